@@ -1,0 +1,102 @@
+//! mini-swe-agent: one JSON document, in which each reply holds one shell command.
+
+use super::{Format, MAIN_SOURCE};
+use crate::json::{Lenient, digest};
+use crate::{Call, Identity, Item, Operation, Output, Transcript};
+use regex::Regex;
+use serde_json::{Value, json};
+use std::sync::LazyLock;
+
+pub(super) const FORMAT: Format = Format {
+    name: "mini-swe-agent",
+    recognises: |document| document["trajectory_format"].is_string() && document["messages"].is_array(),
+    identify: |document| Identity {
+        own_id: document["instance_id"].owned(),
+        source: MAIN_SOURCE.into(),
+        // The system message and the task are the same in every run; the first reply is not.
+        fingerprint: document["messages"].items().iter().take(3).map(digest).collect(),
+        ..Identity::default()
+    },
+    split,
+    record_id: |_| None,
+    interpret,
+};
+
+static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?s)```(?:bash|mswea_bash_command)\s*\n(.*?)\n```").expect("the pattern is a constant")
+});
+
+fn split(mut document: Value) -> Vec<Value> {
+    let messages = document.as_object_mut().and_then(|it| it.remove("messages")).unwrap_or_default();
+    let messages =
+        messages.items().iter().enumerate().map(|(index, message)| json!({"index": index, "message": message}));
+    messages.chain([document]).collect()
+}
+
+fn between<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let inner = text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0;
+    Some(inner.strip_prefix('\n').unwrap_or(inner))
+}
+
+fn interpret(records: Vec<Value>) -> Transcript {
+    let mut indexed: Vec<_> =
+        records.iter().filter_map(|record| Some((record["index"].number()?, &record["message"]))).collect();
+    indexed.sort_by_key(|&(index, _)| index);
+    let cwd = records.iter().find_map(|record| record["info"]["config"]["environment"]["cwd"].owned());
+    let mut transcript = Transcript { cwd: cwd.clone(), ..Transcript::default() };
+    for (position, &(index, message)) in indexed.iter().enumerate() {
+        let text = message["content"].content();
+        if message["role"] == "user" && transcript.items.is_empty() {
+            let task = between(&text, "pr_description").unwrap_or(&text);
+            let task = task.trim().trim_start_matches("Consider the following PR description:");
+            transcript.items.push(Item::Prompt { text: task.trim().into(), time: None });
+        } else if message["role"] == "assistant" {
+            let prose = COMMAND.replace_all(&text, "");
+            transcript.items.extend(Item::statement(prose.trim().trim_start_matches("THOUGHT:"), None));
+            let later = indexed[position + 1..].iter().map(|it| it.1).take_while(|it| it["role"] != "assistant");
+            for (id, command) in commands(message, &text, index) {
+                let answer = later.clone().find(|it| it["tool_call_id"].as_str().is_none_or(|answered| answered == id));
+                transcript.push_call(Call {
+                    id,
+                    tool: "bash".into(),
+                    input: json!({"command": command}),
+                    operations: vec![Operation::Shell { command, cwd: None }],
+                    output: answer.map(|answer| output(&answer["content"].content())),
+                    time: message["extra"]["response"]["created"].time().or(message["extra"]["timestamp"].time()),
+                    cwd: cwd.clone(),
+                    ..Call::default()
+                });
+            }
+        }
+    }
+    transcript
+}
+
+/// Native tool calls, or else the one fenced block. A reply with several blocks was refused and never ran.
+fn commands(message: &Value, text: &str, index: u32) -> Vec<(String, String)> {
+    let native = message["tool_calls"].items().iter().filter_map(|call| {
+        let arguments: Value = serde_json::from_str(call["function"]["arguments"].text()).ok()?;
+        Some((call["id"].owned()?, arguments["command"].owned()?))
+    });
+    let blocks: Vec<_> = COMMAND.captures_iter(text).collect();
+    match &blocks[..] {
+        [only] if message["tool_calls"].items().is_empty() => {
+            vec![(format!("message-{index}"), only[1].trim().to_owned())]
+        }
+        _ => native.collect(),
+    }
+}
+
+fn output(answer: &str) -> Output {
+    let exit_code =
+        answer.trim_start().strip_prefix("<returncode>").and_then(|rest| rest.split('<').next()?.trim().parse().ok());
+    let text = match between(answer, "output_head").zip(between(answer, "output_tail")) {
+        Some((head, tail)) => format!("{head}…\n{tail}"),
+        None => between(answer, "output").unwrap_or(answer).to_owned(),
+    };
+    Output {
+        text,
+        failed: exit_code.map_or(answer.contains("timed out and has been killed"), |code| code != 0),
+        exit_code,
+    }
+}

@@ -1,0 +1,114 @@
+//! JSON values from a stream: one or more to a line, or one spread over many.
+
+use crate::json::clean_escapes;
+use crate::reader::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
+use serde_json::Value;
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read};
+
+/// A value, or why a line holds none.
+pub(crate) struct Entry {
+    pub line: usize,
+    pub value: Result<Value, String>,
+}
+
+pub(crate) struct JsonStream<'a> {
+    input: Box<dyn BufRead + Send + 'a>,
+    line: usize,
+    is_first: bool,
+    ready: VecDeque<Entry>,
+}
+
+impl<'a> JsonStream<'a> {
+    pub fn new(input: impl Read + Send + 'a) -> Self {
+        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        Self {
+            input: Box::new(BufReader::with_capacity(1 << 16, decoded)),
+            line: 0,
+            is_first: true,
+            ready: VecDeque::new(),
+        }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Entry>, ReadError> {
+        while self.ready.is_empty() {
+            let mut bytes = Vec::new();
+            if (&mut self.input).take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut bytes)? == 0 {
+                return Ok(None);
+            }
+            self.line += 1;
+            if bytes.len() as u64 > MAX_LINE_BYTES {
+                return Err(ReadError::LineTooLong(self.line));
+            }
+            let text = String::from_utf8_lossy(&bytes);
+            let content = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\0'));
+            if content.is_empty() {
+                continue;
+            }
+            let opens_document = matches!(content, "{" | "[" | "[{")
+                || content.ends_with([',', '{', '[']) && content.starts_with(['{', '[']);
+            if std::mem::take(&mut self.is_first) && opens_document {
+                self.read_document(bytes)?;
+            } else {
+                self.parse(content, bytes.ends_with(b"\n"));
+            }
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    fn read_document(&mut self, mut bytes: Vec<u8>) -> Result<(), ReadError> {
+        (&mut self.input).take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
+            return Err(ReadError::DocumentTooLarge);
+        }
+        let (text, first_line) = (String::from_utf8_lossy(&bytes), self.line);
+        let text = clean_escapes(text.trim_end_matches(['\u{1a}', '\0']));
+        match serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>() {
+            Ok(values) => values.into_iter().for_each(|value| self.push(value)),
+            // It was a damaged first line, and not the start of a document.
+            Err(_)
+                if text.lines().skip(1).take(5).any(|line| line.starts_with('{') && line.trim_end().ends_with('}')) =>
+            {
+                for (offset, line) in text.lines().enumerate() {
+                    self.line = first_line + offset;
+                    self.parse(line, true);
+                }
+            }
+            Err(error) => {
+                return Err(ReadError::BadDocument { line: first_line + error.line() - 1, cause: cause(&error) });
+            }
+        }
+        Ok(())
+    }
+
+    fn parse(&mut self, text: &str, is_complete: bool) {
+        for value in serde_json::Deserializer::from_str(&clean_escapes(text)).into_iter() {
+            match value {
+                Ok(value) => self.push(value),
+                Err(error) => {
+                    let half_written = error.is_eof() && !is_complete;
+                    let cause = if half_written {
+                        "it is unfinished, and may still be being written".into()
+                    } else {
+                        cause(&error)
+                    };
+                    return self.ready.push_back(Entry { line: self.line, value: Err(cause) });
+                }
+            }
+        }
+    }
+
+    /// An array at the top stands for its elements.
+    fn push(&mut self, value: Value) {
+        let values = if let Value::Array(items) = value { items } else { vec![value] };
+        self.ready.extend(values.into_iter().map(|value| Entry {
+            line: self.line,
+            value: if value.is_object() { Ok(value) } else { Err("it is not a JSON object".into()) },
+        }));
+    }
+}
+
+fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    format!("{} at column {}", message.split(" at line ").next().unwrap_or_default(), error.column())
+}

@@ -1,0 +1,175 @@
+//! A session in terms that do not depend on the agent.
+
+use crate::Hunk;
+use jiff::Timestamp;
+use serde_json::Value;
+use sightline_model::ActionKind;
+
+#[derive(Clone, Debug, Default)]
+pub struct Transcript {
+    pub format: String,
+    pub title: Option<String>,
+    /// The first working directory, which may be on another machine.
+    pub cwd: Option<String>,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    pub items: Vec<Item>,
+    /// Record types that the reader does not know, and how many of each it passed over.
+    pub unknown_records: std::collections::BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Prompt {
+        text: String,
+        time: Option<Timestamp>,
+    },
+    /// Reasoning, or something said to the user. `subagent` is the id of the call that started the speaker.
+    Statement {
+        text: String,
+        subagent: Option<String>,
+    },
+    /// The item of its plan that the agent is now working on.
+    PlanItem(String),
+    Compaction,
+    Call(Box<Call>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    pub id: String,
+    pub tool: String,
+    pub input: Value,
+    pub operations: Vec<Operation>,
+    /// `None` until a result arrives.
+    pub output: Option<Output>,
+    pub time: Option<Timestamp>,
+    pub duration_ms: Option<u64>,
+    pub cwd: Option<String>,
+    /// The id of the call that started the subagent making this one; empty if that call is not known.
+    pub subagent: Option<String>,
+    /// Replayed from the session that this one was forked from.
+    pub inherited: bool,
+    /// The agent's own one-line label for the call.
+    pub label: Option<String>,
+    pub declared_kind: Option<ActionKind>,
+    pub confidence: Option<f32>,
+    /// Free text from an event: a step, but no tool call.
+    pub is_reasoning: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    /// What the agent received.
+    pub text: String,
+    pub failed: bool,
+    pub exit_code: Option<i32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    /// The output is the file's text from `first_line` on; `total_lines` is the file's length, if told.
+    Read {
+        path: String,
+        first_line: u32,
+        total_lines: Option<u32>,
+        numbered: bool,
+    },
+    /// The output names files, and may quote their lines.
+    Search {
+        pattern: String,
+        path: Option<String>,
+    },
+    Shell {
+        command: String,
+        cwd: Option<String>,
+    },
+    /// More output of the command that the call `of` left running.
+    Continue {
+        of: String,
+    },
+    Edit(FileEdit),
+    /// A parser or language server reported this definition.
+    Definition(Definition),
+    /// The call was about this place, and showed no source.
+    Inspect {
+        path: String,
+        line: Option<u32>,
+    },
+    Delegate {
+        task: String,
+    },
+    /// Bookkeeping, told in these words.
+    Note(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileEdit {
+    pub path: String,
+    pub change: FileChange,
+    /// The whole file before the edit, where the log has it.
+    pub original: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileChange {
+    Write {
+        content: String,
+        creates: bool,
+    },
+    /// `hunks` is the tool's own account of the result, if it gave one.
+    Replace {
+        replacements: Vec<Replacement>,
+        hunks: Vec<Hunk>,
+    },
+    Patch {
+        hunks: Vec<Hunk>,
+        moved_to: Option<String>,
+    },
+    Delete,
+    /// The file changed, and the log does not say how.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    pub kind: &'static str,
+    pub name: String,
+    pub parameters: Option<Vec<String>>,
+    pub dependencies: Vec<String>,
+}
+
+impl FileEdit {
+    pub fn new(path: impl Into<String>, change: FileChange) -> Self {
+        Self { path: path.into(), change, original: None }
+    }
+}
+
+impl Item {
+    pub(crate) fn statement(text: &str, subagent: Option<String>) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::Statement { text: text.trim().to_owned(), subagent })
+    }
+}
+
+impl Transcript {
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.items.iter().filter_map(|item| if let Item::Call(call) = item { Some(&**call) } else { None })
+    }
+
+    pub(crate) fn push_call(&mut self, call: Call) {
+        self.items.push(Item::Call(Box::new(call)));
+    }
+
+    pub(crate) fn count_unknown(&mut self, record_type: &str) {
+        *self.unknown_records.entry(sightline_model::text::one_line(record_type, 40)).or_default() += 1;
+    }
+}

@@ -1,0 +1,125 @@
+use sightline_capture::{LogReader, ReadError, parse_events, transcript};
+use sightline_model::{Record, Source};
+
+const FIXTURES: [&str; 4] = ["claude-code.jsonl", "codex.jsonl", "mini-swe-agent.traj.json", "sightline.jsonl"];
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/../../fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn read(bytes: &[u8]) -> (Source, Vec<String>) {
+    let mut reader = LogReader::open(bytes).unwrap();
+    let records = std::iter::from_fn(|| reader.next_record().unwrap()).map(|(_, record)| record).collect();
+    (
+        Source { name: reader.identity().source.clone(), format: reader.identity().format.into(), records },
+        reader.warnings(),
+    )
+}
+
+fn calls(source: Source) -> Vec<(String, Option<String>)> {
+    transcript(&[source])
+        .calls()
+        .map(|call| (call.id.clone(), call.output.as_ref().map(|it| it.text.clone())))
+        .collect()
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_records() {
+    for name in FIXTURES {
+        let clean = fixture(name);
+        let utf16: Vec<u8> = [0xfeff].into_iter().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+        let saved = [
+            format!("\u{feff}{clean}"),
+            clean.replace('\n', "\r\n"),
+            format!("\n\n{}", clean.replace('\n', " \n\n")),
+            clean.trim_end().into(),
+        ];
+        for variant in saved.map(String::into_bytes).into_iter().chain([utf16]) {
+            assert_eq!(read(&variant), read(clean.as_bytes()), "{name}");
+        }
+    }
+}
+
+#[test]
+fn lines_shuffled_and_repeated_give_the_same_calls() {
+    for name in FIXTURES.into_iter().filter(|name| name.ends_with("jsonl")) {
+        let clean = fixture(name);
+        for seed in 0..10 {
+            let mut lines: Vec<&str> = clean.lines().chain(clean.lines()).collect();
+            fastrand::Rng::with_seed(seed).shuffle(&mut lines);
+            assert_eq!(
+                calls(read(lines.join("\n").as_bytes()).0),
+                calls(read(clean.as_bytes()).0),
+                "{name}, seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_damaged_line_is_skipped_by_number_and_an_unfinished_one_waits() {
+    let clean = fixture("claude-code.jsonl");
+    let mut lines: Vec<&str> = clean.lines().collect();
+    lines.insert(3, r#"{"type": "user", oops"#);
+    lines.push(r#"{"type": "hologram"}{"type": "hologram", "n": 2}"#);
+    let (source, warnings) = read(format!("{}\n{{\"type\": \"assi", lines.join("\n")).as_bytes());
+    assert!(warnings[0].starts_with("line 4 was skipped: "), "{warnings:?}");
+    assert!(warnings[1].ends_with("may still be being written"), "{warnings:?}");
+    assert_eq!(transcript(std::slice::from_ref(&source)).unknown_records["hologram"], 2);
+    assert_eq!(calls(source), calls(read(clean.as_bytes()).0));
+}
+
+#[test]
+fn other_files_are_refused_with_the_list_of_formats() {
+    for text in ["", "hello\n", "{\"name\": \"a package\"}", "[1, 2]"] {
+        let error = LogReader::open(text.as_bytes()).err().unwrap();
+        assert!(error.to_string().ends_with("claude-code, codex, mini-swe-agent, sightline"), "{text}: {error}");
+    }
+}
+
+#[test]
+fn an_endless_line_is_refused_at_the_limit() {
+    assert!(matches!(LogReader::open(std::io::repeat(b'x')), Err(ReadError::LineTooLong(1))));
+}
+
+#[test]
+fn records_hold_no_secret_and_nothing_that_postgres_refuses() {
+    let (key, commit) = (format!("ghp_{}", "A1b2".repeat(9)), "4be1c07aa0f1d2c3b4a5968778695a4b3c2d1e0f");
+    let log = fixture("codex.jsonl").replace("1 passed", &format!(r"\u0000 \ud83d {key} {commit} 1 passed"));
+    let stored: String = read(log.as_bytes()).0.records.into_iter().map(|Record { body, .. }| body).collect();
+    assert!(stored.contains(&format!("\u{fffd} \u{fffd} [REDACTED] {commit} 1 passed")) && !stored.contains(&key));
+}
+
+#[test]
+fn a_fork_keeps_its_id_and_marks_what_it_inherited() {
+    let line = |kind: &str, payload: &str| {
+        format!(r#"{{"timestamp": "2026-03-02T09:15:00Z", "type": "{kind}", "payload": {{{payload}}}}}"#)
+    };
+    let turn = |id: &str| {
+        [
+            line("turn_context", &format!(r#""turn_id": "{id}""#)),
+            line("response_item", &format!(r#""type": "function_call", "name": "x", "call_id": "{id}""#)),
+        ]
+    };
+    let metas = [
+        line("session_meta", r#""id": "0195", "cwd": "/a", "forked_from_id": "0191""#),
+        line("session_meta", r#""id": "0191", "cwd": "/a""#),
+    ];
+    let log = [metas, turn("0192"), turn("0196")].concat().join("\n");
+    assert_eq!(LogReader::open(log.as_bytes()).unwrap().identity().own_id.as_deref(), Some("0195"));
+    assert_eq!(
+        transcript(&[read(log.as_bytes()).0]).calls().map(|call| call.inherited).collect::<Vec<_>>(),
+        [true, false]
+    );
+}
+
+#[test]
+fn a_bad_event_is_rejected_by_index_and_field() {
+    let body = r#"[{"session_id": "s", "tool_name": "a"}, {"tool_name": "a"}, {"session_id": "s", "reasoning": "r", "timestamp": "soon"}, {"session_id": "s"}]"#;
+    let batch = parse_events(body.as_bytes()).unwrap();
+    assert_eq!(batch.accepted.len(), 1);
+    assert_eq!(
+        batch.rejected.iter().map(|it| (it.index, it.field)).collect::<Vec<_>>(),
+        [(1, "session_id"), (2, "timestamp"), (3, "tool_name")]
+    );
+}

@@ -1,0 +1,108 @@
+//! Keeps the expressions that a site, member or definition can reach, and drops the rest.
+
+use crate::facts::{Expr, ExprId, FileFacts, List, SiteKind};
+use rustc_hash::FxHashSet;
+
+const UNVISITED: ExprId = ExprId(u32::MAX);
+/// `a = b; b = a` is a loop of aliases.
+const MAX_ALIAS_CHAIN: usize = 200;
+
+pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &FxHashSet<ExprId>) -> FileFacts {
+    let (exprs, lists) = (std::mem::take(&mut facts.exprs), std::mem::take(&mut facts.lists));
+    let mut copier = Copier {
+        moved: vec![UNVISITED; exprs.len()],
+        old_exprs: exprs,
+        old_lists: lists,
+        exprs: vec![Expr::Unknown],
+        lists: Vec::new(),
+    };
+
+    // In source order, the inner links of a long chain are resolved, and remembered, before the outer ones.
+    let mut sites: Vec<_> = site_positions.iter().zip(&facts.sites).map(|(&at, &site)| (at, site)).collect();
+    sites.sort_by_key(|&(at, _)| at);
+    let mut kept = Vec::with_capacity(sites.len());
+    for (_, mut site) in sites {
+        match copier.old_exprs[site.expr.0 as usize] {
+            _ if site.kind == SiteKind::Mention && variables.contains(&site.expr) => continue,
+            Expr::Call { callee, .. } if variables.contains(&callee) => site.kind = SiteKind::VariableCall,
+            _ => {}
+        }
+        site.expr = copier.expr(site.expr);
+        kept.push(site);
+    }
+    facts.sites = kept;
+    for member in &mut facts.members {
+        member.value = copier.expr(member.value);
+    }
+    for dependency in &mut facts.dependencies {
+        (dependency.module, dependency.item) = (copier.expr(dependency.module), copier.expr(dependency.item));
+    }
+    for def in &mut facts.defs {
+        let (ids, lists) = def.expr_ids();
+        ids.into_iter().for_each(|id| *id = copier.expr(*id));
+        lists.into_iter().for_each(|list| *list = copier.list(*list));
+    }
+    copier.copy_operands();
+
+    facts.members.sort_by_key(|member| (member.owner, member.name));
+    (facts.exprs, facts.lists) = (copier.exprs, copier.lists);
+    facts.exprs.shrink_to_fit();
+    facts.lists.shrink_to_fit();
+    facts.sites.shrink_to_fit();
+    facts.members.shrink_to_fit();
+    facts.defs.shrink_to_fit();
+    facts
+}
+
+struct Copier {
+    old_exprs: Vec<Expr>,
+    old_lists: Vec<ExprId>,
+    moved: Vec<ExprId>,
+    exprs: Vec<Expr>,
+    lists: Vec<ExprId>,
+}
+
+impl Copier {
+    fn expr(&mut self, mut id: ExprId) -> ExprId {
+        for _ in 0..MAX_ALIAS_CHAIN {
+            match self.old_exprs[id.0 as usize] {
+                Expr::Same(next) => id = next,
+                Expr::Unknown => break,
+                expr => {
+                    if self.moved[id.0 as usize] == UNVISITED {
+                        self.moved[id.0 as usize] = ExprId(self.exprs.len() as u32);
+                        self.exprs.push(expr);
+                    }
+                    return self.moved[id.0 as usize];
+                }
+            }
+        }
+        ExprId::UNKNOWN
+    }
+
+    fn list(&mut self, list: List) -> List {
+        if list.len == 0 {
+            return List::default();
+        }
+        let start = self.lists.len() as u32;
+        for at in list.start..list.start + list.len {
+            let item = self.expr(self.old_lists[at as usize]);
+            self.lists.push(item);
+        }
+        List { start, len: list.len }
+    }
+
+    /// Works through the copies, which still point at old expressions, until none is added.
+    fn copy_operands(&mut self) {
+        let mut next = 0;
+        while let Some(mut expr) = self.exprs.get(next).copied() {
+            let (ids, list) = expr.operands();
+            ids.into_iter().flatten().for_each(|id| *id = self.expr(*id));
+            if let Some(list) = list {
+                *list = self.list(*list);
+            }
+            self.exprs[next] = expr;
+            next += 1;
+        }
+    }
+}

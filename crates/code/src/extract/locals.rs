@@ -1,0 +1,75 @@
+//! Links each use of a name to the local binding that covers it, in one sweep over the file.
+
+use crate::facts::{DefId, Expr, ExprId, Space};
+use crate::name::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+struct Binding {
+    name: Name,
+    space: Space,
+    value: ExprId,
+    range: Range<u32>,
+    only_in: Option<DefId>,
+    is_variable: bool,
+}
+
+struct Use {
+    expr: ExprId,
+    name: Name,
+    space: Space,
+    at: u32,
+    running: DefId,
+}
+
+#[derive(Default)]
+pub(super) struct Locals {
+    bindings: Vec<Binding>,
+    uses: Vec<Use>,
+}
+
+impl Locals {
+    pub fn bind(
+        &mut self,
+        name: Name,
+        space: Space,
+        value: ExprId,
+        range: Range<u32>,
+        only_in: Option<DefId>,
+        is_variable: bool,
+    ) {
+        self.bindings.push(Binding { name, space, value, range, only_in, is_variable });
+    }
+
+    pub fn note_use(&mut self, expr: ExprId, name: Name, space: Space, at: u32, running: DefId) {
+        self.uses.push(Use { expr, name, space, at, running });
+    }
+
+    /// Rewrites the bound uses, and returns those that name a variable.
+    pub fn link(&mut self, exprs: &mut [Expr]) -> FxHashSet<ExprId> {
+        self.bindings.sort_by_key(|binding| binding.range.start);
+        self.uses.sort_by_key(|used| used.at);
+        let mut pending = self.bindings.iter().peekable();
+        let mut visible: FxHashMap<Name, Vec<&Binding>> = FxHashMap::default();
+        let mut variables = FxHashSet::default();
+        for used in &self.uses {
+            while let Some(binding) = pending.next_if(|binding| binding.range.start <= used.at) {
+                visible.entry(binding.name).or_default().push(binding);
+            }
+            let Some(stack) = visible.get_mut(&used.name) else { continue };
+            while stack.pop_if(|binding| binding.range.end <= used.at).is_some() {}
+            let covers = |binding: &&&Binding| {
+                used.at < binding.range.end
+                    && binding.space.meets(used.space)
+                    && binding.only_in.is_none_or(|owner| owner == used.running)
+            };
+            if let Some(binding) = stack.iter().rev().find(covers) {
+                exprs[used.expr.0 as usize] = Expr::Same(binding.value);
+                if binding.is_variable {
+                    variables.insert(used.expr);
+                }
+            }
+        }
+        variables
+    }
+}

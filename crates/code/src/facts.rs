@@ -1,0 +1,359 @@
+//! What one file says, in terms that are the same for every language.
+//!
+//! Facts depend on the file's content alone, so they are cached by content hash. Local variables are
+//! already replaced by the expressions they hold; every other name is left for the resolver.
+
+use crate::name::{Key, Name};
+use serde::{Deserialize, Serialize};
+
+/// Raise this when extraction or these types change: it keys the stored facts.
+pub const FACTS_VERSION: i32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FileFacts {
+    /// In source order; the first is the file itself.
+    pub(crate) defs: Vec<Def>,
+    pub(crate) exprs: Vec<Expr>,
+    pub(crate) lists: Vec<ExprId>,
+    /// Sorted by owner and name.
+    pub(crate) members: Vec<Member>,
+    pub(crate) sites: Vec<Site>,
+    /// Module specifiers, as `Expr::Import` refers to them.
+    pub(crate) specifiers: Vec<Box<str>>,
+    pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) package: Option<Box<str>>,
+    /// The first line with a syntax error; the facts around it still hold.
+    pub first_error: Option<u32>,
+}
+
+impl FileFacts {
+    pub(crate) fn def(&self, id: DefId) -> &Def {
+        &self.defs[id.0 as usize]
+    }
+
+    pub(crate) fn def_ids(&self) -> impl Iterator<Item = DefId> + use<> {
+        (0..self.defs.len() as u32).map(DefId)
+    }
+
+    pub(crate) fn expr(&self, id: ExprId) -> Expr {
+        self.exprs[id.0 as usize]
+    }
+
+    pub(crate) fn list(&self, list: List) -> &[ExprId] {
+        &self.lists[list.start as usize..(list.start + list.len) as usize]
+    }
+
+    pub(crate) fn members_of(&self, owner: DefId) -> &[Member] {
+        let rest = &self.members[self.members.partition_point(|member| member.owner < owner)..];
+        &rest[..rest.partition_point(|member| member.owner == owner)]
+    }
+
+    pub(crate) fn members_named(&self, owner: DefId, name: Name) -> &[Member] {
+        let rest = &self.members[self.members.partition_point(|member| (member.owner, member.name) < (owner, name))..];
+        &rest[..rest.iter().take_while(|member| member.owner == owner && member.name == name).count()]
+    }
+
+    /// The nearest definition, from `id` outwards, that is a node of the graph.
+    pub(crate) fn enclosing_symbol(&self, mut id: DefId) -> DefId {
+        while !self.def(id).is(Flags::SYMBOL) {
+            id = self.def(id).parent;
+        }
+        id
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct DefId(pub u32);
+
+impl DefId {
+    pub const FILE: DefId = DefId(0);
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct ExprId(pub u32);
+
+impl ExprId {
+    pub const UNKNOWN: ExprId = ExprId(0);
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct List {
+    pub start: u32,
+    pub len: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Def {
+    pub kind: DefKind,
+    pub flags: Flags,
+    pub parent: DefId,
+    pub name: Box<str>,
+    pub qualified_name: Box<str>,
+    /// Tells apart definitions that share a kind and a qualified name.
+    pub overload: u32,
+    /// Identifies the definition within its file, whatever is added around it.
+    pub key: Key,
+    pub start_line: u32,
+    pub end_line: u32,
+    pub signature: Box<str>,
+    /// Parameter types, without the receiver.
+    pub params: List,
+    pub required_params: u8,
+    /// A function's result, an alias's meaning, or the type that an extension extends.
+    pub result: ExprId,
+    pub type_params: List,
+    /// Supertypes; for an extension, the trait it implements.
+    pub bases: List,
+    /// The type that its surroundings expect of a closure.
+    pub expected: ExprId,
+}
+
+impl Def {
+    pub fn is(&self, flags: Flags) -> bool {
+        self.flags.0 & flags.0 != 0
+    }
+
+    pub fn accepts(&self, arguments: usize) -> bool {
+        arguments >= self.required_params as usize
+            && (arguments <= self.params.len as usize || self.is(Flags::VARIADIC))
+    }
+
+    pub fn expr_ids(&mut self) -> ([&mut ExprId; 2], [&mut List; 3]) {
+        ([&mut self.result, &mut self.expected], [&mut self.params, &mut self.type_params, &mut self.bases])
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum DefKind {
+    /// A file, or a module or namespace written inside one.
+    #[default]
+    Module,
+    Class,
+    Alias,
+    /// One case of an enum.
+    Variant,
+    /// Members added to a type from outside its definition: an `impl` block, a Go method.
+    Extension,
+    Function,
+    Method,
+}
+
+impl DefKind {
+    pub fn is_callable(self) -> bool {
+        matches!(self, Self::Function | Self::Method)
+    }
+
+    /// The `kind` of the graph node.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Module => "file",
+            Self::Class | Self::Alias | Self::Variant | Self::Extension => "class",
+            Self::Function => "function",
+            Self::Method => "method",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Flags(pub u16);
+
+impl Flags {
+    pub const NONE: Flags = Flags(0);
+    /// A node of the graph, unlike a closure or an overload's bare signature.
+    pub const SYMBOL: Flags = Flags(1);
+    pub const INTERFACE: Flags = Flags(1 << 1);
+    pub const VARIADIC: Flags = Flags(1 << 2);
+    /// Reading it calls it.
+    pub const GETTER: Flags = Flags(1 << 3);
+    pub const TEST: Flags = Flags(1 << 4);
+    pub const FIXTURE: Flags = Flags(1 << 5);
+    /// Its result is the type that it proves its first argument to have.
+    pub const GUARD: Flags = Flags(1 << 6);
+    pub const CONSTRUCTOR: Flags = Flags(1 << 7);
+    /// When called through its type, the receiver is the first argument.
+    pub const EXPLICIT_RECEIVER: Flags = Flags(1 << 8);
+    pub const STATIC: Flags = Flags(1 << 9);
+
+    pub fn when(self, condition: bool) -> Flags {
+        if condition { self } else { Self::NONE }
+    }
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Flags;
+
+    fn bitor(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
+}
+
+/// Languages keep types, values and methods under separate names; a lookup finds what shares a bit with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Space(u8);
+
+impl Space {
+    pub const TYPE: Space = Space(1);
+    pub const VALUE: Space = Space(2);
+    pub const FIELD: Space = Space(4);
+    pub const TYPE_OR_VALUE: Space = Space(3);
+    pub const TYPE_OR_FIELD: Space = Space(5);
+    pub const ANY: Space = Space(7);
+
+    pub fn meets(self, other: Space) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// Values and types share one notation; a type evaluates to a value that `Instance` turns into an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+pub(crate) enum Expr {
+    #[default]
+    Unknown,
+    /// A value of the named built-in type.
+    Literal(Name),
+    /// Stands for another expression; gone once extraction ends.
+    Same(ExprId),
+    /// A name that no local variable binds, as seen from inside `from`.
+    Free {
+        name: Name,
+        space: Space,
+        from: DefId,
+    },
+    /// A name from the language's prelude.
+    Builtin(Name),
+    Def(DefId),
+    Import(u32),
+    Member {
+        of: ExprId,
+        name: Name,
+        space: Space,
+    },
+    Call {
+        callee: ExprId,
+        args: List,
+    },
+    New {
+        class: ExprId,
+        args: List,
+    },
+    /// `a[b]`: an element, or in some languages a generic type.
+    Index {
+        of: ExprId,
+        args: List,
+    },
+    /// A type or function with its type arguments.
+    Apply {
+        of: ExprId,
+        args: List,
+    },
+    Instance(ExprId),
+    /// The type of a value.
+    TypeOf(ExprId),
+    /// The receiver inside a class.
+    This(DefId),
+    Super(DefId),
+    Tuple(List),
+    Nth(ExprId, u32),
+    /// Any of several values.
+    Union(List),
+    /// The first of several that says anything.
+    First(List),
+    /// Parameter types, then the result.
+    Signature(List),
+    TypeParam {
+        name: Name,
+        bound: ExprId,
+    },
+    /// An untyped parameter of a closure.
+    Parameter(DefId, u32),
+    /// The type that a call expects of one of its arguments.
+    Expected {
+        call: ExprId,
+        position: u32,
+    },
+    /// A value seen as one variant of its enum.
+    View {
+        of: ExprId,
+        shape: ExprId,
+    },
+    /// The type that a guard function proves.
+    Guarded(ExprId),
+    /// A parameter that pytest fills.
+    Fixture {
+        name: Name,
+        from: DefId,
+    },
+}
+
+impl Expr {
+    pub fn operands(&mut self) -> ([Option<&mut ExprId>; 2], Option<&mut List>) {
+        use Expr::*;
+        match self {
+            Same(a) | Instance(a) | TypeOf(a) | Guarded(a) | Nth(a, _) => ([Some(a), None], None),
+            Member { of: a, .. } | TypeParam { bound: a, .. } | Expected { call: a, .. } => ([Some(a), None], None),
+            Call { callee: a, args } | New { class: a, args } => ([Some(a), None], Some(args)),
+            Index { of, args } | Apply { of, args } => ([Some(of), None], Some(args)),
+            View { of, shape } => ([Some(of), Some(shape)], None),
+            Tuple(list) | Union(list) | First(list) | Signature(list) => ([None, None], Some(list)),
+            _ => ([None, None], None),
+        }
+    }
+
+    pub fn def(&mut self) -> Option<&mut DefId> {
+        use Expr::*;
+        match self {
+            Def(def) | This(def) | Super(def) | Parameter(def, _) => Some(def),
+            Free { from, .. } | Fixture { from, .. } => Some(from),
+            _ => None,
+        }
+    }
+}
+
+/// A name in a module or a type.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub owner: DefId,
+    pub name: Name,
+    pub space: Space,
+    pub reach: Reach,
+    pub value: ExprId,
+}
+
+/// Who can see a member of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Reach {
+    Everywhere,
+    ThisFile,
+    OtherFiles,
+}
+
+/// A place that calls or mentions something.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Site {
+    pub kind: SiteKind,
+    pub owner: DefId,
+    pub name: Name,
+    pub line: u32,
+    /// The whole call, or the mentioned value.
+    pub expr: ExprId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum SiteKind {
+    Call,
+    /// A call of whatever a local variable holds.
+    VariableCall,
+    IndirectCall,
+    Mention,
+    Read,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dependency {
+    /// Names the dependency when it lies outside the project.
+    pub label: Box<str>,
+    pub module: ExprId,
+    /// What is taken from the module, which may be a module itself.
+    pub item: ExprId,
+    pub line: u32,
+}

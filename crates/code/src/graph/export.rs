@@ -1,0 +1,90 @@
+//! The whole graph as nodes and edges, in an order that depends on the files alone.
+
+use super::{CodeGraph, Symbol};
+use crate::resolve::Rule;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use sightline_model::{Edge, EdgeKind, Graph, Node, NodeId};
+use std::collections::BTreeSet;
+
+/// Produces nodes and edges file by file, so that a large graph can be written without being held twice.
+pub struct Export<'g> {
+    repository: &'g str,
+    files: Vec<Symbol<'g>>,
+    ids: FxHashMap<Symbol<'g>, NodeId>,
+}
+
+impl CodeGraph {
+    pub fn export<'g>(&'g self, repository: &'g str) -> Export<'g> {
+        let mut files: Vec<Symbol<'g>> = self.files().collect();
+        files.sort_unstable_by_key(|file| file.path());
+        let ids: Vec<_> =
+            files.par_iter().flat_map_iter(|&file| symbols(file).map(|it| (it, it.id(repository)))).collect();
+        Export { repository, files, ids: ids.into_iter().collect() }
+    }
+
+    pub fn to_graph(&self, repository: &str) -> Graph {
+        let export = self.export(repository);
+        let nodes =
+            export.files().iter().flat_map(|&file| export.nodes_of(file)).chain(export.shared_nodes()).collect();
+        let edges = export.files().iter().flat_map(|&file| export.edges_of(file)).collect();
+        Graph { nodes, edges, skipped: self.skipped() }
+    }
+}
+
+fn symbols(file: Symbol<'_>) -> impl Iterator<Item = Symbol<'_>> {
+    std::iter::once(file).chain(file.contents())
+}
+
+impl<'g> Export<'g> {
+    pub fn files(&self) -> &[Symbol<'g>] {
+        &self.files
+    }
+
+    pub fn nodes_of(&self, file: Symbol<'g>) -> Vec<Node> {
+        symbols(file).map(|symbol| symbol.to_node(self.repository)).collect()
+    }
+
+    /// The nodes that belong to no one file.
+    pub fn shared_nodes(&self) -> Vec<Node> {
+        let names: BTreeSet<&str> =
+            self.files.iter().flat_map(|file| file.external_dependencies()).map(|it| it.0).collect();
+        names.into_iter().map(|name| Node::external(self.repository, name)).collect()
+    }
+
+    pub fn edges_of(&self, file: Symbol<'g>) -> Vec<Edge> {
+        let mut edges = Vec::new();
+        for symbol in symbols(file) {
+            let id = self.ids[&symbol];
+            let parent = symbol.parent().filter(|_| symbol.extended_type().is_none());
+            edges.extend(parent.map(|it| Edge::exact(EdgeKind::Contains, self.ids[&it], id, "defined inside")));
+            edges.extend(symbol.outgoing().iter().map(|it| it.rule.edge(it.kind, id, self.ids[&it.other], it.line)));
+            let mut guessed: Vec<_> = symbol.guessed_callers().filter(|&(.., rule)| rule != Rule::SameName).collect();
+            guessed.sort_unstable_by_key(|&(caller, line, _)| (caller.path(), line, caller.def));
+            guessed.dedup();
+            edges.extend(
+                guessed.iter().map(|(caller, line, rule)| rule.edge(EdgeKind::Calls, self.ids[caller], id, *line)),
+            );
+        }
+        for (name, line) in file.external_dependencies() {
+            edges.push(Rule::Import.edge(
+                EdgeKind::DependsOn,
+                self.ids[&file],
+                NodeId::external(self.repository, name),
+                line,
+            ));
+        }
+        edges
+    }
+}
+
+impl Rule {
+    /// Line 0 stands for no line.
+    pub fn edge(self, kind: EdgeKind, from: NodeId, to: NodeId, line: u32) -> Edge {
+        Edge {
+            line: (line > 0).then_some(line),
+            confidence: self.confidence(),
+            ..Edge::exact(kind, from, to, self.reason())
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The resolved graph of a project, kept up to date file by file.
+
+mod callers;
+mod export;
+mod guesses;
+mod symbol;
+
+use crate::content::{Body, Content};
+use crate::facts::Flags;
+use crate::project::{DefRef, File, FileId, Invalidated, Project};
+use crate::resolve::{self, EdgeData, Findings, ResolvedEdge, SymbolKey};
+pub use callers::{CallerLink, Callers};
+pub use export::Export;
+use guesses::Guesses;
+use petgraph::stable_graph::{EdgeIndex, NodeIndex, StableDiGraph};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use sightline_model::Skipped;
+use std::sync::{Arc, OnceLock};
+pub use symbol::{Link, Symbol};
+
+/// Cloning shares each file's facts, so a session can edit its own copy of a cached base.
+#[derive(Clone, Default)]
+pub struct CodeGraph {
+    project: Project,
+    links: StableDiGraph<DefRef, EdgeData>,
+    nodes: FxHashMap<SymbolKey, NodeIndex>,
+    resolutions: FxHashMap<FileId, Arc<Resolution>>,
+    guesses: OnceLock<Arc<Guesses>>,
+}
+
+struct Resolution {
+    edges: Vec<EdgeIndex>,
+    findings: Findings,
+}
+
+/// What an update cost.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Update {
+    pub resolved_files: Vec<Arc<str>>,
+}
+
+impl CodeGraph {
+    pub fn build(files: impl IntoIterator<Item = (String, Content)>) -> Self {
+        let mut files: Vec<_> = files.into_iter().map(|(path, content)| (path, Some(content))).collect();
+        files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut graph = Self::default();
+        graph.apply(files, Invalidated { everything: true, ..Invalidated::default() });
+        graph
+    }
+
+    /// Adds, replaces or (with `None`) removes files, and re-resolves those that the change can affect.
+    pub fn update(&mut self, changes: Vec<(String, Option<Content>)>) -> Update {
+        self.apply(changes, Invalidated::default())
+    }
+
+    fn apply(&mut self, changes: Vec<(String, Option<Content>)>, mut invalidated: Invalidated) -> Update {
+        self.guesses = OnceLock::new();
+        let mut replaced: FxHashMap<FileId, Option<Arc<File>>> = FxHashMap::default();
+        for (path, content) in changes {
+            let id = self.project.id_for(&path);
+            replaced.entry(id).or_insert_with(|| self.project.get(id).cloned());
+            self.project.set(&path, content.map(|content| content.0), &mut invalidated);
+        }
+        let mut stale: Vec<FileId> = replaced.keys().copied().chain(self.affected_by(&invalidated)).collect();
+        stale.sort_unstable();
+        stale.dedup();
+
+        // Edges go before nodes: removing a node would free the indices of its edges for reuse.
+        for resolution in stale.iter().filter_map(|id| self.resolutions.remove(id)) {
+            for &edge in resolution.edges.iter().rev() {
+                self.links.remove_edge(edge);
+            }
+        }
+        for (id, old) in replaced {
+            self.replace_nodes(id, old.as_deref());
+        }
+        let files: Vec<Arc<File>> = stale.iter().filter_map(|&id| self.project.get(id).cloned()).collect();
+        // In batches, so that the edges of a large project are not held twice.
+        for batch in files.chunks(1024) {
+            let resolved: Vec<_> = batch.par_iter().map(|file| resolve::resolve(&self.project, file)).collect();
+            for (file, (edges, findings)) in batch.iter().zip(resolved) {
+                let edges = edges.iter().filter_map(|edge| self.add_edge(edge)).collect();
+                self.resolutions.insert(file.id, Arc::new(Resolution { edges, findings }));
+            }
+        }
+        Update { resolved_files: files.iter().map(|file| file.path.clone()).collect() }
+    }
+
+    fn affected_by(&self, invalidated: &Invalidated) -> Vec<FileId> {
+        let is_affected = |resolution: &Resolution| {
+            let read = &resolution.findings.keys_read;
+            match invalidated.keys.len() {
+                _ if invalidated.everything => true,
+                few if few * 8 < read.len() => invalidated.keys.iter().any(|key| read.binary_search(key).is_ok()),
+                _ => read.iter().any(|key| invalidated.keys.contains(key)),
+            }
+        };
+        self.resolutions.iter().filter(|(_, resolution)| is_affected(resolution)).map(|(&id, _)| id).collect()
+    }
+
+    /// Keeps the node of each symbol that survived, and with it the edges that other files hold to it.
+    fn replace_nodes(&mut self, id: FileId, old: Option<&File>) {
+        let symbols = |file: &File| -> Vec<(SymbolKey, DefRef)> {
+            let ids = file.facts.def_ids().filter(|&def| file.facts.def(def).is(Flags::SYMBOL));
+            ids.map(|def| (SymbolKey { file: id, key: file.facts.def(def).key }, DefRef { file: id, def })).collect()
+        };
+        let mut gone: FxHashMap<SymbolKey, DefRef> = old.map(symbols).unwrap_or_default().into_iter().collect();
+        for (key, def) in self.project.get(id).map(|file| symbols(file)).unwrap_or_default() {
+            gone.remove(&key);
+            let node = *self.nodes.entry(key).or_insert_with(|| self.links.add_node(def));
+            self.links[node] = def;
+        }
+        for node in gone.keys().filter_map(|key| self.nodes.remove(key)) {
+            self.links.remove_node(node);
+        }
+    }
+
+    fn add_edge(&mut self, edge: &ResolvedEdge) -> Option<EdgeIndex> {
+        Some(self.links.add_edge(*self.nodes.get(&edge.from)?, *self.nodes.get(&edge.to)?, edge.link))
+    }
+
+    /// Files that were not parsed, and why.
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let reason = |file: &File| match &file.body {
+            Body::Skipped { reason, .. } => Some(Skipped { path: file.path.to_string(), reason: reason.clone() }),
+            _ => None,
+        };
+        let mut skipped: Vec<Skipped> = self.project.files().filter_map(reason).collect();
+        skipped.sort();
+        skipped
+    }
+
+    /// Files that parsed in part, each with the line of its first syntax error.
+    pub fn syntax_errors(&self) -> Vec<(&str, u32)> {
+        let mut errors: Vec<_> =
+            self.project.files().filter_map(|it| Some((&*it.path, it.facts.first_error?))).collect();
+        errors.sort_unstable();
+        errors
+    }
+}

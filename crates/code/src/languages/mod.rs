@@ -1,0 +1,196 @@
+//! The languages. Each folder turns syntax into facts and says how its modules are found;
+//! adding one is a folder and a line in `ALL`.
+
+mod c;
+mod csharp;
+mod go;
+mod java;
+mod python;
+mod ruby;
+mod rust;
+mod test_paths;
+mod typescript;
+
+use crate::extract::{self, Builder};
+use crate::facts::{Def, FileFacts, Flags};
+use crate::name::Name;
+use crate::project::Manifest;
+use crate::resolve::{Imported, Probe};
+use crate::syntax::{Embedded, Grammar, Node};
+use sightline_model::text::file_name;
+use std::sync::{Arc, LazyLock, OnceLock};
+pub use test_paths::is_test_path;
+
+const COUNT: usize = 10;
+
+static ALL: [&Language; COUNT] = [
+    &python::PYTHON,
+    &typescript::TYPESCRIPT,
+    &typescript::TSX,
+    &go::GO,
+    &rust::RUST,
+    &java::JAVA,
+    &c::C,
+    &c::CPP,
+    &csharp::CSHARP,
+    &ruby::RUBY,
+];
+
+pub(crate) struct Language {
+    pub name: &'static str,
+    /// Languages of one family import each other.
+    pub family: &'static str,
+    pub extensions: &'static [&'static str],
+    pub load_grammar: fn() -> tree_sitter::Language,
+    pub embedded: Embedded,
+    /// Called for each named node, parents first.
+    pub visit: for<'t> fn(&mut Builder<'t>, Node<'t>),
+    pub is_documentation: fn(Node<'_>) -> bool,
+    /// The containers and wrappers of the standard library, described in the language itself.
+    pub prelude: &'static str,
+    /// The `/`-separated module of a file, from its path and its package clause.
+    pub module_of: fn(&str, Option<&str>) -> String,
+    /// Resolves a specifier, as written in the file at a path.
+    pub import: fn(&mut Probe<'_>, &str, &str) -> Imported,
+    /// A name that is in scope with no import, such as another crate.
+    pub global: fn(&mut Probe<'_>, &str, Name) -> Option<Imported>,
+    pub is_manifest: fn(&str) -> bool,
+    pub read_manifest: fn(&str, &str) -> Option<Manifest>,
+    pub rules: Rules,
+}
+
+/// How the language differs where the resolver cares.
+pub(crate) struct Rules {
+    /// Its edges carry their rule's confidence; otherwise they are all marked as unchecked.
+    pub resolved_in_depth: bool,
+    /// Inside a class, a bare name may be one of its members.
+    pub implicit_receiver: bool,
+    /// A file sees what the other files of its module define.
+    pub files_share_modules: bool,
+    /// A module's submodules are its members.
+    pub nested_modules: bool,
+    pub modules_see_parents: bool,
+    /// Packages can be named from anywhere with no import.
+    pub top_level_packages: bool,
+    pub has_extensions: bool,
+    pub structural_interfaces: bool,
+    /// A method does not hide the overloads of that name in supertypes.
+    pub inherits_overloads: bool,
+    /// Calling a type runs code; otherwise it only converts or builds.
+    pub types_are_called: bool,
+    /// A library function never returns one of the project's types without a cast.
+    pub library_results_are_opaque: bool,
+    pub ignores_extra_arguments: bool,
+    /// The associated type through which a value lends its members.
+    pub dereference_type: Option<&'static str>,
+}
+
+impl Rules {
+    const BASIC: Rules = Rules {
+        resolved_in_depth: true,
+        implicit_receiver: false,
+        files_share_modules: false,
+        nested_modules: false,
+        modules_see_parents: true,
+        top_level_packages: false,
+        has_extensions: false,
+        structural_interfaces: false,
+        inherits_overloads: false,
+        types_are_called: true,
+        library_results_are_opaque: false,
+        ignores_extra_arguments: false,
+        dereference_type: None,
+    };
+}
+
+/// What a language has unless it says otherwise.
+const fn defaults() -> Language {
+    Language {
+        name: "text",
+        family: "text",
+        extensions: &[],
+        load_grammar: || unreachable!("plain text is never parsed"),
+        embedded: None,
+        visit: |_, _| {},
+        is_documentation: |_| false,
+        prelude: "",
+        module_of: |_, _| String::new(),
+        import: |_, _, _| Imported::Library,
+        global: |_, _, _| None,
+        is_manifest: |_| false,
+        read_manifest: |_, _| None,
+        rules: Rules::BASIC,
+    }
+}
+
+pub(crate) static PLAIN_TEXT: Language = defaults();
+
+impl Language {
+    pub fn of(path: &str) -> Option<&'static Language> {
+        let (_, extension) = file_name(path).rsplit_once('.')?;
+        ALL.iter().copied().find(|language| language.extensions.iter().any(|it| it.eq_ignore_ascii_case(extension)))
+    }
+
+    fn position(&self) -> Option<usize> {
+        ALL.iter().position(|language| language.name == self.name)
+    }
+
+    pub fn grammar(&self) -> &'static Grammar {
+        static GRAMMARS: [OnceLock<Grammar>; COUNT] = [const { OnceLock::new() }; COUNT];
+        GRAMMARS[self.position().expect("plain text is never parsed")]
+            .get_or_init(|| Grammar::new((self.load_grammar)()))
+    }
+
+    pub fn prelude_facts(&self) -> Arc<FileFacts> {
+        static PRELUDES: [OnceLock<Arc<FileFacts>>; COUNT] = [const { OnceLock::new() }; COUNT];
+        let Some(position) = self.position().filter(|_| !self.prelude.is_empty()) else { return no_facts() };
+        PRELUDES[position]
+            .get_or_init(|| extract::facts(self, self.prelude).map_or_else(|_| no_facts(), Arc::new))
+            .clone()
+    }
+
+    /// Whether the standard library has a method of that name, so that the name alone proves little.
+    pub fn has_builtin_member(&self, name: Name) -> bool {
+        self.prelude_facts().members.iter().any(|member| member.name == name)
+    }
+}
+
+/// The facts of a file that was not parsed: the file itself, and nothing in it.
+pub(crate) fn no_facts() -> Arc<FileFacts> {
+    static EMPTY: LazyLock<Arc<FileFacts>> = LazyLock::new(|| {
+        let file = Def { flags: Flags::SYMBOL, start_line: 1, end_line: 1, ..Def::default() };
+        Arc::new(FileFacts { defs: vec![file], exprs: vec![Default::default()], ..FileFacts::default() })
+    });
+    EMPTY.clone()
+}
+
+pub(crate) fn is_manifest(path: &str) -> bool {
+    ALL.iter().any(|language| (language.is_manifest)(file_name(path)))
+}
+
+pub(crate) fn manifest(path: &str, text: &str) -> Option<Manifest> {
+    let name = file_name(path);
+    (ALL.iter().find(|language| (language.is_manifest)(name))?.read_manifest)(name, text)
+}
+
+/// A path without its extension.
+fn stem(path: &str) -> &str {
+    path.rsplit_once('.').map_or(path, |(stem, _)| stem)
+}
+
+/// The end of the nearest ancestor of one of these kinds: where a local declared at `node` stops being visible.
+fn scope_end(node: Node<'_>, kinds: &[&str]) -> u32 {
+    node.ancestors().find(|ancestor| kinds.contains(&ancestor.kind())).map_or(u32::MAX, Node::end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_prelude_parses() {
+        for language in ALL {
+            assert_eq!(language.prelude_facts().first_error, None, "{}", language.name);
+        }
+    }
+}

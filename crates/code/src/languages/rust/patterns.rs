@@ -1,0 +1,79 @@
+//! Patterns, and the statements that bind them.
+
+use crate::extract::{Builder, Operand};
+use crate::facts::{Expr, ExprId, Space};
+use crate::languages::scope_end;
+use crate::syntax::Node;
+use std::ops::Range;
+
+pub(super) fn binding<'t>(b: &mut Builder<'t>, node: Node<'t>) {
+    let (pattern, value) = (node.get("pattern"), node.get("value"));
+    match node.kind() {
+        "let_declaration" => {
+            // `let x;` gets its value from a later assignment, and `Vec<_>` says less than the value may.
+            let assigned = value.or_else(|| first_assignment(node));
+            let declared = b.instance(node.get("type"));
+            let is_partial = node.get("type").is_some_and(|it| it.descendants().any(|part| part.text() == "_"));
+            let value = b.first(if is_partial { [assigned.id(), declared] } else { [declared, assigned.id()] });
+            bind(b, pattern, value, node.end()..node.parent().end());
+        }
+        "let_condition" => {
+            let owner = node.ancestors().find(|it| it.kind() != "let_chain");
+            let body = owner.and_then(|it| it.get("consequence").or(it.get("body")));
+            bind(b, pattern, value.id(), node.end()..body.map_or_else(|| scope_end(node, &["match_arm"]), Node::end));
+        }
+        "for_expression" => {
+            let (direct, converted) =
+                (b.through(value, &["next", "unwrap"]), b.through(value, &["into_iter", "next", "unwrap"]));
+            let element = b.first([converted, direct]);
+            bind(b, pattern, element, value.map_or(node.start(), Node::end)..node.end());
+        }
+        _ => {
+            let (pattern, subject) = (pattern.and_then(Node::first), node.parent().parent().get("value"));
+            bind(b, pattern, subject.id(), pattern.map_or(node.start(), Node::end)..node.end());
+        }
+    }
+}
+
+fn first_assignment(declaration: Node<'_>) -> Option<Node<'_>> {
+    let later =
+        declaration.parent().descendants().skip((declaration.after() - declaration.parent().index - 1) as usize);
+    let mut assignments = later.take(2000).filter(|it| it.kind() == "assignment_expression");
+    assignments.find(|it| it.text_of("left") == declaration.text_of("pattern"))?.get("right")
+}
+
+/// Takes `value` apart as `pattern` does, and binds each name over `range`.
+pub(super) fn bind<'t>(b: &mut Builder<'t>, pattern: Option<Node<'t>>, value: ExprId, range: Range<u32>) {
+    let mut pending: Vec<(Node<'t>, ExprId)> = pattern.map(|pattern| (pattern, value)).into_iter().collect();
+    while let Some((pattern, value)) = pending.pop() {
+        // `_` is a token and not a node, yet it takes a position.
+        let parts = pattern.tokens().filter(|it| (it.is_named() || it.kind() == "_") && it.role() != "type");
+        match pattern.kind() {
+            "identifier" if !pattern.text().starts_with(char::is_uppercase) => {
+                b.local(pattern.text(), Space::VALUE, value, range.clone())
+            }
+            "ref_pattern" | "mut_pattern" | "reference_pattern" | "or_pattern" | "captured_pattern" => {
+                pending.extend(parts.map(|part| (part, value)));
+            }
+            "tuple_pattern" | "slice_pattern" => {
+                pending.extend(parts.enumerate().map(|(position, part)| (part, b.nth(value, position))))
+            }
+            "tuple_struct_pattern" | "struct_pattern" => {
+                let view = b.add(Expr::View { of: value, shape: pattern.get("type").id() });
+                for (position, part) in parts.enumerate() {
+                    match part.get("name").filter(|_| part.kind() == "field_pattern") {
+                        Some(name) => {
+                            let field = b.access(view, name.text(), Space::FIELD);
+                            match part.get("pattern") {
+                                Some(inner) => pending.push((inner, field)),
+                                None => b.local(name.text(), Space::VALUE, field, range.clone()),
+                            }
+                        }
+                        None => pending.push((part, b.access(view, &position.to_string(), Space::FIELD))),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

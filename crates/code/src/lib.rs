@@ -1,0 +1,19 @@
+//! Source text to per-file facts, and facts to a resolved graph. It does no I/O: callers bring the bytes.
+
+mod content;
+mod extract;
+mod facts;
+mod graph;
+mod languages;
+mod name;
+mod outline;
+mod project;
+mod resolve;
+mod syntax;
+
+pub use content::{Content, MAX_SCANNED_BYTES, MAX_SOURCE_BYTES, Role, decode, parse_only};
+pub use facts::FACTS_VERSION;
+pub use graph::{CallerLink, Callers, CodeGraph, Export, Link, Symbol, Update};
+pub use languages::is_test_path;
+pub use outline::{Outline, OutlineSymbol, SymbolChange, changes_between};
+pub use resolve::Rule;

@@ -1,0 +1,51 @@
+//! Names and lookup keys as stable hashes, so that files are parsed in parallel with no shared interner.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Name(pub(crate) u64);
+
+impl Name {
+    /// The member under which a module lists what it imports with `*`.
+    pub(crate) const WILDCARD: Name = Name::of("*");
+    /// The member that runs when an object is called.
+    pub(crate) const CALL: Name = Name::of("__call__");
+    /// The member that runs when an object is indexed.
+    pub(crate) const INDEX: Name = Name::of("__getitem__");
+    pub(crate) const CONSTRUCTOR: Name = Name::of("<constructor>");
+
+    /// FNV-1a, which can run at compile time.
+    pub const fn of(text: &str) -> Self {
+        let bytes = text.as_bytes();
+        let (mut hash, mut at) = (0xcbf2_9ce4_8422_2325_u64, 0);
+        while at < bytes.len() {
+            hash = (hash ^ bytes[at] as u64).wrapping_mul(0x0100_0000_01b3);
+            at += 1;
+        }
+        Self(hash)
+    }
+}
+
+/// A path of names: a module, an entry of the project index, or something a resolution depended on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(pub(crate) u64);
+
+impl Key {
+    pub(crate) const fn root(namespace: &str) -> Self {
+        Self(Name::of(namespace).0)
+    }
+
+    pub(crate) const fn child(self, name: Name) -> Self {
+        self.mix(name.0)
+    }
+
+    pub(crate) const fn mix(self, value: u64) -> Self {
+        let product = (self.0.rotate_left(23) ^ value) as u128 * 0x9e37_79b9_7f4a_7c15;
+        Self(product as u64 ^ (product >> 64) as u64)
+    }
+
+    /// Descends through the parts of a `/`-separated path.
+    pub(crate) fn path(self, path: &str) -> Self {
+        path.split('/').filter(|part| !part.is_empty()).fold(self, |key, part| key.child(Name::of(part)))
+    }
+}

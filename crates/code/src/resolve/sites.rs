@@ -1,0 +1,251 @@
+//! Turns each call and mention of the home file into edges, or keeps it as unresolved.
+
+use super::value::{Function, Value};
+use super::{Dispatch, EdgeData, Resolver, Rule, Unresolved};
+use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, List, Reach, Site, SiteKind, Space};
+use crate::name::Name;
+use crate::project::{DefRef, keys};
+use sightline_model::EdgeKind;
+
+impl Resolver<'_> {
+    fn expr(&self, id: ExprId) -> Expr {
+        self.home.facts.expr(id)
+    }
+
+    fn at_home(&self, def: DefId) -> DefRef {
+        DefRef { file: self.home.id, def }
+    }
+
+    pub(super) fn resolve_site(&mut self, site: &Site) {
+        match self.expr(site.expr) {
+            _ if matches!(site.kind, SiteKind::Mention | SiteKind::Read) => self.resolve_mention(site),
+            Expr::Call { callee, args } | Expr::New { class: callee, args } => self.resolve_call(site, callee, args),
+            _ => {}
+        }
+    }
+
+    fn resolve_call(&mut self, site: &Site, mut callee: ExprId, args: List) {
+        let value = self.value(self.home.id, callee);
+        while let Expr::Apply { of, .. } = self.expr(callee) {
+            callee = of;
+        }
+        let mut targets: Vec<DefRef> = Vec::new();
+        for alternative in value.alternatives() {
+            targets.extend(self.target(alternative, args).filter(|target| !targets.contains(target)));
+        }
+        targets.retain(|target| !self.file(target.file).is_prelude());
+        if targets.is_empty() {
+            return self.keep_unresolved(site, callee, args, &value);
+        }
+        let (mut rule, dispatch) = self.classify(callee, targets[0]);
+        let is_object = value.class().is_some();
+        if targets.len() > 1 {
+            rule = Rule::OneOfSeveral;
+        } else if is_object || self.is_indirect(site, callee, targets[0]) {
+            rule = Rule::FunctionValue;
+        } else if self.comes_from_fixture(callee) {
+            rule = Rule::Fixture;
+        }
+        if !self.home.language.rules.resolved_in_depth {
+            rule = Rule::ScopeOnly;
+        }
+        for target in targets {
+            let builds_only = !self.def(target).kind.is_callable() && !self.home.language.rules.types_are_called;
+            let kind = if builds_only { EdgeKind::References } else { EdgeKind::Calls };
+            self.link(self.at_home(site.owner), target, EdgeData { kind, rule, line: site.line, dispatch });
+        }
+    }
+
+    /// The call goes through a variable, field or table that holds the function.
+    fn is_indirect(&self, site: &Site, callee: ExprId, target: DefRef) -> bool {
+        match self.expr(callee) {
+            _ if site.kind == SiteKind::IndirectCall => true,
+            Expr::Def(_) if site.kind == SiteKind::Call => false,
+            _ if site.kind == SiteKind::VariableCall => Name::of(&self.def(target).name) != site.name,
+            Expr::Index { .. } | Expr::Call { .. } | Expr::Nth(..) => true,
+            Expr::Union(_) => true,
+            Expr::Member { name, .. } => {
+                let target = self.def(target);
+                target.kind == DefKind::Method && !target.is(Flags::CONSTRUCTOR) && Name::of(&target.name) != name
+            }
+            _ => false,
+        }
+    }
+
+    fn target(&mut self, callee: &Value, args: List) -> Option<DefRef> {
+        match callee {
+            Value::Function(function) => self.symbol_of(function, args),
+            Value::Type(_) => {
+                let class = self.instance(callee).class()?;
+                let own = self.members_named(class, Name::CONSTRUCTOR).iter().map(|member| (class.file, member));
+                let constructor = match self.combine(own) {
+                    Some(Value::Function(constructor)) => self.symbol_of(&constructor, args),
+                    _ => None,
+                };
+                constructor.or(Some(class).filter(|&class| self.def(class).is(Flags::SYMBOL)))
+            }
+            Value::Object(..) | Value::This(_) => {
+                match self.declared_member(callee, callee, Name::CALL, Space::ANY, false)? {
+                    Value::Function(method) => self.symbol_of(&method, args),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// The chosen overload, or the implementation behind it if it is a bare signature.
+    fn symbol_of(&mut self, function: &Function, args: List) -> Option<DefRef> {
+        let chosen = self.choose(function, self.home.id, args).def;
+        let all = function.overloads.iter().map(|overload| overload.def);
+        std::iter::once(chosen).chain(all).find(|&def| self.def(def).is(Flags::SYMBOL))
+    }
+
+    fn keep_unresolved(&mut self, site: &Site, callee: ExprId, args: List, value: &Value) {
+        let (name, has_receiver) = match self.expr(callee) {
+            Expr::Member { of, name, .. } if !value.is_known() => {
+                // A known type that lacks the member rules out every method but a subtype's.
+                let receiver = self.value(self.home.id, of);
+                if matches!(receiver, Value::Object(class, _) if self.file(class.file).is_prelude()) {
+                    return;
+                }
+                (name, !matches!(receiver, Value::Module(_)) && !matches!(self.expr(of), Expr::Import(_)))
+            }
+            Expr::Free { name, space, from }
+                if self.free_name(self.at_home(from), name, space).is_none_or(|it| !it.is_known()) =>
+            {
+                (name, self.home.language.rules.implicit_receiver)
+            }
+            _ => return,
+        };
+        let arguments = args.len.min(255) as u8;
+        self.findings.unresolved.push(Unresolved {
+            caller: site.owner,
+            name,
+            line: site.line,
+            arguments,
+            has_receiver,
+        });
+    }
+
+    fn resolve_mention(&mut self, site: &Site) {
+        let file = self.home.id;
+        let value = match self.expr(site.expr) {
+            Expr::Member { of, name, space } if !matches!(self.expr(of), Expr::Import(_)) => {
+                let wanted =
+                    if site.kind == SiteKind::Read { keys::getter_named(name) } else { keys::symbol_named(name) };
+                if !self.is_marked(wanted) {
+                    return;
+                }
+                let receiver = self.value(file, of);
+                self.member(file, &receiver, name, space)
+            }
+            _ => self.value(file, site.expr),
+        };
+        let (kind, rule, target) = match &value {
+            Value::Function(function) if self.getter(function).is_some() => {
+                (EdgeKind::Calls, Rule::Property, self.getter(function))
+            }
+            _ if site.kind == SiteKind::Read => return,
+            Value::Module(module) => return self.findings.modules_as_values.push(*module),
+            Value::Function(function) => {
+                let mut defs = function.overloads.iter().map(|overload| overload.def);
+                (EdgeKind::References, Rule::UsedAsValue, defs.find(|&def| self.def(def).is(Flags::SYMBOL)))
+            }
+            Value::Type(inner) => (EdgeKind::References, Rule::UsedAsValue, inner.class()),
+            _ => return,
+        };
+        if let Some(target) =
+            target.filter(|&it| self.def(it).is(Flags::SYMBOL) && Name::of(&self.def(it).name) == site.name)
+        {
+            let dispatch = self.classify(site.expr, target).1;
+            self.link(self.at_home(site.owner), target, EdgeData { kind, rule, line: site.line, dispatch });
+        }
+    }
+
+    fn classify(&mut self, callee: ExprId, target: DefRef) -> (Rule, Dispatch) {
+        let is_method =
+            self.def(target).kind == DefKind::Method && !self.def(target).is(Flags::CONSTRUCTOR | Flags::STATIC);
+        let rule = match self.expr(callee) {
+            Expr::Member { of, .. } if !matches!(self.expr(of), Expr::Import(_)) => {
+                return self.classify_receiver(of, is_method);
+            }
+            Expr::Free { .. } if is_method => return (Rule::OwnReceiver, Dispatch::AnySubtype),
+            _ if target.file == self.home.id => Rule::SameFile,
+            Expr::Free { name, .. } => {
+                let imports = self.home.facts.members_named(DefId::FILE, name);
+                let same_module = self.file(target.file).module(DefId::FILE) == self.home.module(DefId::FILE);
+                if same_module && imports.iter().all(|it| it.reach == Reach::OtherFiles) {
+                    Rule::SamePackage
+                } else {
+                    Rule::Import
+                }
+            }
+            _ => Rule::Import,
+        };
+        (rule, Dispatch::Exact)
+    }
+
+    fn classify_receiver(&mut self, receiver: ExprId, is_method: bool) -> (Rule, Dispatch) {
+        let value = self.value(self.home.id, receiver);
+        let rule = match value {
+            Value::Module(_) => Rule::ModuleMember,
+            Value::Type(_) | Value::Function(_) => Rule::StaticMember,
+            Value::Super(_) => Rule::Supertype,
+            _ => self.origin_of(receiver),
+        };
+        let dispatch = match value.class() {
+            _ if !is_method
+                || matches!(rule, Rule::ModuleMember | Rule::StaticMember | Rule::Supertype | Rule::Constructed) =>
+            {
+                Dispatch::Exact
+            }
+            Some(class) if self.def(class).is(Flags::SYMBOL) => Dispatch::SubtypeOf(self.symbol_key(class)),
+            _ => Dispatch::AnySubtype,
+        };
+        (rule, dispatch)
+    }
+
+    /// How the receiver's type came to be known.
+    fn origin_of(&mut self, mut receiver: ExprId) -> Rule {
+        let file = self.home.id;
+        for _ in 0..8 {
+            return match self.expr(receiver) {
+                Expr::This(_) => Rule::OwnReceiver,
+                Expr::Instance(_) | Expr::Guarded(_) => Rule::DeclaredType,
+                Expr::New { .. } => Rule::Constructed,
+                Expr::Member { of, .. } if matches!(self.expr(of), Expr::View { .. }) => Rule::ElementType,
+                Expr::Member { .. } => Rule::FieldType,
+                Expr::Index { .. } | Expr::Nth(..) => Rule::ElementType,
+                Expr::Parameter(..) => Rule::ClosureParameter,
+                Expr::Call { callee, .. } => match self.value(file, callee) {
+                    Value::Type(_) if self.home.language.rules.types_are_called => Rule::Constructed,
+                    Value::Function(it) if self.file(it.overloads[0].def.file).is_prelude() => Rule::ElementType,
+                    _ => Rule::ReturnType,
+                },
+                Expr::First(choices) => {
+                    receiver = self.first_telling(file, choices);
+                    continue;
+                }
+                _ => break,
+            };
+        }
+        Rule::VariableType
+    }
+
+    fn comes_from_fixture(&self, mut expr: ExprId) -> bool {
+        for _ in 0..32 {
+            expr = match self.expr(expr) {
+                Expr::Fixture { .. } => return true,
+                Expr::Member { of, .. } | Expr::Call { callee: of, .. } | Expr::Index { of, .. } | Expr::Nth(of, _) => {
+                    of
+                }
+                Expr::First(list) | Expr::Union(list) => {
+                    self.home.facts.list(list).first().copied().unwrap_or_default()
+                }
+                _ => break,
+            };
+        }
+        false
+    }
+}

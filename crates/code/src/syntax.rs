@@ -1,0 +1,284 @@
+//! A syntax tree flattened into an array, so that it is walked without recursion or calls into C.
+
+use std::cell::RefCell;
+use tree_sitter::{Parser, Point, Range};
+
+/// Deeper trees are not source that people wrote, and walking up from each node would be slow.
+pub const MAX_DEPTH: usize = 2000;
+
+/// A tree-sitter grammar with its names looked up once.
+pub(crate) struct Grammar {
+    language: tree_sitter::Language,
+    kinds: Vec<Kind>,
+    fields: Vec<String>,
+}
+
+struct Kind {
+    name: String,
+    named: bool,
+    /// Comments and punctuation say nothing that the shape of the tree does not.
+    dropped: bool,
+}
+
+impl Grammar {
+    pub fn new(language: tree_sitter::Language) -> Self {
+        let kinds = (0..language.node_kind_count() as u16).map(|id| {
+            let (name, named) = (language.node_kind_for_id(id).unwrap_or_default(), language.node_kind_is_named(id));
+            let dropped = match named {
+                true => name.ends_with("comment") || matches!(name, "line_continuation" | "string_end"),
+                false => matches!(name, "(" | ")" | "[" | "]" | "{" | "}" | "," | ";" | "." | "\"" | "'" | "\n"),
+            };
+            Kind { name: name.to_owned(), named, dropped }
+        });
+        let fields = (0..=language.field_count() as u16).map(|id| language.field_name_for_id(id).unwrap_or_default());
+        Self { kinds: kinds.collect(), fields: fields.map(str::to_owned).collect(), language: language.clone() }
+    }
+
+    fn parse(&self, text: &str, only: Option<Range>) -> Option<tree_sitter::Tree> {
+        thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+        PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&self.language).ok()?;
+            parser.set_included_ranges(only.as_slice()).ok()?;
+            parser.parse(text, None)
+        })
+    }
+
+    /// Parses and discards: the baseline that extraction is timed against.
+    pub fn parse_only(&self, text: &str) -> bool {
+        self.parse(text, None).is_some()
+    }
+}
+
+struct Slot {
+    kind: u16,
+    field: u16,
+    start: u32,
+    end: u32,
+    parent: u32,
+    /// The index just past this node's descendants.
+    after: u32,
+}
+
+pub(crate) struct Tree<'a> {
+    grammar: &'a Grammar,
+    text: &'a str,
+    /// In pre-order.
+    slots: Vec<Slot>,
+    line_starts: Vec<u32>,
+    first_error: Option<u32>,
+}
+
+pub(crate) struct TooDeep;
+
+/// Node kinds, as (parent, child), whose text the grammar leaves as tokens and that are worth parsing as code.
+pub(crate) type Embedded = Option<(&'static str, &'static str)>;
+
+const MAX_EMBEDDING: usize = 8;
+
+impl<'a> Tree<'a> {
+    pub fn parse(grammar: &'a Grammar, text: &'a str, embedded: Embedded) -> Result<Self, TooDeep> {
+        let breaks = text.bytes().enumerate().filter(|&(_, byte)| byte == b'\n').map(|(at, _)| at as u32 + 1);
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        let mut tree =
+            Self { grammar, text, slots: Vec::with_capacity(text.len() / 6), line_starts, first_error: None };
+        let parsed = grammar.parse(text, None).ok_or(TooDeep)?;
+        tree.flatten(&parsed, 0, embedded, 0)?;
+        Ok(tree)
+    }
+
+    fn flatten(
+        &mut self,
+        parsed: &tree_sitter::Tree,
+        parent: u32,
+        embedded: Embedded,
+        nesting: usize,
+    ) -> Result<(), TooDeep> {
+        let mut cursor = parsed.walk();
+        let mut open = vec![parent];
+        loop {
+            let node = cursor.node();
+            let kind = self.grammar.kinds.get(node.kind_id() as usize);
+            if kind.is_none() && nesting == 0 && self.first_error.is_none() {
+                self.first_error = Some(self.line_at(node.start_byte() as u32));
+            }
+            if !kind.is_some_and(|kind| kind.dropped) {
+                let (index, parent) = (self.slots.len() as u32, open[open.len() - 1]);
+                let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
+                let field = cursor.field_id().map_or(0, u16::from);
+                self.slots.push(Slot { kind: node.kind_id(), field, start, end, parent, after: index + 1 });
+                let kinds = || (self.node(parent).kind(), self.node(index).kind());
+                if embedded.is_some_and(|wanted| nesting < MAX_EMBEDDING && wanted == kinds()) {
+                    if let Some(inner) = self.grammar.parse(self.text, Some(self.range(start, end))) {
+                        self.flatten(&inner, index, embedded, nesting + 1)?;
+                        self.slots[index as usize].after = self.slots.len() as u32;
+                    }
+                } else if kind.is_none_or(|kind| kind.named) && cursor.goto_first_child() {
+                    open.push(index);
+                    if open.len() > MAX_DEPTH {
+                        return Err(TooDeep);
+                    }
+                    continue;
+                }
+            }
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return Ok(());
+                }
+                let closed = open.pop().unwrap_or_default();
+                self.slots[closed as usize].after = self.slots.len() as u32;
+            }
+        }
+    }
+
+    fn range(&self, start: u32, end: u32) -> Range {
+        let point = |at: u32| {
+            let row = self.line_at(at) as usize - 1;
+            Point::new(row, (at - self.line_starts[row]) as usize)
+        };
+        Range { start_byte: start as usize, end_byte: end as usize, start_point: point(start), end_point: point(end) }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    pub fn node(&self, index: u32) -> Node<'_> {
+        Node { tree: self, index }
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    pub fn line_at(&self, byte: u32) -> u32 {
+        self.line_starts.partition_point(|&start| start <= byte) as u32
+    }
+
+    pub fn first_error(&self) -> Option<u32> {
+        self.first_error
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'t> {
+    tree: &'t Tree<'t>,
+    pub index: u32,
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl<'t> Node<'t> {
+    fn slot(self) -> &'t Slot {
+        &self.tree.slots[self.index as usize]
+    }
+
+    pub fn kind(self) -> &'t str {
+        self.tree.grammar.kinds.get(self.slot().kind as usize).map_or("ERROR", |kind| &kind.name)
+    }
+
+    pub fn is_named(self) -> bool {
+        self.tree.grammar.kinds.get(self.slot().kind as usize).is_none_or(|kind| kind.named)
+    }
+
+    /// The field under which its parent holds it, or "".
+    pub fn role(self) -> &'t str {
+        &self.tree.grammar.fields[self.slot().field as usize]
+    }
+
+    pub fn start(self) -> u32 {
+        self.slot().start
+    }
+
+    pub fn end(self) -> u32 {
+        self.slot().end
+    }
+
+    pub fn after(self) -> u32 {
+        self.slot().after
+    }
+
+    pub fn line(self) -> u32 {
+        self.tree.line_at(self.start())
+    }
+
+    pub fn text(self) -> &'t str {
+        self.tree.text.get(self.start() as usize..self.end() as usize).unwrap_or_default()
+    }
+
+    /// The root is its own parent.
+    pub fn parent(self) -> Node<'t> {
+        self.tree.node(self.slot().parent)
+    }
+
+    pub fn ancestors(self) -> impl Iterator<Item = Node<'t>> {
+        std::iter::successors(Some(self), |node| (node.index != 0).then(|| node.parent())).skip(1)
+    }
+
+    /// Children, keywords and operators included.
+    pub fn tokens(self) -> impl Iterator<Item = Node<'t>> {
+        let (tree, end) = (self.tree, self.after());
+        let at = move |index: u32| (index < end).then(|| tree.node(index));
+        std::iter::successors(at(self.index + 1), move |node| at(node.after()))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Node<'t>> {
+        self.tokens().filter(|node| node.is_named())
+    }
+
+    pub fn descendants(self) -> impl Iterator<Item = Node<'t>> {
+        (self.index + 1..self.after()).map(move |index| self.tree.node(index))
+    }
+
+    pub fn first(self) -> Option<Node<'t>> {
+        self.children().next()
+    }
+
+    pub fn last(self) -> Option<Node<'t>> {
+        self.children().last()
+    }
+
+    pub fn get(self, role: &str) -> Option<Node<'t>> {
+        self.tokens().find(|node| node.role() == role)
+    }
+
+    pub fn all(self, role: &'static str) -> impl Iterator<Item = Node<'t>> {
+        self.children().filter(move |node| node.role() == role)
+    }
+
+    /// The children of the child in `role`.
+    pub fn inside(self, role: &str) -> impl Iterator<Item = Node<'t>> + use<'t> {
+        self.get(role).into_iter().flat_map(Node::children)
+    }
+
+    pub fn child(self, kind: &str) -> Option<Node<'t>> {
+        self.tokens().find(|node| node.kind() == kind)
+    }
+
+    pub fn has(self, kind: &str) -> bool {
+        self.child(kind).is_some()
+    }
+
+    pub fn text_of(self, role: &str) -> &'t str {
+        self.get(role).map_or("", Node::text)
+    }
+
+    pub fn previous(self) -> Option<Node<'t>> {
+        let mut node = self.tree.node(self.index.checked_sub(1)?);
+        let parent = self.slot().parent;
+        while node.index != parent && node.slot().parent != parent {
+            node = node.parent();
+        }
+        (node.index != parent).then_some(node)
+    }
+
+    /// The content of a string literal.
+    pub fn unquoted(self) -> &'t str {
+        let text = self.text();
+        let opening = text.find(['"', '\'', '`']).unwrap_or(0);
+        text[opening..].trim_matches(['"', '\'', '`'])
+    }
+}

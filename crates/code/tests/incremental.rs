@@ -1,0 +1,89 @@
+//! After any series of edits, the graph equals a fresh build of the same files.
+
+mod support;
+
+use sightline_code::{CodeGraph, Content, Symbol};
+use std::collections::BTreeMap;
+use support::*;
+
+fn set(graph: &mut CodeGraph, path: &str, text: &str) -> Vec<String> {
+    let update = graph.update(vec![(path.into(), Some(Content::parse(path, text.as_bytes())))]);
+    update.resolved_files.iter().map(|path| path.to_string()).collect()
+}
+
+fn callers(graph: &CodeGraph) -> Vec<(String, Vec<String>, usize)> {
+    let of = |symbol: Symbol<'_>| {
+        let callers = symbol.callers();
+        let found =
+            callers.found.iter().map(|link| format!("{} {:?}", link.caller.qualified_name(), link.lines)).collect();
+        (symbol.id("").to_string(), found, callers.possible.len())
+    };
+    let mut all: Vec<_> = graph.files().flat_map(Symbol::contents).map(of).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn a_docstring_edit_keeps_callers_and_resolves_one_file() {
+    let mut graph = graph("--- a.py\ndef f():\n    return 1\n--- b.py\nfrom a import f\ndef g():\n    f()");
+    assert_eq!(set(&mut graph, "a.py", "\n\ndef f():\n    \"Now said.\"\n    return 1\n"), ["a.py"]);
+    assert_eq!(graph.find("a.py", "function", "f", 0).unwrap().callers().found.len(), 1);
+}
+
+#[test]
+fn a_new_export_resolves_the_call_that_waited_for_it() {
+    let mut graph = graph(
+        "--- a.ts\nimport { f } from './b';\nf();\n--- b.ts\nexport const g = 1;\n--- c.ts\nimport { g } from './b';\ng();",
+    );
+    assert_eq!(set(&mut graph, "b.ts", "export const g = 1;\nexport function f() {}\n"), ["a.ts", "b.ts"]);
+    assert_eq!(graph.find("b.ts", "function", "f", 0).unwrap().callers().found.len(), 1);
+}
+
+fn mutate(random: &mut fastrand::Rng, text: &str, words: &[&str]) -> String {
+    let mut lines: Vec<&str> = text.lines().chain([""]).collect();
+    let (a, b) = (random.usize(..lines.len()), random.usize(..lines.len()));
+    match random.u8(..5) {
+        0 => _ = lines.remove(a),
+        1 => lines.insert(a, lines[b]),
+        2 => lines.swap(a, b),
+        3 => return text.replace(words[random.usize(..words.len())], words[random.usize(..words.len())]),
+        _ => return text.replacen(words[random.usize(..words.len())], "renamed", 1),
+    }
+    lines.join("\n")
+}
+
+#[test]
+fn random_edits_renames_additions_and_deletions_equal_a_fresh_build() {
+    for (case, fixture) in cases() {
+        let originals = files(&fixture);
+        let words: Vec<&str> = fixture.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 3).collect();
+        for seed in 0..6 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut current: BTreeMap<String, String> = originals.iter().cloned().collect();
+            let mut graph = build(&current);
+            for round in 0..40 {
+                let (path, original) = &originals[random.usize(..originals.len())];
+                let (other, text) =
+                    (&originals[random.usize(..originals.len())].0, current.get(path).unwrap_or(original));
+                let changes = match random.u8(..10) {
+                    0 => vec![(path.clone(), None)],
+                    1 => vec![(path.clone(), None), (path.replacen('.', "2.", 1), Some(text.clone()))],
+                    2 => vec![(other.clone(), Some(text.clone()))],
+                    3..=5 => vec![(path.clone(), Some(original.clone()))],
+                    _ => vec![(path.clone(), Some(mutate(&mut random, text, &words)))],
+                };
+                let parsed = changes
+                    .iter()
+                    .map(|(path, text)| (path.clone(), text.as_ref().map(|it| Content::parse(path, it.as_bytes()))));
+                graph.update(parsed.collect());
+                for (path, text) in changes {
+                    current.remove(&path);
+                    current.extend(text.map(|text| (path, text)));
+                }
+                let fresh = build(&current);
+                assert!(graph.to_graph("") == fresh.to_graph(""), "{case}, seed {seed}, round {round}");
+                assert_eq!(callers(&graph), callers(&fresh), "{case}, seed {seed}, round {round}");
+            }
+        }
+    }
+}

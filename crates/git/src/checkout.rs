@@ -1,0 +1,216 @@
+//! A git checkout, or a plain folder, as the analysis sees a repository.
+
+use crate::objects::{Batch, run, run_with_input};
+use crate::{Error, Limits, list_files};
+use rayon::prelude::*;
+use sightline_code::MAX_SCANNED_BYTES;
+use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+pub struct Checkout {
+    root: PathBuf,
+    is_git: bool,
+    limits: Limits,
+    contents: Mutex<Vec<Batch>>,
+    names: Mutex<Vec<Batch>>,
+    /// The working tree, and where on disk each of its blobs is.
+    on_disk: OnceLock<Option<(Tree, HashMap<String, PathBuf>)>>,
+}
+
+/// What clones and worktrees of one repository have in common.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    /// A shallow clone and a plain folder have none.
+    pub root_commit: Option<String>,
+    /// As `host/owner/name`, with no scheme and no credentials.
+    pub remotes: Vec<String>,
+    pub name: String,
+}
+
+const RECENT_COMMITS: &str = "--max-count=150";
+const COMMITS_PER_SEARCH: &str = "--max-count=1500";
+const DAY: i64 = 86_400;
+
+impl Checkout {
+    /// The repository that holds `folder`, or else the folder itself.
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let folder =
+            folder.canonicalize().ok().filter(|it| it.is_dir()).ok_or_else(|| Error::NotAFolder(folder.into()))?;
+        let top = run(&folder, &["rev-parse", "--show-toplevel"]).map(|top| PathBuf::from(top.trim_end_matches('\n')));
+        let is_git = top.is_some() || run(&folder, &["rev-parse", "--git-dir"]).is_some();
+        let root = top.filter(|top| top.is_absolute()).unwrap_or(folder);
+        Ok(Self {
+            root,
+            is_git,
+            limits: Limits::from_environment()?,
+            contents: Mutex::default(),
+            names: Mutex::default(),
+            on_disk: OnceLock::new(),
+        })
+    }
+
+    /// The git checkout that a session ran in, if that is on this machine. A log may name any folder,
+    /// so one that is no repository is not read unless the user names it.
+    pub fn of_session(cwd: &str) -> Option<Self> {
+        Some(Path::new(cwd)).filter(|cwd| cwd.is_absolute()).and_then(|cwd| Self::open(cwd).ok()).filter(|it| it.is_git)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn git(&self, arguments: &[&str]) -> Option<String> {
+        self.is_git.then(|| run(&self.root, arguments)).flatten()
+    }
+
+    pub fn identity(&self) -> Identity {
+        let is_shallow =
+            self.git(&["rev-parse", "--is-shallow-repository"]).is_some_and(|answer| answer.trim() == "true");
+        let root = self.git(&["rev-list", "--max-parents=0", "--first-parent", "HEAD"]).filter(|_| !is_shallow);
+        let urls = self.git(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+        let remotes: Vec<String> =
+            urls.lines().filter_map(|line| line.split_once(' ')).map(|(_, url)| plain_remote(url)).collect();
+        let hosted =
+            remotes.first().filter(|remote| !remote.starts_with('/')).and_then(|remote| remote.rsplit('/').next());
+        let name =
+            hosted.map_or_else(|| self.root.file_name().unwrap_or_default().to_string_lossy().into(), str::to_owned);
+        Identity { root_commit: root.map(|root| root.trim().to_owned()).filter(|root| !root.is_empty()), remotes, name }
+    }
+
+    /// Each thread borrows a `cat-file` of its own.
+    fn ask<T>(&self, pool: &Mutex<Vec<Batch>>, mode: &str, question: impl FnOnce(&mut Batch) -> T) -> Option<T> {
+        let idle = pool.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut batch = idle.or_else(|| self.is_git.then(|| Batch::start(&self.root, mode)).flatten())?;
+        let answer = question(&mut batch);
+        pool.lock().unwrap_or_else(PoisonError::into_inner).push(batch);
+        Some(answer)
+    }
+
+    /// Each commit's time, id and first parent.
+    fn history(&self, arguments: &[&str]) -> Vec<(i64, String, Option<String>)> {
+        let every_branch = ["log", "--format=%ct %H %P", "--full-history", "--branches", "--remotes", "--tags", "HEAD"];
+        let output = self.git(&[&every_branch, arguments].concat()).unwrap_or_default();
+        let commit = |line: &str| {
+            let mut words = line.split(' ');
+            Some((
+                words.next()?.parse().ok()?,
+                words.next()?.to_owned(),
+                words.next().filter(|it| !it.is_empty()).map(str::to_owned),
+            ))
+        };
+        output.lines().filter_map(commit).collect()
+    }
+}
+
+fn plain_remote(url: &str) -> String {
+    let address = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let address = address.rsplit_once('@').map_or(address, |(_, rest)| rest);
+    address.replacen(':', "/", 1).trim_end_matches('/').trim_end_matches(".git").to_owned()
+}
+
+impl Repository for Checkout {
+    fn location(&self) -> Option<String> {
+        Some(self.root.to_string_lossy().replace('\\', "/"))
+    }
+
+    fn resolve(&self, rev: &str) -> Option<String> {
+        Some(
+            self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{rev}^{{commit}}")])?
+                .trim()
+                .to_owned(),
+        )
+    }
+
+    fn tree(&self, commit: &str) -> Option<Tree> {
+        let listing = self.git(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
+        let file = |entry: &str| {
+            let (details, path) = entry.split_once('\t')?;
+            let is_own = !path.split('/').any(|part| part == "node_modules");
+            (details.starts_with("100") && is_own).then_some((path.to_owned(), details.rsplit(' ').next()?.to_owned()))
+        };
+        Some(listing.split('\0').filter_map(file).collect())
+    }
+
+    fn working_tree(&self) -> Option<Tree> {
+        let read = || {
+            let files = list_files(&self.root, self.limits).ok()?.into_par_iter();
+            let small = files.filter(|(_, on_disk)| on_disk.metadata().is_ok_and(|it| it.len() <= MAX_SCANNED_BYTES));
+            let hashed: Vec<_> = small
+                .filter_map(|(path, on_disk)| Some((path, blob_id(&std::fs::read(&on_disk).ok()?), on_disk)))
+                .collect();
+            Some(hashed.into_iter().map(|(path, blob, on_disk)| ((path, blob.clone()), (blob, on_disk))).unzip())
+        };
+        self.on_disk.get_or_init(read).as_ref().map(|(tree, _)| tree.clone())
+    }
+
+    fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
+        let ask =
+            |batch: &mut Batch| paths.iter().map(|path| Some(batch.describe(&format!("{commit}:{path}"))?.0)).collect();
+        self.ask(&self.names, "--batch-check", ask).unwrap_or_else(|| vec![None; paths.len()])
+    }
+
+    fn blob(&self, id: &str) -> Option<Vec<u8>> {
+        let on_disk = self.on_disk.get().and_then(Option::as_ref).and_then(|(_, places)| places.get(id));
+        // The file may have changed since it was hashed.
+        let unchanged = on_disk.and_then(|path| std::fs::read(path).ok()).filter(|bytes| blob_id(bytes) == id);
+        unchanged.or_else(|| self.ask(&self.contents, "--batch", |batch| batch.read(id))?)
+    }
+
+    fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {
+        // A day's grace finds a base that was rebased soon after.
+        let until = time.map(|time| format!("--until=@{}", time + DAY));
+        let recent = self.history(&[RECENT_COMMITS].into_iter().chain(until.as_deref()).collect::<Vec<_>>());
+        let just_before =
+            time.map(|time| self.history(&["--max-count=50", &format!("--until=@{time}")])).unwrap_or_default();
+        let literal: Vec<String> = paths.iter().map(|path| format!(":(literal){path}")).collect();
+        let changes = self.history(
+            &[COMMITS_PER_SEARCH, "--"].into_iter().chain(literal.iter().map(String::as_str)).collect::<Vec<_>>(),
+        );
+        let mut times: BTreeMap<String, i64> = BTreeMap::new();
+        for (time, id, parent) in changes.into_iter().chain(recent).chain(just_before) {
+            times.insert(id, time);
+            // Near enough: a parent stands for the last state before a change.
+            parent.into_iter().for_each(|parent| _ = times.entry(parent).or_insert(time - 1));
+        }
+        let tip = branch.and_then(|branch| self.resolve(branch).or_else(|| self.resolve(&format!("origin/{branch}"))));
+        let ancestors = self.git(&["rev-list", tip.as_deref().unwrap_or("HEAD")]).unwrap_or_default();
+        let mainline: HashSet<&str> = ancestors.lines().collect();
+        times
+            .into_iter()
+            .map(|(id, time)| CommitInfo { is_mainline: mainline.contains(id.as_str()), id, time })
+            .collect()
+    }
+
+    fn ignored(&self, paths: &[&str]) -> Vec<String> {
+        if !self.is_git {
+            let (tree, is_there) =
+                (self.working_tree().unwrap_or_default(), |path: &str| self.root.join(path).is_file());
+            return paths
+                .iter()
+                .filter(|path| is_there(path) && !tree.contains_key(**path))
+                .map(|path| (*path).to_owned())
+                .collect();
+        }
+        let answer =
+            run_with_input(&self.root, &["check-ignore", "--stdin", "-z"], &paths.join("\0")).unwrap_or_default();
+        answer.split('\0').filter(|path| !path.is_empty()).map(str::to_owned).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_a_remote_agree_and_hold_no_credentials() {
+        for url in [
+            "git@example.com:team/shop.git",
+            "https://user:secret@example.com/team/shop",
+            "ssh://git@example.com/team/shop.git/",
+        ] {
+            assert_eq!(plain_remote(url), "example.com/team/shop");
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Read-only access to a checkout: git's objects through the `git` program, and the files on disk.
+
+mod checkout;
+mod folder;
+mod objects;
+
+pub use checkout::{Checkout, Identity};
+pub use folder::{Limits, list_files, read_folder};
+
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}: no such folder")]
+    NotAFolder(PathBuf),
+    #[error("{root} has more than {limit} files; name a project's folder, or raise SIGHTLINE_MAX_FILES")]
+    TooManyFiles { root: PathBuf, limit: usize },
+    #[error("{root} has more than {limit} MiB of source; name a project's folder, or raise SIGHTLINE_MAX_SOURCE_MIB")]
+    TooMuchSource { root: PathBuf, limit: u64 },
+    #[error("{name} must be a whole number, not `{value}`")]
+    BadLimit { name: &'static str, value: String },
+}

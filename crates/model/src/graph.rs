@@ -1,0 +1,177 @@
+//! The graph as `sightline graph` prints it and the API serves it.
+
+use crate::NodeId;
+use serde::{Deserialize, Serialize};
+
+/// Edges at or above this confidence are drawn solid; the rest are guesses.
+pub const CONFIDENT: f32 = 0.8;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub id: NodeId,
+    #[serde(rename = "type")]
+    pub node_type: NodeType,
+    pub kind: String,
+    pub name: String,
+    pub qualified_name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+    pub confidence: f32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_test: bool,
+    /// Set on nodes of a session's graph.
+    #[serde(flatten)]
+    pub session: Option<Box<SessionFacts>>,
+}
+
+impl Node {
+    /// Something that the project depends on and does not contain.
+    pub fn external(repository: &str, name: &str) -> Self {
+        let (id, kind) = (NodeId::external(repository, name), "external".into());
+        Self { id, kind, name: name.into(), qualified_name: name.into(), confidence: 1.0, ..Self::default() }
+    }
+}
+
+/// A row of a session's graph, which holds from one step until just before another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Span<T> {
+    pub from: u32,
+    pub until: Option<u32>,
+    pub item: T,
+}
+
+impl<T> Span<T> {
+    pub fn holds_at(&self, step: u32) -> bool {
+        self.from <= step && self.until.is_none_or(|until| step < until)
+    }
+}
+
+/// What a session adds to a node.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SessionFacts {
+    /// The step that last altered this node.
+    pub step: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attention: Option<Attention>,
+    /// The agent's context was compacted, or someone else changed the code, after it looked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shown_to_subagent: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
+    /// The stored content that `start_line` and `end_line` point into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
+    /// The lines that the main agent has seen, as inclusive ranges.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen_lines: Vec<(u32, u32)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conclusion: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<crate::Outcome>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum NodeType {
+    #[default]
+    CodeEntity,
+    CodeChange,
+    AgentAction,
+    ArchitecturalComponent,
+}
+
+/// How much of a symbol the main agent took in, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attention {
+    #[default]
+    Unseen,
+    Mentioned,
+    Glimpsed,
+    Read,
+    Edited,
+}
+
+impl Attention {
+    pub fn is_shown(self) -> bool {
+        self >= Self::Glimpsed
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unseen => "unseen",
+            Self::Mentioned => "mentioned",
+            Self::Glimpsed => "glimpsed",
+            Self::Read => "read",
+            Self::Edited => "edited",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edge {
+    pub kind: EdgeKind,
+    pub from: NodeId,
+    pub to: NodeId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    pub confidence: f32,
+    pub reason: std::borrow::Cow<'static, str>,
+    /// In a session's graph, the step that produced the edge.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<u32>,
+}
+
+impl Edge {
+    /// An edge that is certain and has no source line.
+    pub fn exact(kind: EdgeKind, from: NodeId, to: NodeId, reason: &'static str) -> Self {
+        Self { kind, from, to, line: None, confidence: 1.0, reason: reason.into(), step: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum EdgeKind {
+    Contains,
+    DependsOn,
+    Calls,
+    /// A function or type used as a value: passed, stored or built.
+    References,
+    Implements,
+    BelongsTo,
+    Targets,
+    LeadsTo,
+    Mentions,
+    /// From a renamed or moved symbol to what it was before.
+    Follows,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}

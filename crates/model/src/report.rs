@@ -1,0 +1,282 @@
+//! The verdict on a session, and the evidence for it.
+
+use crate::{Attention, NodeId, Skipped, Why};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub session_id: String,
+    pub format: String,
+    pub title: String,
+    pub cwd: Option<String>,
+    pub tool_calls: u32,
+    pub subagent_tool_calls: u32,
+    pub inherited_tool_calls: u32,
+    pub unanswered_tool_calls: u32,
+    pub edited_files: Vec<String>,
+    pub shell_edited_files: Vec<String>,
+    pub base: Base,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    pub turns: Vec<TurnReport>,
+    pub commits: Vec<CommitReport>,
+    /// Code that a checkout, pull, merge or rebase brought in. It is never the agent's change.
+    pub segments: Vec<Segment>,
+    /// Files that differed from the base in a way that no tool call explains.
+    pub unattributed_files: Vec<String>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+/// The net change over a stretch of steps, and what to make of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Assessment {
+    pub changed: Vec<ChangedSymbol>,
+    pub changed_files: Vec<ChangedFile>,
+    pub test_after_last_edit: TestStatus,
+    pub verdict: Verdict,
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Base {
+    pub source: BaseSource,
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BaseSource {
+    Rev,
+    Log,
+    Matched,
+    Worktree,
+    #[default]
+    None,
+}
+
+impl BaseSource {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::Rev => "given with --rev",
+            Self::Log => "named in the log",
+            Self::Matched => "matched to what the agent read",
+            Self::Worktree => "the working tree, with the session's edits undone",
+            Self::None => "no repository; built from the log alone",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedSymbol {
+    pub id: NodeId,
+    pub path: String,
+    pub name: String,
+    pub qualified_name: String,
+    pub kind: String,
+    pub line: u32,
+    pub change: ChangeKind,
+    pub extent: Extent,
+    pub signature_changed: bool,
+    /// `path::qualified name` before a rename or a move.
+    pub renamed_from: Option<String>,
+    pub is_test: bool,
+    /// The steps that changed it.
+    pub steps: Vec<u32>,
+    pub why: Option<Why>,
+    pub callers_complete: bool,
+    pub callers: Vec<Caller>,
+    /// Places that may call it, where the target could not be established.
+    pub possible_callers: Vec<Caller>,
+    /// Why `callers` may be missing some that `possible_callers` does not list.
+    pub callers_unknown: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum ChangeKind {
+    Add,
+    Modify,
+    Delete,
+}
+
+impl ChangeKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Add => "ADD",
+            Self::Modify => "MODIFY",
+            Self::Delete => "DELETE",
+        }
+    }
+
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Add => "Added",
+            Self::Modify => "Changed",
+            Self::Delete => "Deleted",
+        }
+    }
+}
+
+/// The deepest part of a symbol that a change reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    /// Layout, comments or documentation alone.
+    Cosmetic,
+    Body,
+    Signature,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Caller {
+    pub id: NodeId,
+    pub path: String,
+    pub name: String,
+    pub qualified_name: String,
+    pub line: u32,
+    pub is_test: bool,
+    pub shown: bool,
+    pub call_site_shown: bool,
+    pub shown_to_subagent: bool,
+    pub attention: Attention,
+    /// The step at which the agent last looked at it or changed it.
+    pub step: Option<u32>,
+    /// A test that passed after the last edit reaches it.
+    pub tested: bool,
+    /// The call goes through an interface, a table or a value.
+    pub dynamic: bool,
+    pub confidence: f32,
+    pub reason: String,
+}
+
+impl Caller {
+    /// Production code that the agent never looked at: what the verdict is about.
+    pub fn is_blind_spot(&self) -> bool {
+        !self.is_test && !self.shown
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub change: ChangeKind,
+    /// False when an edit could not be replayed in full: "changed, content unknown".
+    pub content_known: bool,
+    pub added: u32,
+    pub removed: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestStatus {
+    Passed,
+    Failed,
+    Unknown,
+    #[default]
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    #[default]
+    Green,
+    Amber,
+    Red,
+}
+
+impl Verdict {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Green => "green",
+            Self::Amber => "amber",
+            Self::Red => "red",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reason {
+    pub level: Verdict,
+    pub message: String,
+    pub symbol: Option<NodeId>,
+    pub step: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnReport {
+    pub number: u32,
+    pub prompt: String,
+    pub first_step: u32,
+    pub last_step: u32,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommitReport {
+    pub commit: Option<String>,
+    pub message: String,
+    pub step: u32,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    pub first_step: u32,
+    pub cause: String,
+    pub base: Base,
+    pub incoming_files: Vec<String>,
+}
+
+/// The few numbers that stand for an assessment in lists and headers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub files: u32,
+    pub symbols: u32,
+    /// Distinct production callers of changed or deleted symbols.
+    pub callers: u32,
+    pub unseen_callers: u32,
+    pub unseen_test_callers: u32,
+    pub callers_unknown: bool,
+    /// The worst that the verdict says about callers.
+    pub callers_level: Option<Verdict>,
+    pub tests: TestStatus,
+    pub verdict: Verdict,
+}
+
+impl Assessment {
+    pub fn counts(&self) -> Counts {
+        let at_stake = || self.changed.iter().filter(|symbol| symbol.affects_callers());
+        let callers: std::collections::BTreeMap<NodeId, &Caller> =
+            at_stake().flat_map(|symbol| &symbol.callers).map(|caller| (caller.id, caller)).collect();
+        let count = |keep: fn(&Caller) -> bool| callers.values().filter(|caller| keep(caller)).count() as u32;
+        Counts {
+            files: self.changed_files.len() as u32,
+            symbols: self.changed.len() as u32,
+            callers: count(|caller| !caller.is_test),
+            unseen_callers: count(Caller::is_blind_spot),
+            unseen_test_callers: count(|caller| caller.is_test && !caller.shown),
+            callers_unknown: at_stake().any(|symbol| symbol.callers_unknown.is_some())
+                || self.changed_files.iter().any(|file| !file.content_known),
+            callers_level: self.reasons.iter().filter(|it| it.symbol.is_some()).map(|it| it.level).max(),
+            tests: self.test_after_last_edit,
+            verdict: self.verdict,
+        }
+    }
+}
+
+impl ChangedSymbol {
+    /// Code that was there before can be broken by this change.
+    pub fn affects_callers(&self) -> bool {
+        self.change != ChangeKind::Add && self.extent != Extent::Cosmetic
+    }
+
+    /// Callers have to be updated, not just checked.
+    pub fn breaks_callers(&self) -> bool {
+        self.change == ChangeKind::Delete || self.signature_changed
+    }
+}

@@ -1,0 +1,142 @@
+//! A step: one tool call, told as a sentence.
+
+use crate::{ChangeKind, Extent, NodeId, TestStatus};
+use serde::{Deserialize, Serialize};
+
+/// A row of the timeline.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub number: u32,
+    pub id: NodeId,
+    pub turn: u32,
+    pub kind: ActionKind,
+    pub outcome: Outcome,
+    /// Names of code stand between backticks.
+    pub sentence: String,
+    /// A short aside: hits, lines changed or duration.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub note: String,
+    /// The step that started the subagent which made this call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<u32>,
+    /// Replayed from the session that this one was forked from.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
+    /// The agent's context was compacted just before this step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub after_compaction: bool,
+}
+
+/// Everything else about a step, fetched when it is selected.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepDetail {
+    pub tool: String,
+    pub time: Option<String>,
+    pub why: Option<Why>,
+    pub conclusion: Option<String>,
+    pub input: String,
+    /// The start and end of a long output.
+    pub output: String,
+    pub tests: Option<TestRun>,
+    /// What the step was about, most telling first.
+    pub targets: Vec<Target>,
+    pub changes: Vec<StepChange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub id: NodeId,
+    pub name: String,
+    pub path: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepChange {
+    pub target: Target,
+    pub change: ChangeKind,
+    pub extent: Extent,
+    /// Unified hunks; absent when the edit could not be replayed.
+    pub diff: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestRun {
+    pub status: TestStatus,
+    pub passed: Option<u32>,
+    pub failed: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum ActionKind {
+    Analyze,
+    Search,
+    Refactor,
+    Fix,
+    Edit,
+    Test,
+    #[default]
+    Run,
+}
+
+impl ActionKind {
+    pub const ALL: [Self; 7] =
+        [Self::Analyze, Self::Search, Self::Refactor, Self::Fix, Self::Edit, Self::Test, Self::Run];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Analyze => "ANALYZE",
+            Self::Search => "SEARCH",
+            Self::Refactor => "REFACTOR",
+            Self::Fix => "FIX",
+            Self::Edit => "EDIT",
+            Self::Test => "TEST",
+            Self::Run => "RUN",
+        }
+    }
+
+    pub fn is_edit(self) -> bool {
+        matches!(self, Self::Refactor | Self::Fix | Self::Edit)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Ok,
+    Failed,
+    /// No result has arrived, or none ever did.
+    Unanswered,
+}
+
+/// The best available explanation of an action, and where it was found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Why {
+    pub text: String,
+    pub source: WhySource,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WhySource {
+    Reasoning,
+    EarlierStatement,
+    PlanItem,
+    ClosingSummary,
+    CommitMessage,
+    Prompt,
+}
+
+impl WhySource {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::Reasoning => "the agent, at this step",
+            Self::EarlierStatement => "the agent, earlier in the turn",
+            Self::PlanItem => "the current plan item",
+            Self::ClosingSummary => "the agent's closing summary",
+            Self::CommitMessage => "the commit message",
+            Self::Prompt => "the prompt",
+        }
+    }
+}

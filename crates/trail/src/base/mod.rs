@@ -1,0 +1,206 @@
+//! Finds the code that a session started from, and where it moved on to other code.
+
+mod evidence;
+pub(crate) mod layer;
+mod roots;
+mod worktree;
+
+use crate::paths::Roots;
+use crate::repository::{Repository, Snapshot};
+use crate::script::Script;
+use crate::shell::Action;
+use crate::{Context, Error, replay};
+use evidence::Evidence;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sightline_model::{Base, BaseSource};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub roots: Roots,
+    pub segments: Vec<Segment>,
+    /// The segment with the first edit: the one that `--rev` and the report's `base` are about.
+    pub main: usize,
+    ignored: FxHashSet<String>,
+    /// Contents that exist in no repository: working files with the session's edits undone.
+    pub undone: FxHashMap<String, Arc<str>>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Segment {
+    pub first_step: u32,
+    pub cause: String,
+    /// The branch or commit that was checked out.
+    target: Option<String>,
+    pub root: usize,
+    pub base: Base,
+    pub snapshot: Option<Snapshot>,
+}
+
+impl Plan {
+    pub fn segment_at(&self, step: u32) -> usize {
+        self.segments.partition_point(|segment| segment.first_step <= step).saturating_sub(1)
+    }
+
+    pub fn starts_segment(&self, step: u32) -> bool {
+        self.segments.iter().any(|segment| segment.first_step == step)
+    }
+
+    /// The path in the repository; or, for an ignored file or one outside it, a key that starts with `/`.
+    pub fn key(&self, path: &str) -> String {
+        match self.roots.locate(path) {
+            Some((_, relative)) if !self.ignored.contains(relative) => relative.to_owned(),
+            _ => format!("/{}", path.trim_start_matches('/')),
+        }
+    }
+
+    /// Decoded and redacted, as everything that is compared with a log must be.
+    pub fn text_of(&self, blob: &str, repository: Option<&dyn Repository>) -> Option<Arc<str>> {
+        self.undone.get(blob).cloned().or_else(|| layer::readable(&repository?.blob(blob)?).map(Arc::from))
+    }
+}
+
+/// `git checkout X` restores a file or switches branch; git's answer, or else the spelling, tells which.
+pub(crate) fn names_a_file(target: &str, output: &str) -> bool {
+    let extension = target.rsplit_once('.').map(|(_, extension)| extension);
+    let looks_like_one = extension.is_some_and(|it| it.len() <= 5 && it.starts_with(char::is_alphabetic));
+    output.contains("Updated ") || looks_like_one && !output.contains("Switched to") && !output.contains("HEAD is now")
+}
+
+pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>) -> Result<Plan, Error> {
+    let given = match context.repository.zip(context.rev) {
+        Some((repository, rev)) => Some(repository.resolve(rev).ok_or_else(|| Error::UnknownRev(rev.into()))?),
+        None => None,
+    };
+    let mut plan = Plan { roots: roots::find(script, context.repository, given.as_deref()), ..Plan::default() };
+    divide(script, &mut plan);
+    plan.segments[0].base.branch = script.transcript.branch.clone().filter(|branch| branch != "HEAD");
+    let Some(repository) = context.repository else { return Ok(plan) };
+
+    let mut evidence = Vec::new();
+    let mut uncommitted: FxHashSet<String> = FxHashSet::default();
+    for (index, segment) in plan.segments.iter().enumerate() {
+        let end = plan.segments.get(index + 1).map_or(script.steps.len(), |next| next.first_step as usize - 1);
+        let steps = &script.steps[segment.first_step as usize - 1..end];
+        let replayed = replay::run_steps(script, &plan, None, steps);
+        evidence.push(Evidence::gather(&replayed, steps, &uncommitted));
+        uncommitted
+            .extend(replayed.files.iter().filter(|(_, history)| history.is_uncommitted()).map(|(key, _)| key.clone()));
+    }
+    let touched: Vec<&str> = evidence.iter().flat_map(|it| &it.touched).map(String::as_str).collect();
+    plan.ignored = repository.ignored(&touched).into_iter().collect();
+    for (index, mut evidence) in evidence.into_iter().enumerate() {
+        evidence.forget(&plan.ignored);
+        let (source, snapshot) = match given.as_ref().filter(|_| index == plan.main) {
+            Some(commit) => (BaseSource::Rev, snapshot_of(repository, commit)),
+            None => choose(script, &mut plan, index, repository, &evidence),
+        };
+        let segment = &mut plan.segments[index];
+        segment.base.source = if snapshot.is_some() { source } else { BaseSource::None };
+        (segment.base.commit, segment.snapshot) = (snapshot.as_ref().and_then(|it| it.commit.clone()), snapshot);
+    }
+    if plan.segments[plan.main].snapshot.is_none() {
+        plan.warnings.push(
+            "no commit in the repository, nor its working tree, matches what the agent read; pass --rev to name one"
+                .into(),
+        );
+    }
+    Ok(plan)
+}
+
+fn snapshot_of(repository: &dyn Repository, commit: &str) -> Option<Snapshot> {
+    Some(Snapshot { commit: Some(commit.into()), tree: repository.tree(commit)?.into() })
+}
+
+/// Starts a segment after each checkout, pull, merge or rebase, and where edits move to another worktree.
+fn divide(script: &Script<'_>, plan: &mut Plan) {
+    plan.segments.push(Segment { first_step: 1, cause: "the start of the session".into(), ..Segment::default() });
+    let (mut main, mut has_edits) = (None, false);
+    for step in &script.steps {
+        for (root, _) in roots::edited_paths(step).iter().filter_map(|path| plan.roots.locate(path)) {
+            let last = plan.segments.len() - 1;
+            if plan.segments[last].root != root && has_edits && plan.segments[last].first_step < step.number {
+                let cause = format!("a move to the worktree {}", plan.roots.0[root]);
+                plan.segments.push(Segment { first_step: step.number, cause, root, ..Segment::default() });
+            } else {
+                plan.segments[last].root = root;
+            }
+            (main, has_edits) = (main.or(Some(plan.segments.len() - 1)), true);
+        }
+        let switch = step.effects_that_ran().find_map(|effect| match &effect.action {
+            Action::Switch { command, target } if !target.as_ref().is_some_and(|it| names_a_file(it, step.text())) => {
+                Some((command, target, plan.roots.locate(&effect.cwd)?.0))
+            }
+            _ => None,
+        });
+        let changed_nothing = step.text().contains("Already up to date") || step.text().contains("Already on ");
+        if let Some((command, target, root)) =
+            switch.filter(|_| !changed_nothing && (step.number as usize) < script.steps.len())
+        {
+            plan.segments.push(Segment {
+                first_step: step.number + 1,
+                cause: command.clone(),
+                target: target.clone(),
+                root,
+                ..Segment::default()
+            });
+            has_edits = false;
+        }
+    }
+    plan.main = main.unwrap_or(0);
+}
+
+/// Reads may be scrubbed or cut, and trees start dirty, so agreement is a share and not all or nothing.
+const AGREES: f64 = 0.98;
+const MATCHES: f64 = 0.7;
+
+fn choose(
+    script: &Script<'_>,
+    plan: &mut Plan,
+    index: usize,
+    repository: &dyn Repository,
+    evidence: &Evidence,
+) -> (BaseSource, Option<Snapshot>) {
+    let segment = &plan.segments[index];
+    let time =
+        script.steps.get(segment.first_step as usize - 1).and_then(|step| step.call.time).map(|time| time.as_second());
+    let recorded = script.transcript.commit.clone().filter(|_| index == 0 && segment.root == 0);
+    let checked_out =
+        segment.target.clone().filter(|it| it.len() >= 7 && it.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let named: Vec<String> = recorded
+        .iter()
+        .chain(&checked_out)
+        .chain(&evidence.named_commits)
+        .filter_map(|rev| repository.resolve(rev))
+        .collect();
+    let mut judge = evidence.judge(repository);
+    if let Some(commit) = named.iter().find(|commit| judge.commit(commit) >= AGREES) {
+        return (BaseSource::Log, snapshot_of(repository, commit));
+    }
+    let previous = index.checked_sub(1).map(|before| &plan.segments[before]).filter(|it| it.snapshot.is_some());
+    if let Some(previous) = previous.filter(|_| evidence.is_empty()) {
+        return (previous.base.source, previous.snapshot.clone());
+    }
+    let branch = segment.target.as_deref().or(script.transcript.branch.as_deref());
+    let candidates =
+        if evidence.is_empty() { Vec::new() } else { repository.candidates(time, branch, &evidence.telling_paths()) };
+    let ranked = candidates.iter().map(|commit| {
+        let is_earlier = time.is_none_or(|time| commit.time <= time);
+        // Of equally good commits: the latest before the session, or else the first after it.
+        (
+            judge.commit(&commit.id),
+            (is_earlier, commit.is_mainline, if is_earlier { commit.time } else { -commit.time }),
+            &commit.id,
+        )
+    });
+    let best = ranked.max_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+    let best_share = best.map_or(0.0, |(share, ..)| share);
+    if let Some(commit) = named.iter().find(|commit| judge.commit(commit) >= best_share.max(MATCHES)) {
+        return (BaseSource::Log, snapshot_of(repository, commit));
+    } else if let Some((_, _, commit)) = best.filter(|_| best_share >= MATCHES) {
+        return (BaseSource::Matched, snapshot_of(repository, commit));
+    }
+    let tree = worktree::with_edits_undone(script, plan, repository).filter(|tree| judge.tree(tree, plan) >= MATCHES);
+    (BaseSource::Worktree, tree.map(|tree| Snapshot { commit: None, tree: tree.into() }))
+}

@@ -1,0 +1,85 @@
+//! Works out which of the log's folders were checkouts of the repository.
+
+use crate::paths::{self, Roots};
+use crate::repository::Repository;
+use crate::script::{Script, ScriptStep};
+use crate::shell::Action;
+use sightline_capture::Operation;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(super) fn edited_paths(step: &ScriptStep<'_>) -> Vec<String> {
+    let by_tool = step.call.operations.iter().filter(|_| step.succeeded()).filter_map(|operation| match operation {
+        Operation::Edit(edit) => Some(paths::resolve(&step.cwd, &edit.path)),
+        _ => None,
+    });
+    let by_shell = step.effects_that_ran().filter_map(|effect| match &effect.action {
+        Action::Write { path, .. } => Some(path.clone()),
+        _ => None,
+    });
+    by_tool.chain(by_shell).collect()
+}
+
+fn read_paths(step: &ScriptStep<'_>) -> Vec<String> {
+    let by_tool = step.call.operations.iter().filter_map(|operation| match operation {
+        Operation::Read { path, .. } | Operation::Inspect { path, .. } => Some(path),
+        Operation::Definition(definition) => definition.path.as_ref(),
+        _ => None,
+    });
+    let by_shell = step
+        .effects
+        .iter()
+        .filter_map(|effect| if let Action::View(view) = &effect.action { Some(&view.path) } else { None });
+    by_tool.chain(by_shell).map(|path| paths::resolve(&step.cwd, path)).collect()
+}
+
+/// The first root is the checkout that holds the session's first working directory.
+pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, commit: Option<&str>) -> Roots {
+    let edited: BTreeSet<String> = script.steps.iter().flat_map(edited_paths).collect();
+    let folders: BTreeSet<&String> =
+        script.steps.iter().flat_map(|it| it.effects.iter().map(|it| &it.cwd).chain([&it.cwd])).collect();
+    let Some(repository) = repository else {
+        // With nothing to compare against, a folder beside the checkout in which the agent works is taken for a worktree.
+        let is_worktree = |folder: &&&String| {
+            let is_related =
+                paths::within(folder, &script.cwd).is_some() || paths::within(&script.cwd, folder).is_some();
+            !is_related && !folder.contains("/tmp") && edited.iter().any(|path| paths::within(path, folder).is_some())
+        };
+        let mut roots = vec![script.cwd.clone()];
+        for folder in folders.iter().filter(is_worktree) {
+            roots.extend(roots.iter().all(|root| paths::within(folder, root).is_none()).then(|| (*folder).clone()));
+        }
+        return Roots(roots);
+    };
+
+    // Each path that ends in one of the repository's files votes for what comes before.
+    let reference = commit.map(str::to_owned).or_else(|| repository.resolve("HEAD"));
+    let tree =
+        reference.and_then(|commit| repository.tree(&commit)).or_else(|| repository.working_tree()).unwrap_or_default();
+    let touched: BTreeSet<String> = script.steps.iter().flat_map(read_paths).chain(edited.iter().cloned()).collect();
+    let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
+    for path in &touched {
+        if let Some((cut, _)) = path.match_indices('/').find(|&(cut, _)| tree.contains_key(&path[cut + 1..])) {
+            // Any project has a README.md; few have this one's folders too.
+            *votes.entry(&path[..cut]).or_default() += if path[cut + 1..].contains('/') { 3 } else { 1 };
+        }
+    }
+    let holds_cwd = |root: &str| script.cwd.is_empty() || paths::within(&script.cwd, root).is_some();
+    let is_within_cwd = |root: &str| paths::within(root, &script.cwd).is_some();
+    let best = |test: &dyn Fn(&str) -> bool| {
+        votes.iter().filter(|(root, _)| test(root)).max_by_key(|(_, votes)| **votes).map(|it| (*it.0).to_owned())
+    };
+    let local = repository.location().filter(|location| !script.cwd.is_empty() && holds_cwd(location));
+    let first =
+        local.or_else(|| best(&holds_cwd)).or_else(|| best(&is_within_cwd)).unwrap_or_else(|| script.cwd.clone());
+    let is_worked_in =
+        |root: &str| folders.iter().copied().chain(&edited).any(|path| paths::within(path, root).is_some());
+    let is_own_folder = |root: &str| {
+        paths::within(root, &first)
+            .is_some_and(|rest| rest.is_empty() || tree.keys().any(|it| paths::within(it, rest).is_some()))
+    };
+    let others = votes
+        .iter()
+        .filter(|&(root, &votes)| votes >= 3 && is_worked_in(root) && !is_own_folder(root) && !holds_cwd(root));
+    let others: Vec<String> = others.map(|(root, _)| (*root).to_owned()).collect();
+    Roots([vec![first], others].concat())
+}

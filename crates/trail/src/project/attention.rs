@@ -1,0 +1,96 @@
+//! How much of a symbol the agent had seen by a given step.
+
+use super::Facts;
+use crate::replay::history::{Author, LineId};
+use rustc_hash::FxHashMap;
+use sightline_code::Symbol;
+use sightline_model::Attention;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A read that skips the odd line at either end is still a read.
+const READ_SHARE: f32 = 0.9;
+
+pub(super) struct Attentions<'a> {
+    facts: &'a Facts<'a>,
+    compactions: Vec<u32>,
+    mentions: FxHashMap<(&'a str, LineId), u32>,
+    line_ids: RefCell<FxHashMap<(&'a str, usize), Rc<[LineId]>>>,
+}
+
+#[derive(Default)]
+pub(super) struct Seen {
+    pub attention: Attention,
+    pub last_step: Option<u32>,
+    pub is_stale: bool,
+    pub by_subagent: bool,
+    /// 1-based and sorted.
+    pub lines: Vec<u32>,
+}
+
+impl<'a> Attentions<'a> {
+    pub fn new(facts: &'a Facts<'a>) -> Self {
+        let compactions =
+            facts.script.steps.iter().filter(|step| step.after_compaction).map(|step| step.number).collect();
+        let mut mentions = FxHashMap::default();
+        for (step, record) in (1..).zip(&facts.replayed.steps) {
+            for (path, line) in &record.mentioned {
+                let history = &facts.replayed.files[path];
+                if let Some(&id) = history.ids(&history.versions[history.version_at(step)]).get(*line as usize - 1) {
+                    mentions.entry((path.as_str(), id)).or_insert(step);
+                }
+            }
+        }
+        Self { facts, compactions, mentions, line_ids: RefCell::default() }
+    }
+
+    /// `symbol` is from the graph as it stood after the step `at`; what was seen up to `until` counts.
+    pub fn of(&self, symbol: Symbol<'_>, at: u32, until: u32) -> Seen {
+        let Some((path, history)) = self.facts.replayed.files.get_key_value(symbol.path()) else {
+            return Seen::default();
+        };
+        let index = history.version_at(at);
+        let ids = self
+            .line_ids
+            .borrow_mut()
+            .entry((path, index))
+            .or_insert_with(|| history.ids(&history.versions[index]).into())
+            .clone();
+        let (first, last) = if symbol.is_file() { (1, u32::MAX) } else { symbol.lines() };
+        let (mut seen, mut total, mut is_mentioned, mut unseen_later) = (Seen::default(), 0, false, false);
+        for (number, &id) in (1..).zip(ids.iter()).take(last as usize).skip(first as usize - 1) {
+            if history.line(id).trim().is_empty() {
+                continue;
+            }
+            total += 1;
+            let step = history.seen_at(id, until, false);
+            seen.lines.extend(step.map(|_| number));
+            seen.last_step = seen.last_step.max(step);
+            seen.by_subagent |= history.seen_at(id, until, true).is_some();
+            is_mentioned |= self.mentions.get(&(path.as_str(), id)).is_some_and(|&step| step <= until);
+            unseen_later |= step.is_none() && matches!(id, LineId::Later(_));
+        }
+        let edited_at = match symbol.is_file() {
+            true => {
+                history.versions.iter().rfind(|it| it.author == Author::Agent && it.step <= until).map(|it| it.step)
+            }
+            false => {
+                let steps = self.facts.changes.steps_of.get(&symbol.id(self.facts.context.repository_id));
+                steps.and_then(|steps| steps.iter().copied().rfind(|&step| step <= until))
+            }
+        };
+        seen.attention = match seen.lines.len() {
+            _ if edited_at.is_some() => Attention::Edited,
+            0 if is_mentioned => Attention::Mentioned,
+            0 => Attention::Unseen,
+            shown if shown as f32 >= total as f32 * READ_SHARE => Attention::Read,
+            _ => Attention::Glimpsed,
+        };
+        seen.last_step = edited_at.or(seen.last_step);
+        let is_since = |step: u32| seen.last_step.is_some_and(|last| last < step && step <= until);
+        let changed_by_others =
+            unseen_later && history.versions.iter().any(|it| it.author == Author::Outside && is_since(it.step));
+        seen.is_stale = changed_by_others || self.compactions.iter().any(|&step| is_since(step));
+        seen
+    }
+}

@@ -1,0 +1,202 @@
+//! What the agent's edits did to symbols: at each step, and in sum over a stretch of steps.
+
+use crate::replay::history::{Author, GAP, History};
+use crate::replay::{Replayed, is_inside};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
+use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+use std::ops::RangeInclusive;
+
+pub(super) struct Changes<'a> {
+    repository: &'a str,
+    replayed: &'a Replayed,
+    outlines: FxHashMap<(&'a str, usize), Outline>,
+    /// For each step, the files that the agent changed.
+    edits: Vec<Vec<FileDelta<'a>>>,
+    outside_steps: FxHashSet<u32>,
+    /// The steps at which each symbol changed, under every name it has had.
+    pub steps_of: FxHashMap<NodeId, Vec<u32>>,
+}
+
+/// Two versions of a file, by index.
+#[derive(Clone, Copy)]
+pub(super) struct FileDelta<'a> {
+    pub path: &'a str,
+    pub history: &'a History,
+    pub before: usize,
+    pub after: usize,
+}
+
+impl<'a> Changes<'a> {
+    pub fn of(replayed: &'a Replayed, repository: &'a str, step_count: usize) -> Self {
+        let (mut edits, mut outside_steps) = (vec![Vec::new(); step_count], FxHashSet::default());
+        for (path, history) in replayed.files.iter().filter(|(path, _)| is_inside(path)) {
+            for (after, version) in history.versions.iter().enumerate().skip(1) {
+                match version.author {
+                    Author::Agent => {
+                        edits[version.step as usize - 1].push(FileDelta { path, history, before: after - 1, after })
+                    }
+                    _ => drop(outside_steps.insert(version.step)),
+                }
+            }
+        }
+        let versions: FxHashSet<(&str, usize)> =
+            edits.iter().flatten().flat_map(|it| [(it.path, it.before), (it.path, it.after)]).collect();
+        let outline = |(path, index): (&'a str, usize)| {
+            let history = &replayed.files[path];
+            ((path, index), Outline::of(path, &history.text(&history.versions[index]).replace(GAP, "")))
+        };
+        let outlines = versions.into_iter().collect::<Vec<_>>().into_par_iter().map(outline).collect();
+        let mut changes = Self { repository, replayed, outlines, edits, outside_steps, steps_of: FxHashMap::default() };
+        let mut steps_of: FxHashMap<NodeId, Vec<u32>> = FxHashMap::default();
+        for step in 1..=step_count as u32 {
+            for change in changes.symbols(changes.at(step)) {
+                let mut steps =
+                    change.old.and_then(|old| steps_of.get(&old.id(repository)).cloned()).unwrap_or_default();
+                steps.push(step);
+                steps_of.extend(
+                    change.old.into_iter().chain(change.new).map(|symbol| (symbol.id(repository), steps.clone())),
+                );
+            }
+        }
+        changes.steps_of = steps_of;
+        changes
+    }
+
+    pub fn at(&self, step: u32) -> &[FileDelta<'a>] {
+        &self.edits[step as usize - 1]
+    }
+
+    pub fn has_outside_change(&self, step: u32) -> bool {
+        self.outside_steps.contains(&step)
+    }
+
+    pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'_>> {
+        let side = |pick: fn(&FileDelta<'a>) -> usize| {
+            files.iter().map(|it| &self.outlines[&(it.path, pick(it))]).collect::<Vec<_>>()
+        };
+        changes_between(&side(|it| it.before), &side(|it| it.after))
+    }
+
+    /// Each file from before the first edit in these steps to after the last; one that ends as it began is left out.
+    pub fn net_files(&self, steps: RangeInclusive<u32>) -> Vec<FileDelta<'a>> {
+        let mut net: std::collections::BTreeMap<&str, FileDelta<'a>> = Default::default();
+        for delta in steps.flat_map(|step| self.at(step)) {
+            net.entry(delta.path).or_insert(*delta).after = delta.after;
+        }
+        let differs = |it: &FileDelta<'a>| {
+            let (before, after) = (&it.history.versions[it.before], &it.history.versions[it.after]);
+            // A scratch file that was made and removed may not be known to have been new.
+            let was_scratch = !after.exists && it.before + 1 < it.after && it.history.ids(before).is_empty();
+            !was_scratch
+                && (before.exists != after.exists
+                    || !after.is_exact
+                    || it.history.lines(before) != it.history.lines(after))
+        };
+        net.into_values().filter(differs).collect()
+    }
+
+    /// The net change to symbols. What a pull or a person changed in between is not the agent's.
+    pub fn net_symbols(&self, files: &[FileDelta<'a>], steps: RangeInclusive<u32>) -> Vec<SymbolChange<'_>> {
+        let mut changes = self.symbols(files);
+        changes.retain(|change| !self.steps_within(change.symbol(), &steps).is_empty());
+        changes
+    }
+
+    pub fn steps_within(&self, symbol: &OutlineSymbol, steps: &RangeInclusive<u32>) -> Vec<u32> {
+        self.steps_of
+            .get(&symbol.id(self.repository))
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|it| steps.contains(it))
+            .collect()
+    }
+
+    /// The unified diff of one symbol, across files if it moved.
+    pub fn diff(&self, files: &[FileDelta<'a>], change: &SymbolChange<'_>) -> String {
+        let side = |symbol: Option<&OutlineSymbol>, pick: fn(&FileDelta<'a>) -> usize| {
+            let delta = symbol.and_then(|symbol| files.iter().find(|it| it.path == symbol.path));
+            let Some((symbol, delta)) = symbol.zip(delta) else { return (Vec::new(), 1) };
+            let lines = self.replayed.files[delta.path].lines(&delta.history.versions[pick(delta)]);
+            (
+                lines.into_iter().take(symbol.end_line as usize).skip(symbol.start_line as usize - 1).collect(),
+                symbol.start_line as usize,
+            )
+        };
+        unified(side(change.old, |it| it.before), side(change.new, |it| it.after))
+    }
+
+    /// Whether a file changed outside its symbols: in imports, constants, or because it has none.
+    pub fn top_level_extent(&self, delta: &FileDelta<'a>) -> Option<Extent> {
+        let rest = |index: usize| -> Vec<&str> {
+            let (outline, lines) =
+                (&self.outlines[&(delta.path, index)], delta.history.lines(&delta.history.versions[index]));
+            let is_outside =
+                |&(at, line): &(usize, &str)| !line.trim().is_empty() && outline.position_at(at as u32 + 1).is_none();
+            lines.into_iter().enumerate().filter(is_outside).map(|(_, line)| line.trim()).collect()
+        };
+        let is_code = |line: &&str| {
+            self.outlines[&(delta.path, delta.after)].symbols.is_empty() || !line.starts_with(['#', '/', '*'])
+        };
+        let (before, after) = (rest(delta.before), rest(delta.after));
+        (!before.into_iter().filter(is_code).eq(after.into_iter().filter(is_code))).then_some(Extent::Body)
+    }
+}
+
+impl FileDelta<'_> {
+    pub fn kind(&self) -> ChangeKind {
+        match (self.history.versions[self.before].exists, self.history.versions[self.after].exists) {
+            (false, _) => ChangeKind::Add,
+            (_, false) => ChangeKind::Delete,
+            _ => ChangeKind::Modify,
+        }
+    }
+
+    pub fn diff(&self) -> String {
+        let side = |index: usize| (self.history.lines(&self.history.versions[index]), 1);
+        unified(side(self.before), side(self.after))
+    }
+
+    pub fn summary(&self) -> ChangedFile {
+        let (before, after) = (&self.history.versions[self.before], &self.history.versions[self.after]);
+        let operations = capture_diff_slices(Algorithm::Myers, &self.history.lines(before), &self.history.lines(after));
+        let changed = || operations.iter().filter(|it| !matches!(it, DiffOp::Equal { .. }));
+        let (added, removed) = (
+            changed().map(|it| it.new_range().len() as u32).sum(),
+            changed().map(|it| it.old_range().len() as u32).sum(),
+        );
+        ChangedFile { path: self.path.into(), change: self.kind(), content_known: after.is_exact, added, removed }
+    }
+}
+
+const MAX_DIFF_LINES: usize = 600;
+
+/// Each side is its lines and the number of the first.
+fn unified((old, old_start): (Vec<&str>, usize), (new, new_start): (Vec<&str>, usize)) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for hunk in similar::group_diff_ops(capture_diff_slices(Algorithm::Patience, &old, &new), 3) {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let (from, to) = (first.old_range().start..last.old_range().end, first.new_range().start..last.new_range().end);
+        lines.push(format!("@@ -{},{} +{},{} @@", from.start + old_start, from.len(), to.start + new_start, to.len()));
+        for operation in &hunk {
+            let signed = |sign: char, side: &[&str]| {
+                side.iter().map(|line| format!("{sign}{}", line.replace(GAP, "⋯"))).collect::<Vec<_>>()
+            };
+            if let DiffOp::Equal { .. } = operation {
+                lines.extend(signed(' ', &old[operation.old_range()]));
+            } else {
+                lines.extend(
+                    [signed('-', &old[operation.old_range()]), signed('+', &new[operation.new_range()])].concat(),
+                );
+            }
+        }
+    }
+    if lines.len() > MAX_DIFF_LINES {
+        let left_out = lines.split_off(MAX_DIFF_LINES).len();
+        lines.push(format!("@@ {left_out} more lines @@"));
+    }
+    lines.into_iter().map(|line| sightline_model::text::shorten(&line, 500) + "\n").collect()
+}

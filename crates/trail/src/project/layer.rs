@@ -1,0 +1,282 @@
+//! The session layer: the nodes and edges that the agent's steps have brought in, each with the steps it holds for.
+
+use super::Facts;
+use super::attention::Attentions;
+use crate::base::layer::blob_id;
+use crate::replay::history::GAP;
+use crate::script::ScriptStep;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sightline_code::{CodeGraph, Symbol};
+use sightline_model::{Edge, EdgeKind, Node, NodeId, SessionFacts, Span};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+type EdgeKey = (EdgeKind, NodeId, NodeId);
+
+pub(super) struct Layer<'a> {
+    facts: &'a Facts<'a>,
+    attentions: &'a Attentions<'a>,
+    nodes: Rows<NodeId, Node>,
+    edges: Rows<EdgeKey, Edge>,
+    /// The symbols in the layer, by file.
+    members: BTreeMap<String, FxHashSet<NodeId>>,
+    /// Files whose nodes, or the edges out of them, may differ after this step.
+    dirty: BTreeSet<String>,
+    edges_from: FxHashMap<String, Vec<EdgeKey>>,
+    /// Changed symbols by file: all their callers belong in the layer.
+    watched: BTreeMap<String, FxHashSet<NodeId>>,
+    indirect_edges: Vec<EdgeKey>,
+    contents: BTreeMap<String, Arc<str>>,
+    blobs: FxHashMap<(String, usize), String>,
+}
+
+/// Rows whose latest version is open until it is replaced or closed.
+struct Rows<K, T> {
+    all: Vec<Span<T>>,
+    open: FxHashMap<K, usize>,
+}
+
+impl<K: std::hash::Hash + Eq, T> Rows<K, T> {
+    fn current(&self, key: &K) -> Option<&T> {
+        self.open.get(key).map(|&index| &self.all[index].item)
+    }
+
+    fn put(&mut self, key: K, item: T, step: u32) {
+        match self.open.get(&key) {
+            Some(&index) if self.all[index].from == step => self.all[index].item = item,
+            _ => {
+                self.close(&key, step);
+                self.open.insert(key, self.all.len());
+                self.all.push(Span { from: step, until: None, item });
+            }
+        }
+    }
+
+    fn close(&mut self, key: &K, step: u32) {
+        if let Some(index) = self.open.remove(key) {
+            self.all[index].until = Some(step);
+        }
+    }
+}
+
+impl<'a> Layer<'a> {
+    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>) -> Self {
+        Self {
+            facts,
+            attentions,
+            nodes: Rows { all: Vec::new(), open: FxHashMap::default() },
+            edges: Rows { all: Vec::new(), open: FxHashMap::default() },
+            members: BTreeMap::new(),
+            dirty: BTreeSet::new(),
+            edges_from: FxHashMap::default(),
+            watched: BTreeMap::new(),
+            indirect_edges: Vec::new(),
+            contents: BTreeMap::new(),
+            blobs: FxHashMap::default(),
+        }
+    }
+
+    fn id(&self, symbol: Symbol<'_>) -> NodeId {
+        symbol.id(self.facts.context.repository_id)
+    }
+
+    pub fn has(&self, id: NodeId) -> bool {
+        self.nodes.current(&id).is_some()
+    }
+
+    /// Brings in a symbol with what contains it, and notes that its attention may have changed.
+    pub fn include(&mut self, symbol: Symbol<'_>) -> NodeId {
+        self.dirty.insert(symbol.path().to_owned());
+        for symbol in std::iter::successors(Some(symbol), |it| it.parent()) {
+            let id = self.id(symbol);
+            if !self.members.entry(symbol.path().to_owned()).or_default().insert(id) {
+                break;
+            }
+            let callers = symbol.incoming().into_iter().map(|link| link.other.path());
+            self.dirty.extend(callers.filter(|path| self.members.contains_key(*path)).map(str::to_owned));
+        }
+        self.id(symbol)
+    }
+
+    pub fn watch(&mut self, symbol: Symbol<'_>) {
+        let id = self.include(symbol);
+        self.watched.entry(symbol.path().to_owned()).or_default().insert(id);
+        for link in symbol.outgoing().into_iter().filter(|link| link.kind == EdgeKind::Calls) {
+            self.include(link.other);
+        }
+    }
+
+    pub fn put_node(&mut self, mut node: Node, step: u32) {
+        let current = self.nodes.current(&node.id);
+        node.session.get_or_insert_default().step =
+            current.and_then(|it| it.session.as_ref()).map_or(step, |it| it.step);
+        if current != Some(&node) {
+            node.session.get_or_insert_default().step = step;
+            self.nodes.put(node.id, node, step);
+        }
+    }
+
+    /// An edge keeps the step that first produced it.
+    pub fn put_edge(&mut self, mut edge: Edge, step: u32) -> EdgeKey {
+        let key = (edge.kind, edge.from, edge.to);
+        let current = self.edges.current(&key);
+        edge.step = current.map_or(Some(step), |it| it.step);
+        if current != Some(&edge) {
+            self.edges.put(key, edge, step);
+        }
+        key
+    }
+
+    /// A symbol that is about to go takes its callers into the layer while the graph still knows them.
+    pub fn before_edits(&mut self, step: u32, graph: &CodeGraph) {
+        let changes = &self.facts.changes;
+        for change in
+            changes.symbols(changes.at(step)).into_iter().filter(|it| it.new.is_none() || it.renamed_from().is_some())
+        {
+            let Some(symbol) =
+                change.old.and_then(|old| graph.find(&old.path, old.kind, &old.qualified_name, old.overload))
+            else {
+                continue;
+            };
+            self.include(symbol);
+            let node = self.node_of(symbol, step - 1);
+            self.put_node(node, step);
+            for link in symbol.callers().found {
+                self.include(link.caller);
+            }
+        }
+    }
+
+    fn node_of(&mut self, symbol: Symbol<'_>, step: u32) -> Node {
+        let (seen, mut node) =
+            (self.attentions.of(symbol, step, step), symbol.to_node(self.facts.context.repository_id));
+        let history = self.facts.replayed.files.get(symbol.path());
+        let content = match history.map(|history| (history, history.version_at(step))) {
+            Some((history, index)) => {
+                let version = &history.versions[index];
+                node.confidence = if version.is_exact && (history.blob.is_some() || history.is_complete(version)) {
+                    1.0
+                } else {
+                    0.7
+                };
+                let blob = self.blobs.entry((symbol.path().to_owned(), index)).or_insert_with(|| {
+                    let text = history.text(version).replace(GAP, "⋯");
+                    let blob = history.blob.clone().filter(|_| index == 0).unwrap_or_else(|| blob_id(text.as_bytes()));
+                    self.contents.insert(blob.clone(), text.into());
+                    blob
+                });
+                Some(blob.clone())
+            }
+            None => self.facts.plan.segments[self.facts.plan.segment_at(step)]
+                .snapshot
+                .as_ref()
+                .and_then(|it| it.tree.get(symbol.path()).cloned()),
+        };
+        let seen_lines = seen.lines.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
+        let (attention, stale, shown_to_subagent) = (Some(seen.attention), seen.is_stale, seen.by_subagent);
+        node.session = Some(
+            SessionFacts { attention, stale, shown_to_subagent, content, seen_lines, ..SessionFacts::default() }.into(),
+        );
+        node
+    }
+
+    pub fn finish_step(&mut self, step: &ScriptStep<'_>, graph: &CodeGraph, resolved: &BTreeSet<Arc<str>>) {
+        if !resolved.is_empty() {
+            self.refresh_callers(graph, step.number);
+        }
+        let is_due =
+            |path: &&String| step.after_compaction || resolved.contains(path.as_str()) || graph.file(path).is_none();
+        self.dirty.extend(self.members.keys().filter(is_due).cloned());
+        for path in std::mem::take(&mut self.dirty) {
+            self.refresh_file(&path, graph, step.number);
+        }
+    }
+
+    /// Callers through an interface, and guessed ones, have no edge of their own in the code graph.
+    fn refresh_callers(&mut self, graph: &CodeGraph, step: u32) {
+        let mut indirect = Vec::new();
+        for (path, ids) in self.watched.clone() {
+            for symbol in graph.file(&path).into_iter().flat_map(Symbol::contents) {
+                let id = self.id(symbol);
+                for link in ids.contains(&id).then(|| symbol.callers().found).unwrap_or_default() {
+                    let caller =
+                        if self.has(self.id(link.caller)) { self.id(link.caller) } else { self.include(link.caller) };
+                    if !link.caller.outgoing().iter().any(|it| it.other == symbol && it.kind == EdgeKind::Calls) {
+                        let mut edge = link.rule.edge(EdgeKind::Calls, caller, id, link.lines[0]);
+                        edge.reason =
+                            link.through.map_or(edge.reason, |it| format!("through {}", it.qualified_name()).into());
+                        indirect.push(self.put_edge(edge, step));
+                    }
+                }
+            }
+        }
+        let kept: FxHashSet<EdgeKey> = indirect.iter().copied().collect();
+        let old = std::mem::replace(&mut self.indirect_edges, indirect);
+        old.iter().filter(|key| !kept.contains(key)).for_each(|key| self.edges.close(key, step));
+    }
+
+    fn refresh_file(&mut self, path: &str, graph: &CodeGraph, step: u32) {
+        let mut missing = self.members.get(path).cloned().unwrap_or_default();
+        let (mut edges, mut present) = (BTreeMap::<EdgeKey, Edge>::new(), Vec::new());
+        for symbol in graph.file(path).into_iter().flat_map(|file| std::iter::once(file).chain(file.contents())) {
+            let id = self.id(symbol);
+            if !missing.remove(&id) {
+                continue;
+            }
+            present.push((id, symbol));
+            let node = self.node_of(symbol, step);
+            self.put_node(node, step);
+            let contained =
+                symbol.parent().map(|parent| Edge::exact(EdgeKind::Contains, self.id(parent), id, "defined inside"));
+            let links = symbol.outgoing().into_iter().filter_map(|link| {
+                let other = self.members.get(link.other.path()).and_then(|ids| ids.get(&self.id(link.other)))?;
+                Some(link.rule.edge(link.kind, id, *other, link.line))
+            });
+            contained
+                .into_iter()
+                .chain(links)
+                .for_each(|edge| _ = edges.entry((edge.kind, edge.from, edge.to)).or_insert(edge));
+        }
+        // A deleted symbol stays, marked, with the calls that still name it: they are what it broke.
+        for id in missing {
+            let Some(mut node) = self.nodes.current(&id).cloned() else { continue };
+            node.session.get_or_insert_default().deleted = true;
+            self.put_node(node, step);
+        }
+        let kept: Vec<EdgeKey> = edges.into_values().map(|edge| self.put_edge(edge, step)).collect();
+        let mut broken = Vec::new();
+        for key @ (kind, from, to) in self.edges_from.remove(path).unwrap_or_default() {
+            if kept.binary_search(&key).is_ok() {
+                continue;
+            }
+            let target = self
+                .nodes
+                .current(&to)
+                .filter(|it| it.path.as_ref().is_some_and(|path| !self.is_in_graph(graph, path, to)));
+            let caller = present.iter().find(|(id, _)| *id == from).filter(|_| kind == EdgeKind::Calls);
+            match caller
+                .zip(target)
+                .is_some_and(|((_, caller), target)| !caller.lines_left_calling(&target.name).is_empty())
+            {
+                true => broken.push(key),
+                false => self.edges.close(&key, step),
+            }
+        }
+        self.edges_from.insert(path.to_owned(), [kept, broken].concat());
+    }
+
+    fn is_in_graph(&self, graph: &CodeGraph, path: &str, id: NodeId) -> bool {
+        graph.file(path).is_some_and(|file| std::iter::once(file).chain(file.contents()).any(|it| self.id(it) == id))
+    }
+
+    pub fn finish(self) -> (Vec<Span<Node>>, Vec<Span<Edge>>, BTreeMap<String, Arc<str>>) {
+        let (mut nodes, mut edges) = (self.nodes.all, self.edges.all);
+        let known: FxHashSet<NodeId> = nodes.iter().map(|row| row.item.id).collect();
+        edges.retain(|row| {
+            row.until != Some(row.from) && known.contains(&row.item.from) && known.contains(&row.item.to)
+        });
+        nodes.sort_by_key(|row| (row.from, row.item.id));
+        edges.sort_by_key(|row| (row.from, row.item.kind, row.item.from, row.item.to));
+        (nodes, edges, self.contents)
+    }
+}

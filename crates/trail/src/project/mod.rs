@@ -1,0 +1,186 @@
+//! Walks the replayed steps with the code graph in hand, and produces everything that is stored and shown.
+
+mod attention;
+mod changes;
+mod layer;
+mod narrate;
+mod scopes;
+mod steps;
+mod verdict;
+
+use crate::Context;
+use crate::base::{self, Plan};
+use crate::replay::history::GAP;
+use crate::replay::{Replayed, is_inside};
+use crate::repository::Snapshot;
+use crate::script::Script;
+use attention::Attentions;
+use changes::Changes;
+use layer::Layer;
+use scopes::Scopes;
+use sightline_code::{CodeGraph, Content};
+use sightline_model::text::{count, one_line};
+use sightline_model::{Edge, Node, Report, Segment, Span, Step, StepDetail};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// The projection of one session.
+#[derive(Default)]
+pub struct Analysis {
+    pub report: Report,
+    pub steps: Vec<(Step, StepDetail)>,
+    pub nodes: Vec<Span<Node>>,
+    pub edges: Vec<Span<Edge>>,
+    /// The file versions that nodes point into, redacted, by blob id.
+    pub contents: BTreeMap<String, Arc<str>>,
+    /// The base of each segment that has one; the report's comes first.
+    pub snapshots: Vec<Snapshot>,
+    /// Unix milliseconds of the first and the last step.
+    pub period: Option<(i64, i64)>,
+}
+
+/// What every part of the projection reads.
+struct Facts<'a> {
+    script: &'a Script<'a>,
+    plan: &'a Plan,
+    replayed: &'a Replayed,
+    context: &'a Context<'a>,
+    changes: Changes<'a>,
+}
+
+pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, context: &Context<'_>) -> Analysis {
+    let facts = Facts {
+        script,
+        plan,
+        replayed,
+        context,
+        changes: Changes::of(replayed, context.repository_id, script.steps.len()),
+    };
+    let attentions = Attentions::new(&facts);
+    let (mut code, mut layer, mut scopes) =
+        (Code::default(), Layer::new(&facts, &attentions), Scopes::new(&facts, &attentions));
+    let mut analysis = Analysis::default();
+    for step in &script.steps {
+        let mut resolved = code.advance(&facts, step.number, false);
+        scopes.before_edits(step.number, &code.graph);
+        layer.before_edits(step.number, &code.graph);
+        resolved.extend(code.advance(&facts, step.number, true));
+        scopes.after_edits(step.number, &code.graph);
+        analysis.steps.push(steps::describe(&facts, step, &code.graph, &mut layer));
+        layer.finish_step(step, &code.graph, &resolved);
+    }
+    analysis.report = report(&facts, &code.graph);
+    scopes.assess(&mut analysis.report);
+    (analysis.nodes, analysis.edges, analysis.contents) = layer.finish();
+    analysis.contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
+    let main_first = [&plan.segments[plan.main]].into_iter().chain(&plan.segments);
+    analysis.snapshots = main_first.filter_map(|segment| segment.snapshot.clone()).collect();
+    let times = || script.steps.iter().filter_map(|step| step.call.time).map(|time| time.as_millisecond());
+    analysis.period = times().min().zip(times().max());
+    analysis
+}
+
+/// The code graph, kept in step with the replay.
+#[derive(Default)]
+struct Code {
+    graph: CodeGraph,
+    segment: Option<usize>,
+    /// The version of each file that the graph holds, where that is not simply the base's.
+    loaded: BTreeMap<String, usize>,
+}
+
+impl Code {
+    /// Brings the graph to just before a step's own edits, or to after them. Returns the files it resolved anew.
+    fn advance(&mut self, facts: &Facts<'_>, step: u32, include_edits: bool) -> BTreeSet<Arc<str>> {
+        let mut resolved = BTreeSet::new();
+        let segment = facts.plan.segment_at(step);
+        let snapshot = facts.plan.segments[segment].snapshot.as_ref();
+        if self.segment.replace(segment) != Some(segment) {
+            let read = |blob: &str| {
+                facts
+                    .plan
+                    .undone
+                    .get(blob)
+                    .map(|text| text.as_bytes().to_vec())
+                    .or_else(|| facts.context.repository?.blob(blob))
+            };
+            self.graph =
+                snapshot.map(|it| base::layer::build_graph(&it.tree, &read, facts.context.cache)).unwrap_or_default();
+            self.loaded.clear();
+            resolved.extend(self.graph.files().map(|file| Arc::from(file.path())));
+        } else if !include_edits
+            && !facts.changes.has_outside_change(step)
+            && facts.replayed.steps[step as usize - 1].shown.is_empty()
+        {
+            return resolved;
+        }
+        let (shown, mut updates) = (&facts.replayed.steps[step as usize - 1].shown, Vec::new());
+        for (key, history) in facts.replayed.files.iter().filter(|(key, _)| is_inside(key)) {
+            let index = if include_edits { history.version_at(step) } else { history.version_before_edits(step) };
+            let version = &history.versions[index];
+            let is_from_log = index == 0 && history.blob.is_none();
+            let is_due = index > 0 || is_from_log && (shown.contains_key(key) || history.version_at(step) > 0);
+            if is_due && self.loaded.insert(key.clone(), index) != Some(index) {
+                let content = version.exists.then(|| Content::from_text(key, &history.text(version).replace(GAP, "")));
+                updates.push((key.clone(), content));
+            }
+        }
+        if !updates.is_empty() {
+            resolved.extend(self.graph.update(updates).resolved_files);
+        }
+        resolved
+    }
+}
+
+fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
+    let Facts { script, plan, replayed, .. } = *facts;
+    let calls = || script.transcript.calls().filter(|call| !call.is_reasoning);
+    let tally = |test: fn(&sightline_capture::Call) -> bool| calls().filter(|call| test(call)).count() as u32;
+    let unknown = script.transcript.unknown_records.iter();
+    let unknown =
+        unknown.map(|(kind, number)| format!("passed over {} of the unknown type `{kind}`", count(*number, "record")));
+    Report {
+        session_id: facts.context.session_id.into(),
+        format: script.transcript.format.clone(),
+        title: title(script),
+        cwd: script.transcript.cwd.clone(),
+        tool_calls: tally(|call| call.subagent.is_none()),
+        subagent_tool_calls: tally(|call| call.subagent.is_some()),
+        inherited_tool_calls: tally(|call| call.inherited),
+        unanswered_tool_calls: tally(|call| call.output.is_none() && call.subagent.is_none()),
+        edited_files: replayed.edited_files.iter().cloned().collect(),
+        shell_edited_files: replayed.shell_edited_files.iter().cloned().collect(),
+        base: plan.segments[plan.main].base.clone(),
+        segments: plan.segments.windows(2).map(|pair| segment(&pair[0], &pair[1])).collect(),
+        unattributed_files: replayed.unattributed_files.iter().cloned().collect(),
+        skipped: graph.skipped(),
+        warnings: unknown.chain(plan.warnings.iter().cloned()).chain(replayed.warnings.iter().cloned()).collect(),
+        ..Report::default()
+    }
+}
+
+fn segment(before: &base::Segment, after: &base::Segment) -> Segment {
+    let incoming = before.snapshot.as_ref().zip(after.snapshot.as_ref()).map(|(old, new)| {
+        let paths: BTreeSet<&String> = old.tree.keys().chain(new.tree.keys()).collect();
+        paths.into_iter().filter(|path| old.tree.get(*path) != new.tree.get(*path)).cloned().collect()
+    });
+    Segment {
+        first_step: after.first_step,
+        cause: after.cause.clone(),
+        base: after.base.clone(),
+        incoming_files: incoming.unwrap_or_default(),
+    }
+}
+
+/// The log's own title, or the first line that says something of the first prompt that led to work.
+fn title(script: &Script<'_>) -> String {
+    let is_own_work = |turn: &&crate::script::Turn<'_>| {
+        turn.first_step <= turn.last_step && !script.step(turn.first_step).call.inherited
+    };
+    let prompts =
+        script.turns.iter().filter(is_own_work).chain(&script.turns).flat_map(|turn| turn.prompt.lines().take(8));
+    let mut lines = prompts.map(|line| line.trim_start_matches(['#', '-', ' ']).trim()).filter(|line| !line.is_empty());
+    // "Implement the following plan:" introduces the line that says what.
+    let line = lines.clone().take(3).find(|line| !line.ends_with(':') || line.len() > 50).or_else(|| lines.next());
+    one_line(script.transcript.title.as_deref().or(line).unwrap_or("Untitled session"), 140)
+}

@@ -1,0 +1,286 @@
+//! One step as an action in the graph, with what it targeted and the changes it led to.
+
+use super::changes::FileDelta;
+use super::layer::Layer;
+use super::{Facts, narrate};
+use crate::paths;
+use crate::replay::is_inside;
+use crate::script::ScriptStep;
+use sightline_capture::{Definition, Operation};
+use sightline_code::{CodeGraph, Symbol};
+use sightline_model::text::{file_name, shorten};
+use sightline_model::*;
+
+pub(super) fn describe(
+    facts: &Facts<'_>,
+    step: &ScriptStep<'_>,
+    graph: &CodeGraph,
+    layer: &mut Layer<'_>,
+) -> (Step, StepDetail) {
+    let record = &facts.replayed.steps[step.number as usize - 1];
+    let id = NodeId::step(facts.context.session_id, &step.call.id);
+    let mut builder = Builder { facts, step, graph, layer, id, detail: StepDetail::default() };
+    builder.changes(facts.changes.at(step.number));
+    builder.declared_targets();
+    builder.shown_targets();
+    let mut detail = builder.detail;
+    detail.tool = step.call.tool.clone();
+    detail.time = step.call.time.map(|time| time.to_string());
+    detail.why = step.why.as_ref().map(|why| Why { text: shorten(&why.text, 2000), source: why.source });
+    detail.conclusion = step.conclusion.map(|text| shorten(text, 1000));
+    (detail.input, detail.output) =
+        (narrate::input(step), narrate::preview(step.call.output.as_ref().map_or("", |it| &it.text)));
+    detail.tests =
+        record.tests.iter().map(|test| test.run).reduce(|a, b| if a.status == TestStatus::Failed { a } else { b });
+    let row = Step { id, ..narrate::row(facts, step, &detail) };
+
+    let session = SessionFacts {
+        tool: Some(detail.tool.clone()),
+        intent: detail.why.as_ref().map(|why| shorten(&why.text, 300)),
+        conclusion: detail.conclusion.as_ref().map(|text| shorten(text, 300)),
+        outcome: Some(row.outcome),
+        time: detail.time.clone(),
+        ..SessionFacts::default()
+    };
+    let (kind, name, confidence) =
+        (row.kind.as_str().into(), row.sentence.clone(), step.call.confidence.unwrap_or(1.0));
+    let action = Node {
+        id,
+        node_type: NodeType::AgentAction,
+        kind,
+        qualified_name: name.clone(),
+        name,
+        confidence,
+        ..Node::default()
+    };
+    layer.put_node(Node { session: Some(session.into()), ..action }, step.number);
+    (row, detail)
+}
+
+struct Builder<'a, 'l> {
+    facts: &'a Facts<'a>,
+    step: &'a ScriptStep<'a>,
+    graph: &'a CodeGraph,
+    layer: &'a mut Layer<'l>,
+    id: NodeId,
+    detail: StepDetail,
+}
+
+impl<'a> Builder<'a, '_> {
+    fn repository(&self) -> &'a str {
+        self.facts.context.repository_id
+    }
+
+    fn target(&mut self, target: Target, reason: &'static str) {
+        if self.detail.targets.iter().all(|known| known.id != target.id) {
+            self.layer.put_edge(Edge::exact(EdgeKind::Targets, self.id, target.id, reason), self.step.number);
+            self.detail.targets.push(target);
+        }
+    }
+
+    fn target_symbol(&mut self, symbol: Symbol<'_>, reason: &'static str) {
+        let name = if symbol.is_file() { symbol.name() } else { symbol.qualified_name() };
+        let target = Target { id: self.layer.include(symbol), name: name.into(), path: symbol.path().into() };
+        self.target(target, reason);
+    }
+
+    fn changes(&mut self, files: &[FileDelta<'a>]) {
+        let (changes, record) = (&self.facts.changes, &self.facts.replayed.steps[self.step.number as usize - 1]);
+        let mut symbols = changes.symbols(files);
+        // A class is changed whenever a method is added; the method is the news.
+        symbols.sort_by_key(|change| (change.extent == Extent::Cosmetic, change.symbol().kind == "class"));
+        for change in &symbols {
+            let symbol = change.symbol();
+            let target = Target {
+                id: symbol.id(self.repository()),
+                name: symbol.qualified_name.clone(),
+                path: symbol.path.clone(),
+            };
+            if let Some(current) =
+                change.new.and_then(|it| self.graph.find(&it.path, it.kind, &it.qualified_name, it.overload))
+            {
+                self.layer.watch(current);
+            }
+            if let Some(old) = change.renamed_from() {
+                self.layer.put_edge(
+                    Edge::exact(EdgeKind::Follows, target.id, old.id(self.repository()), "renamed or moved"),
+                    self.step.number,
+                );
+            }
+            self.change(StepChange {
+                target,
+                change: change.kind(),
+                extent: change.extent,
+                diff: Some(changes.diff(files, change)),
+            });
+        }
+        for file in files {
+            let unplayed = record.unplayed.get(file.path).filter(|_| !file.history.versions[file.after].is_exact);
+            let has_symbols = symbols.iter().any(|change| change.symbol().path == file.path);
+            let Some(extent) =
+                changes.top_level_extent(file).or((unplayed.is_some() || !has_symbols).then_some(Extent::Body))
+            else {
+                continue;
+            };
+            let diff =
+                unplayed.map_or_else(|| Some(file.diff()), |logged| Some(logged.clone()).filter(|it| !it.is_empty()));
+            let target = Target {
+                id: NodeId::file(self.repository(), file.path),
+                name: file_name(file.path).into(),
+                path: file.path.into(),
+            };
+            match self.graph.file(file.path) {
+                Some(symbol) => _ = self.layer.include(symbol),
+                None => self.loose_node(&target, "file", None),
+            }
+            self.change(StepChange { target, change: file.kind(), extent, diff });
+        }
+    }
+
+    /// A node for something that the log names and the code graph does not have.
+    fn loose_node(&mut self, target: &Target, kind: &str, definition: Option<&Definition>) {
+        if definition.is_none() && self.layer.has(target.id) {
+            return;
+        }
+        let (name, line) = (
+            target.name.rsplit('.').next().filter(|_| kind != "file").unwrap_or(&target.name),
+            definition.and_then(|it| it.line),
+        );
+        let node = Node {
+            id: target.id,
+            kind: kind.into(),
+            name: name.into(),
+            qualified_name: if kind == "file" { &target.path } else { &target.name }.clone(),
+            path: Some(target.path.clone()).filter(|path| !path.is_empty()),
+            start_line: line,
+            end_line: line,
+            confidence: 1.0,
+            signature: definition
+                .and_then(|it| it.parameters.as_ref())
+                .map(|parameters| format!("{name}({})", parameters.join(", "))),
+            session: Some(
+                SessionFacts { attention: definition.map(|_| Attention::Glimpsed), ..SessionFacts::default() }.into(),
+            ),
+            ..Node::default()
+        };
+        self.layer.put_node(node, self.step.number);
+    }
+
+    fn change(&mut self, change: StepChange) {
+        let (id, step, target) = (NodeId::change(self.id, change.target.id), self.step.number, &change.target);
+        let commit = self.facts.replayed.steps[step as usize - 1..]
+            .iter()
+            .find_map(|record| record.commit.as_ref())
+            .and_then(|it| it.id.clone());
+        let node = Node {
+            id,
+            node_type: NodeType::CodeChange,
+            kind: change.change.as_str().into(),
+            name: target.name.clone(),
+            qualified_name: target.name.clone(),
+            path: Some(target.path.clone()),
+            confidence: if change.diff.is_some() { 1.0 } else { 0.5 },
+            session: Some(SessionFacts { diff: change.diff.clone(), commit, ..SessionFacts::default() }.into()),
+            ..Node::default()
+        };
+        self.layer.put_node(node, step);
+        self.layer.put_edge(Edge::exact(EdgeKind::LeadsTo, self.id, id, "the step made this change"), step);
+        self.layer.put_edge(Edge::exact(EdgeKind::Targets, id, target.id, "what changed"), step);
+        self.target(target.clone(), "edited");
+        self.detail.changes.push(change);
+    }
+
+    fn symbol_at(&self, path: &str, line: u32) -> Option<Symbol<'a>> {
+        let file = self.graph.file(path)?;
+        file.contents().filter(|it| (it.lines().0..=it.lines().1).contains(&line)).last().or(Some(file))
+    }
+
+    fn key(&self, path: &str) -> String {
+        self.facts.plan.key(&paths::resolve(&self.step.cwd, path))
+    }
+
+    fn declared_targets(&mut self) {
+        for operation in &self.step.call.operations {
+            match operation {
+                Operation::Definition(definition) => self.definition(definition),
+                Operation::Inspect { path, line } => {
+                    match (self.symbol_at(&self.key(path), line.unwrap_or(0)), self.key(path)) {
+                        (Some(symbol), _) => self.target_symbol(symbol, "named in the input"),
+                        (None, path) if is_inside(&path) => {
+                            let target = Target {
+                                id: NodeId::file(self.repository(), &path),
+                                name: file_name(&path).into(),
+                                path,
+                            };
+                            self.loose_node(&target, "file", None);
+                            self.target(target, "named in the input");
+                        }
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn definition(&mut self, definition: &Definition) {
+        const REASON: &str = "reported by the tool";
+        let path =
+            definition.path.as_ref().map(|path| self.key(path).trim_start_matches('/').to_owned()).unwrap_or_default();
+        let namesakes = self.graph.file(&path).into_iter().flat_map(Symbol::contents);
+        let namesakes = namesakes.filter(|it| it.name() == definition.name || it.qualified_name() == definition.name);
+        let id = match namesakes.min_by_key(|it| it.lines().0.abs_diff(definition.line.unwrap_or(0))) {
+            Some(symbol) => {
+                self.target_symbol(symbol, REASON);
+                symbol.id(self.repository())
+            }
+            None => {
+                let id = NodeId::symbol(self.repository(), &path, definition.kind, &definition.name, 0);
+                let target = Target { id, name: definition.name.clone(), path };
+                self.loose_node(&target, definition.kind, Some(definition));
+                self.target(target, REASON);
+                id
+            }
+        };
+        for dependency in
+            definition.dependencies.iter().map(|name| Node::external(self.facts.context.repository_id, name))
+        {
+            self.layer.put_edge(Edge::exact(EdgeKind::DependsOn, id, dependency.id, REASON), self.step.number);
+            self.layer.put_node(dependency, self.step.number);
+        }
+    }
+
+    /// The symbols whose lines came back, the most fully shown first.
+    fn shown_targets(&mut self) {
+        let record = &self.facts.replayed.steps[self.step.number as usize - 1];
+        let mut shown: Vec<(usize, Symbol<'a>)> = Vec::new();
+        for (file, positions) in
+            record.shown.iter().filter_map(|(path, positions)| Some((self.graph.file(path)?, positions)))
+        {
+            let symbols: Vec<Symbol<'a>> = std::iter::once(file).chain(file.contents()).collect();
+            let mut owners = vec![0; positions.iter().max().map_or(0, |last| last + 1)];
+            for (index, symbol) in symbols.iter().enumerate().skip(1) {
+                let end = (symbol.lines().1 as usize).min(owners.len());
+                owners[(symbol.lines().0 as usize - 1).min(end)..end].fill(index);
+            }
+            let mut counts = vec![0; symbols.len()];
+            positions.iter().for_each(|&position| counts[owners[position]] += 1);
+            // The file stands for lines outside any symbol, and matters only if there is nothing else.
+            counts[0] = usize::from(counts[1..].iter().all(|&count| count == 0));
+            shown.extend(counts.into_iter().zip(symbols).filter(|&(count, _)| count > 0));
+        }
+        shown.sort_by_key(|&(count, symbol)| (symbol.is_test(), symbol.kind() == "class", std::cmp::Reverse(count)));
+        let is_edit = !self.detail.changes.is_empty();
+        for (_, symbol) in shown {
+            self.layer.include(symbol);
+            if !is_edit {
+                self.target_symbol(symbol, "shown in the result");
+            }
+        }
+        for symbol in record.mentioned.iter().filter_map(|(path, line)| self.symbol_at(path, *line)).collect::<Vec<_>>()
+        {
+            let edge = Edge::exact(EdgeKind::Mentions, self.id, self.layer.include(symbol), "named in the output");
+            self.layer.put_edge(edge, self.step.number);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Applies edits to text. Formatters run between an agent's edits, so layout need not match.
+
+use sightline_capture::{Hunk, Replacement};
+use std::ops::Range;
+
+/// The new text, and the 0-based lines of it that the edit spelled out.
+pub(crate) struct Applied {
+    pub text: String,
+    pub written: Vec<usize>,
+}
+
+fn is_layout(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, ',' | ';')
+}
+
+/// Where `wanted` stands in `text`, from byte `from` on, with layout left out of both.
+fn find_loosely(text: &str, wanted: &str, from: usize) -> Option<Range<usize>> {
+    let plain = |letter: char| if matches!(letter, '\'' | '‘' | '’' | '“' | '”') { '"' } else { letter };
+    let needle: String = wanted.chars().filter(|&letter| !is_layout(letter)).map(plain).collect();
+    let (mut haystack, mut places) = (String::new(), Vec::new());
+    for (at, letter) in text.get(from..)?.char_indices().filter(|&(_, letter)| !is_layout(letter)) {
+        haystack.push(plain(letter));
+        places.resize(haystack.len(), from + at..from + at + letter.len_utf8());
+    }
+    let start = haystack.find(&needle).filter(|_| !needle.is_empty())?;
+    Some(places[start].start..places[start + needle.len() - 1].end)
+}
+
+pub(crate) fn contains_loosely(text: &str, wanted: &str) -> bool {
+    text.contains(wanted) || find_loosely(text, wanted, 0).is_some()
+}
+
+fn lines_of(text: &str, range: Range<usize>) -> Range<usize> {
+    let first = text[..range.start].matches('\n').count();
+    first..first + text[range].lines().count()
+}
+
+pub(crate) fn replace(text: &str, replacements: &[Replacement]) -> Option<Applied> {
+    let (mut text, mut spelled) = (text.to_owned(), Vec::new());
+    for Replacement { old, new, all } in replacements {
+        let (old, mut new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+        if old.is_empty() {
+            text = Some(new.clone()).filter(|_| text.trim().is_empty())?;
+        } else if text.contains(&old) {
+            text = if *all { text.replace(&old, &new) } else { text.replacen(&old, &new, 1) };
+        } else {
+            let range = find_loosely(&text, &old, 0)?;
+            // The match leaves the layout at its ends in place, so the replacement must not bring its own.
+            let (before, after) = (
+                &old[..old.len() - old.trim_start_matches(is_layout).len()],
+                &old[old.trim_end_matches(is_layout).len()..],
+            );
+            let inner = new.strip_prefix(before).unwrap_or(new.trim_start());
+            new = inner.strip_suffix(after).unwrap_or(inner.trim_end()).to_owned();
+            text.replace_range(range, &new);
+        }
+        spelled.push(new);
+    }
+    let unique = spelled.iter().filter(|new| !new.is_empty() && text.matches(new.as_str()).count() == 1);
+    let written = unique
+        .filter_map(|new| text.find(new.as_str()).map(|at| at..at + new.len()))
+        .flat_map(|it| lines_of(&text, it))
+        .collect();
+    Some(Applied { text, written })
+}
+
+/// The position of `wanted`, nearest to `near` if that is known, and else the first from `from` on.
+pub(crate) fn find_lines(lines: &[&str], wanted: &[&str], from: usize, near: Option<usize>) -> Option<usize> {
+    let comparisons: [fn(&str, &str) -> bool; 2] =
+        [|a, b| a == b, |a, b| a.split_whitespace().eq(b.split_whitespace())];
+    comparisons.into_iter().find_map(|same| {
+        let starts = from..(lines.len() + 1).checked_sub(wanted.len())?;
+        let mut starts = starts.filter(|&start| lines[start..].iter().zip(wanted).all(|(a, b)| same(a, b)));
+        match near {
+            Some(near) => starts.min_by_key(|start| start.abs_diff(near)),
+            None => starts.next(),
+        }
+    })
+}
+
+pub(crate) fn patch(text: &str, hunks: &[Hunk]) -> Option<Applied> {
+    let mut lines: Vec<&str> = text.lines().collect();
+    let (mut cursor, mut shift, mut written) = (0, 0_isize, Vec::new());
+    for hunk in hunks {
+        for anchor in &hunk.anchors {
+            cursor = lines
+                .iter()
+                .skip(cursor)
+                .position(|line| line.trim() == anchor)
+                .map_or(cursor, |offset| cursor + offset);
+        }
+        let (mut before, mut after) = (hunk.before(), hunk.after());
+        let near = hunk
+            .old_start
+            .map(|start| (start as usize).saturating_add_signed(shift).saturating_sub(usize::from(!before.is_empty())));
+        if before.last() == Some(&"") && after.last() == Some(&"") {
+            before.pop();
+            after.pop();
+        }
+        let exact = || find_lines(&lines, &before, cursor, near).or_else(|| find_lines(&lines, &before, 0, near));
+        let range = match before.is_empty() {
+            true => near.unwrap_or(usize::MAX).min(lines.len())..near.unwrap_or(usize::MAX).min(lines.len()),
+            false => exact().map(|start| start..start + before.len()).or_else(|| {
+                let joined = lines.join("\n");
+                Some(lines_of(&joined, find_loosely(&joined, &before.join("\n"), 0)?))
+            })?,
+        };
+        shift += after.len() as isize - range.len() as isize;
+        cursor = range.start + after.len();
+        written.extend(range.start..cursor);
+        lines.splice(range, after);
+    }
+    Some(Applied { text: lines.into_iter().flat_map(|line| [line, "\n"]).collect(), written })
+}
+
+pub(crate) fn reversed(hunks: &[Hunk]) -> Vec<Hunk> {
+    let flip = |(sign, text): &(char, String)| {
+        (
+            if *sign == '+' {
+                '-'
+            } else if *sign == '-' {
+                '+'
+            } else {
+                ' '
+            },
+            text.clone(),
+        )
+    };
+    let reverse = |it: &Hunk| Hunk {
+        anchors: Vec::new(),
+        old_start: it.new_start,
+        new_start: it.old_start,
+        lines: it.lines.iter().map(flip).collect(),
+    };
+    hunks.iter().map(reverse).collect()
+}

@@ -1,0 +1,240 @@
+//! The effects of shell commands on the model.
+
+use super::history::Author;
+use super::{CommitRecord, Replay, TestRecord, apply, is_inside};
+use crate::paths;
+use crate::shell::{self, Action, Effect, Text};
+use regex::Regex;
+use sightline_capture::{FileChange, FileEdit, parse_agent_patch, parse_unified_diff};
+use std::sync::LazyLock;
+
+static COMMITTED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^\[[^\]\n]* ([0-9a-f]{7,40})\] ").expect("the pattern is a constant"));
+
+impl Replay<'_> {
+    pub(super) fn command(&mut self, effect: &Effect) {
+        let step = self.step.number;
+        match &effect.action {
+            Action::Write { path, text, append } => {
+                for file in self.expand(path, false) {
+                    self.write_by_shell(&file, path, text, *append);
+                }
+            }
+            Action::Remove(path) => {
+                for file in self
+                    .expand(path, true)
+                    .into_iter()
+                    .filter(|file| self.exists(&self.key(file)) != Some(false))
+                    .collect::<Vec<_>>()
+                {
+                    self.note_edited(&file, false);
+                    self.write_whole(&self.key(&file), None);
+                }
+            }
+            Action::Copy { from, to, remove } => {
+                for source in self.expand(from, true) {
+                    let target = paths::resolve(to, paths::within(&source, from).unwrap_or_default());
+                    self.note_edited(&target, false);
+                    self.copy(&self.key(&source), &self.key(&target));
+                    if *remove {
+                        self.note_edited(&source, false);
+                        self.write_whole(&self.key(&source), None);
+                    }
+                }
+            }
+            Action::Patch { patch, reverse } => self.patch_by_shell(patch, *reverse, &effect.cwd),
+            Action::Script(program) => {
+                self.loosen();
+                let edits = shell::edits_in_script(&self.evaluate(program, None).unwrap_or_default());
+                for edit in edits {
+                    let key = self.key(&paths::resolve(&effect.cwd, &edit.path));
+                    // Programs write data files all the time; only changes to the project's own are of interest.
+                    if self.exists(&key) == Some(true)
+                        || self.base_has(&key).is_none() && edit.change != FileChange::Unknown
+                    {
+                        self.edit(&edit, &effect.cwd, false);
+                        self.history(&key).is_loose = true;
+                    }
+                }
+            }
+            Action::Format(files) => {
+                files.iter().for_each(|file| _ = self.done.shell_edited_files.insert(self.display(file)));
+                self.loosen();
+            }
+            Action::Opaque => self.loosen(),
+            Action::Test(command) => {
+                let run = self.step.output.as_ref().and_then(|output| shell::outcome(command, output));
+                self.record.tests.extend(run.map(|run| TestRecord {
+                    command: command.clone(),
+                    run,
+                    precedes_edit: false,
+                }));
+                self.loosen();
+            }
+            Action::Commit(message) => {
+                let id = COMMITTED.captures(self.step.text()).map(|found| found[1].to_owned());
+                if id.is_some() || self.step.succeeded() && !self.step.text().contains("nothing to commit") {
+                    self.record.commit = Some(CommitRecord { id, message: message.clone() });
+                    self.done.files.values_mut().for_each(|history| history.committed = history.versions.len() - 1);
+                    self.loosen();
+                }
+            }
+            Action::Restore(files) => self.restore(files),
+            Action::Switch { target: Some(target), .. } if !self.plan.starts_segment(step + 1) => {
+                let path = paths::resolve(&effect.cwd, target);
+                if crate::base::names_a_file(target, self.step.text()) {
+                    self.note_edited(&path, false);
+                    self.restore(&[path]);
+                }
+            }
+            Action::Stash => {
+                for (key, history) in
+                    self.done.files.iter_mut().filter(|(key, it)| is_inside(key) && it.is_uncommitted())
+                {
+                    // A stash leaves untracked files alone.
+                    if history.versions[history.committed].exists {
+                        self.stash.push((key.clone(), history.current().clone()));
+                        history.restore(history.versions[history.committed].clone(), step, Author::Outside);
+                    }
+                }
+            }
+            Action::Unstash => {
+                for (key, version) in std::mem::take(&mut self.stash) {
+                    self.history(&key).restore(version, step, Author::Outside);
+                }
+            }
+            Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. } | Action::Switch { .. } => {
+            }
+        }
+    }
+
+    /// Any program may have run a formatter over the agent's work.
+    fn loosen(&mut self) {
+        self.done.files.values_mut().for_each(|history| history.is_loose = history.was_edited());
+    }
+
+    /// The known files that a path with wildcards, or a folder, stands for; or else the path itself.
+    pub(super) fn expand(&self, path: &str, descend: bool) -> Vec<String> {
+        let (key, has_wildcard) = (self.key(path), path.contains(['*', '?', '{']));
+        let Some(prefix) = path.strip_suffix(key.trim_start_matches('/')).filter(|_| has_wildcard || descend) else {
+            return vec![path.to_owned()];
+        };
+        let glob = globset::GlobBuilder::new(&key)
+            .literal_separator(true)
+            .build()
+            .ok()
+            .filter(|_| has_wildcard)
+            .map(|it| it.compile_matcher());
+        let base = self.plan.segments[self.segment].snapshot.iter().flat_map(|snapshot| snapshot.tree.keys());
+        let matches = |file: &&String| {
+            glob.as_ref().map_or(!key.is_empty() && paths::within(file, &key).is_some(), |glob| glob.is_match(file))
+        };
+        let files: std::collections::BTreeSet<&String> = base.chain(self.done.files.keys()).filter(matches).collect();
+        let mut files: Vec<String> = files
+            .into_iter()
+            .filter(|it| self.exists(it) != Some(false))
+            .map(|it| format!("{prefix}{}", it.trim_start_matches('/')))
+            .collect();
+        if files.is_empty() && !has_wildcard {
+            files.push(path.to_owned());
+        }
+        files
+    }
+
+    /// `subject` replaces a path with wildcards by the one file that is being edited in place.
+    fn evaluate(&mut self, text: &Text, subject: Option<(&str, &str)>) -> Option<String> {
+        match text {
+            Text::Unknown => None,
+            Text::Literal(text) => Some(text.clone()),
+            Text::Joined(parts) => parts.iter().map(|part| self.evaluate(part, subject)).collect(),
+            Text::File(path) => {
+                let key = self.key(subject.filter(|(pattern, _)| pattern == path).map_or(path, |(_, file)| file));
+                let history = self.history(&key);
+                (history.current().exists && history.is_complete(history.current()))
+                    .then(|| history.text(history.current()))
+            }
+            Text::Filtered(input, sed) => {
+                sed.run(&self.evaluate(input, subject)?, &mut |path| self.evaluate(&Text::File(path.into()), None))
+            }
+        }
+    }
+
+    fn write_by_shell(&mut self, file: &str, pattern: &str, text: &Text, append: bool) {
+        let (key, step) = (self.key(file), self.step.number);
+        let in_place = if let Text::Filtered(input, sed) = text {
+            matches!(&**input, Text::File(it) if it == pattern).then_some(sed)
+        } else {
+            None
+        };
+        if in_place.is_some() && self.step.text().lines().any(|line| line.starts_with("sed: ")) {
+            return;
+        }
+        let is_missing = self.exists(&key) == Some(false);
+        let history = self.history(&key);
+        let (old, is_exact) = (history.text(history.current()), history.current().is_exact);
+        let is_complete = is_missing || history.is_complete(history.current());
+        let new = match in_place {
+            // Part of a file is enough for a script that finds its lines in that part.
+            Some(sed) if !is_complete => {
+                sed.run(&old, &mut |path| self.evaluate(&Text::File(path.into()), None)).filter(|new| *new != old)
+            }
+            _ if append => self.evaluate(text, None).map(|more| format!("{old}{more}")).filter(|_| is_complete),
+            _ => self.evaluate(text, Some((pattern, file))),
+        };
+        if new.as_ref() == Some(&old) && is_complete && is_exact && !is_missing {
+            return;
+        }
+        self.note_edited(file, false);
+        match new {
+            Some(new) if (in_place.is_some() || append) && !is_missing => {
+                let added = self.history(&key).write(step, Author::Agent, Some(&new), false);
+                self.show(&key, added);
+            }
+            Some(new) => {
+                self.write_whole(&key, Some(&new));
+                self.show(&key, (0..new.lines().count()).filter(|_| matches!(text, Text::Literal(_))).collect());
+            }
+            None => {
+                let appended = self.evaluate(text, None).filter(|_| append).unwrap_or_default();
+                self.lose_track(&key, appended.lines().map(|line| format!("+{line}\n")).collect());
+            }
+        }
+    }
+
+    fn patch_by_shell(&mut self, patch: &Text, reverse: bool, cwd: &str) {
+        let Some(patch) = self.evaluate(patch, None) else {
+            return self
+                .done
+                .warnings
+                .push(format!("step {} applied a patch that the log does not show", self.step.number));
+        };
+        let is_agent_patch = patch.contains("*** Begin Patch");
+        for edit in if is_agent_patch { parse_agent_patch(&patch) } else { parse_unified_diff(&patch) } {
+            let change = match edit.change {
+                FileChange::Patch { hunks, .. } if reverse => {
+                    FileChange::Patch { hunks: apply::reversed(&hunks), moved_to: None }
+                }
+                FileChange::Write { .. } if reverse => FileChange::Delete,
+                change => change,
+            };
+            self.edit(&FileEdit { change, ..edit }, cwd, is_agent_patch);
+        }
+    }
+
+    /// With no paths, everything is put back.
+    fn restore(&mut self, files: &[String]) {
+        let (keys, step): (Vec<String>, _) = (files.iter().map(|file| self.key(file)).collect(), self.step.number);
+        let mut restored = Vec::new();
+        for (key, history) in
+            self.done.files.iter_mut().filter(|(key, it)| is_inside(key) && it.committed + 1 < it.versions.len())
+        {
+            let head = history.versions[history.committed].clone();
+            if head.exists && (keys.is_empty() || keys.iter().any(|folder| paths::within(key, folder).is_some())) {
+                history.restore(head, step, if history.is_uncommitted() { Author::Agent } else { Author::Outside });
+                restored.push(key.clone());
+            }
+        }
+        let root = &self.plan.roots.0[self.plan.segments[self.segment].root];
+        restored.iter().for_each(|key| self.note_edited(&paths::resolve(root, key), false));
+    }
+}

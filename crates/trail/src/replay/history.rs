@@ -1,0 +1,212 @@
+//! The versions of one file. A line keeps its identity across edits, so "was it seen?" survives them.
+//!
+//! Without a repository most lines are unknown. Text is kept per line identity, so what a late read
+//! reveals is known in the earlier versions too.
+
+use rustc_hash::FxHashMap;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum LineId {
+    /// By its index in the file as the session found it.
+    Original(u32),
+    Later(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    Base,
+    Agent,
+    /// A checkout, a stash, or a change that no tool call explains.
+    Outside,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Version {
+    pub step: u32,
+    pub author: Author,
+    pub exists: bool,
+    /// False after an edit that could not be replayed.
+    pub is_exact: bool,
+    lines: Vec<LineId>,
+    /// The original lines from this index on follow `lines`.
+    tail: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sighting {
+    pub step: u32,
+    pub by_subagent: bool,
+}
+
+/// Line numbers in logs are not to be trusted with memory.
+pub(crate) const MAX_LINES: usize = 500_000;
+/// Stands for a line whose text is not known.
+pub(crate) const GAP: &str = "\u{2}";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    original: Vec<Option<Arc<str>>>,
+    later: Vec<Arc<str>>,
+    pub length_is_known: bool,
+    pub versions: Vec<Version>,
+    sightings: FxHashMap<LineId, Vec<Sighting>>,
+    /// The version that HEAD has.
+    pub committed: usize,
+    /// A program that may have rewritten the file has run since the agent's last edit.
+    pub is_loose: bool,
+    /// The first version's blob, where a repository supplied it.
+    pub blob: Option<String>,
+}
+
+impl History {
+    pub fn unknown() -> Self {
+        let base =
+            Version { step: 0, author: Author::Base, exists: true, is_exact: true, lines: Vec::new(), tail: Some(0) };
+        Self { versions: vec![base], ..Self::default() }
+    }
+
+    /// `None` for a file that does not exist.
+    pub fn known(text: Option<&str>) -> Self {
+        let mut history = Self { length_is_known: true, ..Self::unknown() };
+        history.original = text.unwrap_or_default().lines().map(|line| Some(line.into())).collect();
+        history.versions[0].exists = text.is_some();
+        history
+    }
+
+    pub fn current(&self) -> &Version {
+        &self.versions[self.versions.len() - 1]
+    }
+
+    /// The index of the version in force after a step.
+    pub fn version_at(&self, step: u32) -> usize {
+        self.versions.partition_point(|version| version.step <= step) - 1
+    }
+
+    /// The index of the version that a step found, before it made its own edits.
+    pub fn version_before_edits(&self, step: u32) -> usize {
+        let own = self.versions.iter().position(|version| version.step == step && version.author == Author::Agent);
+        own.map_or(self.version_at(step), |own| own - 1)
+    }
+
+    pub fn ids(&self, version: &Version) -> Vec<LineId> {
+        let tail = version.tail.map_or(0..0, |start| start..self.original.len() as u32);
+        version.lines.iter().copied().chain(tail.map(LineId::Original)).collect()
+    }
+
+    pub fn line(&self, id: LineId) -> &str {
+        match id {
+            LineId::Original(index) => self.original[index as usize].as_deref().unwrap_or(GAP),
+            LineId::Later(index) => &self.later[index as usize],
+        }
+    }
+
+    pub fn lines(&self, version: &Version) -> Vec<&str> {
+        self.ids(version).into_iter().map(|id| self.line(id)).collect()
+    }
+
+    /// With a `GAP` for each unknown line.
+    pub fn text(&self, version: &Version) -> String {
+        self.lines(version).into_iter().flat_map(|line| [line, "\n"]).collect()
+    }
+
+    pub fn is_complete(&self, version: &Version) -> bool {
+        (self.length_is_known || version.tail.is_none()) && !self.lines(version).contains(&GAP)
+    }
+
+    /// The lines of the first version that are known, by index.
+    pub fn original_lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.original.iter().enumerate().filter_map(|(index, line)| Some((index, line.as_deref()?)))
+    }
+
+    pub fn was_edited(&self) -> bool {
+        self.versions.iter().any(|version| version.author == Author::Agent)
+    }
+
+    pub fn is_uncommitted(&self) -> bool {
+        self.versions[self.committed + 1..].iter().any(|version| version.author == Author::Agent)
+    }
+
+    /// Makes room for the current version to have this many lines, if its length is still open.
+    pub fn extend_to(&mut self, length: usize) {
+        let version = self.current();
+        if let Some(tail) = version.tail.filter(|_| !self.length_is_known && length <= MAX_LINES) {
+            let needed = (tail as usize + length).saturating_sub(version.lines.len());
+            self.original.resize(self.original.len().max(needed), None);
+        }
+    }
+
+    /// Fills in unknown lines of the current version, from a 0-based position on.
+    pub fn learn(&mut self, start: usize, lines: &[&str]) {
+        self.extend_to(start + lines.len());
+        for (id, text) in self.ids(self.current()).into_iter().skip(start).zip(lines) {
+            if let LineId::Original(index) = id {
+                self.original[index as usize].get_or_insert_with(|| (*text).into());
+            }
+        }
+    }
+
+    /// Adds a version, or replaces the one that the same step made. Returns the positions of its new lines.
+    pub fn write(&mut self, step: u32, author: Author, text: Option<&str>, is_whole: bool) -> Vec<usize> {
+        let (current, new) = (self.current().clone(), text.unwrap_or_default().lines().collect::<Vec<_>>());
+        let (old_ids, mut lines, mut added) = (self.ids(&current), Vec::with_capacity(new.len()), Vec::new());
+        for operation in capture_diff_slices(Algorithm::Myers, &self.lines(&current), &new) {
+            if let DiffOp::Equal { .. } = operation {
+                lines.extend(&old_ids[operation.old_range()]);
+                continue;
+            }
+            for position in operation.new_range() {
+                lines.push(LineId::Later(self.later.len() as u32));
+                self.later.push(new[position].into());
+                added.push(position);
+            }
+        }
+        let tail = current
+            .tail
+            .filter(|_| !is_whole && !self.length_is_known)
+            .map(|tail| tail.max(self.original.len() as u32));
+        self.push(Version {
+            step,
+            author,
+            exists: text.is_some(),
+            is_exact: is_whole || current.is_exact,
+            lines,
+            tail,
+        });
+        added
+    }
+
+    /// Makes an earlier version the current one again.
+    pub fn restore(&mut self, version: Version, step: u32, author: Author) {
+        self.push(Version { step, author, ..version });
+    }
+
+    /// Notes that the agent changed the file in a way that is not known.
+    pub fn lose_track(&mut self, step: u32) {
+        self.push(Version { step, author: Author::Agent, exists: true, is_exact: false, ..self.current().clone() });
+    }
+
+    fn push(&mut self, version: Version) {
+        // A step's changes are its own, however many commands it took; but what it found is not.
+        let current = self.current();
+        if current.step == version.step && current.author == version.author && self.committed + 1 < self.versions.len()
+        {
+            self.versions.pop();
+        }
+        self.versions.push(version);
+    }
+
+    pub fn see(&mut self, positions: &[usize], sighting: Sighting) {
+        let ids = self.ids(self.current());
+        for &id in positions.iter().filter_map(|&position| ids.get(position)) {
+            self.sightings.entry(id).or_default().push(sighting);
+        }
+    }
+
+    /// The latest step, up to `until`, at which the main agent or else a subagent saw the line.
+    pub fn seen_at(&self, id: LineId, until: u32, by_subagent: bool) -> Option<u32> {
+        let sightings = self.sightings.get(&id)?.iter();
+        sightings.filter(|it| it.step <= until && it.by_subagent == by_subagent).map(|it| it.step).max()
+    }
+}

@@ -1,0 +1,200 @@
+//! Plays the steps on a model of the working tree, and records each file's versions and what was seen of them.
+
+pub(crate) mod apply;
+mod commands;
+mod edits;
+pub(crate) mod history;
+mod output;
+mod reads;
+
+use crate::base::Plan;
+use crate::paths;
+use crate::repository::Repository;
+use crate::script::{Script, ScriptStep};
+use crate::shell::TestCommand;
+pub(crate) use edits::agree;
+use history::{Author, History, Sighting, Version};
+use sightline_capture::Operation;
+use sightline_model::TestRun;
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Default)]
+pub(crate) struct Replayed {
+    /// By path in the repository; a file outside it has a key that starts with `/`.
+    pub files: BTreeMap<String, History>,
+    pub steps: Vec<StepRecord>,
+    pub edited_files: BTreeSet<String>,
+    pub shell_edited_files: BTreeSet<String>,
+    pub unattributed_files: BTreeSet<String>,
+    /// Text that edits expected to find, in files that were still as the session found them.
+    pub expected_text: Vec<(String, String)>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct StepRecord {
+    /// The 0-based lines shown, in each file's version after the step.
+    pub shown: BTreeMap<String, Vec<usize>>,
+    /// Places that the output named without quoting them, by 1-based line.
+    pub mentioned: Vec<(String, u32)>,
+    /// The edits that could not be replayed, as the log has them.
+    pub unplayed: BTreeMap<String, String>,
+    pub tests: Vec<TestRecord>,
+    pub commit: Option<CommitRecord>,
+}
+
+pub(crate) struct TestRecord {
+    pub command: TestCommand,
+    pub run: TestRun,
+    /// The same step went on to edit a file.
+    pub precedes_edit: bool,
+}
+
+pub(crate) struct CommitRecord {
+    pub id: Option<String>,
+    pub message: String,
+}
+
+pub(crate) fn is_inside(key: &str) -> bool {
+    !key.starts_with('/')
+}
+
+struct Replay<'a> {
+    script: &'a Script<'a>,
+    plan: &'a Plan,
+    repository: Option<&'a dyn Repository>,
+    segment: usize,
+    step: &'a ScriptStep<'a>,
+    record: StepRecord,
+    stash: Vec<(String, Version)>,
+    done: Replayed,
+}
+
+pub(crate) fn run(script: &Script<'_>, plan: &Plan, repository: Option<&dyn Repository>) -> Replayed {
+    run_steps(script, plan, repository, &script.steps)
+}
+
+pub(crate) fn run_steps(
+    script: &Script<'_>,
+    plan: &Plan,
+    repository: Option<&dyn Repository>,
+    steps: &[ScriptStep<'_>],
+) -> Replayed {
+    let Some(step) = steps.first() else { return Replayed::default() };
+    let segment = plan.segment_at(step.number);
+    let mut replay = Replay {
+        script,
+        plan,
+        repository,
+        segment,
+        step,
+        record: StepRecord::default(),
+        stash: Vec::new(),
+        done: Replayed::default(),
+    };
+    for step in steps {
+        replay.step = step;
+        replay.play();
+        replay.done.steps.push(std::mem::take(&mut replay.record));
+    }
+    replay.done
+}
+
+impl Replay<'_> {
+    fn play(&mut self) {
+        let step = self.step;
+        if self.plan.segment_at(step.number) != self.segment {
+            self.enter_next_segment();
+        }
+        for operation in step.call.operations.iter().filter(|_| step.succeeded()) {
+            match operation {
+                Operation::Edit(edit) => self.edit(edit, &step.cwd, true),
+                Operation::Read { path, first_line, total_lines, numbered } => {
+                    self.read_tool(&paths::resolve(&step.cwd, path), *first_line, *total_lines, *numbered);
+                }
+                _ => {}
+            }
+        }
+        for effect in step.effects_that_ran() {
+            self.command(effect);
+        }
+        // The output of a poll was added to the step that started the command.
+        if step.continues.is_none()
+            && !step.call.operations.iter().any(|it| matches!(it, Operation::Read { .. } | Operation::Definition(_)))
+        {
+            self.scan_output();
+        }
+    }
+
+    fn key(&self, path: &str) -> String {
+        self.plan.key(path)
+    }
+
+    /// Whether the path lies in the worktree that is being modelled, and not in another of the same repository.
+    fn is_in_current_root(&self, path: &str) -> bool {
+        self.plan.roots.locate(path).is_none_or(|(root, _)| root == self.plan.segments[self.segment].root)
+    }
+
+    fn base_has(&self, key: &str) -> Option<bool> {
+        Some(self.plan.segments[self.segment].snapshot.as_ref().filter(|_| is_inside(key))?.tree.contains_key(key))
+    }
+
+    fn history(&mut self, key: &str) -> &mut History {
+        if !self.done.files.contains_key(key) {
+            let segment = &self.plan.segments[self.segment];
+            let blob = segment.snapshot.as_ref().and_then(|snapshot| snapshot.tree.get(key));
+            let history = match blob.and_then(|blob| self.plan.text_of(blob, self.repository)) {
+                Some(text) => {
+                    let mut history = History::known(Some(&text));
+                    history.blob = blob.cloned();
+                    history
+                }
+                None => History::unknown(),
+            };
+            self.done.files.insert(key.to_owned(), history);
+        }
+        self.done.files.get_mut(key).expect("it was just inserted")
+    }
+
+    /// Whether a file is there, if that is known.
+    fn exists(&self, key: &str) -> Option<bool> {
+        match self.done.files.get(key) {
+            Some(history)
+                if history.versions.len() > 1
+                    || history.length_is_known
+                    || history.original_lines().next().is_some() =>
+            {
+                Some(history.current().exists)
+            }
+            _ => self.base_has(key),
+        }
+    }
+
+    fn show(&mut self, key: &str, positions: Vec<usize>) {
+        if !positions.is_empty() {
+            let sighting = Sighting { step: self.step.number, by_subagent: self.step.call.subagent.is_some() };
+            self.history(key).see(&positions, sighting);
+            self.record.shown.entry(key.to_owned()).or_default().extend(positions);
+        }
+    }
+
+    /// Files take the new base's content, but uncommitted work comes along within one worktree.
+    fn enter_next_segment(&mut self) {
+        let (old, step) = (&self.plan.segments[self.segment], self.step.number);
+        self.segment = self.plan.segment_at(step);
+        let new = &self.plan.segments[self.segment];
+        let (Some(before), Some(after)) = (&old.snapshot, &new.snapshot) else {
+            return self.done.files.values_mut().for_each(|history| history.is_loose = false);
+        };
+        for (key, history) in self.done.files.iter_mut().filter(|(key, _)| is_inside(key)) {
+            let is_same_base = before.tree.get(key) == after.tree.get(key);
+            if !(old.root == new.root && (history.is_uncommitted() || is_same_base)
+                || is_same_base && !history.was_edited())
+            {
+                let text = after.tree.get(key).and_then(|blob| self.plan.text_of(blob, self.repository));
+                history.write(step, Author::Outside, text.as_deref(), true);
+                history.committed = history.versions.len() - 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! All that the analysis asks of a repository. It only ever reads.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The blob id of each file, by its `/`-separated path.
+pub type Tree = BTreeMap<String, String>;
+
+/// The files that a segment of a session started from.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub commit: Option<String>,
+    pub tree: Arc<Tree>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CommitInfo {
+    pub id: String,
+    /// Unix time of the commit.
+    pub time: i64,
+    /// HEAD, or the branch that the log names, descends from it.
+    pub is_mainline: bool,
+}
+
+pub trait Repository: Sync {
+    /// The folder of the checkout, with `/` separators.
+    fn location(&self) -> Option<String>;
+
+    /// The full id of the commit that a name stands for.
+    fn resolve(&self, rev: &str) -> Option<String>;
+
+    fn tree(&self, commit: &str) -> Option<Tree>;
+
+    /// The files on disk that are not ignored; `blob` can read them afterwards.
+    fn working_tree(&self) -> Option<Tree>;
+
+    /// The blob id that each path has in a commit.
+    fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>>;
+
+    /// `None` if it is missing, or larger than `sightline_code::MAX_SCANNED_BYTES`.
+    fn blob(&self, id: &str) -> Option<Vec<u8>>;
+
+    /// Commits from around a time, and on either side of each change to these paths.
+    fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo>;
+
+    /// Those of the paths that the repository ignores.
+    fn ignored(&self, paths: &[&str]) -> Vec<String>;
+}

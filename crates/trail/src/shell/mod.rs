@@ -1,0 +1,118 @@
+//! What a shell command does to files, worked out from its text.
+
+mod git;
+mod inline_script;
+mod parse;
+mod programs;
+mod sed;
+mod tests_run;
+
+pub(crate) use inline_script::edits_in_script;
+pub(crate) use sed::Sed;
+pub(crate) use tests_run::{TestCommand, outcome};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Effect {
+    pub action: Action,
+    pub cwd: String,
+    /// If the command as a whole failed, this part probably did not happen.
+    pub needs_success: bool,
+}
+
+/// Paths are absolute, and may hold wildcards.
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    View(View),
+    Search {
+        pattern: String,
+        paths: Vec<String>,
+    },
+    List(String),
+    Write {
+        path: String,
+        text: Text,
+        append: bool,
+    },
+    Remove(String),
+    Copy {
+        from: String,
+        to: String,
+        remove: bool,
+    },
+    Patch {
+        patch: Text,
+        reverse: bool,
+    },
+    /// An interpreter's program, which may edit files.
+    Script(Text),
+    Format(Vec<String>),
+    Test(TestCommand),
+    /// A diff of the working tree against HEAD, or of something else.
+    Diff {
+        against_head: bool,
+    },
+    Commit(String),
+    /// Puts files back as they are in HEAD.
+    Restore(Vec<String>),
+    Stash,
+    Unstash,
+    /// Brings in other code: a checkout, pull, merge or rebase. `target` may turn out to be a file.
+    Switch {
+        command: String,
+        target: Option<String>,
+    },
+    /// A program that we know nothing about.
+    Opaque,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct View {
+    pub path: String,
+    pub first_line: u32,
+    pub last_line: u32,
+    /// The output is exactly those lines of the working file, perhaps numbered.
+    pub is_verbatim: bool,
+    pub is_numbered: bool,
+}
+
+/// Text that a pipeline produces, to be worked out once the files are known.
+#[derive(Clone, Debug)]
+pub(crate) enum Text {
+    Unknown,
+    Literal(String),
+    File(String),
+    Joined(Vec<Text>),
+    Filtered(Box<Text>, Sed),
+}
+
+impl Effect {
+    pub fn commit_message(&self) -> Option<&str> {
+        if let Action::Commit(message) = &self.action { Some(message) } else { None }
+    }
+}
+
+impl View {
+    pub fn anywhere(path: String) -> Self {
+        Self { path, first_line: 1, last_line: u32::MAX, is_verbatim: false, is_numbered: false }
+    }
+}
+
+pub(crate) fn effects(command: &str, cwd: &str) -> Vec<Effect> {
+    let (mut effects, mut may_have_failed) = (Vec::new(), false);
+    let pipelines = parse::pipelines(command, cwd);
+    for (position, pipeline) in pipelines.iter().enumerate() {
+        may_have_failed &= pipeline.follows_and;
+        for action in programs::actions(pipeline) {
+            // What prints shows by its output whether it ran.
+            let prints =
+                matches!(action, Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. });
+            let is_judged_by_output =
+                prints || matches!(action, Action::Test(_) | Action::Opaque | Action::Format(_) | Action::Commit(_));
+            let needs_success = !is_judged_by_output && (may_have_failed || position + 1 == pipelines.len());
+            may_have_failed |=
+                matches!(action, Action::Test(_) | Action::Opaque | Action::Search { .. } | Action::Script(_));
+            effects.push(Effect { action, cwd: pipeline.cwd.clone(), needs_success });
+        }
+    }
+    effects
+}

@@ -1,0 +1,67 @@
+//! A repository in memory, and sessions written as lists of events.
+
+use serde_json::{Value, json};
+use sightline_model::{Record, Source};
+use sightline_trail::{Analysis, CommitInfo, Context, NoCache, Repository, Tree, analyse, blob_id};
+
+/// Commits `c0`, `c1`… in order; the last is HEAD and the working tree.
+pub struct Commits(pub Vec<Vec<(&'static str, &'static str)>>);
+
+impl Repository for Commits {
+    fn location(&self) -> Option<String> {
+        None
+    }
+
+    fn resolve(&self, rev: &str) -> Option<String> {
+        (rev == "HEAD").then(|| format!("c{}", self.0.len() - 1)).or_else(|| self.tree(rev).map(|_| rev.into()))
+    }
+
+    fn tree(&self, commit: &str) -> Option<Tree> {
+        let files = self.0.get(commit.strip_prefix('c')?.parse::<usize>().ok()?)?;
+        Some(files.iter().map(|(path, text)| (path.to_string(), blob_id(text.as_bytes()))).collect())
+    }
+
+    fn working_tree(&self) -> Option<Tree> {
+        self.tree(&self.resolve("HEAD")?)
+    }
+
+    fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
+        paths.iter().map(|path| self.tree(commit)?.remove(*path)).collect()
+    }
+
+    fn blob(&self, id: &str) -> Option<Vec<u8>> {
+        self.0.iter().flatten().map(|(_, text)| text.as_bytes().to_vec()).find(|bytes| blob_id(bytes) == id)
+    }
+
+    fn candidates(&self, _: Option<i64>, _: Option<&str>, _: &[&str]) -> Vec<CommitInfo> {
+        (0..self.0.len() as i64).map(|time| CommitInfo { id: format!("c{time}"), time, is_mainline: true }).collect()
+    }
+
+    fn ignored(&self, paths: &[&str]) -> Vec<String> {
+        paths.iter().filter(|path| **path == ".env").map(|path| path.to_string()).collect()
+    }
+}
+
+pub fn sh(command: &str, output: &str) -> Value {
+    json!({"tool_name": "shell", "input": {"command": command}, "output": {"stdout": output, "exit_code": 0}})
+}
+
+pub fn edit(path: &str, old: &str, new: &str) -> Value {
+    json!({"tool_name": "edit", "input": {"path": path, "old_string": old, "new_string": new}})
+}
+
+pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
+    let record = |(seq, event): (i64, &Value)| {
+        let mut event = event.clone();
+        (event["seq"], event["event_id"], event["cwd"]) = (seq.into(), seq.into(), "/shop".into());
+        Record { id: seq.to_string(), position: seq, body: event.to_string() }
+    };
+    let source =
+        Source { name: "events".into(), format: "sightline".into(), records: (0..).zip(events).map(record).collect() };
+    let repository = repository.map(|it| it as &dyn Repository);
+    analyse(
+        &sightline_capture::transcript(&[source]),
+        &Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache },
+    )
+    .unwrap()
+}

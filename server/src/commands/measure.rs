@@ -1,0 +1,37 @@
+//! The parts of the benchmark that need this binary's allocator and parsers.
+
+use super::print_line;
+use anyhow::{Context, Result};
+use sightline_code::{CodeGraph, Content, Role, parse_only};
+use sightline_git::{Limits, read_folder};
+use std::path::Path;
+use std::time::Instant;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Part {
+    /// Parse every source file in parallel, and do nothing with the trees
+    Parse,
+    /// Build the graph, then update the file that SIGHTLINE_MEASURE_FILE names; print the seconds for each
+    Update,
+}
+
+pub fn run(part: Part, folder: &Path) -> Result<()> {
+    let (started, limits) = (Instant::now(), Limits::from_environment()?);
+    if let Part::Parse = part {
+        let parse = |path: &str, bytes: &[u8]| {
+            std::hint::black_box(Role::of(path) != Role::Manifest && parse_only(path, &String::from_utf8_lossy(bytes)));
+            Content::other()
+        };
+        return Ok(drop(read_folder(folder, limits, parse)?));
+    }
+    let mut graph = CodeGraph::build(read_folder(folder, limits, Content::parse)?);
+    let build = started.elapsed().as_secs_f64();
+    let path =
+        std::env::var("SIGHTLINE_MEASURE_FILE").context("set SIGHTLINE_MEASURE_FILE to a Python file in the folder")?;
+    let text = std::fs::read_to_string(folder.join(&path))? + "\n\ndef added_for_timing():\n    return 1\n";
+    let started = Instant::now();
+    let update = graph.update(vec![(path.clone(), Some(Content::parse(&path, text.as_bytes())))]);
+    print_line(
+        serde_json::json!({"build_s": build, "update_s": started.elapsed().as_secs_f64(), "resolved_files": update.resolved_files.len()}),
+    )
+}

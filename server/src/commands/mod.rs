@@ -1,0 +1,41 @@
+//! One module for each command. Results go to standard output; progress and warnings to standard error.
+
+pub mod control;
+pub mod graph;
+pub mod import;
+pub mod measure;
+pub mod report;
+mod report_text;
+pub mod serve;
+
+use crate::cli::CodeOptions;
+use sightline_model::url_encode;
+use std::io::Write;
+
+/// Standard output could not be written to.
+#[derive(Debug)]
+pub struct Stdout(pub std::io::Error);
+
+impl std::fmt::Display for Stdout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "cannot write to standard output: {}", self.0)
+    }
+}
+
+impl std::error::Error for Stdout {}
+
+/// Unlike `println!`, this does not panic when the reader has gone.
+fn print_line(line: impl std::fmt::Display) -> anyhow::Result<()> {
+    Ok(writeln!(std::io::stdout(), "{line}").map_err(Stdout)?)
+}
+
+/// `--repo` and `--rev` as a query string. The server has another working directory, so the path is made absolute.
+fn code_query(code: &CodeOptions) -> anyhow::Result<String> {
+    let repo = code.repo.as_ref().map(std::path::absolute).transpose()?;
+    let repo = repo.map(|repo| format!("repo={}", url_encode(&repo.to_string_lossy())));
+    Ok(repo
+        .into_iter()
+        .chain(code.rev.as_ref().map(|rev| format!("rev={}", url_encode(rev))))
+        .collect::<Vec<_>>()
+        .join("&"))
+}

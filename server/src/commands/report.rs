@@ -1,0 +1,76 @@
+//! `sightline report`. A file needs no server and no database.
+
+use super::{code_query, import, print_line, report_text};
+use crate::cli::CodeOptions;
+use crate::client::Client;
+use crate::sessions::local_repository_id;
+use anyhow::{Context, Result, bail};
+use sightline_capture::LogReader;
+use sightline_git::Checkout;
+use sightline_model::{Report, Source, url_encode};
+use sightline_trail::{NoCache, Repository};
+use std::fs::File;
+use std::path::Path;
+
+pub fn run(subject: &Path, code: &CodeOptions, as_json: bool) -> Result<()> {
+    let name = subject.to_string_lossy();
+    let looks_like_a_file = name.contains('/') || [".json", ".jsonl", ".traj"].iter().any(|end| name.ends_with(end));
+    let report = match subject.exists() || looks_like_a_file {
+        true => of_file(subject, code).with_context(|| name.to_string())?,
+        false => of_stored_session(&name, code)?,
+    };
+    report.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
+    match as_json {
+        true => print_line(serde_json::to_string_pretty(&report)?),
+        false => print_line(report_text::render(&report)),
+    }
+}
+
+fn of_stored_session(id: &str, code: &CodeOptions) -> Result<Report> {
+    let (client, session, query) = (Client::connect()?, format!("/api/sessions/{}", url_encode(id)), code_query(code)?);
+    match query.is_empty() {
+        true => client.get(&format!("{session}/report")),
+        false => client.post(&format!("{session}/checkout?{query}"), ()),
+    }
+}
+
+fn of_file(path: &Path, code: &CodeOptions) -> Result<Report> {
+    if path.is_dir() {
+        bail!("this is a folder; name one log, or store them all with `sightline import`");
+    }
+    let (mut session, mut sources, mut warnings) = (None, Vec::new(), Vec::new());
+    for log in import::logs_at(path)? {
+        let mut reader = LogReader::open(File::open(log)?)?;
+        let identity = reader.identity().clone();
+        let (mut records, mut others) = (Vec::new(), 0);
+        while let Some((named, record)) = reader.next_record()? {
+            let id = named.or(identity.own_id.clone()).unwrap_or_else(|| identity.fallback_id());
+            if *session.get_or_insert_with(|| id.clone()) == id { records.push(record) } else { others += 1 }
+        }
+        warnings.extend(reader.warnings());
+        warnings.extend(
+            (others > 0)
+                .then(|| format!("left out {others} records of other sessions; `sightline import` stores them all")),
+        );
+        sources.push(Source { name: identity.source, format: identity.format.into(), records });
+    }
+    let session = session.with_context(|| format!("no usable record: {}", warnings.join("; ")))?;
+    let transcript = sightline_capture::transcript(&sources);
+    let checkout = match &code.repo {
+        Some(folder) => Some(Checkout::open(folder)?),
+        None => transcript.cwd.as_deref().and_then(Checkout::of_session),
+    };
+    if checkout.is_none() && code.rev.is_some() {
+        bail!("--rev needs a repository, and the session's folder is not on this machine; add --repo");
+    }
+    let context = sightline_trail::Context {
+        session_id: &session,
+        repository_id: &checkout.as_ref().map(local_repository_id).unwrap_or_default(),
+        repository: checkout.as_ref().map(|checkout| checkout as &dyn Repository),
+        rev: code.rev.as_deref(),
+        cache: &NoCache,
+    };
+    let mut report = sightline_trail::analyse(&transcript, &context)?.report;
+    report.warnings.splice(0..0, warnings);
+    Ok(report)
+}

@@ -1,0 +1,170 @@
+//! A report, for a person at a terminal.
+
+use sightline_model::text::{count, one_line};
+use sightline_model::*;
+use std::io::IsTerminal;
+
+const MAX_CALLERS: usize = 8;
+
+struct Page {
+    lines: Vec<String>,
+    has_colour: bool,
+}
+
+impl Page {
+    /// Text from a log must not steer the terminal.
+    fn line(&mut self, level: Option<Verdict>, text: String) {
+        let text: String = text.chars().filter(|letter| !letter.is_control()).collect();
+        self.lines.push(match level.filter(|_| self.has_colour) {
+            Some(Verdict::Red) => format!("\x1b[31m{text}\x1b[0m"),
+            Some(Verdict::Amber) => format!("\x1b[33m{text}\x1b[0m"),
+            Some(Verdict::Green) => format!("\x1b[32m{text}\x1b[0m"),
+            None => text,
+        });
+    }
+
+    fn plain(&mut self, text: String) {
+        self.line(None, text);
+    }
+
+    fn section(&mut self, title: &str, rows: impl IntoIterator<Item = String>) {
+        for (index, row) in rows.into_iter().enumerate() {
+            if index == 0 {
+                self.lines.extend([String::new(), title.to_owned()]);
+            }
+            self.plain(format!("  {row}"));
+        }
+    }
+}
+
+pub(super) fn render(report: &Report) -> String {
+    let mut page = Page {
+        lines: Vec::new(),
+        has_colour: std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
+    };
+    let Report { assessment, base, .. } = report;
+    page.plain(report.title.clone());
+    page.plain(format!("{} · {} · {}", report.session_id, report.format, count(report.tool_calls, "tool call")));
+    page.plain(format!(
+        "Base: {}{}",
+        base.commit.as_ref().map(|it| format!("{it:.10}, ")).unwrap_or_default(),
+        base.source.explain()
+    ));
+    if base.source == BaseSource::None {
+        page.plain("      Pass --repo with a clone to find the callers.".into());
+    }
+    page.plain(String::new());
+    page.line(
+        Some(assessment.verdict),
+        format!("{}  {}", assessment.verdict.as_str().to_uppercase(), headline(assessment)),
+    );
+    for reason in &assessment.reasons {
+        page.line(
+            Some(reason.level),
+            format!("  - {}{}", reason.message, reason.step.map(|it| format!(" (step {it})")).unwrap_or_default()),
+        );
+    }
+    let (tests, production): (Vec<_>, Vec<_>) = assessment.changed.iter().partition(|symbol| symbol.is_test);
+    let mut last_why = None;
+    for symbol in production {
+        symbol_block(&mut page, symbol, std::mem::replace(&mut last_why, symbol.why.as_ref()) == symbol.why.as_ref());
+    }
+    page.section(
+        "Test code changed",
+        tests.iter().map(|it| format!("{} {}  {}", it.change.past_tense(), it.qualified_name, it.path)),
+    );
+    let size = |file: &ChangedFile| {
+        if file.content_known { format!("+{} −{}", file.added, file.removed) } else { "content unknown".into() }
+    };
+    page.section(
+        "Files",
+        assessment.changed_files.iter().map(|it| format!("{} {}  {}", it.change.past_tense(), it.path, size(it))),
+    );
+    let scope = |it: &Assessment, label: String| {
+        format!("{:5}  {}  {label}", it.verdict.as_str(), count(it.changed.len(), "symbol"))
+    };
+    let turns = report.turns.iter().filter(|turn| report.turns.len() > 1 && !turn.assessment.changed_files.is_empty());
+    page.section(
+        "Turns",
+        turns.map(|it| scope(&it.assessment, format!("{}. {}", it.number, one_line(&it.prompt, 70)))),
+    );
+    let subject = |it: &CommitReport| {
+        format!(
+            "{} {}",
+            it.commit.as_deref().unwrap_or("?"),
+            one_line(it.message.lines().next().unwrap_or_default(), 70)
+        )
+    };
+    page.section("Commits", report.commits.iter().map(|it| scope(&it.assessment, subject(it))));
+    let incoming = |it: &Segment| {
+        format!("from step {}, after {}: {}", it.first_step, it.cause, count(it.incoming_files.len(), "file"))
+    };
+    page.section(
+        "Came in from elsewhere",
+        report.segments.iter().filter(|it| !it.incoming_files.is_empty()).map(incoming),
+    );
+    page.section("Changed by no tool call", report.unattributed_files.iter().cloned());
+    page.lines.join("\n")
+}
+
+fn headline(assessment: &Assessment) -> String {
+    assessment
+        .counts()
+        .headlines()
+        .map(|(strong, rest, _)| format!("{strong} {rest}").trim_end().to_owned())
+        .join(" · ")
+}
+
+fn symbol_block(page: &mut Page, symbol: &ChangedSymbol, repeats_why: bool) {
+    let note = match (&symbol.renamed_from, symbol.extent) {
+        (Some(old), _) => format!("  (was {old})"),
+        _ if symbol.signature_changed => "  (signature)".into(),
+        (_, Extent::Cosmetic) => "  (comments or layout)".into(),
+        _ => String::new(),
+    };
+    page.plain(String::new());
+    page.plain(format!(
+        "{} {}  {}:{}{note}",
+        symbol.change.past_tense(),
+        symbol.qualified_name,
+        symbol.path,
+        symbol.line
+    ));
+    if let Some(why) = &symbol.why {
+        page.plain(if repeats_why {
+            "  Why: as above".into()
+        } else {
+            format!("  Why: {} ({})", one_line(&why.text, 200), why.source.explain())
+        });
+    }
+    if !symbol.affects_callers() {
+        return;
+    }
+    let (tests, production): (Vec<_>, Vec<_>) = symbol.callers.iter().partition(|caller| caller.is_test);
+    for caller in production.iter().take(MAX_CALLERS) {
+        let is_alarming = !caller.shown || symbol.breaks_callers() && !caller.call_site_shown;
+        let text = format!(
+            "  {} {}  {}:{}  {}",
+            if is_alarming { '!' } else { '·' },
+            caller.qualified_name,
+            caller.path,
+            caller.line,
+            caller.standing()
+        );
+        page.line(is_alarming.then_some(if symbol.breaks_callers() { Verdict::Red } else { Verdict::Amber }), text);
+    }
+    let notes = [
+        (production.len() > MAX_CALLERS).then(|| count(production.len() - MAX_CALLERS, "more caller")),
+        (!tests.is_empty()).then(|| {
+            format!(
+                "{} in tests, {} never seen",
+                count(tests.len(), "caller"),
+                tests.iter().filter(|it| !it.shown).count()
+            )
+        }),
+        (!symbol.possible_callers.is_empty()).then(|| format!("{} more possible", symbol.possible_callers.len())),
+        symbol.callers_unknown.as_ref().map(|reason| format!("callers unknown: {reason}")),
+        (symbol.callers.is_empty() && symbol.callers_complete).then(|| "no caller in the repository".into()),
+    ];
+    notes.into_iter().flatten().for_each(|note| page.plain(format!("  · {note}")));
+}

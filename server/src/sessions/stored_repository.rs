@@ -1,0 +1,67 @@
+//! Stands in for a checkout that is gone, with the trees and contents that were stored from it.
+
+use sightline_store::Store;
+use sightline_trail::{CommitInfo, Repository, Tree};
+use tokio::runtime::Handle;
+
+pub(super) struct StoredRepository {
+    store: Store,
+    runtime: Handle,
+    id: String,
+    /// The report's base comes first. One with no commit was a working tree.
+    bases: Vec<(Option<String>, Tree)>,
+}
+
+impl StoredRepository {
+    pub fn new(store: Store, id: &str, bases: Vec<(Option<String>, Tree)>) -> Self {
+        Self { store, runtime: Handle::current(), id: id.into(), bases }
+    }
+
+    fn commits(&self) -> impl Iterator<Item = &String> {
+        self.bases.iter().filter_map(|(commit, _)| commit.as_ref())
+    }
+
+    fn base(&self, commit: Option<&str>) -> Option<&Tree> {
+        self.bases.iter().find(|base| base.0.as_deref() == commit).map(|(_, tree)| tree)
+    }
+}
+
+impl Repository for StoredRepository {
+    fn location(&self) -> Option<String> {
+        None
+    }
+
+    fn resolve(&self, rev: &str) -> Option<String> {
+        self.commits().find(|commit| rev == "HEAD" || rev.len() >= 7 && commit.starts_with(rev)).cloned()
+    }
+
+    fn tree(&self, commit: &str) -> Option<Tree> {
+        self.base(Some(commit)).cloned()
+    }
+
+    fn working_tree(&self) -> Option<Tree> {
+        self.base(None).or(self.bases.first().map(|(_, tree)| tree)).cloned()
+    }
+
+    fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
+        paths.iter().map(|path| self.base(Some(commit))?.get(*path).cloned()).collect()
+    }
+
+    fn blob(&self, id: &str) -> Option<Vec<u8>> {
+        self.runtime.block_on(self.store.content(&self.id, id)).ok()?.map(String::into_bytes)
+    }
+
+    fn candidates(&self, _: Option<i64>, _: Option<&str>, _: &[&str]) -> Vec<CommitInfo> {
+        self.commits()
+            .zip(0..)
+            .map(|(id, position)| CommitInfo { id: id.clone(), time: -position, is_mainline: true })
+            .collect()
+    }
+
+    /// The rules are gone with the checkout, so a hidden file that no base has is taken to be ignored.
+    fn ignored(&self, paths: &[&str]) -> Vec<String> {
+        let is_hidden = |path: &str| path.split('/').any(|part| part.starts_with('.') || part == "node_modules");
+        let is_tracked = |path: &str| self.bases.iter().any(|(_, tree)| tree.contains_key(path));
+        paths.iter().filter(|path| is_hidden(path) && !is_tracked(path)).map(|path| (*path).to_owned()).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! `report FILE` and `graph`, which need no database.
+
+mod support;
+
+use serde_json::{Value, json};
+use support::*;
+
+fn story(report: &Value) -> Value {
+    let caller = |it: &Value| json!([it["name"], it["shown"]]);
+    let symbol = |it: &Value| {
+        json!([
+            it["name"],
+            it["signature_changed"],
+            it["callers"].as_array().unwrap().iter().map(caller).collect::<Vec<_>>()
+        ])
+    };
+    json!([
+        report["verdict"],
+        report["test_after_last_edit"],
+        report["changed"].as_array().unwrap().iter().map(symbol).collect::<Vec<_>>()
+    ])
+}
+
+fn the_story() -> Value {
+    json!([
+        "red",
+        "passed",
+        [["total", true, [["render", false], ["checkout", true]]], ["checkout", false, [["test_checkout", false]]]]
+    ])
+}
+
+#[test]
+fn every_format_tells_the_same_story_from_a_clone_at_a_later_commit() {
+    let home = Home::new();
+    let base = home.make_shop();
+    home.write("shop/cart.py", "class Cart:\n    def total(self, rate):\n        return 2\n");
+    home.write("shop/later.py", "from cart import Cart\n\n\ndef later():\n    Cart().total(1)\n");
+    home.commit_shop();
+    for (name, calls) in FIXTURES.into_iter().zip([7, 5, 4, 5]) {
+        for (source, rev) in [("rev", &["--rev", &base][..]), ("matched", &[])] {
+            let report = home.json(&[&["report", &fixture(name), "--repo", "shop", "--json"], rev].concat());
+            assert_eq!(story(&report), the_story(), "{name}");
+            assert_eq!(
+                (&report["base"]["source"], &report["base"]["commit"], &report["tool_calls"]),
+                (&json!(source), &json!(base), &json!(calls)),
+                "{name}"
+            );
+            assert_eq!(report["changed"][0]["why"]["text"], "The total needs the tax rate.", "{name}");
+            assert_eq!(report["changed"][0]["callers"][0]["shown_to_subagent"], name.starts_with("claude"));
+        }
+    }
+    assert!(!home.path("data").exists());
+    assert_eq!(git(&home.path("shop"), "status --porcelain"), "");
+}
+
+#[test]
+fn a_folder_that_is_no_repository_has_the_edits_undone() {
+    let home = Home::new();
+    home.make_shop();
+    std::fs::remove_dir_all(home.path("shop/.git")).unwrap();
+    home.write("shop/cart.py", "class Cart:\n    def total(self, rate):\n        return 1\n");
+    home.write("shop/checkout.py", "from cart import Cart\n\n\ndef checkout(cart: Cart):\n    return cart.total(2)\n");
+    let report = home.json(&["report", &fixture("claude-code.jsonl"), "--repo", "./shop/", "--json"]);
+    assert_eq!((story(&report), &report["base"]["source"]), (the_story(), &json!("worktree")));
+}
+
+#[test]
+fn a_worktree_nested_in_the_checkout_answers_for_itself() {
+    let home = Home::new();
+    home.make_shop();
+    git(&home.path("shop"), "worktree add --quiet .worktrees/my_fix.2");
+    home.write("shop/cart.py", "class Cart:\n    def sum(self):\n        return 0\n");
+    git(&home.path("shop"), "commit --quiet --all --message=Elsewhere");
+    let log = std::fs::read_to_string(fixture("claude-code.jsonl")).unwrap();
+    home.write("log", &log.replace("/home/dev/shop", home.path("shop/.worktrees/my_fix.2").to_str().unwrap()));
+    assert_eq!(story(&home.json(&["report", "log", "--json"])), the_story());
+    assert!(!home.json(&["graph", "shop"]).to_string().contains("worktrees"));
+}
+
+#[test]
+fn the_report_for_a_person_names_the_missed_caller() {
+    let home = Home::new();
+    let base = home.make_shop();
+    let text = String::from_utf8(home.run(&["report", &fixture("codex.jsonl"), "--repo", "shop"]).stdout).unwrap();
+    expect_test::expect![[r#""#]].assert_eq(&text.replace(&base[..10], "COMMIT"));
+}
+
+#[test]
+fn the_graph_honours_gitignore_and_its_limit() {
+    let home = Home::new();
+    home.write("a project/.gitignore", "built/\n");
+    home.write("a project/built/b.py", "def ignored(): ...\n");
+    home.write("a project/a.py", "import json\ndef f(): g()\ndef g(): ...\n");
+    let graph = home.json(&["graph", "a project"]);
+    let name =
+        |id: &Value| graph["nodes"].as_array().unwrap().iter().find(|node| node["id"] == *id).unwrap()["name"].clone();
+    let edges: Vec<Value> = graph["edges"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([name(&it["from"]), it["kind"], name(&it["to"])]))
+        .collect();
+    assert_eq!(
+        json!(edges),
+        json!([
+            ["a.py", "CONTAINS", "f"],
+            ["f", "CALLS", "g"],
+            ["a.py", "CONTAINS", "g"],
+            ["a.py", "DEPENDS_ON", "json"]
+        ])
+    );
+    assert_eq!(home.json(&["graph", home.path("./a project/").to_str().unwrap()]), graph);
+    let message = refusal(home.command(&["graph", "a project"]).env("SIGHTLINE_MAX_FILES", "1").output().unwrap());
+    assert!(message.contains("more than 1 files") && message.contains("SIGHTLINE_MAX_FILES"), "{message}");
+}
+
+#[test]
+fn bad_input_is_named() {
+    let home = Home::new();
+    home.make_shop();
+    home.write("notes.txt", "hello\n");
+    let log = fixture("codex.jsonl");
+    for (arguments, expected) in [
+        (
+            &["report", "notes.txt"][..],
+            "notes.txt: not a session log in a known format; the formats are claude-code, codex",
+        ),
+        (
+            &["import", "notes.txt"],
+            "notes.txt: not a session log in a known format; the formats are claude-code, codex",
+        ),
+        (&["report", "gone.jsonl"], "gone.jsonl: No such file"),
+        (&["report", &log, "--repo", "nowhere"], "nowhere: no such folder"),
+        (&["report", &log, "--repo", "shop", "--rev", "v9"], "no commit `v9`"),
+        (&["graph", "nowhere"], "nowhere: no such folder"),
+    ] {
+        let message = refusal(home.run(arguments));
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn real_logs_agree_with_their_labels() {
+    let sessions = format!("{}/../../shared/sessions", env!("CARGO_MANIFEST_DIR"));
+    let Ok(labels) = std::fs::read(format!("{sessions}/expected.json")) else {
+        // Written past the test runner's capture, so that it is seen.
+        return std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared/sessions is absent\n").unwrap();
+    };
+    let (home, labels) = (Home::new(), serde_json::from_slice::<Vec<Value>>(&labels).unwrap());
+    for label in
+        labels.iter().filter(|label| sightline_capture::format_names().contains(&label["format"].as_str().unwrap()))
+    {
+        let report = home.json(&["report", &format!("{sessions}/{}", label["file"].as_str().unwrap()), "--json"]);
+        for field in
+            ["format", "session_id", "cwd", "tool_calls", "subagent_tool_calls", "inherited_tool_calls", "edited_files"]
+        {
+            assert!(
+                label[field].is_null() || label[field] == report[field],
+                "{} {field}: {}",
+                label["file"],
+                report[field]
+            );
+        }
+        for file in label["shell_edited_files"].as_array().into_iter().flatten() {
+            assert!(report["shell_edited_files"].as_array().unwrap().contains(file), "{} {file}", label["file"]);
+        }
+    }
+}

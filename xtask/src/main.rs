@@ -1,0 +1,38 @@
+//! The project's chores: `cargo xtask run`, `test` and `bench`.
+
+mod bench;
+mod checks;
+#[path = "../../crates/store/src/programs.rs"]
+mod postgres;
+mod process;
+mod setup;
+mod wasm_toolchain;
+
+use anyhow::{Result, bail};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+  run [ARGS]   set up what is missing, build sightline and run it with ARGS
+  test         run every check: formatting, lints, types, then the tests
+  bench        print the figures in docs/figures.md";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match dispatch(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(arguments: &[String]) -> Result<()> {
+    match arguments.split_first().map(|(command, rest)| (command.as_str(), rest)) {
+        Some(("run", rest)) => Err(Command::new(setup::build_release()?).args(rest.strip_prefix(&["--".to_owned()]).unwrap_or(rest)).exec().into()),
+        Some(("test", [])) => checks::run_all(),
+        Some(("bench", parts)) => bench::run(parts),
+        _ => bail!(USAGE),
+    }
+}
