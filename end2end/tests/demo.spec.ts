@@ -10,7 +10,7 @@ test("the demo plays live and shows the callers that the agent missed", async ({
 
   await test.step("steps arrive with no reload", async () => {
     await expect(page.locator("#step-14")).toBeVisible({ timeout: 60_000 });
-    await expect(page.locator(".headlines")).toContainText("2 of 3 callers never seen");
+    await expect(page.locator(".headlines")).toContainText("2 of 4 callers never seen");
     await expect(page.locator(".headlines")).toContainText("Tests passed after the last edit");
     await expect.poll(() => drawnAs(page, "missed")).toEqual(["! Invoice.render", "! refund_order"]);
   });

@@ -46,7 +46,12 @@ enum Command {
         json: bool,
     },
     /// Print the code graph of a folder as JSON
-    Graph { dir: PathBuf },
+    Graph {
+        dir: PathBuf,
+        /// Also give this function's variables, conditions and data flow; NAME or PATH::NAME, and may be repeated
+        #[arg(long, value_name = "FUNCTION")]
+        detail: Vec<String>,
+    },
     /// Time the parts of building a folder's graph; used by `cargo xtask bench`
     #[command(hide = true)]
     Measure {
@@ -91,7 +96,7 @@ impl Cli {
             Command::Stop => commands::control::stop(),
             Command::Import { paths, code, json } => commands::import::run(&paths, &code, json),
             Command::Report { subject, code, json } => commands::report::run(&subject, &code, json),
-            Command::Graph { dir } => commands::graph::run(&dir),
+            Command::Graph { dir, detail } => commands::graph::run(&dir, &detail),
             Command::Measure { part, dir } => commands::measure::run(part, &dir),
         }
     }

@@ -82,7 +82,28 @@ fn the_report_for_a_person_names_the_missed_caller() {
     let home = Home::new();
     let base = home.make_shop();
     let text = String::from_utf8(home.run(&["report", &fixture("codex.jsonl"), "--repo", "shop"]).stdout).unwrap();
-    expect_test::expect![[r#""#]].assert_eq(&text.replace(&base[..10], "COMMIT"));
+    expect_test::expect![[r#"
+        Add tax to the total.
+        codex-story · codex · 5 tool calls
+        Base: COMMIT, matched to what the agent read
+
+        RED  2 symbols changed · 1 of 2 callers never seen · Tests passed after the last edit
+          - The signature of `Cart.total` changed, and the agent never saw the call in `render` (step 3)
+
+        Changed Cart.total  cart.py:2  (signature)
+          Why: The total needs the tax rate. (the agent, at this step)
+          ! render  invoice.py:5  never seen · no test
+          · checkout  checkout.py:5  edited, step 3
+
+        Changed checkout  checkout.py:4
+          Why: as above
+          · 1 caller in tests, 1 never seen
+
+        Files
+          Changed cart.py  +1 −1
+          Changed checkout.py  +1 −1
+    "#]]
+    .assert_eq(&text.replace(&base[..10], "COMMIT"));
 }
 
 #[test]
@@ -106,12 +127,28 @@ fn the_graph_honours_gitignore_and_its_limit() {
             ["a.py", "CONTAINS", "f"],
             ["f", "CALLS", "g"],
             ["a.py", "CONTAINS", "g"],
-            ["a.py", "DEPENDS_ON", "json"]
+            ["a.py", "DEPENDS_ON", "json"],
+            ["a.py", "BELONGS_TO", "."]
         ])
     );
     assert_eq!(home.json(&["graph", home.path("./a project/").to_str().unwrap()]), graph);
     let message = refusal(home.command(&["graph", "a project"]).env("SIGHTLINE_MAX_FILES", "1").output().unwrap());
     assert!(message.contains("more than 1 files") && message.contains("SIGHTLINE_MAX_FILES"), "{message}");
+}
+
+#[test]
+fn detail_is_given_for_chosen_functions_however_the_path_is_spelled() {
+    let home = Home::new();
+    home.write("p/a b/c.py", "def g(x): ...\ndef f(ready):\n    if ready:\n        g(ready)\n");
+    assert!(!home.json(&["graph", "p"]).to_string().contains("guard"));
+    let detailed = home.json(&["graph", "p", "--detail", "f"]);
+    assert!(
+        detailed["edges"].as_array().unwrap().iter().any(|edge| edge["kind"] == "CALLS" && edge["guard"] == "ready")
+    );
+    for path in ["./a b/c.py", "a b\\c.py", home.path("p/a b/c.py").to_str().unwrap()] {
+        assert_eq!(home.json(&["graph", "p", "--detail", &format!("{path}::f")]), detailed);
+    }
+    assert!(refusal(home.run(&["graph", "p", "--detail", "gone.py::f"])).contains("gone.py is not a file"));
 }
 
 #[test]

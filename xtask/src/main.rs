@@ -30,7 +30,10 @@ fn main() -> ExitCode {
 
 fn dispatch(arguments: &[String]) -> Result<()> {
     match arguments.split_first().map(|(command, rest)| (command.as_str(), rest)) {
-        Some(("run", rest)) => Err(Command::new(setup::build_release()?).args(rest.strip_prefix(&["--".to_owned()]).unwrap_or(rest)).exec().into()),
+        Some(("run", rest)) => Err(Command::new(setup::build_release()?)
+            .args(rest.strip_prefix(&["--".to_owned()]).unwrap_or(rest))
+            .exec()
+            .into()),
         Some(("test", [])) => checks::run_all(),
         Some(("bench", parts)) => bench::run(parts),
         _ => bail!(USAGE),

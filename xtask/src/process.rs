@@ -11,7 +11,8 @@ pub fn root() -> PathBuf {
 }
 
 pub fn target_folder() -> PathBuf {
-    std::env::var_os("CARGO_TARGET_DIR").map_or(root().join("target"), |folder| std::path::absolute(&folder).unwrap_or(folder.into()))
+    std::env::var_os("CARGO_TARGET_DIR")
+        .map_or(root().join("target"), |folder| std::path::absolute(&folder).unwrap_or(folder.into()))
 }
 
 /// A command in the project's folder, from words with no quoting.
@@ -20,7 +21,9 @@ pub fn command(line: &str) -> Command {
     let mut command = Command::new(words.next().unwrap_or_default());
     command.args(words).current_dir(root());
     // `cargo run` sets these for us; build scripts that watch them would otherwise run again.
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|it| it.starts_with("CARGO_PKG") || it.starts_with("CARGO_MANIFEST"))) {
+    for (name, _) in std::env::vars_os().filter(|(name, _)| {
+        name.to_str().is_some_and(|it| it.starts_with("CARGO_PKG") || it.starts_with("CARGO_MANIFEST"))
+    }) {
         command.env_remove(name);
     }
     command
@@ -34,7 +37,8 @@ fn describe(command: &Command) -> String {
 /// Says what it runs. The output goes to standard error, which leaves standard output to `sightline`.
 pub fn run(command: &mut Command) -> Result<()> {
     eprintln!("xtask: {}", describe(command));
-    let status = command.stdout(std::io::stderr()).status().with_context(|| format!("cannot run `{}`", describe(command)))?;
+    let status =
+        command.stdout(std::io::stderr()).status().with_context(|| format!("cannot run `{}`", describe(command)))?;
     ensure!(status.success(), "`{}` failed", describe(command));
     Ok(())
 }
@@ -48,7 +52,9 @@ pub fn output(command: &mut Command) -> Result<String> {
 /// For a download that hangs, and does not fail, where there is no network.
 pub fn succeeds_within(command: &mut Command, limit: Duration) -> bool {
     eprintln!("xtask: {}", describe(command));
-    let (Ok(mut child), deadline) = (command.stdout(std::io::stderr()).spawn(), Instant::now() + limit) else { return false };
+    let (Ok(mut child), deadline) = (command.stdout(std::io::stderr()).spawn(), Instant::now() + limit) else {
+        return false;
+    };
     while Instant::now() < deadline && matches!(child.try_wait(), Ok(None)) {
         std::thread::sleep(Duration::from_millis(100));
     }

@@ -27,13 +27,24 @@ fn install(what: &str, debian_packages: &str, advice: &str) -> Result<()> {
 
 /// The command that installs a package on this system, from its names in Homebrew and elsewhere.
 fn advice(in_homebrew: &str, elsewhere: &str) -> String {
-    let managers = [("apt-get", "apt-get install"), ("dnf", "dnf install"), ("pacman", "pacman -S"), ("zypper", "zypper install"), ("apk", "apk add")];
-    managers.iter().find(|(manager, _)| has(manager)).map_or(format!("brew install {in_homebrew}"), |(_, it)| format!("sudo {it} {elsewhere}"))
+    let managers = [
+        ("apt-get", "apt-get install"),
+        ("dnf", "dnf install"),
+        ("pacman", "pacman -S"),
+        ("zypper", "zypper install"),
+        ("apk", "apk add"),
+    ];
+    managers
+        .iter()
+        .find(|(manager, _)| has(manager))
+        .map_or(format!("brew install {in_homebrew}"), |(_, it)| format!("sudo {it} {elsewhere}"))
 }
 
 /// All that building and running take. Returns the toolchain for the browser side.
 pub fn essentials() -> Result<Toolchain> {
-    for (program, what, in_homebrew, packages) in [("git", "git", "git", "git"), ("npm", "Node.js", "node", "nodejs npm")] {
+    for (program, what, in_homebrew, packages) in
+        [("git", "git", "git", "git"), ("npm", "Node.js", "node", "nodejs npm")]
+    {
         if !has(program) {
             install(what, packages, &advice(in_homebrew, packages))?;
         }
@@ -51,10 +62,13 @@ fn wasm() -> Result<Toolchain> {
     eprintln!("xtask: Rust's WASM target is missing; adding it");
     if !succeeds_within(&mut command(&format!("rustup target add {TARGET}")), Duration::from_secs(60)) {
         let manager = ["micromamba", "mamba", "conda"].into_iter().find(|manager| has(manager));
-        let manager = manager.with_context(|| format!("the WASM target could not be added. Add it, then try again:\n  rustup target add {TARGET}"))?;
+        let manager = manager.with_context(|| {
+            format!("the WASM target could not be added. Add it, then try again:\n  rustup target add {TARGET}")
+        })?;
         eprintln!("xtask: rustup could not; taking a Rust for the browser side from conda-forge");
         let packages = format!("rust={FALLBACK_VERSION} rust-std-{TARGET}={FALLBACK_VERSION}");
-        run(command(&format!("{manager} create --yes --quiet --channel conda-forge {packages} --prefix")).arg(wasm_toolchain::fallback_folder()))?;
+        run(command(&format!("{manager} create --yes --quiet --channel conda-forge {packages} --prefix"))
+            .arg(wasm_toolchain::fallback_folder()))?;
     }
     wasm_toolchain::find().context("the WASM target is still missing")
 }
@@ -101,8 +115,17 @@ pub fn python_tools() -> Result<PathBuf> {
 
 /// The browser for the tests; `None` stands for Playwright's own.
 pub fn browser() -> Result<Option<PathBuf>> {
-    let names = ["chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
-    let find = || std::env::var_os("SIGHTLINE_TEST_BROWSER").map(PathBuf::from).or_else(|| names.iter().find_map(|it| which::which(it).ok()));
+    let names = [
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    ];
+    let find = || {
+        std::env::var_os("SIGHTLINE_TEST_BROWSER")
+            .map(PathBuf::from)
+            .or_else(|| names.iter().find_map(|it| which::which(it).ok()))
+    };
     if find().is_none()
         && let Err(missing) = install("Chromium", "chromium", &advice("--cask google-chrome", "chromium"))
         && !succeeds_within(&mut command("npx playwright install chromium"), Duration::from_secs(300))

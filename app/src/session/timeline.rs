@@ -41,6 +41,9 @@ impl Row {
     }
 }
 
+/// Marks a fold of steps that all say the same, and which is labelled by that.
+const REPEATS: &str = "";
+
 fn rows(view: &SessionView, filter: Filter) -> Vec<Row> {
     let (mut rows, mut turns) = (Vec::new(), view.turns.iter().filter(|turn| !turn.prompt.is_empty()).peekable());
     let folds = filter == Filter::All;
@@ -63,6 +66,11 @@ fn rows(view: &SessionView, filter: Filter) -> Vec<Row> {
         match (fold.filter(|_| folds), rows.last_mut()) {
             (Some(label), Some(Row::Fold(open, steps))) if *open == label => steps.push(step.clone()),
             (Some(label), _) => rows.push(Row::Fold(label, vec![step.clone()])),
+            (None, Some(Row::Fold(REPEATS, steps))) if steps[0].sentence == step.sentence => steps.push(step.clone()),
+            (None, Some(Row::Step(first))) if folds && first.sentence == step.sentence && tone(first) == "other" => {
+                let repeats = Row::Fold(REPEATS, vec![first.clone(), step.clone()]);
+                rows.splice(rows.len() - 1.., [repeats]);
+            }
             (None, _) => rows.push(Row::Step(step.clone())),
         }
     }
@@ -110,6 +118,7 @@ pub(super) fn Timeline(view: Memo<SessionView>, place: Place) -> impl IntoView {
 #[component]
 fn Fold(label: &'static str, steps: Vec<Step>, place: Place, selected: Selector<Option<u32>>) -> impl IntoView {
     let numbers = steps.first().map_or(0, |it| it.number)..=steps.last().map_or(0, |it| it.number);
+    let label = if label == REPEATS { steps[0].sentence.replace('`', "") } else { label.to_owned() };
     let tally = |word: &str, wanted: &str| {
         Some(steps.iter().filter(|it| tone(it) == wanted).count())
             .filter(|&it| it > 0)

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 const MARK: &str = "[REDACTED]";
-const SECRET_NAME: &str = r"(?:password|passwd|passphrase|secret|token|api[_-]?key|(?:access|secret|private|signing|account|encryption|license)[_-]?key|credentials?)";
+const SECRET_NAME: &str = r"(?:password|passwd|passphrase|secret|secret_key_base|token|(?-i:_KEY|_PASS|_PWD)|api[_-]?key|(?:access|secret|private|signing|account|encryption|license)[_-]?key|credentials?)";
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
@@ -27,10 +27,16 @@ static AUTHORIZATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)(?:[Bb]earer|Basic|: [Tt]oken) ([\w.~+/=-]{12,})"));
 static URL_PASSWORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"://[^\s:/@"'\\]{0,64}:([^\s/@"'\\$<{%\[][^\s/@"'\\]{0,128})@"#));
+/// Programs that take a password after a short option, and the header that carries a session.
+static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:curl [^\n|]*?(?:-u|--user) ['"]?[\w.@-]+:|mysql\w* (?:[^\n|]*? )?-p|sshpass -p ?['"]?|Cookie: \w+=)([^\s'"\\$;\[]{4,})"#,
+    )
+});
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     let separator = r#"(?:\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*| )"#;
     pattern(&format!(
-        r#"(?i-u){SECRET_NAME}(?<separator>{separator})(?<quote>\\?["'`])?(?<value>[\w+/=.~!@#%^*$-]{{6,}})"#
+        r#"(?i-u){SECRET_NAME}(?<separator>{separator})(?<quote>\\?["'`])?(?<value>[\w+/=.~!@#%^*$&-]{{6,}})"#
     ))
 });
 static IS_SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){SECRET_NAME}$")));
@@ -53,6 +59,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     spans.extend(
         AUTHORIZATION.captures_iter(text).filter(|it| looks_random(&it[1]) || it[1].ends_with('=')).filter_map(group),
     );
+    spans.extend(ARGUMENT.captures_iter(text).filter_map(group));
     spans.extend(URL_PASSWORD.captures_iter(text).filter_map(group));
     spans.extend(
         NAMED
@@ -86,7 +93,7 @@ fn is_assigned_secret(text: &str, found: &Captures<'_>) -> bool {
         .next()
         .unwrap_or_default();
     let name = &whole.as_str()[..4];
-    let is_password = name.eq_ignore_ascii_case("pass");
+    let is_password = name.eq_ignore_ascii_case("pass") || name.starts_with("_P");
     let is_code =
         text[whole.end()..].starts_with(['(', '[']) || value.starts_with(['$', '%', '/', '.', '~', '-', '=', '*']);
     let is_setting = separator == "=" && (word.starts_with("--") || name.bytes().all(|c| !c.is_ascii_lowercase()));
@@ -161,6 +168,10 @@ mod tests {
             (r#"{\"api_key\": \"@\"}"#, fake("", 24)),
             ("DB_PASSWORD=@ make run", "correcthorse".to_owned()),
             ("mysql --password=@", "correcthorse".to_owned()),
+            ("mysql -u shop -p@ orders", "correcthorse".to_owned()),
+            ("curl -s -u admin:@ localhost", "correcthorse".to_owned()),
+            ("MAPS_KEY=@", fake("", 32)),
+            ("DB_PASS=@", "ab&cd12".to_owned()),
             ("password = \"@\"", "hunter22!".to_owned()),
             ("aws_secret_access_key = @", fake("wJ/", 37)),
         ] {
@@ -177,6 +188,7 @@ mod tests {
             "password = form.password1",
             "api_key=os.environ['KEY']",
             "TOKEN=$GITHUB_TOKEN",
+            "CACHE_KEY = \"orders_by_day\"",
             "const secret = options.oauth2ClientSecret;",
             "token: \"identifier\"",
             "git checkout task-runner-for-the-long-branch-2",

@@ -14,6 +14,8 @@ pub struct Transcript {
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub items: Vec<Item>,
+    /// Results whose call is not in the log, as when its line was damaged.
+    pub lost_calls: usize,
     /// Record types that the reader does not know, and how many of each it passed over.
     pub unknown_records: std::collections::BTreeMap<String, u32>,
 }

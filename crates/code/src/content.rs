@@ -1,5 +1,6 @@
 //! Decides what a file is to the graph, and reads it accordingly.
 
+use crate::components::rules_file;
 use crate::facts::FileFacts;
 use crate::languages::{self, Language};
 use crate::name::Name;
@@ -26,7 +27,7 @@ impl Role {
     pub fn of(path: &str) -> Self {
         match Language::of(path) {
             Some(language) => Self::Source(language.name),
-            None if languages::is_manifest(path) => Self::Manifest,
+            None if path == rules_file::NAME || languages::is_manifest(path) => Self::Manifest,
             None => Self::Other,
         }
     }
@@ -59,6 +60,9 @@ impl Content {
 
     /// Reads text that `decode` has produced.
     pub fn from_text(path: &str, text: &str) -> Self {
+        if path == rules_file::NAME {
+            return rules_file::read(text).map_or_else(Self::unread, |rules| Self(Body::Manifest(rules.into())));
+        }
         let Some(language) = Language::of(path) else {
             return languages::manifest(path, text)
                 .map_or_else(Self::other, |found| Self(Body::Manifest(found.into())));

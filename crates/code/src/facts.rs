@@ -21,6 +21,7 @@ pub(crate) struct FileFacts {
     /// Module specifiers, as `Expr::Import` refers to them.
     pub(crate) specifiers: Vec<Box<str>>,
     pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) routes: Vec<Route>,
     pub(crate) package: Option<Box<str>>,
     /// The first line with a syntax error; the facts around it still hold.
     pub first_error: Option<u32>,
@@ -355,5 +356,13 @@ pub(crate) struct Dependency {
     pub module: ExprId,
     /// What is taken from the module, which may be a module itself.
     pub item: ExprId,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Route {
+    /// The method and the path: `GET /orders`.
+    pub name: Box<str>,
+    pub handler: ExprId,
     pub line: u32,
 }

@@ -1,6 +1,8 @@
 //! Source text to per-file facts, and facts to a resolved graph. It does no I/O: callers bring the bytes.
 
+mod components;
 mod content;
+mod detail;
 mod extract;
 mod facts;
 mod graph;
@@ -11,7 +13,9 @@ mod project;
 mod resolve;
 mod syntax;
 
+pub use components::Components;
 pub use content::{Content, MAX_SCANNED_BYTES, MAX_SOURCE_BYTES, Role, decode, parse_only};
+pub use detail::Detail;
 pub use facts::FACTS_VERSION;
 pub use graph::{CallerLink, Callers, CodeGraph, Export, Link, Symbol, Update};
 pub use languages::is_test_path;

@@ -42,12 +42,13 @@ fn a_new_export_resolves_the_call_that_waited_for_it() {
 fn mutate(random: &mut fastrand::Rng, text: &str, words: &[&str]) -> String {
     let mut lines: Vec<&str> = text.lines().chain([""]).collect();
     let (a, b) = (random.usize(..lines.len()), random.usize(..lines.len()));
+    let word = words[random.usize(..words.len())];
     match random.u8(..5) {
         0 => _ = lines.remove(a),
         1 => lines.insert(a, lines[b]),
         2 => lines.swap(a, b),
-        3 => return text.replace(words[random.usize(..words.len())], words[random.usize(..words.len())]),
-        _ => return text.replacen(words[random.usize(..words.len())], "renamed", 1),
+        3 => return text.replace(word, words[random.usize(..words.len())]),
+        _ => return text.replacen(word, "renamed", 1),
     }
     lines.join("\n")
 }

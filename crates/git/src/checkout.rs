@@ -5,7 +5,7 @@ use crate::{Error, Limits, list_files};
 use rayon::prelude::*;
 use sightline_code::MAX_SCANNED_BYTES;
 use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -123,6 +123,11 @@ impl Repository for Checkout {
         )
     }
 
+    fn commit_before(&self, time: i64) -> Option<String> {
+        let found = self.git(&["rev-list", "--max-count=1", "--first-parent", &format!("--until=@{time}"), "HEAD"])?;
+        Some(found.trim().to_owned()).filter(|commit| !commit.is_empty())
+    }
+
     fn tree(&self, commit: &str) -> Option<Tree> {
         let listing = self.git(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
         let file = |entry: &str| {
@@ -176,10 +181,10 @@ impl Repository for Checkout {
         }
         let tip = branch.and_then(|branch| self.resolve(branch).or_else(|| self.resolve(&format!("origin/{branch}"))));
         let ancestors = self.git(&["rev-list", tip.as_deref().unwrap_or("HEAD")]).unwrap_or_default();
-        let mainline: HashSet<&str> = ancestors.lines().collect();
+        let distances: HashMap<&str, usize> = ancestors.lines().zip(0..).collect();
         times
             .into_iter()
-            .map(|(id, time)| CommitInfo { is_mainline: mainline.contains(id.as_str()), id, time })
+            .map(|(id, time)| CommitInfo { distance: distances.get(id.as_str()).copied(), id, time })
             .collect()
     }
 

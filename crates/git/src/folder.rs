@@ -48,8 +48,8 @@ pub fn list_files(root: &Path, limits: Limits) -> Result<Vec<(String, PathBuf)>,
         .require_git(is_in_repository)
         .parents(is_in_repository)
         .filter_entry(move |entry| {
-            !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
-                && !(entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign(entry.path()))
+            !(NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
+                || entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign(entry.path()))
         });
     let (mut files, mut source_bytes) = (Vec::new(), 0);
     for entry in walker.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file())) {

@@ -32,6 +32,9 @@ pub struct Node {
     pub signature: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_test: bool,
+    /// For a component, what produced it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
     /// Set on nodes of a session's graph.
     #[serde(flatten)]
     pub session: Option<Box<SessionFacts>>,
@@ -141,6 +144,9 @@ pub struct Edge {
     pub line: Option<u32>,
     pub confidence: f32,
     pub reason: std::borrow::Cow<'static, str>,
+    /// For a call whose caller was asked for in detail, what must hold for it to be made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
     /// In a session's graph, the step that produced the edge.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<u32>,
@@ -149,7 +155,7 @@ pub struct Edge {
 impl Edge {
     /// An edge that is certain and has no source line.
     pub fn exact(kind: EdgeKind, from: NodeId, to: NodeId, reason: &'static str) -> Self {
-        Self { kind, from, to, line: None, confidence: 1.0, reason: reason.into(), step: None }
+        Self { kind, from, to, line: None, confidence: 1.0, reason: reason.into(), guard: None, step: None }
     }
 }
 
@@ -163,6 +169,8 @@ pub enum EdgeKind {
     References,
     Implements,
     BelongsTo,
+    /// From a variable to the variable, condition or callee that its value goes into.
+    FlowsTo,
     Targets,
     LeadsTo,
     Mentions,

@@ -145,6 +145,8 @@ pub struct Caller {
     pub step: Option<u32>,
     /// A test that passed after the last edit reaches it.
     pub tested: bool,
+    /// It still calls the symbol by a name, or from a place, that is gone.
+    pub left_behind: bool,
     /// The call goes through an interface, a table or a value.
     pub dynamic: bool,
     pub confidence: f32,

@@ -123,8 +123,13 @@ impl Cluster {
             )
         };
         // After a kill, the old workers take a moment to notice and let go.
-        let pause = |_| std::thread::sleep(std::time::Duration::from_secs(1));
-        let started = (0..4).fold(start(), |result, _| result.or_else(|error| Ok(pause(error)).and_then(|()| start())));
+        let mut started = start();
+        for _ in 0..4 {
+            if started.is_err() {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+                started = start();
+            }
+        }
         started.map(|()| cluster).map_err(|error| {
             let log = fs::read_to_string(&log).unwrap_or_default();
             let last_lines: Vec<&str> = log.lines().rev().take(5).collect();

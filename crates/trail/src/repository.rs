@@ -18,8 +18,8 @@ pub struct CommitInfo {
     pub id: String,
     /// Unix time of the commit.
     pub time: i64,
-    /// HEAD, or the branch that the log names, descends from it.
-    pub is_mainline: bool,
+    /// How far back it lies from the branch that the log names, or else from HEAD; `None` off that line.
+    pub distance: Option<usize>,
 }
 
 pub trait Repository: Sync {
@@ -28,6 +28,11 @@ pub trait Repository: Sync {
 
     /// The full id of the commit that a name stands for.
     fn resolve(&self, rev: &str) -> Option<String>;
+
+    /// The last commit before a Unix time among HEAD's ancestors, where history is at hand.
+    fn commit_before(&self, _time: i64) -> Option<String> {
+        None
+    }
 
     fn tree(&self, commit: &str) -> Option<Tree>;
 

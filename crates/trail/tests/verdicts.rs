@@ -59,10 +59,36 @@ fn the_verdict_follows_the_table() {
         (Verdict::Red, vec![signature, glimpse, passing()]),
         (Verdict::Red, vec![edit("cart.py", "def total", "def grand_total"), passing()]),
         (Verdict::Red, vec![sh("rm cart.py", ""), passing()]),
+        (Verdict::Red, vec![sh("git mv cart.py basket.py", ""), passing()]),
+        (Verdict::Amber, vec![sh("sed -i s/a/b/ $(cat list)", ""), passing()]),
+        (Verdict::Amber, vec![body_edit(), sh("git stash", ""), passing(), sh("git stash pop", "")]),
+        (Verdict::Green, vec![body_edit(), passing(), sh("git stash && pytest; git stash pop", "1 failed in 1s")]),
+        (Verdict::Green, vec![sh("rm cart.py", ""), sh("git stash", "")]),
     ];
     for (number, (verdict, events)) in cases.into_iter().enumerate() {
         let assessment = report(&events).assessment;
         assert_eq!(assessment.verdict, verdict, "case {number}: {:?}", assessment.reasons);
+    }
+}
+
+#[test]
+fn a_test_run_is_judged_by_its_output_as_well_as_its_exit_code() {
+    use TestStatus::{Failed, None, Passed, Unknown};
+    for (status, command, output, exit_code) in [
+        (Passed, "uv run --extra dev pytest", "3 passed in 1s", 0),
+        (Passed, "go test ./... 2>&1 | tail", "?  a [no test files]\nok  \tb\t0.1s", 0),
+        (Passed, "mise run check", "[test] ok  \tb\t0.1s", 0),
+        (Failed, "npx jest | tail", "Test Suites: 1 failed, 1 passed\nTests: 3 passed, 3 total", 0),
+        (Failed, "docker compose exec web ./manage.py test", "FAILED (failures=1)", 1),
+        (Failed, "cargo test | head", "test b ... FAILED", 0),
+        (Unknown, "go test ./...", "ok  \tb\t0.1s", 143),
+        (Unknown, "python -m unittest", "Ran 0 tests in 0s\n\nOK", 0),
+        (None, "npm i -D vitest", "added 1 package", 0),
+        (None, "make check", "lint is clean", 0),
+    ] {
+        let mut run = sh(command, output);
+        run["output"]["exit_code"] = exit_code.into();
+        assert_eq!(report(&[body_edit(), run]).assessment.test_after_last_edit, status, "{command}");
     }
 }
 
@@ -89,6 +115,8 @@ fn edits_through_the_shell_are_replayed() {
     let edited = CART.replace("amount, 2", "amount, 3");
     for command in [
         "sed -i.bak -e 's/amount, 2/amount, 3/' cart.py".to_owned(),
+        "grep -rl round . | xargs sed -i 's/2/3/'".into(),
+        "find . -name '*.py' -exec sed -i 's/, 2)/, 3)/' {} +".into(),
         "perl -pi -e 's/(amount), 2/$1, 3/' *.py".into(),
         format!("cat > cart.py <<'EOF'\n{edited}EOF"),
         format!("cat <<EOF | tee /tmp/new.py\n{edited}EOF\nmv /tmp/new.py cart.py"),
@@ -110,6 +138,7 @@ fn what_is_undone_or_never_ran_is_no_change() {
         vec![body_edit(), sh("git checkout cart.py", "Updated 1 path")],
         vec![sh("echo 'def f(): ...' > x.py", ""), sh("rm x.py", "")],
         vec![refused],
+        vec![sh("grep -q total cart.py || echo x >> cart.py", "")],
     ] {
         assert_eq!(report(&events).assessment.changed_files, []);
     }

@@ -2,40 +2,80 @@
 
 use super::Stdout;
 use crate::sessions::local_repository_id;
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
-use sightline_code::{CodeGraph, Content, Symbol};
+use sightline_code::{CodeGraph, Content, Detail, Symbol, decode};
 use sightline_git::{Checkout, Limits, read_folder};
 use sightline_model::text::count;
+use sightline_model::{Edge, NodeId};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-pub fn run(folder: &Path) -> Result<()> {
+pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
     let graph = CodeGraph::build(read_folder(folder, Limits::from_environment()?, Content::parse)?);
     if let [(path, line), more @ ..] = &graph.syntax_errors()[..] {
         let others =
             if more.is_empty() { String::new() } else { format!(", as in {}", count(more.len(), "other file")) };
         eprintln!("warning: {path}:{line}: a syntax error, so only part of the file is in the graph{others}");
     }
-    write(
-        &graph,
-        &local_repository_id(&Checkout::open(folder)?),
-        &mut std::io::BufWriter::new(std::io::stdout().lock()),
-    )
-    .map_err(Stdout)?;
+    let repository = local_repository_id(&Checkout::open(folder)?);
+    let mut details = BTreeMap::new();
+    for wanted in in_detail {
+        for function in functions_named(&graph, folder, wanted)? {
+            let bytes = std::fs::read(folder.join(function.path()))?;
+            details.insert(function.id(&repository), function.detail(&decode(&bytes).unwrap_or_default(), &repository));
+        }
+    }
+    write(&graph, &repository, &details, &mut std::io::BufWriter::new(std::io::stdout().lock())).map_err(Stdout)?;
     // Freeing a large graph takes a while, and the process is about to end.
     std::mem::forget(graph);
     Ok(())
 }
 
+fn functions_named<'g>(graph: &'g CodeGraph, folder: &Path, wanted: &str) -> Result<Vec<Symbol<'g>>> {
+    let (files, name) = match wanted.rsplit_once("::") {
+        None => (graph.files().collect(), wanted),
+        Some((path, name)) => {
+            let (root, file) = (folder.canonicalize()?, folder.join(path.replace('\\', "/")).canonicalize());
+            let relative =
+                file.ok().and_then(|file| Some(file.strip_prefix(&root).ok()?.to_string_lossy().into_owned()));
+            (
+                vec![
+                    relative
+                        .and_then(|it| graph.file(&it))
+                        .with_context(|| format!("--detail: {path} is not a file of {}", folder.display()))?,
+                ],
+                name,
+            )
+        }
+    };
+    let is_wanted = |it: &Symbol<'g>| it.kind() != "class" && [it.name(), it.qualified_name()].contains(&name);
+    let functions: Vec<Symbol<'g>> = files.into_iter().flat_map(Symbol::contents).filter(is_wanted).collect();
+    ensure!(!functions.is_empty(), "--detail: no function or method is called `{wanted}`");
+    Ok(functions)
+}
+
 /// One node or edge to a line, a batch of files at a time.
-fn write(graph: &CodeGraph, repository: &str, out: &mut dyn Write) -> std::io::Result<()> {
+fn write(
+    graph: &CodeGraph,
+    repository: &str,
+    details: &BTreeMap<NodeId, Detail>,
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
     let export = graph.export(repository);
+    let (mut other_nodes, mut other_edges) = export.shared();
+    for detail in details.values() {
+        other_nodes.extend(detail.nodes.iter().cloned());
+        other_edges.extend(detail.edges.iter().cloned());
+    }
+    let guard = |edge: &Edge| details.get(&edge.from)?.guards.get(&(edge.to, edge.line?)).cloned();
+    let edges_of = |file| export.edges_of(file).into_iter().map(|edge| Edge { guard: guard(&edge), ..edge }).collect();
     out.write_all(b"{\"nodes\":[")?;
-    write_list(out, export.files(), |file| export.nodes_of(file), &export.shared_nodes())?;
+    write_list(out, export.files(), |file| export.nodes_of(file), &other_nodes)?;
     out.write_all(b"],\n\"edges\":[")?;
-    write_list(out, export.files(), |file| export.edges_of(file), &[])?;
+    write_list(out, export.files(), edges_of, &other_edges)?;
     writeln!(out, "],\n\"skipped\":{}}}", serde_json::to_string(&graph.skipped())?)?;
     out.flush()
 }

@@ -22,7 +22,8 @@ pub fn run(part: Part, folder: &Path) -> Result<()> {
             std::hint::black_box(Role::of(path) != Role::Manifest && parse_only(path, &String::from_utf8_lossy(bytes)));
             Content::other()
         };
-        return Ok(drop(read_folder(folder, limits, parse)?));
+        read_folder(folder, limits, parse)?;
+        return Ok(());
     }
     let mut graph = CodeGraph::build(read_folder(folder, limits, Content::parse)?);
     let build = started.elapsed().as_secs_f64();

@@ -17,9 +17,8 @@ macro_rules! files {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("shop/", $path)))),*] };
 }
 
-const FILES: [(&str, &str); 9] = files![
+const FILES: [(&str, &str); 8] = files![
     "shop/__init__.py",
-    "shop/api.py",
     "shop/cart.py",
     "shop/checkout.py",
     "shop/discounts.py",

@@ -41,7 +41,7 @@ fn because(reasoning: &str, mut event: Value) -> Value {
 
 pub(super) fn steps() -> Vec<Value> {
     let failure = "E       assert {'charge': 1790} == {'charge': 1791}\n\
-        FAILED tests/test_checkout.py::test_discount_is_rounded_once\n1 failed, 1 passed in 0.02s\n";
+        FAILED tests/test_checkout.py::test_discount\n1 failed, 1 passed in 0.02s\n";
     vec![
         because("I'll start from where discounts are applied.", grep("apply_discount")),
         read("shop/discounts.py"),

@@ -151,6 +151,7 @@ impl<'a> Layer<'a> {
                 attention,
                 step: self.steps_touching(node.id).pop().filter(|_| attention.is_shown()),
                 tested: reported.iter().any(|known| known.id == node.id && known.tested),
+                left_behind: self.facts(id).is_some_and(|facts| facts.deleted),
                 dynamic: edge.confidence < CONFIDENT,
                 confidence: edge.confidence,
                 reason: edge.reason.to_string(),

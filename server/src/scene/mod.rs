@@ -33,8 +33,11 @@ pub fn draw(layer: &Layer<'_>, selection: &Selection, step: Option<&StepDetail>)
         };
         let folded = ids.split_off(limit.min(ids.len()));
         let noun = if x < 0 && folded.iter().all(|&id| layer.is_test(id)) { "test" } else { noun };
-        let label =
-            if ids.is_empty() { count(folded.len(), noun) } else { count(folded.len(), &format!("more {noun}")) };
+        let label = if ids.is_empty() || noun == "test" {
+            count(folded.len(), noun)
+        } else {
+            count(folded.len(), &format!("more {noun}"))
+        };
         Column {
             x,
             items: ids.into_iter().filter_map(|id| item(layer, id, selection)).collect(),

@@ -54,7 +54,7 @@ impl Repository for StoredRepository {
     fn candidates(&self, _: Option<i64>, _: Option<&str>, _: &[&str]) -> Vec<CommitInfo> {
         self.commits()
             .zip(0..)
-            .map(|(id, position)| CommitInfo { id: id.clone(), time: -position, is_mainline: true })
+            .map(|(id, position)| CommitInfo { id: id.clone(), time: 0, distance: Some(position) })
             .collect()
     }
 

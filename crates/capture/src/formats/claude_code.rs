@@ -164,6 +164,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             unknown => transcript.count_unknown(unknown),
         }
     }
+    transcript.lost_calls = results.keys().filter(|id| !called.contains(*id)).count();
     transcript
 }
 

@@ -37,6 +37,9 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     for dependency in &mut facts.dependencies {
         (dependency.module, dependency.item) = (copier.expr(dependency.module), copier.expr(dependency.item));
     }
+    for route in &mut facts.routes {
+        route.handler = copier.expr(route.handler);
+    }
     for def in &mut facts.defs {
         let (ids, lists) = def.expr_ids();
         ids.into_iter().for_each(|id| *id = copier.expr(*id));

@@ -57,6 +57,8 @@ pub(super) fn of(builder: &Builder<'_>, language: &Language) -> Vec<Fingerprint>
         let token = if is_text { token_of(node) } else { Name::of(node.kind()) };
         let print = &mut prints[owner.0 as usize];
         let in_header = node.start() >= place.node.start() && node.end() <= place.body_range().start;
+        // No caller can tell what a Go method calls its receiver.
+        let in_header = in_header && !(node.role() == "name" && node.parent().parent().role() == "receiver");
         let part =
             if in_header && facts.def(owner).kind.is_callable() { &mut print.signature } else { &mut print.body };
         *part = part.child(token).mix(depths[node.index as usize]);

@@ -18,6 +18,8 @@ use rustc_hash::FxHashMap;
 use sightline_model::text::one_line;
 use std::ops::Range;
 
+pub(crate) const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
+
 pub(crate) fn facts(language: &Language, text: &str) -> Result<FileFacts, TooDeep> {
     let tree = Tree::parse(language.grammar(), text, language.embedded)?;
     Ok(Builder::run(language, &tree).finish())
@@ -269,6 +271,11 @@ impl<'t> Builder<'t> {
 
     pub fn depends(&mut self, at: Node<'t>, label: &str, module: ExprId, item: ExprId) {
         self.facts.dependencies.push(Dependency { label: label.into(), module, item, line: at.line() });
+    }
+
+    pub fn route(&mut self, at: Node<'t>, method: &str, path: &str, handler: ExprId) {
+        let name = format!("{} /{}", method.to_uppercase(), path.trim_start_matches(['^', '/']).trim_end_matches('$'));
+        self.facts.routes.push(Route { name: name.into(), handler, line: at.line() });
     }
 
     /// Records that `call`, a `Call` or `New`, is written with the name `name`.

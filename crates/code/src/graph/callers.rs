@@ -67,7 +67,7 @@ impl<'g> Symbol<'g> {
         // A table of functions is explained once a call through it has been found.
         let is_dispatched =
             callers.found.iter().any(|link| matches!(link.rule, Rule::OneOfSeveral | Rule::FunctionValue));
-        callers.possible.retain(|link| !found.contains(&link.caller) && !(is_dispatched && link.caller.is_file()));
+        callers.possible.retain(|link| !(found.contains(&link.caller) || is_dispatched && link.caller.is_file()));
         callers.unsearched = self.skipped_files_naming_it();
         callers
     }

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 /// Produces nodes and edges file by file, so that a large graph can be written without being held twice.
 pub struct Export<'g> {
+    graph: &'g CodeGraph,
     repository: &'g str,
     files: Vec<Symbol<'g>>,
     ids: FxHashMap<Symbol<'g>, NodeId>,
@@ -20,14 +21,14 @@ impl CodeGraph {
         files.sort_unstable_by_key(|file| file.path());
         let ids: Vec<_> =
             files.par_iter().flat_map_iter(|&file| symbols(file).map(|it| (it, it.id(repository)))).collect();
-        Export { repository, files, ids: ids.into_iter().collect() }
+        Export { graph: self, repository, files, ids: ids.into_iter().collect() }
     }
 
     pub fn to_graph(&self, repository: &str) -> Graph {
         let export = self.export(repository);
-        let nodes =
-            export.files().iter().flat_map(|&file| export.nodes_of(file)).chain(export.shared_nodes()).collect();
-        let edges = export.files().iter().flat_map(|&file| export.edges_of(file)).collect();
+        let (shared_nodes, shared_edges) = export.shared();
+        let nodes = export.files().iter().flat_map(|&file| export.nodes_of(file)).chain(shared_nodes).collect();
+        let edges = export.files().iter().flat_map(|&file| export.edges_of(file)).chain(shared_edges).collect();
         Graph { nodes, edges, skipped: self.skipped() }
     }
 }
@@ -45,11 +46,13 @@ impl<'g> Export<'g> {
         symbols(file).map(|symbol| symbol.to_node(self.repository)).collect()
     }
 
-    /// The nodes that belong to no one file.
-    pub fn shared_nodes(&self) -> Vec<Node> {
+    /// What belongs to no one file: external dependencies and components.
+    pub fn shared(&self) -> (Vec<Node>, Vec<Edge>) {
         let names: BTreeSet<&str> =
             self.files.iter().flat_map(|file| file.external_dependencies()).map(|it| it.0).collect();
-        names.into_iter().map(|name| Node::external(self.repository, name)).collect()
+        let components = self.graph.components(self.repository);
+        let external = names.into_iter().map(|name| Node::external(self.repository, name));
+        (external.chain(components.nodes).collect(), components.edges)
     }
 
     pub fn edges_of(&self, file: Symbol<'g>) -> Vec<Edge> {

@@ -120,6 +120,10 @@ impl CodeGraph {
         Some(self.links.add_edge(*self.nodes.get(&edge.from)?, *self.nodes.get(&edge.to)?, edge.link))
     }
 
+    pub(crate) fn manifests(&self) -> &crate::project::Manifests {
+        &self.project.manifests
+    }
+
     /// Files that were not parsed, and why.
     pub fn skipped(&self) -> Vec<Skipped> {
         let reason = |file: &File| match &file.body {

@@ -138,7 +138,7 @@ impl<'g> Symbol<'g> {
         sites.map(|site| site.line).filter(|&line| !is_resolved(line)).collect()
     }
 
-    fn is_called(self, name: &str) -> bool {
+    pub(crate) fn is_called(self, name: &str) -> bool {
         self.name() == name
             || self.facts().is(Flags::CONSTRUCTOR) && self.parent().is_some_and(|class| class.name() == name)
     }
@@ -152,6 +152,21 @@ impl<'g> Symbol<'g> {
         external.sort_unstable();
         external.dedup_by_key(|(label, _)| *label);
         external
+    }
+
+    /// The routes that a file declares: the method and path, the line, and the handler.
+    pub fn routes(self) -> Vec<(&'g str, u32, Symbol<'g>)> {
+        let graph = self.graph;
+        let resolved = graph.resolutions.get(&self.file.id).into_iter().flat_map(|it| &it.findings.routes);
+        let route = |(position, handler): &(u32, SymbolKey)| {
+            let route = &self.file.facts.routes[*position as usize];
+            Some((&*route.name, route.line, graph.symbol(graph.links[*graph.nodes.get(handler)?])))
+        };
+        resolved.filter_map(route).collect()
+    }
+
+    pub(crate) fn is_source(self) -> bool {
+        matches!(self.file.body, crate::content::Body::Source(_))
     }
 
     pub(super) fn edges(self, direction: Direction) -> impl Iterator<Item = (Symbol<'g>, EdgeData)> {
@@ -198,7 +213,7 @@ impl<'g> Symbol<'g> {
             confidence: 1.0,
             signature: (!signature.is_empty()).then(|| signature.to_string()),
             is_test: self.is_test(),
-            session: None,
+            ..Node::default()
         }
     }
 }

@@ -128,11 +128,10 @@ impl<'p> Resolver<'p> {
         let mut pairs: Vec<(Value, Value)> = Vec::new();
         let zip = |a: &Values, b: &Values| a.iter().cloned().zip(b.iter().cloned()).collect::<Vec<_>>();
         match (pattern, actual) {
+            (Value::Param(param), _) if bindings.get(*param).is_some() || pattern == actual => {}
             (Value::Param(param), _) => {
-                if bindings.get(*param).is_none() && pattern != actual {
-                    bindings.params.push((*param, actual.clone()));
-                    pairs.push((self.bound_of(*param), actual.clone()));
-                }
+                bindings.params.push((*param, actual.clone()));
+                pairs.push((self.bound_of(*param), actual.clone()));
             }
             (Value::Union(patterns), _) => {
                 // In `T | T[]` the shape says more than the bare parameter.

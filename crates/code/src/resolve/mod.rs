@@ -70,6 +70,8 @@ pub(crate) struct Findings {
     pub unresolved: Vec<Unresolved>,
     /// Positions in the file's `dependencies` that lead outside the project.
     pub external: Vec<u32>,
+    /// Positions in the file's `routes`, each with its handler.
+    pub routes: Vec<(u32, SymbolKey)>,
     /// Modules that the file passes around as values.
     pub modules_as_values: Vec<Key>,
 }
@@ -90,6 +92,7 @@ pub(crate) fn resolve(project: &Project, file: &File) -> (Vec<ResolvedEdge>, Fin
     for site in &file.facts.sites {
         resolver.resolve_site(site);
     }
+    resolver.resolve_routes();
     resolver.link_overrides();
     resolver.link_dependencies();
     let Resolver { keys_read, edges, mut findings, .. } = resolver;

@@ -24,6 +24,21 @@ impl Resolver<'_> {
         }
     }
 
+    /// A handler written in place has no node, so the symbol around it stands in.
+    pub(super) fn resolve_routes(&mut self) {
+        for (position, route) in (0..).zip(&self.home.facts.routes) {
+            let handler = match self.value(self.home.id, route.handler) {
+                Value::Function(function) => Some(function.overloads[0].def),
+                Value::Type(class) => class.class(),
+                _ => None,
+            };
+            if let Some(DefRef { file, def }) = handler.filter(|it| !self.file(it.file).is_prelude()) {
+                let def = self.file(file).facts.enclosing_symbol(def);
+                self.findings.routes.push((position, self.symbol_key(DefRef { file, def })));
+            }
+        }
+    }
+
     fn resolve_call(&mut self, site: &Site, mut callee: ExprId, args: List) {
         let value = self.value(self.home.id, callee);
         while let Expr::Apply { of, .. } = self.expr(callee) {

@@ -179,20 +179,20 @@ fn choose(
         return (BaseSource::Log, snapshot_of(repository, commit));
     }
     let previous = index.checked_sub(1).map(|before| &plan.segments[before]).filter(|it| it.snapshot.is_some());
-    if let Some(previous) = previous.filter(|_| evidence.is_empty()) {
+    if let Some(previous) = previous.filter(|_| evidence.is_empty() && segment.target.is_none()) {
         return (previous.base.source, previous.snapshot.clone());
     }
     let branch = segment.target.as_deref().or(script.transcript.branch.as_deref());
-    let candidates =
-        if evidence.is_empty() { Vec::new() } else { repository.candidates(time, branch, &evidence.telling_paths()) };
+    let candidates = if evidence.is_empty() && segment.target.is_none() {
+        Vec::new()
+    } else {
+        repository.candidates(time, branch, &evidence.telling_paths())
+    };
     let ranked = candidates.iter().map(|commit| {
         let is_earlier = time.is_none_or(|time| commit.time <= time);
         // Of equally good commits: the latest before the session, or else the first after it.
-        (
-            judge.commit(&commit.id),
-            (is_earlier, commit.is_mainline, if is_earlier { commit.time } else { -commit.time }),
-            &commit.id,
-        )
+        let nearness = (if is_earlier { commit.time } else { -commit.time }, std::cmp::Reverse(commit.distance));
+        (judge.commit(&commit.id), (is_earlier, commit.distance.is_some(), nearness), &commit.id)
     });
     let best = ranked.max_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
     let best_share = best.map_or(0.0, |(share, ..)| share);

@@ -3,8 +3,8 @@
 use crate::paths::{self, Roots};
 use crate::repository::Repository;
 use crate::script::{Script, ScriptStep};
-use crate::shell::Action;
-use sightline_capture::Operation;
+use crate::shell::{Action, Text};
+use sightline_capture::{Operation, parse_agent_patch};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) fn edited_paths(step: &ScriptStep<'_>) -> Vec<String> {
@@ -12,9 +12,12 @@ pub(super) fn edited_paths(step: &ScriptStep<'_>) -> Vec<String> {
         Operation::Edit(edit) => Some(paths::resolve(&step.cwd, &edit.path)),
         _ => None,
     });
-    let by_shell = step.effects_that_ran().filter_map(|effect| match &effect.action {
-        Action::Write { path, .. } => Some(path.clone()),
-        _ => None,
+    let by_shell = step.effects_that_ran().flat_map(|effect| match &effect.action {
+        Action::Write { path, .. } => vec![path.clone()],
+        Action::Patch { patch: Text::Literal(patch), .. } => {
+            parse_agent_patch(patch).iter().map(|edit| paths::resolve(&effect.cwd, &edit.path)).collect()
+        }
+        _ => Vec::new(),
     });
     by_tool.chain(by_shell).collect()
 }
@@ -52,7 +55,11 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     };
 
     // Each path that ends in one of the repository's files votes for what comes before.
-    let reference = commit.map(str::to_owned).or_else(|| repository.resolve("HEAD"));
+    // Projects get rearranged, so the tree to compare with is the nearest to the session that can be had.
+    let recorded = || repository.resolve(script.transcript.commit.as_ref()?);
+    let contemporary = || repository.commit_before(script.steps.first()?.call.time?.as_second());
+    let reference =
+        commit.map(str::to_owned).or_else(recorded).or_else(contemporary).or_else(|| repository.resolve("HEAD"));
     let tree =
         reference.and_then(|commit| repository.tree(&commit)).or_else(|| repository.working_tree()).unwrap_or_default();
     let touched: BTreeSet<String> = script.steps.iter().flat_map(read_paths).chain(edited.iter().cloned()).collect();
@@ -74,8 +81,10 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     let is_worked_in =
         |root: &str| folders.iter().copied().chain(&edited).any(|path| paths::within(path, root).is_some());
     let is_own_folder = |root: &str| {
-        paths::within(root, &first)
-            .is_some_and(|rest| rest.is_empty() || tree.keys().any(|it| paths::within(it, rest).is_some()))
+        paths::within(root, &first).is_some_and(|rest| {
+            !rest.starts_with('.') && !rest.contains("worktree")
+                || tree.keys().any(|it| paths::within(it, rest).is_some())
+        })
     };
     let others = votes
         .iter()

@@ -11,11 +11,13 @@ use std::rc::Rc;
 /// A read that skips the odd line at either end is still a read.
 const READ_SHARE: f32 = 0.9;
 
+type FileVersion<'a> = (&'a str, usize);
+
 pub(super) struct Attentions<'a> {
     facts: &'a Facts<'a>,
     compactions: Vec<u32>,
     mentions: FxHashMap<(&'a str, LineId), u32>,
-    line_ids: RefCell<FxHashMap<(&'a str, usize), Rc<[LineId]>>>,
+    line_ids: RefCell<FxHashMap<FileVersion<'a>, Rc<[LineId]>>>,
 }
 
 #[derive(Default)]

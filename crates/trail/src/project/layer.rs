@@ -198,7 +198,8 @@ impl<'a> Layer<'a> {
         for (path, ids) in self.watched.clone() {
             for symbol in graph.file(&path).into_iter().flat_map(Symbol::contents) {
                 let id = self.id(symbol);
-                for link in ids.contains(&id).then(|| symbol.callers().found).unwrap_or_default() {
+                let callers = if ids.contains(&id) { symbol.callers().found } else { Vec::new() };
+                for link in callers {
                     let caller =
                         if self.has(self.id(link.caller)) { self.id(link.caller) } else { self.include(link.caller) };
                     if !link.caller.outgoing().iter().any(|it| it.other == symbol && it.kind == EdgeKind::Calls) {
@@ -269,7 +270,7 @@ impl<'a> Layer<'a> {
         graph.file(path).is_some_and(|file| std::iter::once(file).chain(file.contents()).any(|it| self.id(it) == id))
     }
 
-    pub fn finish(self) -> (Vec<Span<Node>>, Vec<Span<Edge>>, BTreeMap<String, Arc<str>>) {
+    pub fn finish(self, analysis: &mut super::Analysis) {
         let (mut nodes, mut edges) = (self.nodes.all, self.edges.all);
         let known: FxHashSet<NodeId> = nodes.iter().map(|row| row.item.id).collect();
         edges.retain(|row| {
@@ -277,6 +278,6 @@ impl<'a> Layer<'a> {
         });
         nodes.sort_by_key(|row| (row.from, row.item.id));
         edges.sort_by_key(|row| (row.from, row.item.kind, row.item.from, row.item.to));
-        (nodes, edges, self.contents)
+        (analysis.nodes, analysis.edges, analysis.contents) = (nodes, edges, self.contents);
     }
 }

@@ -71,7 +71,7 @@ pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, con
     }
     analysis.report = report(&facts, &code.graph);
     scopes.assess(&mut analysis.report);
-    (analysis.nodes, analysis.edges, analysis.contents) = layer.finish();
+    layer.finish(&mut analysis);
     analysis.contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
     let main_first = [&plan.segments[plan.main]].into_iter().chain(&plan.segments);
     analysis.snapshots = main_first.filter_map(|segment| segment.snapshot.clone()).collect();
@@ -154,7 +154,7 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
         segments: plan.segments.windows(2).map(|pair| segment(&pair[0], &pair[1])).collect(),
         unattributed_files: replayed.unattributed_files.iter().cloned().collect(),
         skipped: graph.skipped(),
-        warnings: unknown.chain(plan.warnings.iter().cloned()).chain(replayed.warnings.iter().cloned()).collect(),
+        warnings: unknown.chain(plan.warnings.iter().cloned()).collect(),
         ..Report::default()
     }
 }

@@ -128,20 +128,33 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
         step.effects.first().filter(|_| only_looks).map(|effect| match &effect.action {
             Action::View(view) => read(&view.path),
             Action::Search { pattern, .. } => search(pattern),
-            Action::List(folder) => plain(ActionKind::Search, format!("Listed {}", code(folder))),
+            Action::List(folder) => plain(ActionKind::Search, format!("Listed {}", code(&relative(folder, step)))),
             _ => plain(ActionKind::Analyze, "Read a diff".into()),
         })
     };
     by_tool.or_else(by_shell).unwrap_or_else(|| match (command(step), &step.why) {
         (Some(command), _) => plain(
             ActionKind::Run,
-            format!("{} {}", if step.output.is_some() { "Ran" } else { "Started" }, code(without_cd(command))),
+            format!(
+                "{} {}",
+                if step.output.is_some() { "Ran" } else { "Started" },
+                code(&relative(without_cd(command), step))
+            ),
         ),
         (None, Some(why)) if step.call.is_reasoning => {
-            plain(ActionKind::Analyze, format!("Reasoned: {}", one_line(&why.text.replace('`', "'"), 90)))
+            plain(ActionKind::Analyze, format!("Said: {}", one_line(&why.text.replace('`', "'"), 90)))
         }
         _ => plain(ActionKind::Run, format!("Used {}", code(&step.call.tool))),
     })
+}
+
+/// Agents spell out whole paths, whose start is the same in every row.
+fn relative(text: &str, step: &ScriptStep<'_>) -> String {
+    if step.cwd.len() > 1 {
+        text.replace(&format!("{}/", step.cwd), "").replace(&step.cwd, ".")
+    } else {
+        text.to_owned()
+    }
 }
 
 fn without_cd(command: &str) -> &str {

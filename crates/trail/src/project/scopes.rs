@@ -137,6 +137,7 @@ impl<'a> Inquiry<'a, '_> {
         let mut callers = current.map(Symbol::callers).unwrap_or_default();
         let left_behind = self.left_behind(change);
         callers.found.retain(|link| left_behind.iter().all(|other| other.caller != link.caller));
+        let stranded: Vec<Symbol<'a>> = left_behind.iter().map(|link| link.caller).collect();
         callers.found.extend(left_behind);
 
         let unknown = if facts.plan.segments[facts.plan.segment_at(self.at)].snapshot.is_none() {
@@ -155,7 +156,10 @@ impl<'a> Inquiry<'a, '_> {
                 .then(|| format!("{} of that name are unresolved", count(callers.possible.len(), "call")))
         };
         let describe = |links: &[CallerLink<'a>]| {
-            let mut callers: Vec<Caller> = links.iter().map(|link| self.caller(link)).collect();
+            let mut callers: Vec<Caller> = links
+                .iter()
+                .map(|link| Caller { left_behind: stranded.contains(&link.caller), ..self.caller(link) })
+                .collect();
             callers.sort_by_key(|it| (it.is_test, it.call_site_shown, it.shown, it.tested));
             callers
         };
@@ -222,6 +226,7 @@ impl<'a> Inquiry<'a, '_> {
             attention: if shown { seen.attention } else { seen.attention.min(Attention::Mentioned) },
             step: seen.last_step.filter(|_| shown),
             tested: self.is_reached_by_a_passing_test(caller),
+            left_behind: false,
             dynamic: link.through.is_some() || link.rule.is_dynamic(),
             confidence: link.rule.confidence(),
             reason: link.through.map_or(link.rule.reason().into(), |it| format!("through {}", it.qualified_name())),

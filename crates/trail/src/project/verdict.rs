@@ -19,14 +19,19 @@ fn is_prose(path: &str) -> bool {
 /// The last step that edited a file which passes `counts` and differs in the end.
 fn last_edit(facts: &Facts<'_>, steps: &RangeInclusive<u32>, counts: fn(&str) -> bool) -> Option<u32> {
     let files = facts.changes.net_files(steps.clone());
-    files.iter().filter(|file| counts(file.path)).map(|file| file.history.versions[file.after].step).max()
+    let known = files.iter().filter(|file| counts(file.path)).map(|file| file.history.versions[file.after].step);
+    known.chain(last_untraced_edit(facts, steps)).max()
+}
+
+fn last_untraced_edit(facts: &Facts<'_>, steps: &RangeInclusive<u32>) -> Option<u32> {
+    steps.clone().rfind(|&step| facts.replayed.steps[step as usize - 1].edits_unknown_files)
 }
 
 fn runs_after<'a>(facts: &'a Facts<'_>, steps: &RangeInclusive<u32>, edit: Option<u32>) -> Vec<(u32, &'a TestRecord)> {
     let later = edit.unwrap_or(*steps.start())..=*steps.end();
     let runs =
         later.flat_map(|step| facts.replayed.steps[step as usize - 1].tests.iter().map(move |test| (step, test)));
-    runs.filter(|(step, test)| Some(*step) != edit || !test.precedes_edit).collect()
+    runs.filter(|(step, test)| !test.is_baseline && (Some(*step) != edit || !test.precedes_edit)).collect()
 }
 
 pub(super) fn passed_since_last_code_edit<'a>(
@@ -76,6 +81,19 @@ pub(super) fn assess(facts: &Facts<'_>, steps: RangeInclusive<u32>, changed: Vec
             None,
         ),
     }
+    if let Some(step) = last_untraced_edit(facts, &steps) {
+        add(Verdict::Amber, "A command edited files, and the log does not show which".into(), Some(step));
+    }
+    if facts.script.transcript.lost_calls > 0 {
+        add(
+            Verdict::Amber,
+            format!(
+                "The log has lost {}, which may have been edits",
+                count(facts.script.transcript.lost_calls, "tool call")
+            ),
+            None,
+        );
+    }
     if let Some(edit) = last_edit(facts, &steps, |path| !is_prose(path)) {
         let runs = runs_after(facts, &steps, Some(edit));
         match deciding(&runs) {
@@ -123,10 +141,14 @@ fn about_callers(symbol: &ChangedSymbol) -> Option<Reason> {
     let production = || symbol.callers.iter().filter(|caller| !caller.is_test);
     let breaks = symbol.breaks_callers() || symbol.renamed_from.is_some();
     let broken: Vec<&Caller> = production()
-        .filter(|it| symbol.breaks_callers() && !it.call_site_shown && it.confidence >= ALARMING_CONFIDENCE)
+        .filter(|it| {
+            (symbol.breaks_callers() || it.left_behind) && !it.call_site_shown && it.confidence >= ALARMING_CONFIDENCE
+        })
         .collect();
     let blind: Vec<&Caller> = production().filter(|it| !it.shown && (breaks || !it.tested)).collect();
     let possible: Vec<&Caller> = symbol.possible_callers.iter().filter(|it| it.is_blind_spot() && !it.tested).collect();
+    let stranded: Vec<&Caller> =
+        production().filter(|it| it.left_behind && it.confidence >= ALARMING_CONFIDENCE).collect();
     let list = |callers: &[&Caller]| match callers {
         [only] => format!("`{}`", only.qualified_name),
         [a, b] => format!("`{}` and `{}`", a.qualified_name, b.qualified_name),
@@ -136,6 +158,7 @@ fn about_callers(symbol: &ChangedSymbol) -> Option<Reason> {
     let (level, message) = if !broken.is_empty() {
         let what = match (symbol.change, &symbol.renamed_from) {
             (ChangeKind::Delete, _) => format!("`{name}` was deleted"),
+            (_, Some(_)) if !symbol.signature_changed => format!("`{name}` was moved to `{}`", symbol.path),
             (_, Some(old)) => format!("`{}` was renamed to `{name}`", old.rsplit("::").next().unwrap_or(old)),
             _ => format!("The signature of `{name}` changed"),
         };
@@ -146,6 +169,11 @@ fn about_callers(symbol: &ChangedSymbol) -> Option<Reason> {
                 if broken.len() == 1 { "call" } else { "calls" },
                 list(&broken)
             ),
+        )
+    } else if !stranded.is_empty() {
+        (
+            Verdict::Amber,
+            format!("`{name}` was deleted, renamed or moved, and {} still calls it as before", list(&stranded)),
         )
     } else if !blind.is_empty() {
         let untested = if blind.iter().any(|it| it.tested) { "" } else { ", which no passing test reaches" };

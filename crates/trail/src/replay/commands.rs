@@ -16,6 +16,13 @@ impl Replay<'_> {
         let step = self.step.number;
         match &effect.action {
             Action::Write { path, text, append } => {
+                // With no list of files, or no script to try on them, there is no telling which were changed.
+                if path.contains('*')
+                    && is_inside(&self.key(path))
+                    && (self.base_has(&self.key(path)).is_none() || matches!(text, Text::Unknown))
+                {
+                    return self.edit_unknown_files();
+                }
                 for file in self.expand(path, false) {
                     self.write_by_shell(&file, path, text, *append);
                 }
@@ -61,6 +68,7 @@ impl Replay<'_> {
                 files.iter().for_each(|file| _ = self.done.shell_edited_files.insert(self.display(file)));
                 self.loosen();
             }
+            Action::EditUnknownFiles => self.edit_unknown_files(),
             Action::Opaque => self.loosen(),
             Action::Test(command) => {
                 let run = self.step.output.as_ref().and_then(|output| shell::outcome(command, output));
@@ -68,6 +76,8 @@ impl Replay<'_> {
                     command: command.clone(),
                     run,
                     precedes_edit: false,
+                    is_under_stash: !self.stash.is_empty(),
+                    is_baseline: false,
                 }));
                 self.loosen();
             }
@@ -99,6 +109,8 @@ impl Replay<'_> {
                 }
             }
             Action::Unstash => {
+                let tests = self.done.steps.iter_mut().chain([&mut self.record]).flat_map(|record| &mut record.tests);
+                tests.for_each(|test| test.is_baseline = test.is_under_stash);
                 for (key, version) in std::mem::take(&mut self.stash) {
                     self.history(&key).restore(version, step, Author::Outside);
                 }
@@ -106,6 +118,12 @@ impl Replay<'_> {
             Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. } | Action::Switch { .. } => {
             }
         }
+    }
+
+    fn edit_unknown_files(&mut self) {
+        self.record.edits_unknown_files = true;
+        self.record.tests.iter_mut().for_each(|test| test.precedes_edit = true);
+        self.loosen();
     }
 
     /// Any program may have run a formatter over the agent's work.
@@ -181,7 +199,9 @@ impl Replay<'_> {
             _ if append => self.evaluate(text, None).map(|more| format!("{old}{more}")).filter(|_| is_complete),
             _ => self.evaluate(text, Some((pattern, file))),
         };
-        if new.as_ref() == Some(&old) && is_complete && is_exact && !is_missing {
+        let is_unchanged = new.as_ref() == Some(&old) && is_complete && is_exact && !is_missing;
+        // Wildcards also match binary files, which have no lines to edit.
+        if is_unchanged || new.is_none() && file != pattern && old.is_empty() {
             return;
         }
         self.note_edited(file, false);
@@ -203,10 +223,7 @@ impl Replay<'_> {
 
     fn patch_by_shell(&mut self, patch: &Text, reverse: bool, cwd: &str) {
         let Some(patch) = self.evaluate(patch, None) else {
-            return self
-                .done
-                .warnings
-                .push(format!("step {} applied a patch that the log does not show", self.step.number));
+            return self.edit_unknown_files();
         };
         let is_agent_patch = patch.contains("*** Begin Patch");
         for edit in if is_agent_patch { parse_agent_patch(&patch) } else { parse_unified_diff(&patch) } {

@@ -28,7 +28,6 @@ pub(crate) struct Replayed {
     pub unattributed_files: BTreeSet<String>,
     /// Text that edits expected to find, in files that were still as the session found them.
     pub expected_text: Vec<(String, String)>,
-    pub warnings: Vec<String>,
 }
 
 #[derive(Default)]
@@ -39,6 +38,8 @@ pub(crate) struct StepRecord {
     pub mentioned: Vec<(String, u32)>,
     /// The edits that could not be replayed, as the log has them.
     pub unplayed: BTreeMap<String, String>,
+    /// A command edited files, and the log does not say which.
+    pub edits_unknown_files: bool,
     pub tests: Vec<TestRecord>,
     pub commit: Option<CommitRecord>,
 }
@@ -48,6 +49,9 @@ pub(crate) struct TestRecord {
     pub run: TestRun,
     /// The same step went on to edit a file.
     pub precedes_edit: bool,
+    is_under_stash: bool,
+    /// It ran while the agent's work was stashed, and so says nothing about that work.
+    pub is_baseline: bool,
 }
 
 pub(crate) struct CommitRecord {
@@ -96,6 +100,15 @@ pub(crate) fn run_steps(
         replay.step = step;
         replay.play();
         replay.done.steps.push(std::mem::take(&mut replay.record));
+    }
+    // What is stashed and never brought back has been taken back by the agent.
+    for (key, _) in std::mem::take(&mut replay.stash) {
+        let versions = &mut replay.history(&key).versions;
+        versions
+            .iter_mut()
+            .rfind(|version| version.author == Author::Outside)
+            .into_iter()
+            .for_each(|it| it.author = Author::Agent);
     }
     replay.done
 }

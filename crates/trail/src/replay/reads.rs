@@ -49,7 +49,7 @@ impl Replay<'_> {
         let history = self.history(&self.key(&view.path));
         let is_known = history.is_complete(history.current()) && history.current().is_exact;
         let is_whole = view.first_line == 1 && view.last_line == u32::MAX;
-        if !view.is_numbered && (is_known && !is_whole || step.call.tool == "Bash" && !is_whole) {
+        if !view.is_numbered && !is_whole && (is_known || step.call.tool == "Bash") {
             return false;
         }
         self.read_lines(&view.path, &lines, is_whole.then_some(lines.len()));

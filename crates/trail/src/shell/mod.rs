@@ -1,5 +1,6 @@
 //! What a shell command does to files, worked out from its text.
 
+mod file_sets;
 mod git;
 mod inline_script;
 mod parse;
@@ -61,6 +62,8 @@ pub(crate) enum Action {
         command: String,
         target: Option<String>,
     },
+    /// An edit to files whose names the command does not give.
+    EditUnknownFiles,
     /// A program that we know nothing about.
     Opaque,
 }

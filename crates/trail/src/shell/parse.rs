@@ -34,6 +34,7 @@ pub(super) fn pipelines(source: &str, cwd: &str) -> Vec<Pipeline> {
         cwd: cwd.into(),
         follows_and: false,
         piped: false,
+        is_skipping: false,
         depth: 0,
         visits: 0,
     };
@@ -52,6 +53,8 @@ struct Walker {
     cwd: String,
     follows_and: bool,
     piped: bool,
+    /// The last command was passed over, and so are its redirections.
+    is_skipping: bool,
     depth: usize,
     visits: usize,
 }
@@ -116,7 +119,10 @@ impl Walker {
                 "&&" => self.follows_and = true,
                 "|" | "|&" => self.piped = true,
                 // The other side of `||` runs only when something went wrong, and hides that it did.
-                "||" => return self.pipelines.last_mut().into_iter().for_each(|last| last.decides_exit_code = false),
+                "||" => {
+                    self.is_skipping = true;
+                    return self.pipelines.last_mut().into_iter().for_each(|last| last.decides_exit_code = false);
+                }
                 _ if child.is_named() => self.statement(child, source),
                 _ => {}
             }
@@ -137,6 +143,7 @@ impl Walker {
             }
             _ => {}
         }
+        self.is_skipping = false;
         let command = Command { words, ..Command::default() };
         match self.pipelines.last_mut().filter(|_| std::mem::take(&mut self.piped)) {
             Some(pipeline) => pipeline.commands.push(command),
@@ -154,7 +161,7 @@ impl Walker {
     }
 
     fn last_command(&mut self) -> Option<&mut Command> {
-        self.pipelines.last_mut()?.commands.last_mut()
+        self.pipelines.last_mut().filter(|_| !self.is_skipping)?.commands.last_mut()
     }
 
     fn redirect(&mut self, node: Node<'_>, source: &str) {

@@ -1,12 +1,13 @@
 //! What the common programs read and write.
 
+use super::file_sets::{self, FileSet};
 use super::parse::{Command, Pipeline, UNKNOWN, expand_escapes};
 use super::{Action, Sed, TestCommand, Text, View, git};
 use crate::paths;
 use sightline_model::text::file_name;
 
 /// Words that run the rest of the line.
-const WRAPPERS: [&[&str]; 22] = [
+const WRAPPERS: [&[&str]; 25] = [
     &["env"],
     &["time"],
     &["sudo"],
@@ -29,6 +30,9 @@ const WRAPPERS: [&[&str]; 22] = [
     &["mise", "exec"],
     &["mise", "x"],
     &["coverage", "run"],
+    &["docker", "exec"],
+    &["docker", "compose", "exec"],
+    &["docker", "compose", "run"],
 ];
 const HARMLESS: [&str; 26] = [
     "pwd", "wc", "which", "true", "false", "sleep", "date", "mkdir", "chmod", "sort", "uniq", "cut", "tr", "jq",
@@ -88,15 +92,28 @@ impl<'a> Words<'a> {
     }
 }
 
+/// What follows the leading options, settings and numbers.
+fn without_options<'a>(mut words: &'a [String], valued: &[&str]) -> &'a [String] {
+    while let [word, rest @ ..] = words
+        && (word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('='))
+    {
+        words = rest.get(usize::from(valued.contains(&word.as_str()))..).unwrap_or_default();
+    }
+    words
+}
+
 fn unwrapped(mut words: &[String]) -> &[String] {
     let starts_with = |words: &[String], wrapper: &[&str]| {
         words.len() > wrapper.len() && words.iter().zip(wrapper).all(|(a, b)| a == b)
     };
     while let Some(wrapper) = WRAPPERS.iter().find(|wrapper| starts_with(words, wrapper)) {
-        let is_setting =
-            |word: &&String| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('=');
-        let rest = &words[wrapper.len()..];
-        words = &rest[rest.iter().take_while(is_setting).count()..];
+        words = without_options(
+            &words[wrapper.len()..],
+            &["--extra", "--with", "--group", "--python", "--project", "--package", "-u", "-e", "-w"],
+        );
+        if wrapper[0] == "docker" {
+            words = words.get(1..).unwrap_or_default();
+        }
     }
     match words {
         [python, flag, module @ ..] if file_name(python).starts_with("python") && flag == "-m" => unwrapped(module),
@@ -110,11 +127,14 @@ struct Flow<'a> {
     text: Text,
     /// The files whose lines are in it.
     views: Vec<View>,
+    /// The files whose names are in it.
+    listed: Option<FileSet>,
     actions: Vec<Action>,
 }
 
 pub(super) fn actions(pipeline: &Pipeline) -> Vec<Action> {
-    let mut flow = Flow { cwd: &pipeline.cwd, text: Text::Unknown, views: Vec::new(), actions: Vec::new() };
+    let mut flow =
+        Flow { cwd: &pipeline.cwd, text: Text::Unknown, views: Vec::new(), listed: None, actions: Vec::new() };
     for (position, command) in pipeline.commands.iter().enumerate() {
         if let Some(text) = &command.here_text {
             flow.text = literal(text.clone());
@@ -200,7 +220,21 @@ impl Flow<'_> {
                 self.actions.extend(actions);
                 self.views = views;
             }
-            "ls" | "find" | "tree" | "fd" => {
+            "find" if rest.iter().any(|word| word == "-exec") => {
+                self.listed = Some(file_sets::found(rest, self.cwd));
+                let command = rest
+                    .iter()
+                    .skip_while(|word| *word != "-exec")
+                    .skip(1)
+                    .take_while(|word| !matches!(word.as_str(), ";" | "+"));
+                self.for_each_file(command.cloned().collect());
+            }
+            "xargs" => self.for_each_file(without_options(rest, &["-I", "-n", "-P", "-L"]).to_vec()),
+            "find" => {
+                self.listed = Some(file_sets::found(rest, self.cwd));
+                self.actions.push(Action::List(words.operands.first().copied().unwrap_or(".").into()));
+            }
+            "ls" | "tree" | "fd" => {
                 self.actions.push(Action::List(words.operands.first().copied().unwrap_or(".").into()))
             }
             "echo" => {
@@ -240,6 +274,15 @@ impl Flow<'_> {
                 self.actions.push(action);
                 self.filter(None);
             }
+        }
+    }
+
+    /// Runs a command on the files that an earlier one listed.
+    fn for_each_file(&mut self, mut words: Vec<String>) {
+        words.retain(|word| word != "{}");
+        words.extend(self.listed.as_ref().map_or_else(|| vec![UNKNOWN.into()], |listed| listed.patterns.clone()));
+        if !words.first().is_some_and(|program| matches!(program.as_str(), "xargs" | "find" | "rm" | "mv" | "cp")) {
+            self.run(&Command { words, ..Command::default() }, false);
         }
     }
 
@@ -299,12 +342,15 @@ impl Flow<'_> {
             _ => Sed::parse(&script, flags.contains(['E', 'r']), flags.contains('n'), self.cwd),
         });
         if flags.contains('i') || words.value(&["--in-place"]).is_some() {
+            let required = self.listed.as_ref().and_then(|listed| listed.containing.as_deref());
+            let sed = sed.and_then(|sed| required.map_or(Some(sed.clone()), |pattern| sed.only_where(pattern)));
             for path in self.paths(&words.operands) {
                 let text =
                     sed.clone().map_or(Text::Unknown, |sed| Text::Filtered(Text::File(path.clone()).into(), sed));
                 self.actions.push(Action::Write { path, text, append: false });
             }
-            self.actions.extend(words.operands.iter().all(|word| word.contains(UNKNOWN)).then_some(Action::Opaque));
+            self.actions
+                .extend(words.operands.iter().any(|word| word.contains(UNKNOWN)).then_some(Action::EditUnknownFiles));
         } else {
             self.open(&words.operands);
             self.filter(sed);
@@ -334,6 +380,7 @@ impl Flow<'_> {
             return self.actions.push(Action::List(words.operands.first().copied().unwrap_or(".").into()));
         }
         let pattern = words.value(&["-e"]).or_else(|| (!words.operands.is_empty()).then(|| words.operands.remove(0)));
+        self.listed = words.has('l').then(|| file_sets::matching(pattern.unwrap_or_default(), &words, self.cwd));
         let filters_a_program = words.operands.is_empty() && self.views.is_empty() && !self.actions.is_empty();
         let mut paths = self.paths(&words.operands);
         paths.extend(self.views.drain(..).map(|view| view.path));

@@ -13,6 +13,8 @@ pub(crate) struct Sed {
     is_quiet: bool,
     /// The whole file is one record.
     slurps: bool,
+    /// A file with no match for any of these is left as it is.
+    required: Vec<Regex>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +58,7 @@ impl Sed {
             commands,
             is_quiet,
             slurps: false,
+            required: Vec::new(),
         })
     }
 
@@ -66,7 +69,17 @@ impl Sed {
             commands,
             is_quiet: false,
             slurps,
+            required: Vec::new(),
         })
+    }
+
+    /// Limits the script to files that a search would list, in whichever syntax that took its pattern.
+    pub fn only_where(mut self, pattern: &str) -> Option<Self> {
+        let read = |is_extended| {
+            Parser { rest: "".chars().peekable(), is_extended, is_perl: false, cwd: "" }.regex(pattern, "m")
+        };
+        self.required = [false, true].into_iter().filter_map(read).map(|regex| *regex).collect();
+        (!self.required.is_empty()).then_some(self)
     }
 
     /// The lines printed, if the script prints one numbered range and does nothing else.
@@ -87,6 +100,9 @@ impl Sed {
     }
 
     pub fn run(&self, input: &str, read: &mut dyn FnMut(&str) -> Option<String>) -> Option<String> {
+        if !self.required.is_empty() && !self.required.iter().any(|pattern| pattern.is_match(input).unwrap_or(false)) {
+            return Some(input.to_owned());
+        }
         let records: Vec<&str> =
             if self.slurps { vec![input.strip_suffix('\n').unwrap_or(input)] } else { input.lines().collect() };
         let (mut output, mut range_starts) = (String::new(), vec![None; self.commands.len()]);

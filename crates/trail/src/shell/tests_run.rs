@@ -68,6 +68,9 @@ const WITH_TEST_VERB: [&str; 29] = [
     "zig",
 ];
 
+/// After these, a runner's name or the word "test" is only an argument.
+const OTHER_VERBS: &str = "add build clean clippy doc fmt generate get i info init install link lint list ls mod outdated remove rm show tree uninstall up update upgrade use vet view which why";
+
 impl TestCommand {
     pub(super) fn recognise(program: &str, rest: &[String], cwd: &str, decides_exit_code: bool) -> Option<Self> {
         let valued = [
@@ -104,7 +107,7 @@ impl TestCommand {
         let is_test = is_runner
             || has_verb
                 && operands.clone().take(3).any(|it| is_test_task(&it))
-                && !matches!(operands.peek(), Some(&("vet" | "build" | "install" | "add")));
+                && !operands.peek().is_some_and(|verb| OTHER_VERBS.split(' ').any(|other| other == *verb));
         let may_be_test =
             has_verb && operands.clone().take(1).any(|task| matches!(task, "check" | "ci" | "verify" | "validate"));
         let runs_nothing =
@@ -149,7 +152,7 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*[A-Za-z
 static TASK_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\[[a-z][\w:.-]*\] "));
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?m)^\s*--- FAIL|^\s*FAIL(?:ED)?\b|^ERROR[: ].*(?:collecting|\.py)|^panic: |test result: FAILED|^\(fail\)|^not ok |BUILD FAIL",
+        r"(?m)^\s*--- FAIL|^\s*FAIL(?:ED)?\b|^ERROR[: ].*(?:collecting|\.py)|^panic: |test result: FAILED|^test .* \.\.\. FAILED|^\(fail\)|^not ok |BUILD FAIL",
         r"|^error: could not compile|^error: test failed|^\s*Failed!|(?:Failures|Errors): [1-9]|^# fail [1-9]",
     ))
 });
@@ -164,6 +167,14 @@ static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m)^(?:[=\s]*\d+ (?:pass|fail|error)\w*\b(?:$|,| in | \().*|\s*Tests:?\s+\d.*|test result: .*|\s*Summary \[.*|\d+ (?:examples|runs|tests)?,.*)",
     )
 });
+/// A suite that cannot be loaded has no failing test to count.
+static FAILED_SUITE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*Test (?:Suites:|Files)\s+\d+ failed"));
+static NOTHING_RAN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?m)^Ran 0 tests|\[no test files\]|\[no tests to run\]|no tests ran|^running 0 tests|No tests? (?:files )?found",
+    )
+});
+static PACKAGE_PASSED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ok\s[^\[\n]*$"));
 static COUNT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\d+) (pass|fail|error)"));
 
 /// `None` if the output shows that this was no test run.
@@ -176,16 +187,20 @@ pub(crate) fn outcome(command: &TestCommand, output: &Output) -> Option<TestRun>
         let total: &mut Option<u32> = if &count[2] == "pass" { &mut passed } else { &mut failed };
         *total = Some(total.unwrap_or(0).saturating_add(count[1].parse().unwrap_or(0)));
     }
-    let says_failed = failed.map_or(FAILURE.is_match(&text), |failed| failed > 0);
+    let says_failed = failed.map_or(FAILURE.is_match(&text), |failed| failed > 0) || FAILED_SUITE.is_match(&text);
+    let ran_nothing = NOTHING_RAN.is_match(&text) && passed.unwrap_or(0) == 0 && !PACKAGE_PASSED.is_match(&text);
     let says_passed = passed.is_some_and(|passed| passed > 0) || SUCCESS.is_match(&text);
     let status = match output.exit_code.filter(|_| command.decides_exit_code) {
         _ if command.needs_evidence && !says_failed && !says_passed => return None,
+        _ if ran_nothing && !says_failed => TestStatus::Unknown,
+        // Timed out, killed, or not found.
+        Some(124..) if !says_failed => TestStatus::Unknown,
         // A test may print anything; a runner that exits with 0 has the last word.
         Some(0) if says_passed || !says_failed => TestStatus::Passed,
         _ if says_failed => TestStatus::Failed,
         // Something else on the line may be what failed.
         _ if says_passed => TestStatus::Passed,
-        Some(126 | 127) | None => TestStatus::Unknown,
+        None => TestStatus::Unknown,
         Some(_) if text.contains("No module named pytest") => TestStatus::Unknown,
         Some(_) => TestStatus::Failed,
     };

@@ -34,7 +34,7 @@ impl Repository for Commits {
     }
 
     fn candidates(&self, _: Option<i64>, _: Option<&str>, _: &[&str]) -> Vec<CommitInfo> {
-        (0..self.0.len() as i64).map(|time| CommitInfo { id: format!("c{time}"), time, is_mainline: true }).collect()
+        (0..self.0.len() as i64).map(|time| CommitInfo { id: format!("c{time}"), time, distance: Some(0) }).collect()
     }
 
     fn ignored(&self, paths: &[&str]) -> Vec<String> {

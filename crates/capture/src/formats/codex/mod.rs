@@ -98,5 +98,6 @@ fn interpret(lines: Vec<Value>) -> Transcript {
         }
     }
     transcript.cwd = transcript.cwd.or(cwd);
+    transcript.lost_calls = outputs.keys().filter(|id| !id.is_empty() && !called.contains(**id)).count();
     transcript
 }

@@ -94,6 +94,7 @@ fn composite<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 
 fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let (Some(function), first) = (node.get("function"), node.inside("arguments").next()) else { return };
+    super::routes::find(b, node);
     match function.text() {
         "new" | "make" => {
             let object = b.instance(first);

@@ -3,6 +3,7 @@
 mod declarations;
 mod expressions;
 mod modules;
+mod routes;
 
 use super::{Language, Rules, defaults};
 use crate::extract::Builder;

@@ -92,6 +92,7 @@ fn declared<'t>(b: &mut Builder<'t>, of_type: Option<Node<'t>>, declarator: Node
 }
 
 pub(super) fn method<'t>(b: &mut Builder<'t>, node: Node<'t>) {
+    super::routes::find(b, node);
     let is_constructor = node.kind().contains("constructor");
     let name = if is_constructor { Name::CONSTRUCTOR } else { Name::of(node.text_of("name")) };
     b.member_with_reach(b.current(), name, Space::VALUE, node, Reach::Everywhere);

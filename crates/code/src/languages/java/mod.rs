@@ -2,6 +2,7 @@
 
 mod declarations;
 mod expressions;
+mod routes;
 
 use super::{Language, Rules, defaults};
 use crate::extract::Builder;

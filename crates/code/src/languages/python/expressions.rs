@@ -107,6 +107,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             .take_while(|it| !matches!(it.kind(), "keyword_argument" | "list_splat" | "dictionary_splat"))
             .collect(),
     };
+    super::routes::find(b, node);
     let is_bare = function.kind() == "identifier";
     match (last_name(function), &positional[..]) {
         ("super", _) if is_bare => {

@@ -5,6 +5,7 @@ mod bindings;
 mod definitions;
 mod expressions;
 mod modules;
+mod routes;
 
 use super::{Language, Rules, defaults};
 use crate::extract::Builder;

@@ -101,6 +101,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
     let function = node.get("function")?;
     let plain = function.get("function").filter(|_| function.kind() == "generic_function").unwrap_or(function);
     let name = plain.get("field").or(plain.get("name")).unwrap_or(plain);
+    super::routes::find(b, node);
     // These come from derives and blanket impls, which are not in the source, and keep the type.
     let kept = match (plain.kind(), name.text()) {
         ("field_expression", "clone" | "to_owned" | "as_ref" | "as_mut" | "borrow" | "borrow_mut" | "by_ref") => {

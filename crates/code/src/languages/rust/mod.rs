@@ -4,6 +4,7 @@ mod expressions;
 mod items;
 mod modules;
 mod patterns;
+mod routes;
 mod uses;
 
 use super::{Language, Rules, defaults};

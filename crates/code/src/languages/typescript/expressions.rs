@@ -144,7 +144,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
         b.call_site(function, node);
         return Some(());
     }
-    // The grammar reads `await f<T>(x)` as `(await f)<T>(x)`.
+    super::routes::find(b, node);
     let callee = with_type_arguments(b, function, node);
     match (function.text_of("property"), function.get("object")) {
         _ if functions::is_transparent_wrapper(node) => b.same(node, first),

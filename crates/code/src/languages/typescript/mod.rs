@@ -6,6 +6,7 @@ mod expressions;
 mod functions;
 mod imports;
 mod modules;
+mod routes;
 mod types;
 
 use super::{Language, Rules, defaults};
