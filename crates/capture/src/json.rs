@@ -65,6 +65,23 @@ pub(crate) fn digest(value: &Value) -> String {
     NodeId::of(&[&sorted.to_string()]).to_string()
 }
 
+/// Spells the `type` and `role` of a record, and of the messages and blocks in it, as the agents do.
+pub(crate) fn normalise_keywords(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(normalise_keywords),
+        Value::Object(entries) => {
+            for (key, value) in entries {
+                match (key.as_str(), value) {
+                    ("type" | "role", Value::String(keyword)) => *keyword = keyword.trim().to_ascii_lowercase(),
+                    ("payload" | "message" | "messages" | "content" | "data", inner) => normalise_keywords(inner),
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
 /// Replaces the escapes that JSON allows and Postgres does not: NUL, and half a surrogate pair.
 pub(crate) fn clean_escapes(text: &str) -> std::borrow::Cow<'_, str> {
     let unit = |at: usize| text.get(at..at + 6)?.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex, 16).ok());

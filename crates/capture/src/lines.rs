@@ -1,6 +1,6 @@
 //! JSON values from a stream: one or more to a line, or one spread over many.
 
-use crate::json::clean_escapes;
+use crate::json::{clean_escapes, normalise_keywords};
 use crate::reader::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
 use serde_json::Value;
 use std::collections::VecDeque;
@@ -99,7 +99,8 @@ impl<'a> JsonStream<'a> {
     }
 
     /// An array at the top stands for its elements.
-    fn push(&mut self, value: Value) {
+    fn push(&mut self, mut value: Value) {
+        normalise_keywords(&mut value);
         let values = if let Value::Array(items) = value { items } else { vec![value] };
         self.ready.extend(values.into_iter().map(|value| Entry {
             line: self.line,

@@ -33,6 +33,7 @@ fn a_file_as_people_save_it_gives_the_same_records() {
             clean.replace('\n', "\r\n"),
             format!("\n\n{}", clean.replace('\n', " \n\n")),
             clean.trim_end().into(),
+            clean.replace(r#"": "assistant""#, r#"": " Assistant""#),
         ];
         for variant in saved.map(String::into_bytes).into_iter().chain([utf16]) {
             assert_eq!(read(&variant), read(clean.as_bytes()), "{name}");

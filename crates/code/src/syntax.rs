@@ -112,7 +112,7 @@ impl<'a> Tree<'a> {
                         self.flatten(&inner, index, embedded, nesting + 1)?;
                         self.slots[index as usize].after = self.slots.len() as u32;
                     }
-                } else if kind.is_none_or(|kind| kind.named) && cursor.goto_first_child() {
+                } else if kind.is_none_or(|kind| kind.named) && node.child_count() > 0 && cursor.goto_first_child() {
                     open.push(index);
                     if open.len() > MAX_DEPTH {
                         return Err(TooDeep);

@@ -51,6 +51,15 @@ impl Checkout {
         })
     }
 
+    /// A folder that the user named. One that is no repository will be read whole, so its size is checked now.
+    pub fn named(folder: &Path) -> Result<Self, Error> {
+        let checkout = Self::open(folder)?;
+        if !checkout.is_git {
+            list_files(&checkout.root, checkout.limits)?;
+        }
+        Ok(checkout)
+    }
+
     /// The git checkout that a session ran in, if that is on this machine. A log may name any folder,
     /// so one that is no repository is not read unless the user names it.
     pub fn of_session(cwd: &str) -> Option<Self> {

@@ -21,6 +21,13 @@ impl NodeId {
         Self(bytes)
     }
 
+    fn hex<'a>(&self, digits: &'a mut [u8; 32]) -> &'a str {
+        for (pair, byte) in digits.chunks_mut(2).zip(self.0) {
+            pair.copy_from_slice(&[byte >> 4, byte & 15].map(|half| b"0123456789abcdef"[half as usize]));
+        }
+        std::str::from_utf8(digits).unwrap_or_default()
+    }
+
     pub fn symbol(repository: &str, path: &str, kind: &str, qualified_name: &str, overload: u32) -> Self {
         Self::of(&["symbol", repository, path, kind, qualified_name, &overload.to_string()])
     }
@@ -44,7 +51,7 @@ impl NodeId {
 
 impl fmt::Display for NodeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+        f.write_str(self.hex(&mut [0; 32]))
     }
 }
 
@@ -68,7 +75,7 @@ impl FromStr for NodeId {
 
 impl Serialize for NodeId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.serialize_str(self.hex(&mut [0; 32]))
     }
 }
 

@@ -11,7 +11,8 @@ use std::time::Instant;
 pub enum Part {
     /// Parse every source file in parallel, and do nothing with the trees
     Parse,
-    /// Build the graph, then update the file that SIGHTLINE_MEASURE_FILE names; print the seconds for each
+    /// Build the graph, then edit the file that SIGHTLINE_MEASURE_FILE names five times; print the seconds for the
+    /// build and for the median update
     Update,
 }
 
@@ -29,10 +30,13 @@ pub fn run(part: Part, folder: &Path) -> Result<()> {
     let build = started.elapsed().as_secs_f64();
     let path =
         std::env::var("SIGHTLINE_MEASURE_FILE").context("set SIGHTLINE_MEASURE_FILE to a Python file in the folder")?;
-    let text = std::fs::read_to_string(folder.join(&path))? + "\n\ndef added_for_timing():\n    return 1\n";
-    let started = Instant::now();
-    let update = graph.update(vec![(path.clone(), Some(Content::parse(&path, text.as_bytes())))]);
-    print_line(
-        serde_json::json!({"build_s": build, "update_s": started.elapsed().as_secs_f64(), "resolved_files": update.resolved_files.len()}),
-    )
+    let (mut text, mut seconds) = (std::fs::read_to_string(folder.join(&path))?, Vec::new());
+    for number in 0..5 {
+        text += &format!("\n\ndef added_for_timing_{number}():\n    return 1\n");
+        let started = Instant::now();
+        graph.update(vec![(path.clone(), Some(Content::parse(&path, text.as_bytes())))]);
+        seconds.push(started.elapsed().as_secs_f64());
+    }
+    seconds.sort_by(f64::total_cmp);
+    print_line(serde_json::json!({"build_s": build, "update_s": seconds[seconds.len() / 2]}))
 }

@@ -57,7 +57,7 @@ fn of_file(path: &Path, code: &CodeOptions) -> Result<Report> {
     let session = session.with_context(|| format!("no usable record: {}", warnings.join("; ")))?;
     let transcript = sightline_capture::transcript(&sources);
     let checkout = match &code.repo {
-        Some(folder) => Some(Checkout::open(folder)?),
+        Some(folder) => Some(Checkout::named(folder)?),
         None => transcript.cwd.as_deref().and_then(Checkout::of_session),
     };
     if checkout.is_none() && code.rev.is_some() {

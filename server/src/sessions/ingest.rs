@@ -48,7 +48,7 @@ impl CodeLocation {
     async fn checked(self) -> Result<Self> {
         let Some(folder) = self.repo.clone() else { return Ok(self) };
         blocking(move || {
-            let checkout = Checkout::open(folder.as_ref()).map_err(|error| Error::Invalid(error.to_string()))?;
+            let checkout = Checkout::named(folder.as_ref()).map_err(|error| Error::Invalid(error.to_string()))?;
             let pin = |rev: String| {
                 checkout
                     .resolve(&rev)

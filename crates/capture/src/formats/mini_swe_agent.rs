@@ -50,6 +50,8 @@ fn interpret(records: Vec<Value>) -> Transcript {
             let task = between(&text, "pr_description").unwrap_or(&text);
             let task = task.trim().trim_start_matches("Consider the following PR description:");
             transcript.items.push(Item::Prompt { text: task.trim().into(), time: None });
+        } else if !["system", "user", "assistant", "tool", "exit"].contains(&message["role"].text()) {
+            transcript.count_unknown(message["role"].text());
         } else if message["role"] == "assistant" {
             let prose = COMMAND.replace_all(&text, "");
             transcript.items.extend(Item::statement(prose.trim().trim_start_matches("THOUGHT:"), None));

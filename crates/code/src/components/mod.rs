@@ -5,6 +5,7 @@ pub(crate) mod rules_file;
 
 use crate::graph::{CodeGraph, Symbol};
 use crate::project::{folders_above, join};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_model::text::{count, file_name, folder_of};
 use sightline_model::{CONFIDENT, Edge, EdgeKind, Node, NodeId, NodeType};
@@ -95,16 +96,17 @@ impl CodeGraph {
 fn ties(files: &[Symbol<'_>]) -> Ties {
     let positions: FxHashMap<&str, usize> =
         files.iter().enumerate().map(|(position, file)| (file.path(), position)).collect();
-    let mut ties = Ties::new();
-    for (from, &file) in files.iter().enumerate() {
+    let from_file = |(from, &file): (usize, &Symbol<'_>)| {
+        let mut weights: BTreeMap<usize, u32> = BTreeMap::new();
         for link in std::iter::once(file).chain(file.contents()).flat_map(Symbol::outgoing) {
-            let counts = matches!(link.kind, EdgeKind::Calls | EdgeKind::DependsOn) && link.other.path() != file.path();
-            if let Some(&to) = positions.get(link.other.path()).filter(|_| counts) {
-                *ties.entry((from, to)).or_default() += 1;
+            let counts = matches!(link.kind, EdgeKind::Calls | EdgeKind::DependsOn);
+            if let Some(&to) = positions.get(link.other.path()).filter(|&&to| counts && to != from) {
+                *weights.entry(to).or_default() += 1;
             }
         }
-    }
-    ties
+        weights.into_iter().map(move |(to, weight)| ((from, to), weight))
+    };
+    files.par_iter().enumerate().flat_map_iter(from_file).collect()
 }
 
 fn component(repository: &str, kind: &str, rule: &'static str, key: &str, name: &str) -> Node {

@@ -43,7 +43,7 @@ impl<'g> Export<'g> {
     }
 
     pub fn nodes_of(&self, file: Symbol<'g>) -> Vec<Node> {
-        symbols(file).map(|symbol| symbol.to_node(self.repository)).collect()
+        symbols(file).map(|symbol| symbol.node_with_id(self.ids[&symbol])).collect()
     }
 
     /// What belongs to no one file: external dependencies and components.

@@ -200,9 +200,13 @@ impl<'g> Symbol<'g> {
     }
 
     pub fn to_node(self, repository: &str) -> Node {
+        self.node_with_id(self.id(repository))
+    }
+
+    pub(super) fn node_with_id(self, id: NodeId) -> Node {
         let signature = &self.facts().signature;
         Node {
-            id: self.id(repository),
+            id,
             node_type: NodeType::CodeEntity,
             kind: self.kind().into(),
             name: self.name().into(),

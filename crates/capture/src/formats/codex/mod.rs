@@ -66,7 +66,8 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 ("user", text) if !has_prompt_events && !text.starts_with('<') && !text.starts_with("# AGENTS.md") => {
                     transcript.items.push(Item::Prompt { text, time });
                 }
-                _ => {}
+                ("user" | "developer" | "system", _) => {}
+                (unknown, _) => transcript.count_unknown(unknown),
             },
             ("response_item", "reasoning") => {
                 transcript.items.extend(Item::statement(&payload["summary"].content(), None))
