@@ -69,7 +69,7 @@ function elements(drawing) {
   return [...nodes, ...edges];
 }
 
-export class Canvas {
+class Drawn {
   /**
    * @param {HTMLElement} container
    * @param {(id: string) => void} onTap
@@ -121,5 +121,46 @@ export class Canvas {
   destroy() {
     this.scheme.onchange = null;
     this.graph.destroy();
+  }
+}
+
+/** Cytoscape measures its container at once, but after a client-side navigation the page is attached later. */
+export class Canvas {
+  /** @type {Drawn | undefined} */
+  drawn;
+  /** @type {string | undefined} */
+  waiting;
+
+  /**
+   * @param {HTMLElement} container
+   * @param {(id: string) => void} onTap
+   */
+  constructor(container, onTap) {
+    /** @type {ResizeObserver} */
+    this.arrival = new ResizeObserver(() => {
+      if (!container.isConnected || container.clientWidth === 0) return;
+      this.arrival.disconnect();
+      this.drawn = new Drawn(container, onTap);
+      if (this.waiting) this.drawn.show(this.waiting, true);
+    });
+    this.arrival.observe(container);
+  }
+
+  /**
+   * @param {string} drawing
+   * @param {boolean} refit
+   */
+  show(drawing, refit) {
+    if (this.drawn) this.drawn.show(drawing, refit);
+    else this.waiting = drawing;
+  }
+
+  fit() {
+    this.drawn?.fit();
+  }
+
+  destroy() {
+    this.arrival.disconnect();
+    this.drawn?.destroy();
   }
 }

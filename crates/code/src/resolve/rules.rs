@@ -44,7 +44,7 @@ rules! {
     OneOfSeveral "one of several values" 0.7,
     ScopeOnly "scope, without type checking" 0.7,
     UsedAsValue "used as a value" 0.9,
-    UniqueMethodName "only method of that name" 0.6,
+    UniqueMethodName "only method of that name" 0.5,
     ModuleAsValue "module used as a value" 0.5,
     SameName "same name, unknown receiver" 0.2,
 }
