@@ -24,9 +24,12 @@ fn main() -> Result<()> {
         fs::remove_dir_all(&bundle)?;
     }
     fs::create_dir_all(&bundle)?;
-    let sheets = ["tokens", "base", "list", "session", "details"]
-        .map(|name| fs::read_to_string(root.join(format!("style/{name}.css"))));
-    fs::write(bundle.join("sightline.css"), sheets.into_iter().collect::<Result<String, _>>()?)?;
+    let mut sheets: Vec<PathBuf> =
+        root.join("style").read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    sheets.retain(|sheet| sheet.extension().is_some_and(|extension| extension == "css"));
+    // The pages' own sheets come after the one that they override.
+    sheets.sort_by_key(|sheet| (!sheet.ends_with("base.css"), sheet.clone()));
+    fs::write(bundle.join("sightline.css"), sheets.iter().map(fs::read_to_string).collect::<Result<String, _>>()?)?;
     fs::copy(root.join("style/icon.svg"), bundle.join("icon.svg"))?;
     if env::var_os("SIGHTLINE_SKIP_BUNDLE").is_none() {
         let wasm = build_wasm(&root, &out)?;

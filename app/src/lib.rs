@@ -1,18 +1,21 @@
 //! The pages. They are rendered on the server and hydrated in the browser, and know nothing of axum or Postgres.
 #![recursion_limit = "256"]
 
+mod discover;
 mod graph;
 mod list;
 mod live;
 mod parts;
 mod queries;
+mod query;
+mod reviews;
 mod session;
 
-pub use queries::{Answer, Queries, QuerySource};
+pub use queries::{Reply, Routes};
 
 use leptos::prelude::*;
 use leptos_meta::{MetaTags, provide_meta_context};
-use leptos_router::components::{Route, Router, Routes};
+use leptos_router::components::{Route, Router, Routes as Pages};
 use leptos_router::path;
 
 /// Takes the token out of the address, so that it is not copied along with a link.
@@ -49,10 +52,15 @@ pub fn App() -> impl IntoView {
                 <a class="brand" href="/">"Sightline"</a>
                 <a href="/">"Sessions"</a>
             </nav>
-            <Routes fallback=|| view! { <parts::Failure message="There is no such page." /> }>
+            <Pages fallback=|| view! { <parts::Failure message="There is no such page." /> }>
                 <Route path=path!("/") view=list::SessionList />
                 <Route path=path!("/sessions/:id") view=session::SessionPage />
-            </Routes>
+                <Route path=path!("/reviews") view=reviews::ReviewList />
+                <Route path=path!("/reviews/:id") view=reviews::ReviewPage />
+                <Route path=path!("/query") view=query::QueryPage />
+                <Route path=path!("/templates") view=query::TemplatesPage />
+                <Route path=path!("/compare") view=query::ComparePage />
+            </Pages>
         </Router>
     }
 }

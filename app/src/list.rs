@@ -2,7 +2,7 @@
 
 use crate::live::{Live, LostConnection};
 use crate::parts::{Failure, Time, VerdictBadge};
-use crate::queries::{queries, upload};
+use crate::queries::{load, upload};
 use leptos::prelude::*;
 use leptos_meta::Title;
 use sightline_model::text::count;
@@ -10,9 +10,9 @@ use sightline_model::{SessionSummary, url_encode};
 
 #[component]
 pub(crate) fn SessionList() -> impl IntoView {
-    let (live, queries) = (Live::new(), queries());
+    let live = Live::new();
     live.follow(|| Some("/api/stream".into()));
-    let sessions = Resource::new(move || live.updates.get(), move |_| queries.sessions());
+    let sessions = load::<Vec<SessionSummary>>(move || live.updates.with(|_| "/api/sessions".into()));
     // Each is a message, and whether it is about a failure.
     let (notices, is_dragging) = (RwSignal::new(Vec::<(String, bool)>::new()), RwSignal::new(false));
     let import = move |files: Option<web_sys::FileList>| {
@@ -62,6 +62,7 @@ pub(crate) fn SessionList() -> impl IntoView {
                     <input type="file" multiple on:change:target=move |event| import(event.target().files()) />
                 </label>
             </header>
+            <crate::discover::Discovery />
             <ul class="notices" role="status">
                 {move || notices.get().into_iter().map(|(text, failed)| view! { <li class:red=failed>{text}</li> }).collect_view()}
             </ul>

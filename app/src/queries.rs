@@ -1,44 +1,55 @@
-//! Where pages get their data: straight from the server's query functions, or over HTTP in the browser.
+//! Where pages get their data: from the server's routes, in process or over HTTP.
 
 use gloo_net::http::{Request, Response};
-use leptos::prelude::use_context;
+use leptos::prelude::*;
 use send_wrapper::SendWrapper;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sightline_model::{ApiError, Imported, Scene, Selection, SessionSummary, SessionView, url_encode};
+use sightline_model::{ApiError, Imported, Selection, url_encode};
 use std::pin::Pin;
 use std::sync::Arc;
 
-/// An error is a message for the reader.
-pub type Answer<T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send>>;
-
-pub trait Queries: Send + Sync {
-    fn sessions(&self) -> Answer<Vec<SessionSummary>>;
-    fn session(&self, id: String) -> Answer<SessionView>;
-    fn scene(&self, id: String, selection: Selection) -> Answer<Scene>;
+pub struct Reply {
+    pub is_ok: bool,
+    pub body: String,
 }
 
-/// The server provides this as context.
+type Pending = Pin<Box<dyn Future<Output = Reply> + Send>>;
+
+/// Answers a GET. The server provides this as context.
 #[derive(Clone)]
-pub struct QuerySource(pub Arc<dyn Queries>);
+pub struct Routes(pub Arc<dyn Fn(String) -> Pending + Send + Sync>);
 
-pub(crate) fn queries() -> Arc<dyn Queries> {
-    use_context::<QuerySource>().map_or_else(|| Arc::new(OverHttp) as Arc<dyn Queries>, |source| source.0)
+/// An error is a message for the reader.
+pub(crate) type Loaded<T> = Resource<Result<T, String>>;
+
+/// What `url` answers, asked for again whenever a signal that it reads changes.
+pub(crate) fn load<T>(url: impl Fn() -> String + Send + Sync + 'static) -> Loaded<T>
+where
+    T: Serialize + DeserializeOwned + Send + Sync + 'static,
+{
+    let (routes, asked) = (use_context::<Routes>(), std::sync::atomic::AtomicU32::new(0));
+    // The count makes the same address a new request.
+    Resource::new(
+        move || (url(), asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed)),
+        move |(url, _)| {
+            let reply: Pending = match &routes {
+                Some(routes) => routes.0(url),
+                None => Box::pin(SendWrapper::new(async move { receive(Request::get(&url).send().await).await })),
+            };
+            async move { read(reply.await) }
+        },
+    )
 }
 
-struct OverHttp;
+/// In the browser alone.
+pub(crate) async fn post<T: DeserializeOwned>(url: &str, body: impl Into<wasm_bindgen::JsValue>) -> Result<T, String> {
+    let request = Request::post(url).header("content-type", "application/json").body(body);
+    read(receive(request.map_err(|error| error.to_string())?.send().await).await)
+}
 
-impl Queries for OverHttp {
-    fn sessions(&self) -> Answer<Vec<SessionSummary>> {
-        get("/api/sessions".into())
-    }
-
-    fn session(&self, id: String) -> Answer<SessionView> {
-        get(format!("/api/sessions/{}", url_encode(&id)))
-    }
-
-    fn scene(&self, id: String, selection: Selection) -> Answer<Scene> {
-        get(format!("/api/sessions/{}/scene?{}", url_encode(&id), query_string(&selection)))
-    }
+pub(crate) async fn upload(file: web_sys::File) -> Result<Vec<Imported>, String> {
+    post("/api/import", file).await
 }
 
 pub(crate) fn query_string(selection: &Selection) -> String {
@@ -50,18 +61,15 @@ pub(crate) fn query_string(selection: &Selection) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("&")
 }
 
-fn get<T: DeserializeOwned + 'static>(url: String) -> Answer<T> {
-    Box::pin(SendWrapper::new(async move { read(Request::get(&url).send().await).await }))
+async fn receive(response: Result<Response, gloo_net::Error>) -> Reply {
+    match async { Some((response.as_ref().ok()?.ok(), response.as_ref().ok()?.text().await.ok()?)) }.await {
+        Some((is_ok, body)) => Reply { is_ok, body },
+        None => Reply { is_ok: false, body: "The server cannot be reached.".into() },
+    }
 }
 
-pub(crate) async fn upload(file: web_sys::File) -> Result<Vec<Imported>, String> {
-    read(Request::post("/api/import").body(file).map_err(|error| error.to_string())?.send().await).await
-}
-
-async fn read<T: DeserializeOwned>(response: Result<Response, gloo_net::Error>) -> Result<T, String> {
-    let response = response.map_err(|_| "The server cannot be reached.")?;
-    let body = response.text().await.map_err(|error| error.to_string())?;
-    match response.ok() {
+fn read<T: DeserializeOwned>(Reply { is_ok, body }: Reply) -> Result<T, String> {
+    match is_ok {
         true => serde_json::from_str(&body).map_err(|_| "The server has been upgraded; reload the page.".into()),
         false => Err(serde_json::from_str(&body).map_or(body, |answer: ApiError| answer.error)),
     }

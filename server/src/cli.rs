@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::commands::{self, serve};
+use crate::{live, query, reviews};
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -36,15 +37,7 @@ enum Command {
         json: bool,
     },
     /// Give the verdict on a log file or a stored session
-    Report {
-        #[arg(value_name = "FILE|SESSION")]
-        subject: PathBuf,
-        #[command(flatten)]
-        code: CodeOptions,
-        /// Print the whole report as JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Report(commands::report::Options),
     /// Print the code graph of a folder as JSON
     Graph {
         dir: PathBuf,
@@ -52,6 +45,12 @@ enum Command {
         #[arg(long, value_name = "FUNCTION")]
         detail: Vec<String>,
     },
+    #[command(flatten)]
+    Live(live::Command),
+    #[command(flatten)]
+    Query(query::Command),
+    #[command(flatten)]
+    Review(reviews::Command),
     /// Time the parts of building a folder's graph; used by `cargo xtask bench`
     #[command(hide = true)]
     Measure {
@@ -95,8 +94,11 @@ impl Cli {
             Command::Status => commands::control::status(),
             Command::Stop => commands::control::stop(),
             Command::Import { paths, code, json } => commands::import::run(&paths, &code, json),
-            Command::Report { subject, code, json } => commands::report::run(&subject, &code, json),
+            Command::Report(options) => commands::report::run(&options),
             Command::Graph { dir, detail } => commands::graph::run(&dir, &detail),
+            Command::Live(command) => command.run(),
+            Command::Query(command) => command.run(),
+            Command::Review(command) => command.run(),
             Command::Measure { part, dir } => commands::measure::run(part, &dir),
         }
     }

@@ -7,8 +7,9 @@ mod commands;
 mod data_folder;
 mod demo;
 mod http;
-mod scene;
-mod sessions;
+mod live;
+mod query;
+mod reviews;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -19,6 +20,10 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has seen enough, as `head` does.
         Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) if error.is::<commands::GateTripped>() => {
+            eprintln!("sightline: {error}");
+            ExitCode::from(1)
+        }
         Err(error) => {
             eprintln!("sightline: {error:#}");
             ExitCode::from(2)

@@ -12,7 +12,7 @@ mod timeline;
 use crate::graph::GraphPane;
 use crate::live::{Live, LostConnection};
 use crate::parts::Failure;
-use crate::queries::queries;
+use crate::queries::{load, query_string};
 use leptos::prelude::*;
 use leptos::reactive::computed::ScopedFuture;
 use leptos_router::hooks::use_params_map;
@@ -41,14 +41,11 @@ fn latest<T: Clone + Send + Sync + 'static>(resource: Resource<Result<T, String>
 #[component]
 fn Screen(id: String) -> impl IntoView {
     let (live, place, fit_requests) = (Live::new(), Place::of(&id), RwSignal::new(0));
-    let (ask, session) = (queries(), id.clone());
-    let view = Resource::new(move || live.updates.get(), move |_| ask.session(session.clone()));
-    let (ask, session) = (queries(), id.clone());
-    let scene = Resource::new(
-        move || (place.selection.get(), live.updates.get()),
-        move |(selection, _)| ask.scene(session.clone(), selection),
-    );
-
+    let address = StoredValue::new(format!("/api/sessions/{}", url_encode(&id)));
+    let view = load::<SessionView>(move || live.updates.with(|_| address.get_value()));
+    let scene = load::<Scene>(move || {
+        live.updates.with(|_| format!("{}/scene?{}", address.get_value(), query_string(&place.selection.read())))
+    });
     let (kept_view, kept_scene) = (latest(view), latest(scene));
     let first_cursor = Memo::new(move |first: Option<&Option<i64>>| {
         first.copied().flatten().or(kept_view.read().as_ref().map(|view| view.cursor))

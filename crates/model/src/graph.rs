@@ -62,6 +62,16 @@ impl<T> Span<T> {
     }
 }
 
+/// The kind of a CodeEntity that stands for a name which could not be resolved with confidence.
+pub const DOUBTFUL: &str = "doubtful";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    #[serde(flatten)]
+    pub symbol: crate::Target,
+    pub confidence: f32,
+}
+
 /// What a session adds to a node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionFacts {
@@ -76,6 +86,9 @@ pub struct SessionFacts {
     pub shown_to_subagent: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deleted: bool,
+    /// For a doubtful name, the symbols that it may stand for, likeliest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Candidate>,
     /// The stored content that `start_line` and `end_line` point into.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,

@@ -1,13 +1,18 @@
 //! Identities and wire types. This crate also builds for the browser, so it does no I/O.
 
+mod correction;
 mod graph;
 mod ids;
+pub mod live;
+pub mod query;
 mod record;
 mod report;
+pub mod review;
 mod step;
 pub mod text;
 mod view;
 
+pub use correction::*;
 pub use graph::*;
 pub use ids::NodeId;
 pub use record::{Record, Source};

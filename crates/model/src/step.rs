@@ -34,6 +34,13 @@ pub struct StepDetail {
     pub time: Option<String>,
     pub why: Option<Why>,
     pub conclusion: Option<String>,
+    /// From the agent's words around this step: what it meant to do, what else it weighed, and what it found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub intentions: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<String>,
     pub input: String,
     /// The start and end of a long output.
     pub output: String,

@@ -2,10 +2,13 @@
 
 mod cluster;
 mod contents;
+pub mod live;
 mod programs;
 mod projection;
+pub mod query;
 mod records;
 mod repositories;
+pub mod review;
 
 pub use cluster::{Cluster, ClusterError};
 pub use projection::{Projected, Projection};

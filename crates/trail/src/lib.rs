@@ -27,6 +27,8 @@ pub struct Context<'a> {
     pub repository: Option<&'a dyn Repository>,
     pub rev: Option<&'a str>,
     pub cache: &'a dyn BaseCache,
+    /// The repository's whole history of them, in order.
+    pub corrections: &'a [sightline_model::Correction],
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,6 @@
 //! `sightline graph`.
 
 use super::Stdout;
-use crate::sessions::local_repository_id;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -9,6 +8,7 @@ use sightline_code::{CodeGraph, Content, Detail, Symbol, decode};
 use sightline_git::{Checkout, Limits, read_folder};
 use sightline_model::text::count;
 use sightline_model::{Edge, NodeId};
+use sightline_sessions::local_repository_id;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;

@@ -24,8 +24,20 @@ impl std::fmt::Display for Stdout {
 
 impl std::error::Error for Stdout {}
 
+/// The job was done, and what `--fail-on` asked to be told of was found. The exit code is 1.
+#[derive(Debug)]
+pub struct GateTripped(pub String);
+
+impl std::fmt::Display for GateTripped {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for GateTripped {}
+
 /// Unlike `println!`, this does not panic when the reader has gone.
-fn print_line(line: impl std::fmt::Display) -> anyhow::Result<()> {
+pub fn print_line(line: impl std::fmt::Display) -> anyhow::Result<()> {
     Ok(writeln!(std::io::stdout(), "{line}").map_err(Stdout)?)
 }
 

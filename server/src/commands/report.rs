@@ -1,18 +1,38 @@
 //! `sightline report`. A file needs no server and no database.
 
-use super::{code_query, import, print_line, report_text};
+use super::{GateTripped, code_query, import, print_line, report_text};
 use crate::cli::CodeOptions;
 use crate::client::Client;
-use crate::sessions::local_repository_id;
 use anyhow::{Context, Result, bail};
 use sightline_capture::LogReader;
 use sightline_git::Checkout;
-use sightline_model::{Report, Source, url_encode};
+use sightline_model::{Report, Source, Verdict, url_encode};
+use sightline_sessions::local_repository_id;
 use sightline_trail::{NoCache, Repository};
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub fn run(subject: &Path, code: &CodeOptions, as_json: bool) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(value_name = "FILE|SESSION")]
+    subject: PathBuf,
+    #[command(flatten)]
+    code: CodeOptions,
+    /// Print the whole report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 if the verdict is this or worse
+    #[arg(long, value_enum, ignore_case = true, value_name = "VERDICT")]
+    fail_on: Option<Gate>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Gate {
+    Red,
+    Amber,
+}
+
+pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
     let name = subject.to_string_lossy();
     let looks_like_a_file = name.contains('/') || [".json", ".jsonl", ".traj"].iter().any(|end| name.ends_with(end));
     let report = match subject.exists() || looks_like_a_file {
@@ -20,9 +40,12 @@ pub fn run(subject: &Path, code: &CodeOptions, as_json: bool) -> Result<()> {
         false => of_stored_session(&name, code)?,
     };
     report.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
-    match as_json {
-        true => print_line(serde_json::to_string_pretty(&report)?),
-        false => print_line(report_text::render(&report)),
+    print_line(if *json { serde_json::to_string_pretty(&report)? } else { report_text::render(&report) })?;
+    match (fail_on, report.assessment.verdict) {
+        (Some(_), verdict @ Verdict::Red) | (Some(Gate::Amber), verdict @ Verdict::Amber) => {
+            bail!(GateTripped(format!("the verdict is {}", verdict.as_str())))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -69,6 +92,7 @@ fn of_file(path: &Path, code: &CodeOptions) -> Result<Report> {
         repository: checkout.as_ref().map(|checkout| checkout as &dyn Repository),
         rev: code.rev.as_deref(),
         cache: &NoCache,
+        corrections: &[],
     };
     let mut report = sightline_trail::analyse(&transcript, &context)?.report;
     report.warnings.splice(0..0, warnings);

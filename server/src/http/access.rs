@@ -80,9 +80,9 @@ pub(super) async fn guard(State(access): State<Arc<Access>>, request: Request, n
     let mut offered = cookies.filter(|(name, _)| *name == access.cookie).chain(bearer).map(|(_, token)| token.trim());
     let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).ok();
     let in_link = query.and_then(|mut query| query.remove("token")).filter(|token| access.accepts(token));
-    let is_open = path == "/healthz" || path.starts_with("/pkg/");
+    let is_open = path == "/healthz" || path.starts_with("/pkg/") || path.starts_with("/webhooks/");
     if !is_open && in_link.is_none() && !offered.any(|token| access.accepts(token)) {
-        let mut response = match path.starts_with("/api/") {
+        let mut response = match is_for_programs(path) {
             true => refusal(
                 StatusCode::UNAUTHORIZED,
                 "the token is missing or wrong; send `Authorization: Bearer TOKEN`, or set SIGHTLINE_TOKEN",
@@ -104,4 +104,8 @@ pub(super) async fn guard(State(access): State<Arc<Access>>, request: Request, n
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
+}
+
+pub(super) fn is_for_programs(path: &str) -> bool {
+    ["/api/", "/v1/", "/graphql", "/mcp", "/metrics"].iter().any(|start| path.starts_with(start))
 }

@@ -1,12 +1,13 @@
 //! The one place where errors become HTTP.
 
-use crate::sessions::Error;
 use axum::Json;
+use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use sightline_model::ApiError;
+use sightline_sessions::Error;
 
-pub(super) fn refusal(status: StatusCode, message: impl Into<String>) -> Response {
+pub fn refusal(status: StatusCode, message: impl Into<String>) -> Response {
     (status, Json(ApiError { error: message.into() })).into_response()
 }
 
@@ -15,7 +16,7 @@ pub(super) async fn unknown_route(uri: Uri) -> Response {
 }
 
 /// The status, and a message that is fit for the client. SQL stays in the log.
-pub(super) fn for_client(error: Error) -> (StatusCode, String) {
+fn for_client(error: Error) -> (StatusCode, String) {
     match error {
         Error::NotFound(message) => (StatusCode::NOT_FOUND, message),
         Error::Invalid(message) => (StatusCode::BAD_REQUEST, message),
@@ -37,15 +38,38 @@ pub(super) fn for_client(error: Error) -> (StatusCode, String) {
     }
 }
 
-impl IntoResponse for Error {
+/// What a handler returns when it cannot answer.
+pub struct Failure(Error);
+
+pub type Answer<T> = Result<Json<T>, Failure>;
+
+impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let (status, message) = for_client(self);
+        let (status, message) = for_client(self.0);
         refusal(status, message)
     }
 }
 
-impl From<axum::extract::rejection::QueryRejection> for Error {
-    fn from(rejection: axum::extract::rejection::QueryRejection) -> Self {
-        Self::Invalid(rejection.body_text())
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<sightline_store::Error> for Failure {
+    fn from(error: sightline_store::Error) -> Self {
+        Self(error.into())
+    }
+}
+
+impl From<QueryRejection> for Failure {
+    fn from(rejection: QueryRejection) -> Self {
+        Self(Error::Invalid(rejection.body_text()))
+    }
+}
+
+impl From<JsonRejection> for Failure {
+    fn from(rejection: JsonRejection) -> Self {
+        Self(Error::Invalid(rejection.body_text()))
     }
 }

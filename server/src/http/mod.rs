@@ -2,25 +2,25 @@
 
 mod access;
 mod api;
-mod error;
+pub mod error;
+mod intake;
 mod pages;
 mod stream;
 
 pub use access::Access;
 
-use crate::sessions::Sessions;
+use crate::{live, query, reviews};
 use axum::Router;
 use axum::routing::{get, post};
+use sightline_sessions::Sessions;
 use std::sync::Arc;
 
 pub fn router(sessions: Arc<Sessions>, access: Access) -> Router {
-    Router::new()
-        .route("/", get(pages::render))
-        .route("/sessions/{id}", get(pages::render))
+    let data = Router::new()
         .route("/pkg/{*path}", get(pages::asset))
         .route("/healthz", get(api::health))
-        .route("/api/events", post(api::events))
-        .route("/api/import", post(api::import))
+        .route("/api/events", post(intake::events))
+        .route("/api/import", post(intake::import))
         .route("/api/stream", get(stream::all_sessions))
         .route("/api/sessions", get(api::list))
         .route("/api/sessions/{id}", get(api::view))
@@ -29,7 +29,12 @@ pub fn router(sessions: Arc<Sessions>, access: Access) -> Router {
         .route("/api/sessions/{id}/report", get(api::report))
         .route("/api/sessions/{id}/scene", get(api::scene))
         .route("/api/sessions/{id}/stream", get(stream::one_session))
-        .fallback(error::unknown_route)
+        .with_state(sessions.clone())
+        .merge(live::routes(&sessions))
+        .merge(query::routes(&sessions))
+        .merge(reviews::routes(&sessions));
+    // Pages are rendered from the same routes that they call once they are in the browser.
+    data.clone()
+        .fallback_service(get(pages::render).fallback(error::unknown_route).with_state(data))
         .layer(axum::middleware::from_fn_with_state(Arc::new(access), access::guard))
-        .with_state(sessions)
 }

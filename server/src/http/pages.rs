@@ -1,14 +1,16 @@
 //! Server-rendered pages, and the assets that the build put inside the binary.
 
-use super::error::{for_client, refusal};
-use crate::sessions::Sessions;
+use super::access::is_for_programs;
+use super::error::{refusal, unknown_route};
+use axum::Router;
+use axum::body::Body;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
-use sightline_app::{Answer, Queries, QuerySource, shell};
-use sightline_model::{Scene, Selection, SessionSummary, SessionView};
+use sightline_app::{Reply, Routes, shell};
 use std::sync::Arc;
+use tower::ServiceExt;
 
 // `ASSETS`, by path, and `ASSETS_TAG`, which changes when any of them does.
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
@@ -31,41 +33,30 @@ pub(super) async fn asset(Path(path): Path<String>, headers: HeaderMap) -> Respo
 }
 
 /// Waits for the data, so that the verdict and timeline are in the HTML.
-pub(super) async fn render(State(sessions): State<Arc<Sessions>>, request: Request) -> Response {
+pub(super) async fn render(State(data): State<Router>, request: Request) -> Response {
+    if is_for_programs(request.uri().path()) {
+        return unknown_route(request.uri().clone()).await;
+    }
     // Only the first call can succeed, and only the first is needed.
     any_spawner::Executor::init_tokio().ok();
-    let provide = move || provide_context(QuerySource(Arc::new(Direct(sessions.clone(), expect_context()))));
+    let provide = move || {
+        let (data, page) = (data.clone(), expect_context::<leptos_axum::ResponseOptions>());
+        provide_context(Routes(Arc::new(move |url| Box::pin(ask(data.clone(), url, page.clone())))));
+    };
     let options = LeptosOptions::builder().output_name("sightline").site_pkg_dir("pkg").build();
     leptos_axum::render_app_async_with_context(provide, move || shell(options.clone()))(request).await
 }
 
-struct Direct(Arc<Sessions>, leptos_axum::ResponseOptions);
-
-impl Direct {
-    fn answer<T, F>(&self, ask: impl FnOnce(Arc<Sessions>) -> F) -> Answer<T>
-    where
-        F: Future<Output = crate::sessions::Result<T>> + Send + 'static,
-    {
-        let (asked, response) = (ask(self.0.clone()), self.1.clone());
-        Box::pin(async move {
-            asked.await.map_err(for_client).map_err(|(status, message)| {
-                response.set_status(status);
-                message
-            })
-        })
+/// A page whose data is refused has the status of that refusal.
+async fn ask(data: Router, url: String, page: leptos_axum::ResponseOptions) -> Reply {
+    let Ok(request) = Request::get(url).body(Body::empty()) else {
+        return Reply { is_ok: false, body: "The address is not valid.".into() };
+    };
+    let Ok(response) = data.oneshot(request).await;
+    let is_ok = response.status().is_success();
+    if !is_ok {
+        page.set_status(response.status());
     }
-}
-
-impl Queries for Direct {
-    fn sessions(&self) -> Answer<Vec<SessionSummary>> {
-        self.answer(|sessions| async move { sessions.list().await })
-    }
-
-    fn session(&self, id: String) -> Answer<SessionView> {
-        self.answer(|sessions| async move { sessions.view(&id).await })
-    }
-
-    fn scene(&self, id: String, selection: Selection) -> Answer<Scene> {
-        self.answer(|sessions| async move { sessions.scene(&id, selection).await })
-    }
+    let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    Reply { is_ok, body: String::from_utf8_lossy(&body).into() }
 }

@@ -1,11 +1,12 @@
 //! Server-sent events.
 
-use crate::sessions::{Result, Sessions};
+use super::api::Result;
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream::{StreamExt, once, unfold};
+use sightline_sessions::Sessions;
 use std::convert::Infallible;
 use std::sync::Arc;
 use tokio::sync::broadcast::error::RecvError;

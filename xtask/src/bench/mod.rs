@@ -1,13 +1,30 @@
 //! `cargo xtask bench`: the figures in docs/figures.md, each beside a rival or a baseline from the same run.
 
 mod accuracy;
+mod live;
+mod mentions;
+mod query;
+mod review;
 mod speed;
+mod workspace;
 
 use crate::process::{command, output, root};
 use crate::{setup, wasm_toolchain};
 use anyhow::{Context, Result, bail};
 use std::path::PathBuf;
 use std::process::Command;
+
+type Part = (&'static str, fn(&Bench) -> Result<()>);
+
+const ALL: [Part; 7] = [
+    ("accuracy", accuracy::print),
+    ("speed", speed::print),
+    ("live", live::print),
+    ("mentions", mentions::print),
+    ("workspace", workspace::print),
+    ("query", query::print),
+    ("review", review::print),
+];
 
 struct Bench {
     sightline: PathBuf,
@@ -26,24 +43,26 @@ impl Bench {
 }
 
 pub fn run(parts: &[String]) -> Result<()> {
-    if let Some(unknown) = parts.iter().find(|part| !["accuracy", "speed"].contains(&part.as_str())) {
-        bail!("there is no benchmark `{unknown}`; choose accuracy or speed, or neither for both");
+    if let Some(unknown) = parts.iter().find(|part| ALL.iter().all(|(name, _)| name != part)) {
+        bail!(
+            "there is no benchmark `{unknown}`; choose from {}, or none for all",
+            ALL.map(|(name, _)| name).join(", ")
+        );
     }
     let kit = std::env::var_os("SIGHTLINE_CALLGRAPH_KIT").map_or(root().join("../shared/callgraph"), PathBuf::from);
     let kit = kit
         .canonicalize()
         .with_context(|| format!("{} is absent; name the call-edge kit in SIGHTLINE_CALLGRAPH_KIT", kit.display()))?;
     let cache = wasm_toolchain::cache_folder();
-    let bench =
-        Bench { sightline: setup::build_release()?, kit, corpus: cache.join("corpus"), scratch: cache.join("bench") };
+    let bench = Bench {
+        sightline: std::env::var_os("SIGHTLINE_BINARY")
+            .map_or_else(setup::build_release, |binary| Ok(binary.into()))?,
+        kit,
+        corpus: cache.join("corpus"),
+        scratch: cache.join("bench"),
+    };
     std::fs::create_dir_all(&bench.scratch)?;
     output(bench.script("get-corpus").arg(&bench.corpus))?;
-    let wants = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
-    if wants("accuracy") {
-        accuracy::print(&bench)?;
-    }
-    if wants("speed") {
-        speed::print(&bench)?;
-    }
-    Ok(())
+    let wanted = ALL.iter().filter(|(name, _)| parts.is_empty() || parts.iter().any(|part| part == name));
+    wanted.into_iter().try_for_each(|(_, print)| print(&bench))
 }

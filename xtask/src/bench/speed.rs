@@ -11,13 +11,13 @@ use std::time::{Duration, Instant};
 const EDITED: &str = "django/db/models/query.py";
 const RUNS: usize = 5;
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub(super) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
 
 /// Seconds, and peak resident megabytes where the system tells.
-fn measure(command: &mut Command) -> Result<(f64, f64)> {
+pub(super) fn measure(command: &mut Command) -> Result<(f64, f64)> {
     let (started, mut peak) = (Instant::now(), 0.0_f64);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     loop {
@@ -34,11 +34,11 @@ fn measure(command: &mut Command) -> Result<(f64, f64)> {
     }
 }
 
-fn copy(from: &Path, to: &Path) -> Result<()> {
+pub(super) fn copy(from: &Path, to: &Path) -> Result<()> {
     output(command("cp -R").arg(from).arg(to)).map(drop)
 }
 
-fn fresh_folder(folder: &Path) -> Result<()> {
+pub(super) fn fresh_folder(folder: &Path) -> Result<()> {
     if folder.exists() {
         std::fs::remove_dir_all(folder)?;
     }

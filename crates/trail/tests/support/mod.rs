@@ -61,7 +61,7 @@ pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value
     let repository = repository.map(|it| it as &dyn Repository);
     analyse(
         &sightline_capture::transcript(&[source]),
-        &Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache },
+        &Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache, corrections: &[] },
     )
     .unwrap()
 }

@@ -61,8 +61,8 @@ impl CodeLocation {
 }
 
 impl Sessions {
-    pub async fn post_events(&self, body: axum::body::Bytes) -> Result<EventsReceipt> {
-        let batch = blocking(move || Ok(sightline_capture::parse_events(&body)?)).await?;
+    pub async fn post_events(&self, body: impl AsRef<[u8]> + Send + 'static) -> Result<EventsReceipt> {
+        let batch = blocking(move || Ok(sightline_capture::parse_events(body.as_ref())?)).await?;
         let total = batch.accepted.len() as u64;
         let accepted = self.append_events(batch.accepted).await?.values().sum();
         Ok(EventsReceipt { accepted, duplicates: total - accepted, rejected: batch.rejected })

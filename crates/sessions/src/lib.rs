@@ -5,6 +5,7 @@ mod analysis;
 mod base_cache;
 mod ingest;
 mod queries;
+mod scene;
 mod stored_repository;
 
 pub use analysis::local_repository_id;
@@ -67,6 +68,10 @@ impl Sessions {
             turns: Mutex::default(),
             graphs: Arc::default(),
         })
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     pub fn subscribe(&self) -> broadcast::Receiver<String> {

@@ -131,8 +131,14 @@ impl Sessions {
         let (session_id, id, rev) = (session.to_owned(), repository_id.clone(), row.rev.clone());
         let mut analysis = blocking(move || {
             let repository = repository.as_deref().map(|it| it as &dyn Repository);
-            let context =
-                Context { session_id: &session_id, repository_id: &id, repository, rev: rev.as_deref(), cache: &cache };
+            let context = Context {
+                session_id: &session_id,
+                repository_id: &id,
+                repository,
+                rev: rev.as_deref(),
+                cache: &cache,
+                corrections: &[],
+            };
             let analysis = sightline_trail::analyse(&transcript, &context)
                 .map_err(|error| Error::Unanalysable(error.to_string()))?;
             cache.finish().map(|()| analysis)

@@ -1,0 +1,1 @@
+//! What collectors send, and the progress of discovery.

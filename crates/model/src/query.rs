@@ -1,0 +1,1 @@
+//! Wire types of queries, templates and exchange.

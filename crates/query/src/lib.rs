@@ -1,0 +1,1 @@
+//! GraphQL and MCP over the stored graph.

@@ -1,0 +1,5 @@
+//! The `query` benchmark.
+
+pub(super) fn print(_bench: &super::Bench) -> anyhow::Result<()> {
+    anyhow::bail!("not written yet")
+}
