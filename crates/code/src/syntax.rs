@@ -34,7 +34,7 @@ impl Grammar {
         Self { kinds: kinds.collect(), fields: fields.map(str::to_owned).collect(), language: language.clone() }
     }
 
-    fn parse(&self, text: &str, only: Option<Range>) -> Option<tree_sitter::Tree> {
+    pub fn parse(&self, text: &str, only: Option<Range>) -> Option<tree_sitter::Tree> {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
         PARSER.with_borrow_mut(|parser| {
             parser.set_language(&self.language).ok()?;

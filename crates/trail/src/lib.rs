@@ -3,6 +3,7 @@
 //! The log is replayed twice. Without a repository, to learn what the files held; then on the commit that
 //! agrees with that. A third pass parses the versions and projects the graph. No logged command is ever run.
 
+mod anchors;
 mod base;
 mod paths;
 mod project;
@@ -11,6 +12,7 @@ mod repository;
 mod script;
 mod shell;
 
+pub use anchors::{Locator, Rename, find_in_file, lineage};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, blob_id, build_graph};
 pub use project::Analysis;
 pub use repository::{CommitInfo, Repository, Snapshot, Tree};

@@ -1,6 +1,6 @@
 //! The JSON routes.
 
-use super::error::Failure;
+use super::error::{Answer, Failure};
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
@@ -18,7 +18,7 @@ pub(super) async fn health(State(sessions): Shared) -> Result<&'static str> {
     Ok("ok\n")
 }
 
-pub(super) async fn list(State(sessions): Shared) -> Result<impl IntoResponse> {
+pub(super) async fn list(State(sessions): Shared) -> Answer<Vec<sightline_model::SessionSummary>> {
     Ok(Json(sessions.list().await?))
 }
 

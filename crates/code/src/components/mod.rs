@@ -31,6 +31,9 @@ const SERVICE_MANIFESTS: [&str; 11] = [
 pub struct Components {
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
+    /// The source files, sorted, and the ties between them.
+    pub files: Vec<(NodeId, String)>,
+    pub ties: Ties,
 }
 
 /// One way of dividing the source files: for each file, the key and the name of its component.
@@ -42,7 +45,7 @@ struct Division {
 }
 
 /// How many calls and imports lead from one file to another, by position in the list of files.
-type Ties = BTreeMap<(usize, usize), u32>;
+pub type Ties = BTreeMap<(usize, usize), u32>;
 
 impl CodeGraph {
     pub fn components(&self, repository: &str) -> Components {
@@ -76,6 +79,8 @@ impl CodeGraph {
             components.add_division(division, &file_ids, &ties, repository);
         }
         components.add_endpoints(&files, repository);
+        components.files = file_ids.into_iter().zip(files.iter().map(|file| file.path().to_owned())).collect();
+        components.ties = ties;
         components
     }
 

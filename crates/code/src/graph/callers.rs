@@ -28,6 +28,11 @@ pub struct CallerLink<'g> {
 
 impl<'g> Symbol<'g> {
     pub fn callers(self) -> Callers<'g> {
+        Callers { unsearched: self.skipped_files_naming_it(), ..self.callers_in_parsed_files() }
+    }
+
+    /// Leaves `unsearched` empty, which saves a pass over every file.
+    pub fn callers_in_parsed_files(self) -> Callers<'g> {
         let mut callers = Callers::default();
         let link = |caller, line, rule, through| CallerLink { caller, lines: vec![line], rule, through };
         for entry in self.entry_points() {
@@ -68,7 +73,7 @@ impl<'g> Symbol<'g> {
         let is_dispatched =
             callers.found.iter().any(|link| matches!(link.rule, Rule::OneOfSeveral | Rule::FunctionValue));
         callers.possible.retain(|link| !(found.contains(&link.caller) || is_dispatched && link.caller.is_file()));
-        callers.unsearched = self.skipped_files_naming_it();
+
         callers
     }
 
@@ -135,7 +140,7 @@ impl<'g> Symbol<'g> {
 
 /// One entry per caller, under its surest rule. Recursion is not a caller.
 fn merge<'g>(links: &mut Vec<CallerLink<'g>>, callee: Symbol<'g>) {
-    links.retain(|link| link.caller != callee);
+    links.retain(|link| link.caller != callee && !link.caller.is_cut_from(callee, EdgeKind::Calls));
     links.sort_by_key(|link| {
         let through = link.through.map(|it| (it.path(), it.def));
         (link.caller.path(), link.caller.def, through, link.rule, link.lines[0])

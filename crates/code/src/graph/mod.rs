@@ -3,6 +3,7 @@
 mod callers;
 mod export;
 mod guesses;
+mod overlay;
 mod symbol;
 
 use crate::content::{Body, Content};
@@ -12,6 +13,7 @@ use crate::resolve::{self, EdgeData, Findings, ResolvedEdge, SymbolKey};
 pub use callers::{CallerLink, Callers};
 pub use export::Export;
 use guesses::Guesses;
+pub use overlay::Overlay;
 use petgraph::stable_graph::{EdgeIndex, NodeIndex, StableDiGraph};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -27,6 +29,7 @@ pub struct CodeGraph {
     nodes: FxHashMap<SymbolKey, NodeIndex>,
     resolutions: FxHashMap<FileId, Arc<Resolution>>,
     guesses: OnceLock<Arc<Guesses>>,
+    overlay: Arc<Overlay>,
 }
 
 struct Resolution {

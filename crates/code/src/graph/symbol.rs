@@ -165,7 +165,7 @@ impl<'g> Symbol<'g> {
         resolved.filter_map(route).collect()
     }
 
-    pub(crate) fn is_source(self) -> bool {
+    pub fn is_source(self) -> bool {
         matches!(self.file.body, crate::content::Body::Source(_))
     }
 
@@ -173,10 +173,12 @@ impl<'g> Symbol<'g> {
         let graph = self.graph;
         let edges =
             graph.nodes.get(&self.key()).into_iter().flat_map(move |&it| graph.links.edges_directed(it, direction));
-        edges.map(move |edge| {
-            let other = if direction == Direction::Outgoing { edge.target() } else { edge.source() };
-            (graph.symbol(graph.links[other]), *edge.weight())
-        })
+        let resolved = edges.filter_map(move |edge| {
+            let [from, to] = [edge.source(), edge.target()].map(|end| graph.symbol(graph.links[end]));
+            let other = if direction == Direction::Outgoing { to } else { from };
+            (!from.is_cut_from(to, edge.weight().kind)).then_some((other, *edge.weight()))
+        });
+        resolved.chain(self.added_edges(direction))
     }
 
     fn links(self, direction: Direction) -> Vec<Link<'g>> {

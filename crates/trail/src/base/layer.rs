@@ -32,6 +32,16 @@ pub trait BaseCache: Sync {
     }
 
     fn keep_facts(&self, _files: Vec<ParsedFile>) {}
+
+    /// The renames that the repository's sessions have shown.
+    fn renames(&self) -> &[crate::Rename] {
+        &[]
+    }
+
+    /// A stored file version, which the repository itself may not have.
+    fn content(&self, _blob: &str) -> Option<String> {
+        None
+    }
 }
 
 pub struct NoCache;

@@ -5,7 +5,7 @@ use crate::replay::{Replayed, is_inside};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
-use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId};
+use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Target};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use std::ops::RangeInclusive;
 
@@ -15,7 +15,7 @@ pub(super) struct Changes<'a> {
     outlines: FxHashMap<(&'a str, usize), Outline>,
     /// For each step, the files that the agent changed.
     edits: Vec<Vec<FileDelta<'a>>>,
-    outside_steps: FxHashSet<u32>,
+    pub renames: Vec<crate::Rename>,
     /// The steps at which each symbol changed, under every name it has had.
     pub steps_of: FxHashMap<NodeId, Vec<u32>>,
 }
@@ -31,14 +31,11 @@ pub(super) struct FileDelta<'a> {
 
 impl<'a> Changes<'a> {
     pub fn of(replayed: &'a Replayed, repository: &'a str, step_count: usize) -> Self {
-        let (mut edits, mut outside_steps) = (vec![Vec::new(); step_count], FxHashSet::default());
+        let mut edits = vec![Vec::new(); step_count];
         for (path, history) in replayed.files.iter().filter(|(path, _)| is_inside(path)) {
             for (after, version) in history.versions.iter().enumerate().skip(1) {
-                match version.author {
-                    Author::Agent => {
-                        edits[version.step as usize - 1].push(FileDelta { path, history, before: after - 1, after })
-                    }
-                    _ => drop(outside_steps.insert(version.step)),
+                if version.author == Author::Agent {
+                    edits[version.step as usize - 1].push(FileDelta { path, history, before: after - 1, after });
                 }
             }
         }
@@ -49,28 +46,32 @@ impl<'a> Changes<'a> {
             ((path, index), Outline::of(path, &history.text(&history.versions[index]).replace(GAP, "")))
         };
         let outlines = versions.into_iter().collect::<Vec<_>>().into_par_iter().map(outline).collect();
-        let mut changes = Self { repository, replayed, outlines, edits, outside_steps, steps_of: FxHashMap::default() };
+        let mut changes =
+            Self { repository, replayed, outlines, edits, renames: Vec::new(), steps_of: FxHashMap::default() };
         let mut steps_of: FxHashMap<NodeId, Vec<u32>> = FxHashMap::default();
+        let mut renames = Vec::new();
+        let target = |it: &OutlineSymbol| Target {
+            id: it.id(repository),
+            name: it.qualified_name.clone(),
+            path: it.path.clone(),
+        };
         for step in 1..=step_count as u32 {
             for change in changes.symbols(changes.at(step)) {
                 let mut steps =
                     change.old.and_then(|old| steps_of.get(&old.id(repository)).cloned()).unwrap_or_default();
                 steps.push(step);
+                renames.extend(change.renamed_from().map(|old| (target(old), target(change.symbol()))));
                 steps_of.extend(
                     change.old.into_iter().chain(change.new).map(|symbol| (symbol.id(repository), steps.clone())),
                 );
             }
         }
-        changes.steps_of = steps_of;
+        (changes.steps_of, changes.renames) = (steps_of, renames);
         changes
     }
 
     pub fn at(&self, step: u32) -> &[FileDelta<'a>] {
         &self.edits[step as usize - 1]
-    }
-
-    pub fn has_outside_change(&self, step: u32) -> bool {
-        self.outside_steps.contains(&step)
     }
 
     pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'_>> {

@@ -2,6 +2,7 @@
 
 mod attention;
 mod changes;
+mod code;
 mod layer;
 mod narrate;
 mod scopes;
@@ -10,15 +11,16 @@ mod verdict;
 
 use crate::Context;
 use crate::base::{self, Plan};
-use crate::replay::history::GAP;
-use crate::replay::{Replayed, is_inside};
+
+use crate::replay::Replayed;
 use crate::repository::Snapshot;
 use crate::script::Script;
 use attention::Attentions;
 use changes::Changes;
+use code::Code;
 use layer::Layer;
 use scopes::Scopes;
-use sightline_code::{CodeGraph, Content};
+use sightline_code::CodeGraph;
 use sightline_model::text::{count, one_line};
 use sightline_model::{Edge, Node, Report, Segment, Span, Step, StepDetail};
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +39,7 @@ pub struct Analysis {
     pub snapshots: Vec<Snapshot>,
     /// Unix milliseconds of the first and the last step.
     pub period: Option<(i64, i64)>,
+    pub renames: Vec<crate::Rename>,
 }
 
 /// What every part of the projection reads.
@@ -58,7 +61,7 @@ pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, con
     };
     let attentions = Attentions::new(&facts);
     let (mut code, mut layer, mut scopes) =
-        (Code::default(), Layer::new(&facts, &attentions), Scopes::new(&facts, &attentions));
+        (Code::new(&facts), Layer::new(&facts, &attentions), Scopes::new(&facts, &attentions));
     let mut analysis = Analysis::default();
     for step in &script.steps {
         let mut resolved = code.advance(&facts, step.number, false);
@@ -69,6 +72,7 @@ pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, con
         analysis.steps.push(steps::describe(&facts, step, &code.graph, &mut layer));
         layer.finish_step(step, &code.graph, &resolved);
     }
+    analysis.renames = facts.changes.renames.clone();
     analysis.report = report(&facts, &code.graph);
     scopes.assess(&mut analysis.report);
     layer.finish(&mut analysis);
@@ -78,58 +82,6 @@ pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, con
     let times = || script.steps.iter().filter_map(|step| step.call.time).map(|time| time.as_millisecond());
     analysis.period = times().min().zip(times().max());
     analysis
-}
-
-/// The code graph, kept in step with the replay.
-#[derive(Default)]
-struct Code {
-    graph: CodeGraph,
-    segment: Option<usize>,
-    /// The version of each file that the graph holds, where that is not simply the base's.
-    loaded: BTreeMap<String, usize>,
-}
-
-impl Code {
-    /// Brings the graph to just before a step's own edits, or to after them. Returns the files it resolved anew.
-    fn advance(&mut self, facts: &Facts<'_>, step: u32, include_edits: bool) -> BTreeSet<Arc<str>> {
-        let mut resolved = BTreeSet::new();
-        let segment = facts.plan.segment_at(step);
-        let snapshot = facts.plan.segments[segment].snapshot.as_ref();
-        if self.segment.replace(segment) != Some(segment) {
-            let read = |blob: &str| {
-                facts
-                    .plan
-                    .undone
-                    .get(blob)
-                    .map(|text| text.as_bytes().to_vec())
-                    .or_else(|| facts.context.repository?.blob(blob))
-            };
-            self.graph =
-                snapshot.map(|it| base::layer::build_graph(&it.tree, &read, facts.context.cache)).unwrap_or_default();
-            self.loaded.clear();
-            resolved.extend(self.graph.files().map(|file| Arc::from(file.path())));
-        } else if !include_edits
-            && !facts.changes.has_outside_change(step)
-            && facts.replayed.steps[step as usize - 1].shown.is_empty()
-        {
-            return resolved;
-        }
-        let (shown, mut updates) = (&facts.replayed.steps[step as usize - 1].shown, Vec::new());
-        for (key, history) in facts.replayed.files.iter().filter(|(key, _)| is_inside(key)) {
-            let index = if include_edits { history.version_at(step) } else { history.version_before_edits(step) };
-            let version = &history.versions[index];
-            let is_from_log = index == 0 && history.blob.is_none();
-            let is_due = index > 0 || is_from_log && (shown.contains_key(key) || history.version_at(step) > 0);
-            if is_due && self.loaded.insert(key.clone(), index) != Some(index) {
-                let content = version.exists.then(|| Content::from_text(key, &history.text(version).replace(GAP, "")));
-                updates.push((key.clone(), content));
-            }
-        }
-        if !updates.is_empty() {
-            resolved.extend(self.graph.update(updates).resolved_files);
-        }
-        resolved
-    }
 }
 
 fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
