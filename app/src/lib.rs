@@ -1,34 +1,50 @@
 //! The pages. They are rendered on the server and hydrated in the browser, and know nothing of axum or Postgres.
+
 #![recursion_limit = "256"]
 
-mod discover;
+mod blocks;
+mod form;
 mod graph;
 mod list;
 mod live;
-mod parts;
+mod page;
+mod palette;
+mod place;
 mod queries;
-mod query;
-mod reviews;
 mod session;
 
 pub use queries::{Reply, Routes};
 
 use leptos::prelude::*;
 use leptos_meta::{MetaTags, provide_meta_context};
-use leptos_router::components::{Route, Router, Routes as Pages};
+use leptos_router::components::{FlatRoutes, Route, Router};
+use leptos_router::hooks::use_location;
 use leptos_router::path;
 
 /// Takes the token out of the address, so that it is not copied along with a link.
 const FORGET_TOKEN: &str = "{const u=new URL(location);if(u.searchParams.has('token')){u.searchParams.delete('token');history.replaceState(null,'',u)}}";
 
-pub fn shell(options: LeptosOptions) -> impl IntoView {
+const PAGES: [(&str, &str); 9] = [
+    ("/", "Sessions"),
+    ("/live", "Live"),
+    ("/map", "Map"),
+    ("/search", "Search"),
+    ("/reviews", "Reviews"),
+    ("/query", "Query"),
+    ("/templates", "Templates"),
+    ("/compare", "Does it help?"),
+    ("/settings", "Settings"),
+];
+
+/// `nonce` is what the page's content security policy asks of its scripts.
+pub fn shell(options: LeptosOptions, nonce: Option<String>) -> impl IntoView {
     view! {
         <!DOCTYPE html>
         <html lang="en">
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
-                <script inner_html=FORGET_TOKEN></script>
+                <script nonce=nonce inner_html=FORGET_TOKEN></script>
                 <link rel="stylesheet" href="/pkg/sightline.css" />
                 <link rel="icon" href="/pkg/icon.svg" />
                 <HydrationScripts options />
@@ -41,26 +57,61 @@ pub fn shell(options: LeptosOptions) -> impl IntoView {
     }
 }
 
+/// A page as one file, which loads nothing and runs nothing.
+#[cfg(feature = "ssr")]
+pub fn standalone(page: sightline_model::page::Page, style: &str) -> String {
+    Owner::new().with(|| {
+        let page = view! {
+            <!DOCTYPE html>
+            <html lang="en">
+                <head>
+                    <meta charset="utf-8" />
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
+                    <title inner_html=page.title.replace('&', "&amp;").replace('<', "&lt;")></title>
+                    <style inner_html=style.to_owned()></style>
+                </head>
+                <body class="standalone">
+                    <main class="page blocks">{page.blocks.into_iter().map(blocks::block).collect_view()}</main>
+                </body>
+            </html>
+        };
+        page.to_html()
+    })
+}
+
 #[component]
 pub fn App() -> impl IntoView {
     provide_meta_context();
-    let is_hydrated = RwSignal::new(false);
-    Effect::new(move || is_hydrated.set(true));
     view! {
         <Router>
-            <nav class="bar" data-hydrated=move || is_hydrated.get().then_some("true")>
-                <a class="brand" href="/">"Sightline"</a>
-                <a href="/">"Sessions"</a>
-            </nav>
-            <Pages fallback=|| view! { <parts::Failure message="There is no such page." /> }>
+            <Bar />
+            <FlatRoutes fallback=page::AnyPage>
                 <Route path=path!("/") view=list::SessionList />
                 <Route path=path!("/sessions/:id") view=session::SessionPage />
-                <Route path=path!("/reviews") view=reviews::ReviewList />
-                <Route path=path!("/reviews/:id") view=reviews::ReviewPage />
-                <Route path=path!("/query") view=query::QueryPage />
-                <Route path=path!("/templates") view=query::TemplatesPage />
-                <Route path=path!("/compare") view=query::ComparePage />
-            </Pages>
+                <Route path=path!("/*page") view=page::AnyPage />
+            </FlatRoutes>
         </Router>
+    }
+}
+
+#[component]
+fn Bar() -> impl IntoView {
+    let (is_hydrated, path) = (RwSignal::new(false), use_location().pathname);
+    Effect::new(move || is_hydrated.set(true));
+    let link = move |(href, name): (&'static str, &'static str)| {
+        let is_here = move || {
+            path.read().split('/').nth(1).is_some_and(|first| first == &href[1..] || first == "sessions" && href == "/")
+        };
+        view! { <a href=href aria-current=move || is_here().then_some("page")>{name}</a> }
+    };
+    view! {
+        <nav class="bar" aria-label="Pages" data-hydrated=move || is_hydrated.get().then_some("true")>
+            <a class="brand" href="/">"Sightline"</a>
+            {PAGES.map(link).collect_view()}
+            <span class="spacer"></span>
+            <form::Author />
+            <palette::Palette />
+        </nav>
     }
 }

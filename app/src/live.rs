@@ -1,6 +1,8 @@
 //! A live stream from the server, open for as long as its page is.
 
+use crate::queries::Loaded;
 use leptos::prelude::*;
+use leptos::reactive::computed::ScopedFuture;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use web_sys::EventSource;
@@ -14,17 +16,53 @@ pub(crate) struct Live {
 
 impl Live {
     pub fn new() -> Self {
-        Self { updates: RwSignal::new(0), is_lost: RwSignal::new(false) }
+        let live = Self { updates: RwSignal::new(0), is_lost: RwSignal::new(false) };
+        provide_context(live);
+        live
+    }
+
+    pub fn refresh(self) {
+        self.updates.try_update(|updates| *updates += 1);
+    }
+
+    /// The latest value that arrived whole, and why there is no later one. Fetches after the first flow in through
+    /// these signals, since building a page again would lose its scroll, its camera and its drafts.
+    pub async fn keep<T: Clone + Default + Send + Sync>(
+        self,
+        resource: Loaded<T>,
+    ) -> (RwSignal<T>, RwSignal<Option<String>>) {
+        let first = ScopedFuture::new_untracked(async move { resource.await }).await;
+        let (error, value) = (RwSignal::new(first.as_ref().err().cloned()), RwSignal::new(first.unwrap_or_default()));
+        Effect::new(move || match resource.get() {
+            Some(Ok(latest)) => {
+                value.set(latest);
+                error.maybe_update(|error| error.take().is_some());
+            }
+            Some(Err(message)) if !self.is_lost.get_untracked() => error.set(Some(message)),
+            _ => {}
+        });
+        (value, error)
     }
 
     /// Opens the stream in the browser once `url` gives one. The browser itself reconnects and resumes.
     pub fn follow(self, url: impl Fn() -> Option<String> + 'static) {
+        let attempts = RwSignal::new(0);
         Effect::new(move || {
+            attempts.track();
             let Some(source) = url().and_then(|url| EventSource::new(&url).ok()) else { return };
-            let update = move || *self.updates.write() += 1;
+            let (update, own) = (move || self.refresh(), source.clone());
             let handlers: [Closure<dyn Fn()>; 3] = [
                 Closure::new(update),
-                Closure::new(move || self.is_lost.set(true)),
+                Closure::new(move || {
+                    self.is_lost.set(true);
+                    // After an error status, as when the database is away, the browser gives up.
+                    if own.ready_state() == EventSource::CLOSED {
+                        set_timeout(
+                            move || _ = attempts.try_update(|attempts| *attempts += 1),
+                            std::time::Duration::from_secs(2),
+                        );
+                    }
+                }),
                 Closure::new(move || {
                     if self.is_lost.get_untracked() {
                         self.is_lost.set(false);
@@ -33,6 +71,7 @@ impl Live {
                 }),
             ];
             source.set_onmessage(Some(handlers[0].as_ref().unchecked_ref()));
+            source.add_event_listener_with_callback("correction", handlers[0].as_ref().unchecked_ref()).ok();
             source.set_onerror(Some(handlers[1].as_ref().unchecked_ref()));
             source.set_onopen(Some(handlers[2].as_ref().unchecked_ref()));
             let open = SendWrapper::new((source, handlers));

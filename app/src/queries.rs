@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sightline_model::{ApiError, Imported, Selection, url_encode};
+use sightline_model::ApiError;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -48,17 +48,13 @@ pub(crate) async fn post<T: DeserializeOwned>(url: &str, body: impl Into<wasm_bi
     read(receive(request.map_err(|error| error.to_string())?.send().await).await)
 }
 
-pub(crate) async fn upload(file: web_sys::File) -> Result<Vec<Imported>, String> {
-    post("/api/import", file).await
+/// In the browser alone.
+pub(crate) async fn get<T: DeserializeOwned>(url: &str) -> Result<T, String> {
+    read(receive(Request::get(url).send().await).await)
 }
 
-pub(crate) fn query_string(selection: &Selection) -> String {
-    let parts = [
-        selection.step.map(|step| format!("step={step}")),
-        selection.focus.map(|focus| format!("focus={focus}")),
-        (!selection.open.is_empty()).then(|| format!("open={}", url_encode(&selection.open))),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("&")
+pub(crate) fn loading() -> impl IntoView {
+    view! { <p class="failure muted">"Loading…"</p> }
 }
 
 async fn receive(response: Result<Response, gloo_net::Error>) -> Reply {

@@ -1,7 +1,6 @@
 //! The command line.
 
 use crate::commands::{self, serve};
-use crate::{live, query, reviews};
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -45,12 +44,55 @@ enum Command {
         #[arg(long, value_name = "FUNCTION")]
         detail: Vec<String>,
     },
+    /// Print, install or remove the hook and MCP settings for an agent
+    Connect(commands::connect::Options),
+    /// Take one hook call on standard input; always exits with 0
+    Hook {
+        /// claude-code, codex, gemini-cli or cursor
+        agent: String,
+        /// Answer with guidance; the verdict is red or amber
+        #[arg(long, value_name = "VERDICT")]
+        guide: Option<String>,
+    },
+    /// Follow logs and checkouts, and send them to a server
+    Watch(commands::watch::Options),
+    /// Serve MCP on standard input and output
+    Mcp {
+        /// The repository that questions are about [default: the current folder]
+        #[arg(long, value_name = "DIR")]
+        repo: Option<PathBuf>,
+    },
+    /// Run a GraphQL query; - reads it from standard input
+    Query {
+        graphql: String,
+        /// The query's variables, as a JSON object
+        #[arg(long, value_name = "JSON")]
+        variables: Option<String>,
+    },
+    /// Write a session out
+    Export {
+        session: String,
+        #[arg(long, value_parser = ["sightline", "html", "umodel"], ignore_case = true, default_value = "sightline")]
+        format: String,
+        /// A file; for umodel, a folder
+        #[arg(short, long, value_name = "PATH")]
+        output: PathBuf,
+    },
+    /// Import an LCOV report, which says which functions the tests reach
+    Coverage {
+        report: PathBuf,
+        #[arg(long, value_name = "DIR", default_value = ".")]
+        repo: PathBuf,
+    },
     #[command(flatten)]
-    Live(live::Command),
-    #[command(flatten)]
-    Query(query::Command),
-    #[command(flatten)]
-    Review(reviews::Command),
+    Admin(commands::admin::Command),
+    /// Check the installation, and say how to mend it
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Send spooled hook calls to SIGHTLINE_URL; started by a hook
+    #[command(hide = true)]
+    Forward,
     /// Time the parts of building a folder's graph; used by `cargo xtask bench`
     #[command(hide = true)]
     Measure {
@@ -63,14 +105,20 @@ enum Command {
 #[derive(Args, Clone)]
 pub struct ServeOptions {
     /// The address to listen on
-    #[arg(long, default_value = "127.0.0.1")]
+    #[arg(long, env = "SIGHTLINE_HOST", default_value = "127.0.0.1")]
     pub host: String,
     /// The port to listen on; 0 takes any free one
-    #[arg(long, default_value_t = 4747)]
+    #[arg(long, env = "SIGHTLINE_PORT", default_value_t = 4747)]
     pub port: u16,
     /// Do not open a browser
     #[arg(long)]
     pub no_open: bool,
+    /// Find the agents' logs on this machine, and follow them
+    #[arg(long, env = "SIGHTLINE_DISCOVER", value_parser = clap::builder::BoolishValueParser::new())]
+    pub discover: bool,
+    /// Serve a team: accept named tokens, and open no path that a client names
+    #[arg(long, env = "SIGHTLINE_TEAM", value_parser = clap::builder::BoolishValueParser::new())]
+    pub team: bool,
     /// Started by another command: take any free port if this one is busy, and print no token
     #[arg(long, hide = true)]
     pub detached: bool,
@@ -96,9 +144,26 @@ impl Cli {
             Command::Import { paths, code, json } => commands::import::run(&paths, &code, json),
             Command::Report(options) => commands::report::run(&options),
             Command::Graph { dir, detail } => commands::graph::run(&dir, &detail),
-            Command::Live(command) => command.run(),
-            Command::Query(command) => command.run(),
-            Command::Review(command) => command.run(),
+            Command::Connect(options) => commands::connect::run(options),
+            Command::Hook { .. } => unreachable!("hooks are taken before the command line is parsed"),
+            Command::Watch(options) => commands::watch::run(options),
+            Command::Mcp { repo } => commands::query::mcp(repo),
+            Command::Query { graphql, variables } => commands::query::graphql(&graphql, variables.as_deref()),
+            Command::Export { session, format, output } => commands::query::export(&session, &format, &output),
+            Command::Coverage { report, repo } => commands::query::coverage(&report, &repo),
+            Command::Admin(command) => commands::admin::run(command),
+            Command::Doctor => commands::doctor::run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    shell,
+                    &mut <Self as clap::CommandFactory>::command(),
+                    "sightline",
+                    &mut script,
+                );
+                commands::print_line(String::from_utf8_lossy(&script))
+            }
+            Command::Forward => crate::hook::forward(),
             Command::Measure { part, dir } => commands::measure::run(part, &dir),
         }
     }

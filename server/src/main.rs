@@ -2,21 +2,26 @@
 
 mod allocator;
 mod cli;
-mod client;
 mod commands;
-mod data_folder;
+mod config;
 mod demo;
+mod hook;
 mod http;
-mod live;
-mod query;
-mod reviews;
+mod service;
 
-use clap::Parser;
 use std::process::ExitCode;
 
+use clap::Parser;
+
 fn main() -> ExitCode {
+    let configured = config::load();
+    // Before the parser, which exits with 2 on a mistake: agents take that as "block the tool".
+    if hook::is_asked_for() {
+        hook::run(configured);
+        return ExitCode::SUCCESS;
+    }
     allocator::share_with_tree_sitter();
-    match cli::Cli::parse().run() {
+    match configured.and_then(|()| cli::Cli::parse().run()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has seen enough, as `head` does.
         Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,

@@ -1,26 +1,20 @@
 //! `cargo xtask test`: the quick checks first, so that a slip is found in seconds.
 
 use crate::process::{command, root, run, target_folder};
+use crate::python::Python;
 use crate::setup;
 use crate::wasm_toolchain::TARGET;
 use anyhow::{Result, ensure};
 use std::process::Command;
 
-/// The one piece of Python: the repository that the demo works on.
-const PYTHON: &str = "server/src/demo/shop";
-
 pub fn run_all() -> Result<()> {
     let toolchain = setup::essentials()?;
     setup::rust_linters()?;
     setup::node_packages()?;
-    let (python_tools, browser) = (setup::python_tools()?, setup::browser()?);
+    let (python, browser) = (Python::set_up()?, setup::browser()?);
 
     run(&mut command("cargo fmt --all --check"))?;
-    let python = |tool: &str, arguments: &[&str]| {
-        run(Command::new(python_tools.join(tool)).args(arguments).current_dir(root().join(PYTHON)))
-    };
-    python("ruff", &["check", "--no-cache"])?;
-    python("mypy", &["--strict", "--cache-dir=/dev/null", "shop"])?;
+    python.lint()?;
     run(&mut command("npx eslint --max-warnings 0"))?;
     run(&mut command("npx tsc"))?;
     run(
@@ -31,13 +25,31 @@ pub fn run_all() -> Result<()> {
         .args(["clippy", "--locked", "--package=sightline-frontend", "--target", TARGET, "--", "--deny=warnings"])
         .current_dir(root()))?;
 
-    // This also builds the binary, with its pages, that the browser tests drive.
-    test(command("cargo test --locked --workspace --no-fail-fast").env_remove("SIGHTLINE_SKIP_BUNDLE"))?;
+    // This also builds the binary, with its pages, that the Python and browser tests drive.
+    test(
+        command("cargo test --locked --workspace --no-fail-fast")
+            .env_remove("SIGHTLINE_SKIP_BUNDLE")
+            .env("PATH", python.path()?),
+    )?;
+    let server = target_folder().join("debug/sightline");
+    python.test_runs(&server)?.iter_mut().try_for_each(test)?;
     let mut playwright = command("npx playwright test --config end2end");
-    playwright
-        .env("SIGHTLINE_BINARY", target_folder().join("debug/sightline"))
-        .envs(browser.map(|path| ("SIGHTLINE_TEST_BROWSER", path)));
+    playwright.env("SIGHTLINE_BINARY", server).envs(browser.map(|path| ("SIGHTLINE_TEST_BROWSER", path)));
     test(&mut playwright)
+}
+
+pub fn python_alone() -> Result<()> {
+    let python = Python::set_up()?;
+    python.lint()?;
+    let server = match std::env::var_os("SIGHTLINE_BINARY") {
+        Some(binary) => std::path::absolute(binary)?,
+        None => {
+            setup::essentials()?;
+            run(&mut command("cargo build --locked --package sightline"))?;
+            target_folder().join("debug/sightline")
+        }
+    };
+    python.test_runs(&server)?.iter_mut().try_for_each(test)
 }
 
 /// Results belong on standard output.

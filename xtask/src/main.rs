@@ -1,10 +1,11 @@
-//! The project's chores: `cargo xtask run`, `test` and `bench`.
+//! The project's chores: `cargo xtask run`, `test`, `python` and `bench`.
 
 mod bench;
 mod checks;
 #[path = "../../crates/store/src/programs.rs"]
 mod postgres;
 mod process;
+mod python;
 mod setup;
 mod wasm_toolchain;
 
@@ -15,6 +16,7 @@ use std::process::{Command, ExitCode};
 const USAGE: &str = "usage: cargo xtask COMMAND
   run [ARGS]   set up what is missing, build sightline and run it with ARGS
   test         run every check: formatting, lints, types, then the tests
+  python       run the Python checks alone, against SIGHTLINE_BINARY or else a new build
   bench        print the figures in docs/figures.md";
 
 fn main() -> ExitCode {
@@ -35,6 +37,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
             .exec()
             .into()),
         Some(("test", [])) => checks::run_all(),
+        Some(("python", [])) => checks::python_alone(),
         Some(("bench", parts)) => bench::run(parts),
         _ => bail!(USAGE),
     }

@@ -5,10 +5,7 @@ use crate::process::{command, root, run, succeeds_within, target_folder};
 use crate::wasm_toolchain::{self, FALLBACK_VERSION, TARGET, Toolchain};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
-
-const PYTHON_TOOLS: [&str; 2] = ["ruff==0.17.*", "mypy==2.5.*"];
 
 fn has(program: &str) -> bool {
     which::which(program).is_ok()
@@ -98,19 +95,12 @@ pub fn node_packages() -> Result<()> {
     Ok(())
 }
 
-/// The folder that has `ruff` and `mypy`.
-pub fn python_tools() -> Result<PathBuf> {
-    let folder = wasm_toolchain::cache_folder().join("python-tools");
-    let (stamp, wanted) = (folder.join("installed"), PYTHON_TOOLS.join(" "));
-    if std::fs::read_to_string(&stamp).ok().as_ref() != Some(&wanted) {
-        if !command("python3 -m ensurepip --version").output().is_ok_and(|it| it.status.success()) {
-            install("Python", "python3 python3-venv", &advice("python", "python3 python3-venv"))?;
-        }
-        run(command("python3 -m venv --clear").arg(&folder))?;
-        run(Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(PYTHON_TOOLS))?;
-        std::fs::write(stamp, wanted)?;
+/// A Python that can make virtual environments.
+pub fn python() -> Result<()> {
+    if !command("python3 -m ensurepip --version").output().is_ok_and(|it| it.status.success()) {
+        install("Python", "python3 python3-venv", &advice("python", "python3 python3-venv"))?;
     }
-    Ok(folder.join("bin"))
+    Ok(())
 }
 
 /// The browser for the tests; `None` stands for Playwright's own.

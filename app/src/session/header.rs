@@ -1,64 +1,39 @@
 //! The task, the verdict in three counts, and the strip that is also the scrubber.
 
-use super::Place;
-use super::timeline::tone;
+use crate::blocks::labels;
 use crate::live::Live;
-use crate::parts::{Headlines, VerdictBadge, duration};
+use crate::place::Place;
 use leptos::prelude::*;
 use leptos_meta::Title;
-use sightline_model::text::count;
-use sightline_model::{SessionView, Step};
-
-/// More bars than this would be thinner than a pixel or two.
-const MAX_BARS: usize = 320;
+use sightline_model::page::Screen;
 
 #[component]
-pub(super) fn Header(view: Memo<SessionView>, place: Place, live: Live) -> impl IntoView {
-    let summary = Memo::new(move |_| view.read().summary.clone());
-    let facts = move || {
-        let summary = summary.read();
-        let commit = summary.base.commit.as_ref().map(|commit| {
-            format!("{} {commit:.7}", summary.base.branch.as_ref().map_or("at".into(), |it| format!("{it} at")))
-        });
-        let length = summary.started.zip(summary.ended).map(|(started, ended)| duration(started, ended));
-        let parts = [
-            summary.repository.clone(),
-            commit,
-            Some(summary.format.clone()),
-            Some(count(summary.steps, "step")),
-            length,
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    };
+pub(super) fn Header(screen: RwSignal<Screen>, place: Place, live: Live, is_playing: RwSignal<bool>) -> impl IntoView {
+    let (title, headlines) =
+        (Memo::new(move |_| screen.read().title.clone()), Memo::new(move |_| screen.read().headlines.clone()));
+    let opened_with = screen.read_untracked().steps;
+    let is_live = move || screen.read().steps != opened_with && !live.is_lost.get();
     view! {
-        <Title text=move || format!("{} · Sightline", summary.read().title) />
+        <Title text=move || format!("{} · Sightline", title.read()) />
         <header class="summary">
             <div class="task">
-                <h1 title=move || summary.read().title.clone()>{move || summary.read().title.clone()}</h1>
-                <p class="muted">
-                    {facts}
-                    {move || (live.updates.get() > 0 && !live.is_lost.get()).then(|| view! { <span class="green">" · ● live"</span> })}
-                </p>
+                <h1 title=title>{title}</h1>
+                <p class="muted">{move || screen.read().facts.clone()}<span class="green">{move || is_live().then_some(" · ● live")}</span></p>
             </div>
-            <div class="headlines">
-                {move || summary.read().counts.map(|counts| view! { <VerdictBadge verdict=counts.verdict /><Headlines counts /> })}
+            <div class="headlines">{move || labels(headlines.get())}</div>
+            <div class="scrubber">
+                <button class:on=is_playing on:click=move |_| is_playing.update(|it| *it = !*it)>{move || if is_playing.get() { "Pause" } else { "Play" }}</button>
+                <Strip screen place />
             </div>
-            <Strip view place />
         </header>
     }
+    .into_any()
 }
 
 #[component]
-fn Strip(view: Memo<SessionView>, place: Place) -> impl IntoView {
-    let total = Memo::new(move |_| view.read().steps.len() as u32);
-    let selected = move || place.selection.read().step;
-    let bars = move || {
-        let view = view.read();
-        // A bar that stands for several steps shows the one that matters most.
-        let weight = |step: &&Step| ["failed", "edit", "test", "read"].iter().rev().position(|it| *it == tone(step));
-        let bar = |steps: &[Step]| view! { <i class=steps.iter().max_by_key(weight).map(tone) style:flex-grow=steps.len().to_string()></i> };
-        view.steps.chunks(view.steps.len().div_ceil(MAX_BARS).max(1)).map(bar).collect_view()
-    };
+fn Strip(screen: RwSignal<Screen>, place: Place) -> impl IntoView {
+    let (total, bars) = (Memo::new(move |_| screen.read().steps), Memo::new(move |_| screen.read().bars.clone()));
+    let bar = |(tone, steps): (String, u32)| view! { <i class=tone style:flex-grow=steps.to_string()></i> };
     let scrub = move |event: leptos::ev::PointerEvent| {
         let bounds = event_target::<web_sys::Element>(&event).get_bounding_client_rect();
         let share = (f64::from(event.client_x()) - bounds.left()) / bounds.width();
@@ -67,10 +42,10 @@ fn Strip(view: Memo<SessionView>, place: Place) -> impl IntoView {
         }
     };
     let nudge = move |event: leptos::ev::KeyboardEvent| {
-        let current = selected().unwrap_or(total.get());
+        let current = place.step().unwrap_or(total.get());
         let wanted = match event.key().as_str() {
             "ArrowLeft" => current.saturating_sub(1),
-            "ArrowRight" => current + 1,
+            "ArrowRight" => current.saturating_add(1),
             "Home" => 1,
             "End" => total.get(),
             _ => return,
@@ -79,23 +54,18 @@ fn Strip(view: Memo<SessionView>, place: Place) -> impl IntoView {
             place.scrub_to(wanted);
         }
     };
-    let percent = move |steps: u32| format!("{}%", f64::from(steps) * 100.0 / f64::from(total.get().max(1)));
+    let percent = move |steps: u32| {
+        let hundredths = u64::from(steps) * 10_000 / u64::from(total.get().max(1));
+        format!("{}.{:02}%", hundredths / 100, hundredths % 100)
+    };
     view! {
         <div
-            class="strip"
-            class:dense=move || { total.get() > 100 }
-            role="slider"
-            tabindex="0"
-            aria-label="Step"
-            aria-valuemin="0"
-            aria-valuemax=total
-            aria-valuenow=move || selected().unwrap_or(total.get())
-            on:pointerdown=scrub
-            on:pointermove=scrub
-            on:keydown=nudge
+            class="strip" class:dense=move || { total.get() > 100 } role="slider" tabindex="0" aria-label="Step"
+            aria-valuemin="0" aria-valuemax=total aria-valuenow=move || place.step().unwrap_or(total.get())
+            on:pointerdown=scrub on:pointermove=scrub on:keydown=nudge
         >
-            {bars}
-            {move || selected().filter(|step| (1..=total.get()).contains(step)).map(|step| view! { <b style:left=percent(step - 1) style:width=percent(1)></b> })}
+            {move || bars.get().into_iter().map(bar).collect_view()}
+            {move || place.step().filter(|step| (1..=total.get()).contains(step)).map(|step| view! { <b style:left=percent(step - 1) style:width=percent(1)></b> })}
         </div>
     }
 }

@@ -2,98 +2,77 @@
 
 mod header;
 mod keys;
-mod overview;
-mod place;
-mod sections;
-mod step;
-mod symbol;
 mod timeline;
 
+use crate::blocks::{Blocks, Failure};
 use crate::graph::GraphPane;
 use crate::live::{Live, LostConnection};
-use crate::parts::Failure;
-use crate::queries::{load, query_string};
+use crate::place::Place;
+use crate::queries::{load, loading};
+use leptos::html::Aside;
 use leptos::prelude::*;
-use leptos::reactive::computed::ScopedFuture;
 use leptos_router::hooks::use_params_map;
-pub(crate) use place::Place;
-use sightline_model::{Scene, SessionView, url_encode};
+use sightline_model::page::{Screen, Timeline};
+use sightline_model::url_encode;
 
 #[component]
 pub(crate) fn SessionPage() -> impl IntoView {
     let params = use_params_map();
     let id = Memo::new(move |_| params.read().get("id").unwrap_or_default());
     // Everything inside belongs to one session, and starts afresh for another.
-    move || view! { <Screen id=id.get() /> }
-}
-
-/// The latest value that arrived whole, so that a failed refetch does not blank the screen.
-fn latest<T: Clone + Send + Sync + 'static>(resource: Resource<Result<T, String>>) -> Signal<Option<T>> {
-    let kept = RwSignal::new(None);
-    Effect::new(move || {
-        if let Some(Ok(value)) = resource.get() {
-            kept.set(Some(value));
-        }
-    });
-    kept.into()
+    move || view! { <Session data=format!("/api/sessions/{}", url_encode(&id.read())) /> }
 }
 
 #[component]
-fn Screen(id: String) -> impl IntoView {
-    let (live, place, fit_requests) = (Live::new(), Place::of(&id), RwSignal::new(0));
-    let address = StoredValue::new(format!("/api/sessions/{}", url_encode(&id)));
-    let view = load::<SessionView>(move || live.updates.with(|_| address.get_value()));
-    let scene = load::<Scene>(move || {
-        live.updates.with(|_| format!("{}/scene?{}", address.get_value(), query_string(&place.selection.read())))
+fn Session(data: String) -> impl IntoView {
+    let (live, place, data, around) =
+        (Live::new(), Place::new(), StoredValue::new(data), RwSignal::new(None::<(Option<u32>, u32)>));
+    let screen_url = Memo::new(move |_| place.carried_to(&format!("{}/screen", data.read_value()), |_| true, &[]));
+    let timeline_url = Memo::new(move |_| {
+        // Where the reader scrolled to holds until another step is chosen.
+        let around = around
+            .get()
+            .filter(|(step, _)| *step == place.step())
+            .map(|(_, unit)| unit.to_string())
+            .unwrap_or_default();
+        place.carried_to(
+            &format!("{}/timeline", data.read_value()),
+            |key| ["step", "show", "find", "unfold"].contains(&key),
+            &[("around", &around)],
+        )
     });
-    let (kept_view, kept_scene) = (latest(view), latest(scene));
-    let first_cursor = Memo::new(move |first: Option<&Option<i64>>| {
-        first.copied().flatten().or(kept_view.read().as_ref().map(|view| view.cursor))
-    });
-    live.follow(move || Some(format!("/api/sessions/{}/stream?after={}", url_encode(&id), first_cursor.get()?)));
-    keys::listen(place, kept_view, fit_requests);
+    let screen = load::<Screen>(move || live.updates.with(|_| screen_url.get()));
+    let timeline = load::<Timeline>(move || live.updates.with(|_| timeline_url.get()));
 
-    let first_view = move || {
+    let content = move || {
         Suspend::new(async move {
-            // Later fetches flow in through signals; building the screen again would lose its scroll and camera.
-            let (first, first_scene) = ScopedFuture::new_untracked(async move { (view.await, scene.await) }).await;
-            match first {
-                Err(message) => view! { <Failure message /> }.into_any(),
-                Ok(first) => {
-                    let view = Memo::new(move |_| kept_view.get().unwrap_or_else(|| first.clone()));
-                    let shown = RwSignal::new(first_scene);
-                    Effect::new(move |_| {
-                        scene.get().filter(|it| it.is_ok() || !live.is_lost.get_untracked()).map(|it| shown.set(it))
-                    });
-                    view! {
-                        <header::Header view place live />
-                        <timeline::Timeline view place />
-                        <GraphPane scene=kept_scene place fit_requests />
-                        <aside class="details" aria-label="Details" tabindex="0">{move || details(view, shown.get(), place)}</aside>
-                    }
-                    .into_any()
-                }
+            let ((screen, error), (timeline, _)) = (live.keep(screen).await, live.keep(timeline).await);
+            if screen.read_untracked().title.is_empty() {
+                return view! { <Failure message=error.get_untracked().unwrap_or_default() /> }.into_any();
             }
+            let (cursor, is_playing, details) =
+                (screen.read_untracked().cursor, RwSignal::new(false), NodeRef::<Aside>::new());
+            live.follow(move || Some(format!("{}/stream?after={cursor}", data.read_value())));
+            keys::listen(place, screen, is_playing);
+            let subject = Memo::new(move |_| ["step", "focus", "mode", "edge", "panel"].map(|key| place.get(key)));
+            Effect::new(move || subject.with(|_| details.get().into_iter().for_each(|pane| pane.set_scroll_top(0))));
+            view! {
+                <header::Header screen place live is_playing />
+                <timeline::Steps timeline screen place around />
+                <GraphPane drawing=Memo::new(move |_| screen.read().drawing.clone()) />
+                <aside class="details blocks" aria-label="Details" tabindex="0" data-step=move || screen.read().step node_ref=details>
+                    {move || error.get().map(|message| view! { <Failure message /> })}
+                    <Blocks blocks=Signal::derive(move || if error.read().is_some() { Vec::new() } else { screen.read().details.clone() }) />
+                    <keys::KeyHelp />
+                </aside>
+            }
+            .into_any()
         })
     };
     view! {
         <main class="session">
             <LostConnection live />
-            <Transition fallback=|| view! { <p class="failure muted">"Loading…"</p> }>{first_view}</Transition>
+            <Transition fallback=loading>{content}</Transition>
         </main>
-    }
-}
-
-fn details(view: Memo<SessionView>, scene: Result<Scene, String>, place: Place) -> AnyView {
-    match scene {
-        Err(message) => view! { <Failure message /> }.into_any(),
-        Ok(Scene { symbol: Some(symbol), selection, .. }) => {
-            view! { <symbol::SymbolDetails symbol at=selection.step place /> }.into_any()
-        }
-        Ok(Scene { step: Some((step, detail)), .. }) => {
-            let prompt = view.read().turns.iter().find(|turn| turn.number == step.turn).map(|turn| turn.prompt.clone());
-            view! { <step::StepDetails step detail prompt=prompt.unwrap_or_default() place /> }.into_any()
-        }
-        Ok(_) => view! { <overview::Overview view=view.get() place /> }.into_any(),
     }
 }

@@ -1,160 +1,85 @@
-//! The steps, grouped by turn, with subagents and inherited history folded.
+//! The steps. Those near the viewport are asked for and mounted, however many there are.
 
-use super::Place;
-use super::place::Filter;
-use crate::parts::{Prose, VerdictBadge};
+use crate::blocks::{Blocks, keyed, label, prose};
+use crate::place::{Place, at_step};
+use leptos::html::Div;
 use leptos::prelude::*;
-use sightline_model::text::{count, one_line};
-use sightline_model::{ActionKind, Outcome, SessionView, Step, TurnView};
+use sightline_model::page::{Screen, Timeline, TimelineRow};
 
-/// The class that colours a step, here and in the strip.
-pub(super) fn tone(step: &Step) -> &'static str {
-    match step.kind {
-        _ if step.outcome == Outcome::Failed => "failed",
-        kind if kind.is_edit() => "edit",
-        ActionKind::Test => "test",
-        ActionKind::Analyze => "read",
-        _ => "other",
-    }
-}
-
-#[derive(Clone, PartialEq)]
-enum Row {
-    Turn(TurnView),
-    Marker(String),
-    Step(Step),
-    Fold(&'static str, Vec<Step>),
-}
-
-impl Row {
-    /// Changes whenever the row would be drawn differently, and only then.
-    fn key(&self) -> String {
-        let of_step = |it: &Step| format!("{}{}{}{}", it.number, tone(it), it.sentence, it.note);
-        match self {
-            Self::Turn(turn) => {
-                format!("turn {} {:?} {}", turn.number, turn.verdict.map(|it| it.as_str()), turn.prompt.len())
-            }
-            Self::Marker(text) => text.clone(),
-            Self::Step(step) => of_step(step),
-            Self::Fold(_, steps) => steps.iter().map(of_step).collect(),
-        }
-    }
-}
-
-/// Marks a fold of steps that all say the same, and which is labelled by that.
-const REPEATS: &str = "";
-
-fn rows(view: &SessionView, filter: Filter) -> Vec<Row> {
-    let (mut rows, mut turns) = (Vec::new(), view.turns.iter().filter(|turn| !turn.prompt.is_empty()).peekable());
-    let folds = filter == Filter::All;
-    for step in view.steps.iter().filter(|step| filter.keeps(step)) {
-        while let Some(turn) = turns.next_if(|turn| turn.number <= step.turn) {
-            rows.extend(
-                (folds && !step.inherited || turn.number == step.turn && !folds).then(|| Row::Turn(turn.clone())),
-            );
-        }
-        let segment = view.segments.iter().find(|segment| folds && segment.first_step == step.number);
-        rows.extend(
-            segment.map(|it| Row::Marker(format!("From step {}: other code, after {}", it.first_step, it.cause))),
-        );
-        rows.extend(
-            (folds && step.after_compaction)
-                .then(|| Row::Marker(format!("Context compacted before step {}", step.number))),
-        );
-        let fold =
-            if step.inherited { Some("Inherited from the parent session") } else { step.parent.map(|_| "Subagent") };
-        match (fold.filter(|_| folds), rows.last_mut()) {
-            (Some(label), Some(Row::Fold(open, steps))) if *open == label => steps.push(step.clone()),
-            (Some(label), _) => rows.push(Row::Fold(label, vec![step.clone()])),
-            (None, Some(Row::Fold(REPEATS, steps))) if steps[0].sentence == step.sentence => steps.push(step.clone()),
-            (None, Some(Row::Step(first))) if folds && first.sentence == step.sentence && tone(first) == "other" => {
-                let repeats = Row::Fold(REPEATS, vec![first.clone(), step.clone()]);
-                rows.splice(rows.len() - 1.., [repeats]);
-            }
-            (None, _) => rows.push(Row::Step(step.clone())),
-        }
-    }
-    rows.extend(turns.filter(|_| folds).cloned().map(Row::Turn));
-    rows
-}
+/// The height of one unit in pixels.
+const UNIT: u32 = 28;
+/// The window is moved when the viewport comes this near its end, in units.
+const MARGIN: u32 = 20;
 
 #[component]
-pub(super) fn Timeline(view: Memo<SessionView>, place: Place) -> impl IntoView {
-    let rows = Memo::new(move |_| rows(&view.read(), place.filter.get()));
-    let selected = Selector::new(move || place.selection.read().step);
+pub(super) fn Steps(
+    timeline: RwSignal<Timeline>,
+    screen: RwSignal<Screen>,
+    place: Place,
+    around: RwSignal<Option<(Option<u32>, u32)>>,
+) -> impl IntoView {
+    let (pane, overview, selected) =
+        (NodeRef::<Div>::new(), Memo::new(move |_| place.overview()), Memo::new(move |_| place.step()));
+    let visible = |pane: &web_sys::HtmlDivElement| {
+        (pane.scroll_top() as u32 / UNIT, (pane.scroll_top() + pane.client_height()) as u32 / UNIT)
+    };
+    let on_scroll = move |_| {
+        let Some((first, last)) = pane.get_untracked().as_ref().map(visible) else { return };
+        let Timeline { height, rows, .. } = &*timeline.read_untracked();
+        let (start, end) = (rows.first().map_or(0, |it| it.top), rows.last().map_or(0, |it| it.top + it.height));
+        if start > 2 && first < start + MARGIN || end < *height && last + MARGIN > end {
+            around.set(Some((selected.get_untracked(), (first + last) / 2 / MARGIN * MARGIN)));
+        }
+    };
+    let (top, height) = (Memo::new(move |_| timeline.read().selected), Memo::new(move |_| timeline.read().height));
     Effect::new(move |_| {
-        let row = document().get_element_by_id(&format!("step-{}", place.selection.read().step?))?;
-        let options = web_sys::ScrollIntoViewOptions::new();
-        options.set_block(web_sys::ScrollLogicalPosition::Nearest);
-        request_animation_frame(move || row.scroll_into_view_with_scroll_into_view_options(&options));
+        let (top, pane) = (top.get()?, pane.get()?);
+        request_animation_frame(move || {
+            let (first, last) = visible(&pane);
+            if top <= first || top + 1 >= last {
+                pane.set_scroll_top((top.saturating_sub((last - first) / 2) * UNIT) as i32);
+            }
+        });
         Some(())
     });
-    let filter = move |(filter, name): (Filter, &'static str)| {
-        view! { <a class="button" class:on=move || place.filter.get() == filter href=move || place.link_with(&place.selection.read(), filter)>{name}</a> }
-    };
-    let draw = move |row: Row| match row {
-        Row::Turn(turn) => view! {
-            <div class="turn" title=one_line(&turn.prompt, 1000)>
-                <p><b>"You "</b>{one_line(&turn.prompt, 300)}</p>
-                {turn.verdict.map(|verdict| view! { <VerdictBadge verdict /> })}
-            </div>
+    // Someone who is at the end of a live session stays there.
+    Effect::new(move |before: Option<u32>| {
+        let (height, pane) = (height.get(), pane.get_untracked());
+        let is_at_end = |pane: &web_sys::HtmlDivElement| {
+            before.is_some_and(|before| before < height && visible(pane).1 + 1 >= before)
+        };
+        if let Some(pane) = pane
+            .filter(|pane| is_at_end(pane) && untrack(|| selected.get().is_none() && place.get("unfold").is_empty()))
+        {
+            request_animation_frame(move || pane.set_scroll_top((height * UNIT) as i32));
         }
-        .into_any(),
-        Row::Marker(text) => view! { <div class="marker muted">{text}</div> }.into_any(),
-        Row::Step(step) => view! { <StepRow step place selected=selected.clone() /> }.into_any(),
-        Row::Fold(label, steps) => view! { <Fold label steps place selected=selected.clone() /> }.into_any(),
+        height
+    });
+    let is_selected = Selector::new(move || selected.get());
+    let row = move |(_, TimelineRow { top, height, step, toggle, label: main, note }): (u64, TimelineRow)| {
+        let (style, is_selected) = (format!("top:{}px;height:{}px", top * UNIT, height * UNIT), is_selected.clone());
+        let href = move || {
+            step.map(|step| at_step(&overview.read(), step)).or_else(|| Some(place.with("unfold", toggle.as_ref()?)))
+        };
+        let is_selected = move || step.is_some() && is_selected.selected(&step);
+        view! {
+            <a id=step.map(|step| format!("step-{step}")) class=main.class title=main.title style=style href=href data-selected=is_selected>
+                {step.map(|step| view! { <span class="number">{step}</span><i></i> })}
+                <span class="sentence">{prose(&main.text)}</span>
+                {label(note)}
+            </a>
+        }
     };
     view! {
         <section class="timeline" aria-label="Timeline">
-            <div class="filters">{Filter::ALL.map(filter).collect_view()}</div>
-            <div class="rows" tabindex="0">
-                <For each=move || rows.get() key=Row::key children=draw />
-                {move || rows.read().is_empty().then(|| view! { <p class="marker muted">"No such steps."</p> })}
+            <div class="filters"><Blocks blocks=Signal::derive(move || screen.read().filters.clone()) /></div>
+            <div class="steps" tabindex="0" node_ref=pane on:scroll=on_scroll>
+                <div style:height=move || format!("{}px", height.get() * UNIT)>
+                    <For each=move || keyed(timeline.read().rows.clone()) key=|(key, _)| *key children=row />
+                </div>
+                {move || (height.get() == 0).then(|| view! { <p class="nothing muted">"No such steps."</p> })}
             </div>
         </section>
     }
-}
-
-#[component]
-fn Fold(label: &'static str, steps: Vec<Step>, place: Place, selected: Selector<Option<u32>>) -> impl IntoView {
-    let numbers = steps.first().map_or(0, |it| it.number)..=steps.last().map_or(0, |it| it.number);
-    let label = if label == REPEATS { steps[0].sentence.replace('`', "") } else { label.to_owned() };
-    let tally = |word: &str, wanted: &str| {
-        Some(steps.iter().filter(|it| tone(it) == wanted).count())
-            .filter(|&it| it > 0)
-            .map(|it| format!(", {}", count(it, word)))
-    };
-    view! {
-        <details open=move || place.selection.read().step.is_some_and(|step| numbers.contains(&step))>
-            <summary class="muted">
-                {format!("{label}: {}{}", count(steps.len(), "step"), tally("edit", "edit").unwrap_or_default())}
-                <span class="red">{tally("failure", "failed")}</span>
-            </summary>
-            {steps.clone().into_iter().map(|step| view! { <StepRow step place selected=selected.clone() /> }).collect_view()}
-        </details>
-    }
-}
-
-#[component]
-fn StepRow(step: Step, place: Place, selected: Selector<Option<u32>>) -> impl IntoView {
-    let number = step.number;
-    let note = if step.outcome == Outcome::Failed && step.kind != ActionKind::Test {
-        "failed".into()
-    } else {
-        step.note.clone()
-    };
-    view! {
-        <a
-            id=format!("step-{number}")
-            class=format!("step {}", tone(&step))
-            data-selected=move || selected.selected(&Some(number))
-            href=move || place.step_link(number)
-            title=step.sentence.replace('`', "")
-        >
-            <span class="number">{number}</span>
-            <i></i>
-            <span class="sentence"><Prose text=step.sentence.clone() /></span>
-            <span class="note">{note}</span>
-        </a>
-    }
+    .into_any()
 }

@@ -65,15 +65,21 @@ pub(crate) fn digest(value: &Value) -> String {
     NodeId::of(&[&sorted.to_string()]).to_string()
 }
 
-/// Spells the `type` and `role` of a record, and of the messages and blocks in it, as the agents do.
+/// Spells the keywords of a record, and of the messages and blocks in it, as the agents do.
 pub(crate) fn normalise_keywords(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(normalise_keywords),
         Value::Object(entries) => {
             for (key, value) in entries {
                 match (key.as_str(), value) {
-                    ("type" | "role", Value::String(keyword)) => *keyword = keyword.trim().to_ascii_lowercase(),
-                    ("payload" | "message" | "messages" | "content" | "data", inner) => normalise_keywords(inner),
+                    ("type" | "role" | "status" | "source", Value::String(keyword)) => {
+                        *keyword = keyword.trim().to_ascii_lowercase()
+                    }
+                    (
+                        "payload" | "message" | "messages" | "content" | "data" | "info" | "parts" | "state" | "steps"
+                        | "history" | "toolCalls",
+                        inner,
+                    ) => normalise_keywords(inner),
                     _ => {}
                 }
             }
@@ -99,6 +105,17 @@ pub(crate) fn clean_escapes(text: &str) -> std::borrow::Cow<'_, str> {
         };
     }
     if copied == 0 { text.into() } else { (cleaned + &text[copied..]).into() }
+}
+
+/// The milliseconds from one time to a later one.
+pub(crate) fn elapsed(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<u64> {
+    end?.duration_since(start?).as_millis().try_into().ok()
+}
+
+/// The number after the last place where `label` stands in a text.
+pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
+    let rest = text.rsplit_once(label)?.1.trim_start();
+    rest[..rest.find(|it: char| !it.is_ascii_digit() && it != '-').unwrap_or(rest.len())].parse().ok()
 }
 
 #[cfg(test)]

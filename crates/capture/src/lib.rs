@@ -3,14 +3,20 @@
 mod formats;
 mod json;
 mod lines;
+mod merge;
 mod patch;
 mod reader;
 mod redact;
+mod tools;
 mod transcript;
 
-pub use formats::events::{EVENTS_FORMAT, EVENTS_SOURCE, EventBatch, Rejection, parse_events};
+pub use formats::events::{EventBatch, Rejection, parse_events};
+pub use formats::hooks::{Agent, Hook, Moment};
+pub use formats::otlp::{self, Span};
+pub use formats::watched::{Happening, Observation};
 pub use formats::{format_names, transcript};
+pub use lines::UNFINISHED;
 pub use patch::{Hunk, parse_agent_patch, parse_unified_diff};
-pub use reader::{Identity, LogReader, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
-pub use redact::redact;
+pub use reader::{Batch, Bookmark, Identity, LogReader, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
+pub use redact::{redact, redact_value};
 pub use transcript::*;

@@ -6,6 +6,8 @@ use serde_json::Value;
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 
+pub const UNFINISHED: &str = "it is unfinished, and may still be being written";
+
 /// A value, or why a line holds none.
 pub(crate) struct Entry {
     pub line: usize,
@@ -16,6 +18,8 @@ pub(crate) struct JsonStream<'a> {
     input: Box<dyn BufRead + Send + 'a>,
     line: usize,
     is_first: bool,
+    is_document: bool,
+    pub began_as_json: bool,
     ready: VecDeque<Entry>,
 }
 
@@ -26,8 +30,19 @@ impl<'a> JsonStream<'a> {
             input: Box::new(BufReader::with_capacity(1 << 16, decoded)),
             line: 0,
             is_first: true,
+            is_document: false,
+            began_as_json: false,
             ready: VecDeque::new(),
         }
+    }
+
+    /// The rest of a file of lines.
+    pub fn after(line: usize, input: impl Read + Send + 'a) -> Self {
+        Self { line, is_first: false, ..Self::new(input) }
+    }
+
+    pub fn lines_read(&self) -> Option<usize> {
+        (!self.is_document).then_some(self.line)
     }
 
     pub fn next(&mut self) -> Result<Option<Entry>, ReadError> {
@@ -47,7 +62,9 @@ impl<'a> JsonStream<'a> {
             }
             let opens_document = matches!(content, "{" | "[" | "[{")
                 || content.ends_with([',', '{', '[']) && content.starts_with(['{', '[']);
+            self.began_as_json |= self.is_first && content.starts_with("{\"");
             if std::mem::take(&mut self.is_first) && opens_document {
+                self.is_document = true;
                 self.read_document(bytes)?;
             } else {
                 self.parse(content, bytes.ends_with(b"\n"));
@@ -87,11 +104,7 @@ impl<'a> JsonStream<'a> {
                 Ok(value) => self.push(value),
                 Err(error) => {
                     let half_written = error.is_eof() && !is_complete;
-                    let cause = if half_written {
-                        "it is unfinished, and may still be being written".into()
-                    } else {
-                        cause(&error)
-                    };
+                    let cause = if half_written { UNFINISHED.into() } else { cause(&error) };
                     return self.ready.push_back(Entry { line: self.line, value: Err(cause) });
                 }
             }

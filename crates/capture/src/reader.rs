@@ -4,8 +4,9 @@ use crate::formats::{self, Format};
 use crate::json::digest;
 use crate::lines::JsonStream;
 use crate::redact::redact_value;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sightline_model::{NodeId, Record};
+use sightline_model::{NodeId, Record, Source};
 use std::collections::VecDeque;
 use std::io::Read;
 
@@ -14,12 +15,15 @@ pub const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
 /// Logs open with bookkeeping; one that has not shown its format after this many lines has none.
 const MAX_LINES_TO_DETECT: usize = 1000;
 const MAX_WARNINGS: usize = 20;
+const BATCH_BYTES: usize = 2 << 20;
 pub(crate) const MAX_ID_BYTES: usize = 200;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("not a session log in a known format; the formats are {}", formats::format_names().join(", "))]
     UnknownFormat,
+    #[error("{0}; no format could be told, of {formats}", formats = formats::format_names().join(", "))]
+    Damaged(String),
     #[error("line {0} is longer than the limit of 64 MiB")]
     LineTooLong(usize),
     #[error("the JSON document is larger than the limit of 256 MiB")]
@@ -31,23 +35,64 @@ pub enum ReadError {
 }
 
 /// What a log says about which session it is.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
-    pub format: &'static str,
+    pub format: String,
     pub own_id: Option<String>,
-    /// Tells a session's own log from those of its subagents.
+    /// Tells a session's own log from those of its subagents, and from its hooks and events.
     pub source: String,
     /// A hash of the first records, which a longer version of the file shares.
     pub fingerprint: String,
-    /// Each record names its own session.
-    pub is_events: bool,
 }
 
 impl Identity {
     /// The id to use when the log's own is missing, or taken by another session.
     pub fn fallback_id(&self) -> String {
-        format!("{}-{}", self.own_id.as_deref().unwrap_or(self.format), &self.fingerprint[..8])
+        format!("{}-{:.8}", self.own_id.as_deref().unwrap_or(&self.format), self.fingerprint)
     }
+
+    pub(crate) fn in_format(self, format: &Format) -> Self {
+        Self {
+            format: format.name.into(),
+            own_id: self.own_id.filter(|id| is_usable_id(id)),
+            fingerprint: NodeId::of(&[format.name, &self.fingerprint]).to_string(),
+            ..self
+        }
+    }
+}
+
+/// Records of one source of one session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub identity: Identity,
+    pub records: Vec<Record>,
+}
+
+impl Batch {
+    /// For a batch that another program made: checks it, and redacts it again.
+    pub fn checked(self) -> Result<Self, String> {
+        let Identity { format, own_id, source, fingerprint } = &self.identity;
+        if Format::named(format).is_none() {
+            return Err(format!("`{format}` is not a format that this version knows"));
+        }
+        let ids = own_id.iter().chain([source, fingerprint]).chain(self.records.iter().map(|record| &record.id));
+        if let Some(id) = ids.into_iter().find(|id| !is_usable_id(id)) {
+            return Err(format!("the id {id:.40?} is not text of 1 to 200 bytes, with no control characters"));
+        }
+        let again = |it: Record| match serde_json::from_str(&crate::json::clean_escapes(&it.body)) {
+            Ok(value) => Ok(record(it.id, it.position, value)),
+            Err(error) => Err(format!("the record {} is not JSON: {error}", it.id)),
+        };
+        Ok(Self { records: self.records.into_iter().map(again).collect::<Result<_, _>>()?, ..self })
+    }
+}
+
+/// Where a reader stopped, for reading on when the file has grown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark {
+    identity: Identity,
+    position: i64,
+    line: usize,
 }
 
 pub struct LogReader<'a> {
@@ -58,6 +103,8 @@ pub struct LogReader<'a> {
     pending: VecDeque<(usize, Value)>,
     position: i64,
     warnings: Warnings,
+    /// Held back until the records before it have been handed out.
+    failure: Option<ReadError>,
 }
 
 #[derive(Default)]
@@ -80,7 +127,12 @@ impl<'a> LogReader<'a> {
         let (mut stream, mut head, mut warnings) = (JsonStream::new(input), Vec::new(), Warnings::default());
         let (format, first) = loop {
             let entry = stream.next()?.filter(|_| head.len() + warnings.dropped < MAX_LINES_TO_DETECT);
-            let entry = entry.ok_or(ReadError::UnknownFormat)?;
+            let Some(entry) = entry else {
+                // One document on one line, cut short.
+                let cut_short =
+                    warnings.kept.pop().filter(|_| head.is_empty() && warnings.kept.is_empty() && stream.began_as_json);
+                return Err(cut_short.map_or(ReadError::UnknownFormat, ReadError::Damaged));
+            };
             match entry.value {
                 Ok(value) => match formats::ALL.iter().find(|format| (format.recognises)(&value)) {
                     Some(format) => break (format, (entry.line, value)),
@@ -89,13 +141,41 @@ impl<'a> LogReader<'a> {
                 Err(cause) => warnings.skipped(entry.line, &cause),
             }
         };
-        let mut identity = (format.identify)(&first.1);
-        identity.format = format.name;
-        identity.own_id = identity.own_id.filter(|id| is_usable_id(id));
-        identity.fingerprint = NodeId::of(&[format.name, &identity.fingerprint]).to_string();
-        let mut reader = Self { stream, format, identity, pending: VecDeque::new(), position: 0, warnings };
+        let identity = (format.identify)(&first.1).in_format(format);
+        let mut reader =
+            Self { stream, format, identity, pending: VecDeque::new(), position: 0, warnings, failure: None };
         head.into_iter().chain([first]).for_each(|(line, value)| reader.queue(line, value));
         Ok(reader)
+    }
+
+    /// Reads what has been added to a file of lines since the bookmark.
+    pub fn resume(
+        Bookmark { identity, position, line }: Bookmark,
+        rest: impl Read + Send + 'a,
+    ) -> Result<Self, ReadError> {
+        let (format, stream) =
+            (Format::named(&identity.format).ok_or(ReadError::UnknownFormat)?, JsonStream::after(line, rest));
+        Ok(Self {
+            stream,
+            format,
+            identity,
+            pending: VecDeque::new(),
+            position,
+            warnings: Warnings::default(),
+            failure: None,
+        })
+    }
+
+    /// `None` if the file is one document, which has to be read again from its start.
+    pub fn bookmark(&self) -> Option<Bookmark> {
+        let line = self.stream.lines_read()?;
+        Some(Bookmark { identity: self.identity.clone(), position: self.position, line })
+    }
+
+    /// For a log that has no id of its own, where its file's name is one.
+    pub fn named(mut self, id: Option<&str>) -> Self {
+        self.identity.own_id = self.identity.own_id.or(id.filter(|id| is_usable_id(id)).map(str::to_owned));
+        self
     }
 
     pub fn identity(&self) -> &Identity {
@@ -106,28 +186,58 @@ impl<'a> LogReader<'a> {
         self.pending.extend((self.format.split)(value).into_iter().map(|part| (line, part)));
     }
 
-    /// The next record, and for an event the session that it names.
-    pub fn next_record(&mut self) -> Result<Option<(Option<String>, Record)>, ReadError> {
-        loop {
+    /// The next records of one session, up to about 2 MiB.
+    pub fn next_batch(&mut self) -> Result<Option<Batch>, ReadError> {
+        let (mut records, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES && self.failure.is_none() {
             let Some((line, value)) = self.pending.pop_front() else {
-                let Some(entry) = self.stream.next()? else { return Ok(None) };
-                match entry.value {
-                    Ok(value) => self.queue(entry.line, value),
-                    Err(cause) => self.warnings.skipped(entry.line, &cause),
+                match self.stream.next() {
+                    Ok(Some(entry)) => match entry.value {
+                        Ok(value) => self.queue(entry.line, value),
+                        Err(cause) => self.warnings.skipped(entry.line, &cause),
+                    },
+                    Ok(None) => break,
+                    Err(error) => self.failure = Some(error),
                 }
                 continue;
             };
-            self.position += 1;
-            if !self.identity.is_events {
-                let id =
-                    (self.format.record_id)(&value).filter(|id| is_usable_id(id)).unwrap_or_else(|| digest(&value));
-                return Ok(Some((None, record(id, self.position, value))));
+            let is_event = self.format.name == formats::events::FORMAT.name;
+            if let Some((_, fault)) = is_event.then(|| formats::events::check(&value).err()).flatten() {
+                self.warnings.skipped(line, &fault);
+                continue;
             }
-            match formats::events::accept(value, self.position) {
-                Ok((session, record)) => return Ok(Some((Some(session), record))),
-                Err((field, message)) => self.warnings.skipped(line, &format!("`{field}` {message}")),
+            let other = (self.format.switches_to)(&value).map(|identity| identity.in_format(self.format));
+            if let Some(other) = other.filter(|other| *other != self.identity) {
+                if !records.is_empty() {
+                    self.pending.push_front((line, value));
+                    break;
+                }
+                self.identity = other;
+            }
+            self.position += 1;
+            let id = (self.format.record_id)(&value).filter(|id| is_usable_id(id)).unwrap_or_else(|| digest(&value));
+            let id = if self.format.lines_repeat { format!("{id}-{}", self.position) } else { id };
+            let record = record(id, self.position, value);
+            bytes += record.body.len();
+            records.push(record);
+        }
+        match records.is_empty() {
+            true => self.failure.take().map_or(Ok(None), Err),
+            false => Ok(Some(Batch { identity: self.identity.clone(), records })),
+        }
+    }
+
+    /// All the rest, by session, in the order in which they begin.
+    pub fn read_sessions(&mut self) -> Result<Vec<(String, Source)>, ReadError> {
+        let mut sessions: Vec<(String, Source)> = Vec::new();
+        while let Some(Batch { identity, records }) = self.next_batch()? {
+            let id = identity.own_id.clone().unwrap_or_else(|| identity.fallback_id());
+            match sessions.iter_mut().find(|(known, _)| *known == id) {
+                Some((_, source)) => source.records.extend(records),
+                None => sessions.push((id, Source { name: identity.source, format: identity.format, records })),
             }
         }
+        Ok(sessions)
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -13,6 +13,40 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
 }
 
+fn may_name_a_secret(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    ["passw", "passp", "_pass", "_pwd", "secret", "token", "key", "credential"].iter().any(|word| text.contains(word))
+}
+
+/// Every match of `ISSUED` has one of these in it.
+const ISSUERS: [&str; 25] = [
+    "sk-",
+    "k_live_",
+    "k_test_",
+    "whsec_",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "AKIA",
+    "ASIA",
+    "xox",
+    "AIza",
+    "ya29.",
+    "npm_",
+    "pypi-Ag",
+    "hf_",
+    "gsk_",
+    "xai-",
+    "SG.",
+    "dop_v1_",
+    "eyJ",
+    "hooks.slack.com",
+];
+
 /// Keys that their issuer marks with a prefix.
 static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -54,20 +88,32 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let is_issued = |it: &regex::Match<'_>| {
         starts_word(it.start()) && it.as_str()[2..].contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
     };
-    spans.extend(ISSUED.find_iter(text).filter(is_issued).map(|it| it.range()));
+    // A hook has a few milliseconds, so a pattern is compiled only once a text has a word that it needs.
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    if has(&ISSUERS) {
+        spans.extend(ISSUED.find_iter(text).filter(is_issued).map(|it| it.range()));
+    }
     let group = |found: Captures<'_>| found.get(1).map(|it| it.range());
-    spans.extend(
-        AUTHORIZATION.captures_iter(text).filter(|it| looks_random(&it[1]) || it[1].ends_with('=')).filter_map(group),
-    );
-    spans.extend(ARGUMENT.captures_iter(text).filter_map(group));
-    spans.extend(URL_PASSWORD.captures_iter(text).filter_map(group));
-    spans.extend(
-        NAMED
-            .captures_iter(text)
-            .filter(|it| is_assigned_secret(text, it))
-            .filter_map(|it| Some(it.name("value")?.range())),
-    );
-    for block in PRIVATE_KEY.captures_iter(text).filter_map(group) {
+    if has(&["earer ", "Basic ", ": Token ", ": token "]) {
+        spans.extend(
+            AUTHORIZATION
+                .captures_iter(text)
+                .filter(|it| looks_random(&it[1]) || it[1].ends_with('='))
+                .filter_map(group),
+        );
+    }
+    if has(&["curl ", "mysql", "sshpass ", "Cookie: "]) {
+        spans.extend(ARGUMENT.captures_iter(text).filter_map(group));
+    }
+    if has(&["://"]) && has(&["@"]) {
+        spans.extend(URL_PASSWORD.captures_iter(text).filter_map(group));
+    }
+    if may_name_a_secret(text) {
+        let assigned = NAMED.captures_iter(text).filter(|it| is_assigned_secret(text, it));
+        spans.extend(assigned.filter_map(|it| Some(it.name("value")?.range())));
+    }
+    for block in has(&["PRIVATE KEY"]).then(|| PRIVATE_KEY.captures_iter(text)).into_iter().flatten().filter_map(group)
+    {
         let lines = KEY_MATERIAL.captures_iter(&text[block.clone()]).filter_map(group);
         spans.extend(lines.map(|line| block.start + line.start..block.start + line.end));
     }
@@ -126,7 +172,7 @@ fn is_plain_word(value: &str) -> bool {
 }
 
 /// Redacts every string in a record, also where the name that marks it as secret is its key.
-pub(crate) fn redact_value(value: &mut Value) {
+pub fn redact_value(value: &mut Value) {
     match value {
         Value::String(text) => {
             if let Cow::Owned(redacted) = redact(text) {
@@ -136,8 +182,11 @@ pub(crate) fn redact_value(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(redact_value),
         Value::Object(entries) => {
             for (key, value) in entries {
-                let is_secret =
-                    |text: &str| IS_SECRET_NAME.is_match(key) && redact(&format!("{key}: \"{text}\"")).contains(MARK);
+                let is_secret = |text: &str| {
+                    may_name_a_secret(key)
+                        && IS_SECRET_NAME.is_match(key)
+                        && redact(&format!("{key}: \"{text}\"")).contains(MARK)
+                };
                 match value {
                     Value::String(text) if text.len() < 1000 && is_secret(text) => *text = MARK.into(),
                     _ => redact_value(value),

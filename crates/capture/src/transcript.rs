@@ -14,6 +14,12 @@ pub struct Transcript {
     pub commit: Option<String>,
     pub branch: Option<String>,
     pub items: Vec<Item>,
+    /// Nodes and relations of users' own types.
+    pub instances: Vec<sightline_model::Instance>,
+    /// What a watcher saw happen in the checkout, in order.
+    pub observations: Vec<crate::Observation>,
+    /// All that the model read and wrote, cached or not, where the log says.
+    pub tokens: Option<u64>,
     /// Results whose call is not in the log, as when its line was damaged.
     pub lost_calls: usize,
     /// Record types that the reader does not know, and how many of each it passed over.
@@ -45,6 +51,10 @@ pub struct Call {
     pub operations: Vec<Operation>,
     /// `None` until a result arrives.
     pub output: Option<Output>,
+    /// The format keeps no results, so `output` is assumed: empty, and no failure.
+    pub result_is_unknown: bool,
+    /// The session of the subagent that this call started, where that has a log of its own.
+    pub child: Option<String>,
     pub time: Option<Timestamp>,
     pub duration_ms: Option<u64>,
     pub cwd: Option<String>,
@@ -128,6 +138,14 @@ pub enum FileChange {
         hunks: Vec<Hunk>,
         moved_to: Option<String>,
     },
+    /// `text` takes the place of this many lines after the line `after`.
+    Lines {
+        after: u32,
+        replaced: u32,
+        text: String,
+    },
+    /// Back to how it was before the last edit.
+    Undo,
     Delete,
     /// The file changed, and the log does not say how.
     Unknown,
@@ -171,7 +189,40 @@ impl Transcript {
         self.items.push(Item::Call(Box::new(call)));
     }
 
+    pub(crate) fn say(&mut self, text: &str, subagent: Option<String>) {
+        self.items.extend(Item::statement(text, subagent));
+    }
+
+    pub(crate) fn prompt(&mut self, text: &str, time: Option<Timestamp>) {
+        self.items.extend((!text.trim().is_empty()).then(|| Item::Prompt { text: text.trim().into(), time }));
+    }
+
+    pub(crate) fn count_tokens(&mut self, usage: &Value, fields: &[&str]) {
+        for count in fields.iter().filter_map(|field| usage[field].as_u64()) {
+            self.tokens = Some(self.tokens.unwrap_or(0).saturating_add(count));
+        }
+    }
+
     pub(crate) fn count_unknown(&mut self, record_type: &str) {
         *self.unknown_records.entry(sightline_model::text::one_line(record_type, 40)).or_default() += 1;
+    }
+}
+
+impl Item {
+    pub fn time(&self) -> Option<Timestamp> {
+        match self {
+            Self::Prompt { time, .. } => *time,
+            Self::Call(call) => call.time,
+            _ => None,
+        }
+    }
+}
+
+impl Call {
+    /// Agents put the server's name in the name of an MCP tool, in one way or another.
+    pub fn is_to_sightline(&self) -> bool {
+        let asks_by_shell =
+            |it: &Operation| matches!(it, Operation::Shell { command, .. } if command.contains("sightline query"));
+        self.tool.to_lowercase().contains("sightline") || self.operations.iter().any(asks_by_shell)
     }
 }

@@ -9,9 +9,9 @@ fn fixture(name: &str) -> String {
 
 fn read(bytes: &[u8]) -> (Source, Vec<String>) {
     let mut reader = LogReader::open(bytes).unwrap();
-    let records = std::iter::from_fn(|| reader.next_record().unwrap()).map(|(_, record)| record).collect();
+    let records = std::iter::from_fn(|| reader.next_batch().unwrap()).flat_map(|batch| batch.records).collect();
     (
-        Source { name: reader.identity().source.clone(), format: reader.identity().format.into(), records },
+        Source { name: reader.identity().source.clone(), format: reader.identity().format.clone(), records },
         reader.warnings(),
     )
 }
@@ -74,7 +74,7 @@ fn a_damaged_line_is_skipped_by_number_and_an_unfinished_one_waits() {
 fn other_files_are_refused_with_the_list_of_formats() {
     for text in ["", "hello\n", "{\"name\": \"a package\"}", "[1, 2]"] {
         let error = LogReader::open(text.as_bytes()).err().unwrap();
-        assert!(error.to_string().ends_with("claude-code, codex, mini-swe-agent, sightline"), "{text}: {error}");
+        assert!(error.to_string().ends_with(&sightline_capture::format_names().join(", ")), "{text}: {error}");
     }
 }
 
@@ -117,7 +117,7 @@ fn a_fork_keeps_its_id_and_marks_what_it_inherited() {
 #[test]
 fn a_bad_event_is_rejected_by_index_and_field() {
     let body = r#"[{"session_id": "s", "tool_name": "a"}, {"tool_name": "a"}, {"session_id": "s", "reasoning": "r", "timestamp": "soon"}, {"session_id": "s"}]"#;
-    let batch = parse_events(body.as_bytes()).unwrap();
+    let batch = parse_events(body.as_bytes(), &[]).unwrap();
     assert_eq!(batch.accepted.len(), 1);
     assert_eq!(
         batch.rejected.iter().map(|it| (it.index, it.field)).collect::<Vec<_>>(),

@@ -12,6 +12,8 @@ mod name;
 mod outline;
 mod project;
 mod resolve;
+mod shape;
+pub mod spelling;
 mod syntax;
 
 pub use components::Components;
@@ -23,3 +25,4 @@ pub use highlight::{Token, highlight};
 pub use languages::is_test_path;
 pub use outline::{Outline, OutlineSymbol, SymbolChange, changes_between};
 pub use resolve::Rule;
+pub use shape::Shape;

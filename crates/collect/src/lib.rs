@@ -1,1 +1,28 @@
-//! Follows logs, hooks and checkouts, and hands what it finds to a server.
+//! What runs beside an agent: it follows logs, hooks and checkouts, and hands what it finds to a server over HTTP.
+
+mod checkouts;
+mod client;
+pub mod connect;
+mod data_folder;
+mod follower;
+pub mod logs;
+pub mod plain;
+mod sender;
+mod share;
+pub mod spool;
+mod tail;
+
+pub use checkouts::Checkouts;
+pub use client::{Client, Refusal};
+pub use data_folder::{Address, DataFolder, random_token, setting};
+pub use follower::{Follower, Progress};
+pub use sender::{Delivery, Sender};
+pub use share::share;
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+fn milliseconds(time: std::time::SystemTime) -> i64 {
+    time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+}

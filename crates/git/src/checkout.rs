@@ -4,6 +4,7 @@ use crate::objects::{Batch, run, run_with_input};
 use crate::{Error, Limits, list_files};
 use rayon::prelude::*;
 use sightline_code::MAX_SCANNED_BYTES;
+use sightline_model::RepositoryKey;
 use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -19,18 +20,9 @@ pub struct Checkout {
     on_disk: OnceLock<Option<(Tree, HashMap<String, PathBuf>)>>,
 }
 
-/// What clones and worktrees of one repository have in common.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Identity {
-    /// A shallow clone and a plain folder have none.
-    pub root_commit: Option<String>,
-    /// As `host/owner/name`, with no scheme and no credentials.
-    pub remotes: Vec<String>,
-    pub name: String,
-}
-
 const RECENT_COMMITS: &str = "--max-count=150";
 const COMMITS_PER_SEARCH: &str = "--max-count=1500";
+const FOLDER_ALIAS: &str = "folder:";
 const DAY: i64 = 86_400;
 
 impl Checkout {
@@ -66,15 +58,20 @@ impl Checkout {
         Some(Path::new(cwd)).filter(|cwd| cwd.is_absolute()).and_then(|cwd| Self::open(cwd).ok()).filter(|it| it.is_git)
     }
 
+    pub fn is_git(&self) -> bool {
+        self.is_git
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    fn git(&self, arguments: &[&str]) -> Option<String> {
+    pub(crate) fn git(&self, arguments: &[&str]) -> Option<String> {
         self.is_git.then(|| run(&self.root, arguments)).flatten()
     }
 
-    pub fn identity(&self) -> Identity {
+    /// A shallow clone and a plain folder have no root commit. Remotes are `host/owner/name`, with no credentials.
+    pub fn identity(&self) -> RepositoryKey {
         let is_shallow =
             self.git(&["rev-parse", "--is-shallow-repository"]).is_some_and(|answer| answer.trim() == "true");
         let root = self.git(&["rev-list", "--max-parents=0", "--first-parent", "HEAD"]).filter(|_| !is_shallow);
@@ -85,7 +82,18 @@ impl Checkout {
             remotes.first().filter(|remote| !remote.starts_with('/')).and_then(|remote| remote.rsplit('/').next());
         let name =
             hosted.map_or_else(|| self.root.file_name().unwrap_or_default().to_string_lossy().into(), str::to_owned);
-        Identity { root_commit: root.map(|root| root.trim().to_owned()).filter(|root| !root.is_empty()), remotes, name }
+        let aliases = [remotes, vec![format!("{FOLDER_ALIAS}{}", self.root.display())]].concat();
+        RepositoryKey {
+            root_commit: root.map(|root| root.trim().to_owned()).filter(|root| !root.is_empty()),
+            aliases,
+            name,
+        }
+    }
+
+    /// The repository's identity where there is no database to keep a UUID in.
+    pub fn local_id(&self) -> String {
+        let key = self.identity();
+        key.root_commit.or(key.aliases.into_iter().find(|alias| !alias.starts_with(FOLDER_ALIAS))).unwrap_or_default()
     }
 
     /// Each thread borrows a `cat-file` of its own.

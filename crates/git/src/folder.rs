@@ -25,7 +25,7 @@ impl Limits {
 }
 
 /// Never part of a project, whether or not it says so.
-const NEVER_ENTERED: [&str; 5] = [".git", ".hg", ".svn", "node_modules", "__pycache__"];
+pub(crate) const NEVER_ENTERED: [&str; 5] = [".git", ".hg", ".svn", "node_modules", "__pycache__"];
 
 /// Each file's path within `root` and on disk, sorted. Links are not followed, and a worktree or virtual
 /// environment inside the folder is not part of it.

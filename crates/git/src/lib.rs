@@ -1,11 +1,16 @@
 //! Read-only access to a checkout: git's objects through the `git` program, and the files on disk.
 
 mod checkout;
+mod diff;
 mod folder;
 mod objects;
+mod status;
+mod watch;
 
-pub use checkout::{Checkout, Identity};
+pub use checkout::Checkout;
+pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files, read_folder};
+pub use watch::{Watch, on_change};
 
 use std::path::PathBuf;
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Where a session stands after its latest step.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Pulse {
     pub last_step: Option<Step>,
     pub focus: Option<Target>,
@@ -15,6 +16,7 @@ pub struct Pulse {
 
 /// A symbol that a session has changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Churn {
     pub symbol: Target,
     pub edits: u32,
@@ -24,6 +26,7 @@ pub struct Churn {
 
 /// Where a session ended up with a symbol or file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Touch {
     pub symbol: Target,
     pub kind: String,
@@ -49,15 +52,19 @@ pub struct Search {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Found {
     pub symbols: Vec<FoundSymbol>,
     pub steps: Vec<FoundStep>,
     pub sessions: Vec<SessionSummary>,
+    /// Nodes of users' own types, each with its repository.
+    pub instances: Vec<(String, crate::Instance)>,
     /// There are more than were given.
     pub is_cut: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FoundSymbol {
     pub session_id: String,
     #[serde(flatten)]
@@ -67,6 +74,7 @@ pub struct FoundSymbol {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FoundStep {
     pub session_id: String,
     pub session_title: String,

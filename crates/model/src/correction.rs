@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Correction {
     pub id: i64,
     pub author: String,
@@ -17,6 +18,7 @@ pub struct Correction {
 
 /// `S` names a symbol: by its id in a request, and by an [`Anchor`] once it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Entry<S = Anchor> {
     Note {
@@ -26,6 +28,7 @@ pub enum Entry<S = Anchor> {
     /// Asks the agent to look at a symbol too.
     LookHere {
         symbol: S,
+        #[serde(default)]
         text: String,
     },
     StepNote {
@@ -63,12 +66,17 @@ pub enum Entry<S = Anchor> {
     Dismiss {
         name: String,
     },
+    /// Whether the session in which it is said did what was asked.
+    Outcome {
+        succeeded: bool,
+    },
     Undo {
         entry: i64,
     },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Relation<S = Anchor> {
     #[serde(default = "calls")]
     pub relation: EdgeKind,
@@ -82,6 +90,7 @@ fn calls() -> EdgeKind {
 
 /// A symbol as it was when someone spoke of it: enough to find it again after a rename, and to tell if it changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Anchor {
     pub id: NodeId,
     pub name: String,
@@ -117,6 +126,7 @@ impl<S> Entry<S> {
             Self::Merge { name, into } => Entry::Merge { name, into: map(into)? },
             Self::KeepApart { name } => Entry::KeepApart { name },
             Self::Dismiss { name } => Entry::Dismiss { name },
+            Self::Outcome { succeeded } => Entry::Outcome { succeeded },
             Self::Undo { entry } => Entry::Undo { entry },
         })
     }
@@ -155,7 +165,7 @@ impl<S> Entry<S> {
 
     /// Steps, edges or the verdict may differ because of it.
     pub fn changes_analysis(&self) -> bool {
-        self.text().is_none() && !matches!(self, Self::Mark { .. })
+        self.text().is_none() && !matches!(self, Self::Mark { .. } | Self::Outcome { .. })
     }
 }
 
@@ -175,6 +185,9 @@ impl Entry {
             Self::Merge { name, into } => format!("Merged `{name}` into `{}`", into.name),
             Self::KeepApart { name } => format!("Kept `{name}` apart"),
             Self::Dismiss { name } => format!("Dismissed `{name}`"),
+            Self::Outcome { succeeded } => {
+                format!("Marked the session as a {}", if *succeeded { "success" } else { "failure" })
+            }
             Self::Undo { entry } => format!("Undid entry {entry}"),
         }
     }

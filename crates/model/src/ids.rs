@@ -6,7 +6,8 @@ use std::{fmt, str::FromStr};
 
 /// The identity of a graph node, written as 32 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub struct NodeId([u8; 16]);
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct NodeId(#[cfg_attr(feature = "schema", schemars(with = "String"))] [u8; 16]);
 
 impl NodeId {
     /// Hashes `parts`, each prefixed by its length so that no two lists collide by concatenation.

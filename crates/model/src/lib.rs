@@ -1,25 +1,29 @@
 //! Identities and wire types. This crate also builds for the browser, so it does no I/O.
 
+mod access;
 mod activity;
 mod correction;
+mod custom;
+mod delivery;
 mod graph;
 mod ids;
-pub mod live;
-pub mod query;
+pub mod page;
 mod record;
 mod report;
-pub mod review;
 mod risk;
 mod step;
+mod summary;
 pub mod text;
-mod view;
 
+pub use access::*;
 pub use activity::*;
 pub use correction::*;
+pub use custom::*;
+pub use delivery::*;
 pub use graph::*;
 pub use ids::NodeId;
 pub use record::{Record, Source};
 pub use report::*;
 pub use risk::BlindSpot;
 pub use step::*;
-pub use view::*;
+pub use summary::*;

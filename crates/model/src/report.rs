@@ -4,6 +4,7 @@ use crate::{Attention, NodeId, Skipped, Why};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
     pub session_id: String,
     pub format: String,
@@ -13,6 +14,9 @@ pub struct Report {
     pub subagent_tool_calls: u32,
     pub inherited_tool_calls: u32,
     pub unanswered_tool_calls: u32,
+    /// All that the model read and wrote, cached or not, where the log says.
+    #[serde(default)]
+    pub tokens: Option<u64>,
     pub edited_files: Vec<String>,
     pub shell_edited_files: Vec<String>,
     pub base: Base,
@@ -30,6 +34,7 @@ pub struct Report {
 
 /// The net change over a stretch of steps, and what to make of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Assessment {
     pub changed: Vec<ChangedSymbol>,
     pub changed_files: Vec<ChangedFile>,
@@ -39,6 +44,7 @@ pub struct Assessment {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Base {
     pub source: BaseSource,
     pub commit: Option<String>,
@@ -46,6 +52,7 @@ pub struct Base {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum BaseSource {
     Rev,
@@ -69,6 +76,7 @@ impl BaseSource {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ChangedSymbol {
     pub id: NodeId,
     pub path: String,
@@ -94,6 +102,7 @@ pub struct ChangedSymbol {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "UPPERCASE")]
 pub enum ChangeKind {
     Add,
@@ -121,6 +130,7 @@ impl ChangeKind {
 
 /// The deepest part of a symbol that a change reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Extent {
     /// Layout, comments or documentation alone.
@@ -130,6 +140,7 @@ pub enum Extent {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Caller {
     pub id: NodeId,
     pub path: String,
@@ -161,6 +172,7 @@ impl Caller {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ChangedFile {
     pub path: String,
     pub change: ChangeKind,
@@ -171,6 +183,7 @@ pub struct ChangedFile {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum TestStatus {
     Passed,
@@ -181,6 +194,7 @@ pub enum TestStatus {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     #[default]
@@ -190,6 +204,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// In a word and a shape, so that it does not rest on colour.
+    pub fn badge(self) -> &'static str {
+        ["● Green", "◆ Amber", "▲ Red"][self as usize]
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Green => "green",
@@ -200,6 +219,7 @@ impl Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reason {
     pub level: Verdict,
     pub message: String,
@@ -208,6 +228,7 @@ pub struct Reason {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TurnReport {
     pub number: u32,
     pub prompt: String,
@@ -218,6 +239,7 @@ pub struct TurnReport {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CommitReport {
     pub commit: Option<String>,
     pub message: String,
@@ -227,6 +249,7 @@ pub struct CommitReport {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Segment {
     pub first_step: u32,
     pub cause: String,
@@ -236,6 +259,7 @@ pub struct Segment {
 
 /// The few numbers that stand for an assessment in lists and headers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Counts {
     pub files: u32,
     pub symbols: u32,

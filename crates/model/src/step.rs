@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// A row of the timeline.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Step {
     pub number: u32,
     pub id: NodeId,
@@ -29,6 +30,7 @@ pub struct Step {
 
 /// Everything else about a step, fetched when it is selected.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StepDetail {
     pub tool: String,
     pub time: Option<String>,
@@ -41,6 +43,12 @@ pub struct StepDetail {
     pub alternatives: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<String>,
+    /// The code that its words name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Mention>,
+    /// Why an edit is taken for a fix or a refactoring.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
     pub input: String,
     /// The start and end of a long output.
     pub output: String,
@@ -51,6 +59,7 @@ pub struct StepDetail {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Target {
     pub id: NodeId,
     pub name: String,
@@ -58,6 +67,7 @@ pub struct Target {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StepChange {
     pub target: Target,
     pub change: ChangeKind,
@@ -67,6 +77,7 @@ pub struct StepChange {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TestRun {
     pub status: TestStatus,
     pub passed: Option<u32>,
@@ -74,6 +85,7 @@ pub struct TestRun {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "UPPERCASE")]
 pub enum ActionKind {
     Analyze,
@@ -108,6 +120,7 @@ impl ActionKind {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     #[default]
@@ -119,12 +132,14 @@ pub enum Outcome {
 
 /// The best available explanation of an action, and where it was found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Why {
     pub text: String,
     pub source: WhySource,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum WhySource {
     Reasoning,
@@ -145,5 +160,19 @@ impl WhySource {
             Self::CommitMessage => "the commit message",
             Self::Prompt => "the prompt",
         }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Mention {
+    pub spelling: String,
+    pub target: Target,
+    pub confidence: f32,
+}
+
+impl Step {
+    pub fn runs_tests(&self) -> bool {
+        self.kind == ActionKind::Test || self.sentence.contains(", ran tests")
     }
 }

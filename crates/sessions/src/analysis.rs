@@ -1,134 +1,161 @@
-//! Keeps each session's projection in step with its records.
+//! From a session's records to its stored projection.
 
-use super::base_cache::StoredBases;
-use super::ingest::blocking;
-use super::stored_repository::StoredRepository;
-use super::{Error, Result, Sessions};
+use crate::remembered::Remembered;
+use crate::stored_repository::StoredRepository;
+use crate::{Error, Result, Sessions, StoredBases, activity, blocking};
 use sightline_capture::Transcript;
 use sightline_git::Checkout;
-use sightline_model::SessionSummary;
 use sightline_model::text::file_name;
-use sightline_store::{Projection, RepositoryKey, SessionRow};
-use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Repository};
-use std::sync::{Arc, PoisonError};
-use std::time::Duration;
+use sightline_model::*;
+use sightline_store::{Claim, News, Projected, Projection, SessionRow};
+use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Rename, Repository};
+use std::sync::Arc;
 
-/// A repository's identity where there is no database to keep a UUID in.
-pub fn local_repository_id(checkout: &Checkout) -> String {
-    let identity = checkout.identity();
-    identity.root_commit.or(identity.remotes.into_iter().next()).unwrap_or_default()
-}
+/// A session that has done nothing for this long is no longer active.
+pub const ACTIVE_MINUTES: i32 = 15;
+/// Reading back a projection of more steps than this is slow enough to notice.
+const LONG_SESSION: usize = 1000;
+const MAX_OTHER_SESSIONS: usize = 200;
 
-fn key_of(checkout: &Checkout) -> RepositoryKey {
-    let identity = checkout.identity();
-    let folder = format!("folder:{}", checkout.root().display());
-    RepositoryKey {
-        root_commit: identity.root_commit,
-        aliases: [identity.remotes, vec![folder]].concat(),
-        name: identity.name,
+/// A merge goes on meaning its symbol after a rename.
+fn with_latest_names(mut history: Vec<Correction>, renames: &[Rename]) -> Vec<Correction> {
+    for correction in &mut history {
+        if let Entry::Merge { into, .. } = &mut correction.entry {
+            let next =
+                |target: &Target| renames.iter().find(|(old, _)| old.id == target.id).map(|(_, new)| new.clone());
+            if let Some(latest) = std::iter::successors(next(&into.target()), next).take(renames.len()).last() {
+                (into.id, into.name, into.path) = (latest.id, latest.name, latest.path);
+            }
+        }
     }
+    history
 }
 
 impl Sessions {
-    /// The queue is the set of sessions whose projection is behind, so a restart loses no work.
-    pub async fn keep_analysing(self: Arc<Self>) {
-        loop {
-            let stale = self.store.stale_sessions(ANALYSIS_VERSION).await;
-            let mut analyses = tokio::task::JoinSet::new();
-            for session in
-                stale.inspect_err(|error| tracing::warn!("cannot look for work: {error}")).unwrap_or_default()
-            {
-                let sessions = self.clone();
-                analyses.spawn(async move {
-                    sessions.refresh(&session).await.inspect_err(|error| tracing::warn!("{session}: {error}"))
-                });
-                while analyses.len() >= 2 && analyses.join_next().await.is_some() {}
-            }
-            analyses.detach_all();
-            tokio::time::timeout(Duration::from_secs(15), self.has_work.notified()).await.ok();
-        }
-    }
-
-    pub(super) async fn row(&self, session: &str) -> Result<SessionRow> {
-        self.store.session(session).await?.ok_or_else(|| Error::NotFound(format!("no session has the id `{session}`")))
-    }
-
-    /// Returns once the projection holds every record that was stored before the call.
-    pub(super) async fn refresh(self: &Arc<Self>, session: &str) -> Result<()> {
-        let wanted = self.row(session).await?;
-        let is_fresh = move |row: &SessionRow| {
-            row.projected.is_some_and(|(revision, version)| revision >= wanted.revision && version == ANALYSIS_VERSION)
-        };
-        if is_fresh(&wanted) {
-            return Ok(());
-        }
-        let (sessions, session) = (self.clone(), session.to_owned());
-        // In a task of its own, so that a client that hangs up does not abandon it half way.
-        let task = tokio::spawn(async move {
-            let _turn = sessions.turn_of(&session).lock_owned().await;
-            let _permit = sessions.analyses.acquire().await;
-            let row = sessions.row(&session).await?;
-            if is_fresh(&row) { Ok(()) } else { sessions.project(&session, row).await }
-        });
-        task.await.map_err(|error| Error::Unanalysable(error.to_string()))?
-    }
-
-    fn turn_of(&self, session: &str) -> Arc<tokio::sync::Mutex<()>> {
-        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
-        turns.retain(|_, turn| turn.strong_count() > 0);
-        let turn = turns.get(session).and_then(std::sync::Weak::upgrade).unwrap_or_default();
-        turns.insert(session.to_owned(), Arc::downgrade(&turn));
-        turn
-    }
-
-    async fn project(&self, session: &str, row: SessionRow) -> Result<()> {
+    pub(crate) async fn project(
+        &self,
+        mut claim: Claim,
+        session: &str,
+        row: SessionRow,
+        is_suspect: bool,
+    ) -> Result<()> {
         let mut summary = SessionSummary { id: session.into(), title: session.into(), ..SessionSummary::default() };
-        let (repository, analysis) = match self.analyse(session, &row).await {
-            Ok((repository, analysis)) => {
-                let report = &analysis.report;
-                (summary.title, summary.format, summary.base) =
-                    (report.title.clone(), report.format.clone(), report.base.clone());
-                (summary.started, summary.ended) = analysis.period.unzip();
-                (summary.steps, summary.counts) = (analysis.steps.len() as u32, Some(report.assessment.counts()));
-                summary.repository =
-                    Some(self.store.repository_name(&repository).await?).filter(|name| !name.is_empty());
-                (repository, analysis)
-            }
+        let outcome = match is_suspect {
+            true => Err(Error::Unanalysable(
+                "set aside, as the server stopped again and again while analysing it; `sightline rebuild` retries"
+                    .into(),
+            )),
+            false => self.analyse(&mut claim, &mut summary, &row).await,
+        };
+        let (repository, analysis) = match outcome {
             // Set aside where it can be seen, and tried again when more records come.
             Err(Error::Unanalysable(message)) => {
+                tracing::warn!(session, message, "the session is set aside");
                 summary.error = Some(message);
-                Default::default()
+                (row.repository_id.unwrap_or_default(), Analysis::default())
             }
-            Err(other) => return Err(other),
+            other => other?,
         };
-        let Analysis { report, steps, nodes, edges, .. } = &analysis;
+        let (pulse, touches) = (&activity::pulse(&analysis), &activity::touches(&analysis));
+        let Analysis { report, steps, nodes, edges, renames, contents, .. } = analysis;
+        let time_of = |time: &String| Some(time.parse::<jiff::Timestamp>().ok()?.as_millisecond());
+        let (revision, times): (_, Vec<_>) =
+            (row.revision, steps.iter().map(|(_, detail)| detail.time.as_ref().and_then(time_of)).collect());
         let projection = Projection {
             repository: &repository,
-            revision: row.revision,
+            revision,
             version: ANALYSIS_VERSION,
             summary: &summary,
-            report,
-            steps,
-            nodes,
-            edges,
+            report: &report,
+            pulse,
+            steps: &steps,
+            times: &times,
+            nodes: &nodes,
+            edges: &edges,
+            touches,
+            renames: &renames,
+            blobs: contents.keys().map(String::as_str).collect(),
         };
-        self.store.put_projection(&projection).await?;
-        // It fails only when nobody is listening.
-        self.updates.send(session.to_owned()).ok();
+        match self.store.put_projection(claim, &projection).await {
+            // Something in this session is more than the database takes, and would be again.
+            Err(error) if !error.is_temporary() && summary.error.is_none() => {
+                tracing::error!(session, %error, "the projection was refused");
+                let Some(claim) = self.store.claim(session, true).await? else { return Ok(()) };
+                return Box::pin(self.project(claim, session, self.row(session).await?, true)).await;
+            }
+            outcome => outcome?,
+        }
+        // Whoever is watching need not wait for it to be read back.
+        if steps.len() > LONG_SESSION || self.opened.has(&session.to_owned()) {
+            let steps = steps.into_iter().map(|(step, _)| step).collect();
+            self.keep_open(repository, Projected { revision, summary, report, steps, times, nodes, edges }).await?;
+        }
+        self.tell(News::Analysed(session.into()));
         Ok(())
     }
 
-    async fn analyse(&self, session: &str, row: &SessionRow) -> Result<(String, Analysis)> {
-        let (sources, warnings) = self.store.sources(session).await?;
-        let transcript = Arc::new(blocking(move || Ok(sightline_capture::transcript(&sources))).await?);
-        let (repository_id, repository) = self.repository_for(session, row, &transcript).await?;
+    async fn transcript(&self, session: &str) -> Result<(Transcript, Vec<String>)> {
+        let (sources, warnings): (Vec<_>, Vec<_>) =
+            self.store.sources(session).await?.into_iter().map(|it| (it.source, it.warnings)).unzip();
+        Ok((blocking(move || Ok(sightline_capture::transcript(&sources))).await?, warnings.concat()))
+    }
+
+    /// With its subagents' own logs, and with what other sessions in its checkout could have done marked as such.
+    async fn whole_transcript(&self, session: &str, row: &SessionRow) -> Result<(Transcript, Vec<String>)> {
+        let (mut transcript, warnings) = self.transcript(session).await?;
+        let distinct = |ids: Vec<String>| {
+            let ids = ids
+                .into_iter()
+                .filter(|id| id != session && !id.contains('\0'))
+                .collect::<std::collections::BTreeSet<_>>();
+            ids.into_iter().take(MAX_OTHER_SESSIONS).collect::<Vec<_>>()
+        };
+        let children = distinct(transcript.calls().filter_map(|call| call.child.clone()).collect());
+        let mut rivals = distinct(transcript.observations.iter().flat_map(|it| it.others.clone()).collect());
+        rivals.retain(|id| !children.contains(id));
+        if [&children[..], &rivals].concat() != row.reads {
+            self.store.set_reads(session, &[&children[..], &rivals].concat()).await?;
+        }
+        for child in children {
+            if self.store.have_one_sender(session, &child).await? {
+                transcript.graft(&child, self.transcript(&child).await?.0);
+            }
+        }
+        for rival in rivals {
+            let rival = self.transcript(&rival).await?.0;
+            let contested = sightline_trail::could_have_caused(&rival, &transcript.observations);
+            transcript.observations.iter_mut().for_each(|it| it.is_contested |= contested.contains(&it.id()));
+        }
+        Ok((transcript, warnings))
+    }
+
+    async fn analyse(
+        &self,
+        claim: &mut Claim,
+        summary: &mut SessionSummary,
+        row: &SessionRow,
+    ) -> Result<(String, Analysis)> {
+        let session = summary.id.clone();
+        let (transcript, mut warnings) = self.whole_transcript(&session, row).await?;
+        let (repository_id, repository) = self.repository_for(&session, row, &transcript).await?;
         if repository.is_none() && row.rev.is_some() {
             return Err(Error::Unanalysable(
                 "--rev needs a repository, and the session's folder is not on this machine; add --repo".into(),
             ));
         }
-        let cache = StoredBases::new(self.store.clone(), self.graphs.clone(), &repository_id);
-        let (session_id, id, rev) = (session.to_owned(), repository_id.clone(), row.rev.clone());
+        claim.share(&repository_id).await?;
+        warnings.extend(self.keep_instances(&session, &repository_id, &transcript).await?);
+        let own_calls = || transcript.calls().filter(|call| call.is_to_sightline());
+        (summary.graph_calls, summary.graph_milliseconds) =
+            (own_calls().count() as u32, own_calls().filter_map(|call| call.duration_ms).sum());
+
+        let (renames, history) = tokio::try_join!(
+            self.store.renames(&repository_id, Some(&session)),
+            self.store.corrections(&repository_id)
+        )?;
+        let (corrections, cache) =
+            (with_latest_names(history, &renames), StoredBases::new(self, &repository_id, renames));
+        let (session_id, id, rev) = (session.clone(), repository_id.clone(), row.rev.clone());
         let mut analysis = blocking(move || {
             let repository = repository.as_deref().map(|it| it as &dyn Repository);
             let context = Context {
@@ -137,7 +164,7 @@ impl Sessions {
                 repository,
                 rev: rev.as_deref(),
                 cache: &cache,
-                corrections: &[],
+                corrections: &corrections,
             };
             let analysis = sightline_trail::analyse(&transcript, &context)
                 .map_err(|error| Error::Unanalysable(error.to_string()))?;
@@ -145,18 +172,52 @@ impl Sessions {
         })
         .await?;
         analysis.report.warnings.splice(0..0, warnings);
-        self.store
-            .put_contents(
-                &repository_id,
-                analysis.contents.iter().map(|(blob, text)| (blob.as_str(), &**text)).collect(),
-            )
-            .await?;
+        self.keep_code(&session, &repository_id, row, &analysis).await?;
+
+        let report = &analysis.report;
+        (summary.title, summary.format, summary.base) =
+            (report.title.clone(), report.format.clone(), report.base.clone());
+        ((summary.started, summary.ended), summary.tokens) = (analysis.period.unzip(), report.tokens);
+        (summary.steps, summary.counts) = (analysis.steps.len() as u32, Some(report.assessment.counts()));
+        summary.repository = Some(self.store.repository_name(&repository_id).await?).filter(|name| !name.is_empty());
+        Ok((repository_id, analysis))
+    }
+
+    /// All that it takes to analyse the session again once its checkout is gone.
+    async fn keep_code(&self, session: &str, repository: &str, row: &SessionRow, analysis: &Analysis) -> Result<()> {
+        if !analysis.contents.is_empty() {
+            self.store
+                .put_contents(
+                    repository,
+                    analysis.contents.iter().map(|(blob, text)| (blob.as_str(), &**text)).collect(),
+                )
+                .await?;
+        }
         let bases: Vec<_> =
             analysis.snapshots.iter().map(|snapshot| (snapshot.commit.as_deref(), &*snapshot.tree)).collect();
         if !bases.is_empty() {
-            self.store.put_bases(session, &repository_id, &bases).await?;
+            self.store.put_bases(session, repository, &bases).await?;
         }
-        Ok((repository_id, analysis))
+        if analysis.ignored.iter().any(|path| !row.ignored.contains(path)) {
+            self.store.set_ignored(session, &analysis.ignored).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns why any of those in the session's events were left out.
+    async fn keep_instances(&self, session: &str, repository: &str, transcript: &Transcript) -> Result<Vec<String>> {
+        if transcript.instances.is_empty() {
+            return Ok(Vec::new());
+        }
+        let types = self.store.types().await?;
+        let (valid, faulty): (Vec<_>, Vec<_>) =
+            transcript.instances.iter().cloned().partition(|it| it.check(&types).is_ok());
+        self.store.put_instances(repository, Some(session), &valid).await?;
+        Ok(faulty
+            .iter()
+            .take(20)
+            .filter_map(|it| Some(format!("an instance was left out: {}", it.check(&types).err()?)))
+            .collect())
     }
 
     /// The checkout that was named or that the session ran in; else what was stored from it; else none.
@@ -166,23 +227,68 @@ impl Sessions {
         row: &SessionRow,
         transcript: &Transcript,
     ) -> Result<(String, Option<Box<dyn Repository + Send>>)> {
-        let (named, cwd) = (row.checkout.clone(), transcript.cwd.clone());
+        let (sessions, named, cwd) = (self.clone(), row.checkout.clone(), transcript.cwd.clone());
         let found = blocking(move || {
-            let checkout =
-                named.and_then(|folder| Checkout::open(folder.as_ref()).ok()).or_else(|| Checkout::of_session(&cwd?));
-            Ok(checkout.map(|checkout| (key_of(&checkout), checkout)))
+            Ok(sessions.checkout(named.as_deref(), cwd.as_deref()).map(|checkout| {
+                let root = checkout.root().display().to_string();
+                let checkout = Remembered::new(checkout, sessions.memories.get(&root));
+                sessions.memories.put(root, checkout.memory.clone());
+                (checkout.identity(), checkout)
+            }))
         });
         if let Some((key, checkout)) = found.await? {
-            return Ok((self.store.assign_repository(session, &key).await?, Some(Box::new(checkout))));
+            self.note_activity(session, transcript, &checkout);
+            return Ok((self.file_under(session, row, key).await?, Some(Box::new(checkout))));
         } else if let Some(id) = &row.repository_id {
-            let bases = self.store.bases(session, id).await?;
+            let bases = self.stored_bases(session, id).await?;
             if !bases.is_empty() {
-                return Ok((id.clone(), Some(Box::new(StoredRepository::new(self.store.clone(), id, bases)))));
+                return Ok((
+                    id.clone(),
+                    Some(Box::new(StoredRepository::new(self.store.clone(), id, bases, row.ignored.clone()))),
+                ));
             }
         }
         let cwd = transcript.cwd.as_deref().unwrap_or_default().replace('\\', "/");
         let key =
             RepositoryKey { root_commit: None, aliases: vec![format!("cwd:{cwd:.500}")], name: file_name(&cwd).into() };
-        Ok((self.store.assign_repository(session, &key).await?, None))
+        Ok((self.file_under(session, row, key).await?, None))
+    }
+
+    /// Reading a large tree back takes longer than the rest of a live session's analysis.
+    async fn stored_bases(&self, session: &str, repository: &str) -> Result<crate::stored_repository::Bases> {
+        let key = (repository.to_owned(), self.store.base_ids(session).await?);
+        match self.trees.get(&key) {
+            _ if key.1.is_empty() => Ok(Arc::default()),
+            Some(bases) => Ok(bases),
+            None => Ok(self.trees.put(key, Arc::new(self.store.bases(session, repository).await?))),
+        }
+    }
+
+    async fn file_under(&self, session: &str, row: &SessionRow, key: RepositoryKey) -> Result<String> {
+        let id = self.repository_id(key).await?;
+        if row.repository_id.as_ref() != Some(&id) {
+            self.store.file_under(session, &id).await?;
+        }
+        Ok(id)
+    }
+
+    /// Tells the file watcher of a session that is running in a checkout on this machine.
+    fn note_activity(&self, session: &str, transcript: &Transcript, checkout: &dyn Repository) {
+        let latest = transcript.items.iter().filter_map(|item| item.time()).max();
+        let is_active =
+            latest.is_some_and(|time| jiff::Timestamp::now().duration_since(time).as_mins() < ACTIVE_MINUTES.into());
+        let is_there = |root: &String| {
+            std::fs::canonicalize(transcript.cwd.as_deref().unwrap_or_default()).is_ok_and(|cwd| cwd.starts_with(root))
+        };
+        if let Some(root) = checkout.location().filter(|root| is_active && is_there(root)) {
+            self.active_checkouts.send((session.into(), root.into())).ok();
+        }
+    }
+
+    /// The one place where a folder that a client named is opened; a team's server opens none. It blocks.
+    pub fn checkout(&self, named: Option<&str>, cwd: Option<&str>) -> Option<Checkout> {
+        let open =
+            || named.and_then(|folder| Checkout::open(folder.as_ref()).ok()).or_else(|| Checkout::of_session(cwd?));
+        (!self.is_team).then(open).flatten()
     }
 }

@@ -1,43 +1,39 @@
 //! Base layers: facts and contents in Postgres, and the last few resolved graphs in memory.
 
-use super::Result;
+use crate::recent::{Recent, lock};
+use crate::{Result, Sessions};
 use rayon::prelude::*;
 use sightline_code::{CodeGraph, Content, FACTS_VERSION};
 use sightline_store::Store;
-use sightline_trail::{BaseCache, ParsedFile, Tree};
-use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use sightline_trail::{BaseCache, ParsedFile, Rename, Tree};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
-const GRAPHS_KEPT: usize = 4;
-
-/// By repository and tree, the most recently built first.
-#[derive(Default)]
-pub(super) struct Graphs(Mutex<VecDeque<(String, Arc<Tree>, CodeGraph)>>);
+/// By repository and tree.
+pub(crate) type Graphs = Recent<(String, Arc<Tree>), Arc<CodeGraph>>;
 
 /// Used from the thread that analyses, which may block.
-pub(super) struct StoredBases {
+pub struct StoredBases {
     store: Store,
     runtime: Handle,
     graphs: Arc<Graphs>,
     repository: String,
+    renames: Vec<Rename>,
     /// Writes go on while the next batch is parsed.
     writes: Mutex<Vec<JoinHandle<sightline_store::Result<()>>>>,
     built: Mutex<Vec<(Arc<Tree>, CodeGraph)>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl StoredBases {
-    pub fn new(store: Store, graphs: Arc<Graphs>, repository: &str) -> Self {
+    pub fn new(sessions: &Sessions, repository: &str, renames: Vec<Rename>) -> Self {
         Self {
-            store,
-            runtime: Handle::current(),
-            graphs,
+            store: sessions.store.clone(),
+            runtime: sessions.runtime.clone(),
+            graphs: sessions.graphs.clone(),
             repository: repository.into(),
+            renames,
             writes: Mutex::default(),
             built: Mutex::default(),
         }
@@ -48,19 +44,24 @@ impl StoredBases {
         for write in lock(&self.writes).drain(..) {
             self.runtime.block_on(write).map_err(|error| super::Error::Unanalysable(error.to_string()))??;
         }
-        let mut graphs = lock(&self.graphs.0);
-        lock(&self.built).drain(..).for_each(|(tree, graph)| graphs.push_front((self.repository.clone(), tree, graph)));
-        graphs.truncate(GRAPHS_KEPT);
+        for (tree, graph) in lock(&self.built).drain(..) {
+            self.graphs.put((self.repository.clone(), tree), Arc::new(graph));
+        }
         Ok(())
     }
 }
 
 impl BaseCache for StoredBases {
     fn graph(&self, tree: &Arc<Tree>) -> Option<CodeGraph> {
-        lock(&self.graphs.0)
-            .iter()
-            .find(|(repository, known, _)| *repository == self.repository && known == tree)
-            .map(|it| it.2.clone())
+        self.graphs.get(&(self.repository.clone(), tree.clone())).map(|graph| CodeGraph::clone(&graph))
+    }
+
+    fn renames(&self) -> &[Rename] {
+        &self.renames
+    }
+
+    fn content(&self, blob: &str) -> Option<String> {
+        self.runtime.block_on(self.store.content(&self.repository, blob)).ok()?
     }
 
     fn keep_graph(&self, tree: &Arc<Tree>, graph: &CodeGraph) {

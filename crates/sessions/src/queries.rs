@@ -1,12 +1,12 @@
 //! Answers about sessions. Each sees every record that was acknowledged before it was asked.
 
 use super::{Error, Result, Sessions};
-use crate::scene::{self, Layer};
+use crate::News;
+
 use serde::Serialize;
 use sightline_model::*;
-use sightline_store::Projected;
+
 use sightline_trail::ANALYSIS_VERSION;
-use std::sync::Arc;
 
 /// One message of a session's live stream.
 #[derive(Serialize)]
@@ -14,106 +14,92 @@ pub struct Progress {
     pub cursor: i64,
     summary: SessionSummary,
     /// Those that are new or changed since the cursor that was given.
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
 }
 
-const MAX_HISTORY: usize = 40;
+pub enum Update {
+    Progress(Box<Progress>),
+    /// Someone has said something about the session's repository.
+    Corrected,
+}
+
+impl Update {
+    pub fn progress(self) -> Option<Box<Progress>> {
+        if let Self::Progress(progress) = self { Some(progress) } else { None }
+    }
+}
 
 impl Sessions {
     pub async fn check_health(&self) -> Result<()> {
         Ok(self.store.ping().await?)
     }
 
-    pub async fn list(&self) -> Result<Vec<SessionSummary>> {
-        Ok(self.store.summaries(ANALYSIS_VERSION).await?)
+    pub async fn list(&self, skip: u32, limit: u32) -> Result<Vec<SessionSummary>> {
+        Ok(self.store.summaries(ANALYSIS_VERSION, skip, limit).await?)
     }
 
-    async fn projected(self: &Arc<Self>, session: &str) -> Result<Projected> {
+    pub async fn summary(&self, session: &str) -> Result<SessionSummary> {
         self.refresh(session).await?;
-        let projected = self.store.projected(session).await?;
-        projected.summary.error.clone().map_or(Ok(projected), |message| Err(Error::Unanalysable(message)))
+        Ok(self.store.summary(session).await?.1)
     }
 
-    pub async fn report(self: &Arc<Self>, session: &str) -> Result<Report> {
-        Ok(self.projected(session).await?.report)
+    pub async fn delete(&self, sessions: &[String]) -> Result<()> {
+        self.store.delete_sessions(sessions).await?;
+        self.tell(News::Deleted);
+        Ok(())
     }
 
-    pub async fn graph(self: &Arc<Self>, session: &str, step: Option<u32>) -> Result<Graph> {
-        let Projected { summary, report, .. } = self.projected(session).await?;
-        Ok(Graph { skipped: report.skipped, ..self.store.layer(session, checked_step(step, &summary)?).await? })
+    pub async fn report(&self, session: &str) -> Result<Report> {
+        match self.summary(session).await?.error {
+            Some(message) => Err(Error::Unanalysable(message)),
+            None => Ok(self.store.report(session).await?),
+        }
+    }
+
+    pub async fn graph(&self, session: &str, step: Option<u32>) -> Result<Graph> {
+        let opened = self.open(session).await?;
+        Ok(Graph { skipped: opened.report.skipped.clone(), ..opened.layer.graph(opened.checked_step(step)?) })
+    }
+
+    /// Each message has the steps that changed since the one before, so resuming leaves no gap and repeats nothing.
+    /// It ends when the session cannot be read, as when the database is away.
+    pub async fn follow(&self, session: &str, cursor: i64) -> Result<impl futures_util::Stream<Item = Update> + use<>> {
+        let (news, (sessions, id)) = (self.subscribe(), (self.clone(), session.to_owned()));
+        self.row(session).await?;
+        Ok(futures_util::stream::unfold((sessions, id, news, cursor), |(sessions, id, mut news, cursor)| async move {
+            loop {
+                if let Some(progress) = sessions.progress(&id, cursor).await.ok()? {
+                    let cursor = progress.cursor;
+                    return Some((Update::Progress(progress.into()), (sessions, id, news, cursor)));
+                }
+                loop {
+                    match news.recv().await {
+                        Ok(News::Corrected(repository))
+                            if sessions.row(&id).await.ok()?.repository_id.as_ref() == Some(&repository) =>
+                        {
+                            return Some((Update::Corrected, (sessions, id, news, cursor)));
+                        }
+                        Ok(News::Analysed(other)) if other != id && !other.is_empty() => {}
+                        Ok(News::Corrected(_) | News::Reviewed) => {}
+                        // Having fallen behind is as good a reason to look again as news of this session.
+                        _ => break,
+                    }
+                }
+            }
+        }))
     }
 
     /// `None` if nothing has happened since the cursor.
-    pub async fn progress(self: &Arc<Self>, session: &str, cursor: i64) -> Result<Option<Progress>> {
-        self.refresh(session).await?;
-        let Projected { revision, summary, .. } = self.store.projected(session).await?;
+    async fn progress(&self, session: &str, cursor: i64) -> Result<Option<Progress>> {
+        // What is there is sent at once; more news follows if an analysis is under way.
+        if self.row(session).await?.version != Some(ANALYSIS_VERSION) || cursor == 0 {
+            self.refresh(session).await?;
+        }
+        let (revision, summary) = self.store.summary(session).await?;
         Ok(if revision > cursor {
             Some(Progress { cursor: revision, summary, steps: self.store.steps(session, cursor).await? })
         } else {
             None
         })
-    }
-
-    pub async fn view(self: &Arc<Self>, session: &str) -> Result<SessionView> {
-        let Projected { revision, summary, report } = self.projected(session).await?;
-        let turn = |it: TurnReport| {
-            let verdict = (!it.assessment.changed_files.is_empty()).then_some(it.assessment.verdict);
-            TurnView { number: it.number, prompt: it.prompt, verdict }
-        };
-        Ok(SessionView {
-            summary,
-            cursor: revision,
-            assessment: report.assessment,
-            turns: report.turns.into_iter().map(turn).collect(),
-            steps: self.store.steps(session, 0).await?,
-            segments: report.segments,
-            unattributed_files: report.unattributed_files,
-            warnings: report.warnings,
-        })
-    }
-
-    pub async fn scene(self: &Arc<Self>, session: &str, selection: Selection) -> Result<Scene> {
-        let Projected { summary, report, .. } = self.projected(session).await?;
-        let at = checked_step(selection.step, &summary)?;
-        let graph = self.store.layer(session, at).await?;
-        let layer = Layer::new(&graph, &report.assessment, at, at == summary.steps);
-        let step = self.store.step_details(session, selection.step.as_slice()).await?.pop();
-        let drawing = scene::draw(&layer, &selection, step.as_ref().map(|(_, detail)| detail));
-        let symbol = match selection.focus.and_then(|id| layer.node(id)) {
-            Some(node) => Some(self.symbol_view(session, &layer, node).await?),
-            None => None,
-        };
-        Ok(Scene { selection, drawing, step, symbol })
-    }
-
-    async fn symbol_view(&self, session: &str, layer: &Layer<'_>, node: &Node) -> Result<SymbolView> {
-        let touching = layer.steps_touching(node.id);
-        let steps = self.store.step_details(session, &touching[touching.len().saturating_sub(MAX_HISTORY)..]).await?;
-        let edit = |(step, detail): &(Step, StepDetail)| {
-            let change = detail.changes.iter().find(|change| change.target.id == node.id)?;
-            Some(SymbolEdit { step: step.number, why: detail.why.clone(), change: change.clone() })
-        };
-        let repository = self.row(session).await?.repository_id.unwrap_or_default();
-        let text = match node.session.as_ref().and_then(|facts| facts.content.as_ref()) {
-            Some(blob) => self.store.content(&repository, blob).await?,
-            None => None,
-        };
-        Ok(SymbolView {
-            node: node.clone(),
-            change: layer.change_of(node.id).cloned(),
-            edits: steps.iter().rev().filter_map(edit).collect(),
-            callers: layer.callers(node.id),
-            source: scene::source_lines(node, &text.unwrap_or_default()),
-            history: steps.into_iter().map(|(step, _)| step).collect(),
-        })
-    }
-}
-
-fn checked_step(step: Option<u32>, summary: &SessionSummary) -> Result<u32> {
-    match step {
-        Some(step) if step > summary.steps => {
-            Err(Error::NotFound(format!("there is no step {step}: the session has {}", summary.steps)))
-        }
-        _ => Ok(step.unwrap_or(summary.steps)),
     }
 }

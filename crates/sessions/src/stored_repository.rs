@@ -4,17 +4,22 @@ use sightline_store::Store;
 use sightline_trail::{CommitInfo, Repository, Tree};
 use tokio::runtime::Handle;
 
+/// The report's base comes first. One with no commit was a working tree.
+pub(crate) type Bases = std::sync::Arc<Vec<(Option<String>, Tree)>>;
+/// The repository, and the commit and tree id of each base.
+pub(crate) type BasesKey = (String, Vec<(Option<String>, String)>);
+
 pub(super) struct StoredRepository {
     store: Store,
     runtime: Handle,
     id: String,
-    /// The report's base comes first. One with no commit was a working tree.
-    bases: Vec<(Option<String>, Tree)>,
+    bases: Bases,
+    ignored: Vec<String>,
 }
 
 impl StoredRepository {
-    pub fn new(store: Store, id: &str, bases: Vec<(Option<String>, Tree)>) -> Self {
-        Self { store, runtime: Handle::current(), id: id.into(), bases }
+    pub fn new(store: Store, id: &str, bases: Bases, ignored: Vec<String>) -> Self {
+        Self { store, runtime: Handle::current(), id: id.into(), bases, ignored }
     }
 
     fn commits(&self) -> impl Iterator<Item = &String> {
@@ -58,10 +63,7 @@ impl Repository for StoredRepository {
             .collect()
     }
 
-    /// The rules are gone with the checkout, so a hidden file that no base has is taken to be ignored.
     fn ignored(&self, paths: &[&str]) -> Vec<String> {
-        let is_hidden = |path: &str| path.split('/').any(|part| part.starts_with('.') || part == "node_modules");
-        let is_tracked = |path: &str| self.bases.iter().any(|(_, tree)| tree.contains_key(path));
-        paths.iter().filter(|path| is_hidden(path) && !is_tracked(path)).map(|path| (*path).to_owned()).collect()
+        self.ignored.iter().filter(|path| paths.contains(&path.as_str())).cloned().collect()
     }
 }

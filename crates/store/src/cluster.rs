@@ -20,7 +20,9 @@ pub enum ClusterError {
     )]
     NotInstalled,
     #[error(
-        "{folder} was made by Postgres {version}, which is not installed; install that version, or name its folder in SIGHTLINE_POSTGRES_BIN"
+        "{folder} was made by Postgres {version}, which is not installed, and has been left untouched. Install that version, or name its programs' folder in \
+         SIGHTLINE_POSTGRES_BIN. To move to the newer one afterwards: `sightline backup FILE`, `sightline stop`, move {folder} aside, \
+         and `sightline restore FILE`"
     )]
     OtherVersion { folder: PathBuf, version: String },
     #[error("`{program}` failed:\n{output}")]
@@ -114,7 +116,10 @@ impl Cluster {
         cluster.stop();
         cluster.own_folder(&cluster.socket)?;
         let log = cluster.folder.join("postgres.log");
-        let options = format!("-c listen_addresses= -c port=5432 -c jit=off -k {}", cluster.socket.display());
+        let options = format!(
+            "-c listen_addresses= -c port=5432 -c jit=off -c random_page_cost=1.5 -k {}",
+            cluster.socket.display()
+        );
         let start = || {
             cluster.run(
                 "pg_ctl",
@@ -205,10 +210,19 @@ impl Cluster {
         Store::open(options.ssl_mode(sqlx::postgres::PgSslMode::Disable)).await
     }
 
+    pub fn is_running(&self) -> bool {
+        // After a reboot the recorded process id may be another program's; a socket that answers is ours.
+        std::os::unix::net::UnixStream::connect(self.socket.join(".s.PGSQL.5432")).is_ok()
+    }
+
+    /// Says what would keep a cluster in this folder from starting; else gives its programs' folder.
+    pub fn check(data_folder: &Path) -> Result<PathBuf, ClusterError> {
+        Self::locate(data_folder).map(|cluster| cluster.programs)
+    }
+
     /// Stops it if it is running, and returns whether it was.
     pub fn stop(&self) -> bool {
-        // After a reboot the recorded process id may be another program's; a socket that answers is ours.
-        let answers = std::os::unix::net::UnixStream::connect(self.socket.join(".s.PGSQL.5432")).is_ok();
+        let answers = self.is_running();
         if answers && let Err(error) = self.run("pg_ctl", &["stop", "--wait", "--mode=fast", "--silent"], &self.folder)
         {
             tracing::warn!("Postgres did not stop: {error}");

@@ -48,15 +48,8 @@ impl Store {
     pub async fn put_contents(&self, repository: &str, mut contents: Vec<(&str, &str)>) -> Result<()> {
         // In one order everywhere, so that two writers cannot wait for each other.
         contents.sort_unstable_by_key(|&(blob, _)| blob);
-        let query = sqlx::query_scalar(
-            "SELECT blob FROM contents WHERE repository_id = $1 AND blob = ANY($2) ORDER BY blob COLLATE \"C\"",
-        );
-        let known: Vec<String> = query
-            .bind(repository)
-            .bind(contents.iter().map(|it| it.0).collect::<Vec<_>>())
-            .fetch_all(&self.pool)
-            .await?;
-        contents.retain(|(blob, _)| known.binary_search_by(|known| known.as_str().cmp(blob)).is_err());
+        let missing = self.missing_contents(repository, &contents.iter().map(|it| it.0).collect::<Vec<_>>()).await?;
+        contents.retain(|(blob, _)| missing.contains(*blob));
         for batch in contents.chunks(256) {
             let (blobs, texts): (Vec<&str>, Vec<String>) =
                 batch.iter().map(|(blob, text)| (*blob, text.replace('\0', "\u{fffd}"))).unzip();
@@ -66,6 +59,23 @@ impl Store {
             query.bind(repository).bind(blobs).bind(texts).execute(&self.pool).await?;
         }
         Ok(())
+    }
+
+    pub async fn missing_contents(
+        &self,
+        repository: &str,
+        blobs: &[&str],
+    ) -> Result<std::collections::HashSet<String>> {
+        let query = "SELECT wanted FROM unnest($2::text[]) wanted WHERE NOT EXISTS (SELECT FROM contents WHERE repository_id = $1 AND blob = wanted)";
+        Ok(sqlx::query_scalar(query).bind(repository).bind(blobs).fetch_all(&self.pool).await?.into_iter().collect())
+    }
+
+    /// The versions that a session's nodes point into.
+    pub async fn blobs_of(&self, session: &str) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar("SELECT blobs FROM analyses WHERE session_id = $1")
+            .bind(session)
+            .fetch_one(&self.pool)
+            .await?)
     }
 
     pub async fn content(&self, repository: &str, blob: &str) -> Result<Option<String>> {
@@ -106,9 +116,12 @@ impl Store {
 
     /// Replaces the list of trees that a session started from, each with its commit if it is one.
     pub async fn put_bases(&self, session: &str, repository: &str, bases: &[(Option<&str>, &Tree)]) -> Result<()> {
-        let mut roots = Vec::new();
-        for (_, tree) in bases {
-            let folders = folders_of(tree);
+        let (mut roots, trees): (_, Vec<_>) = (Vec::new(), bases.iter().map(|(_, tree)| folders_of(tree)).collect());
+        let wanted = bases.iter().zip(&trees).map(|(base, folders)| (base.0, folders.last().map(|root| &root.id)));
+        if self.base_ids(session).await?.iter().map(|(commit, tree)| (commit.as_deref(), Some(tree))).eq(wanted) {
+            return Ok(());
+        }
+        for folders in trees {
             let root = folders.last().map(|root| root.id.clone()).unwrap_or_default();
             let query = sqlx::query_scalar("SELECT EXISTS (SELECT FROM trees WHERE repository_id = $1 AND id = $2)");
             if !query.bind(repository).bind(&root).fetch_one(&self.pool).await? {
@@ -128,6 +141,17 @@ impl Store {
             .execute(&self.pool)
             .await?;
         Ok(())
+    }
+
+    /// The commit and the tree's id of each of a session's bases, in the order of `bases`.
+    pub async fn base_ids(&self, session: &str) -> Result<Vec<(Option<String>, String)>> {
+        let query = sqlx::query_as("SELECT commit, tree_id FROM bases WHERE session_id = $1 ORDER BY position");
+        Ok(query.bind(session).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn contents(&self, repository: &str, blobs: &[&str]) -> Result<HashMap<String, String>> {
+        let query = sqlx::query_as("SELECT blob, text FROM contents WHERE repository_id = $1 AND blob = ANY($2)");
+        Ok(query.bind(repository).bind(blobs).fetch_all(&self.pool).await?.into_iter().collect())
     }
 
     pub async fn bases(&self, session: &str, repository: &str) -> Result<Vec<(Option<String>, Tree)>> {

@@ -12,59 +12,105 @@ pub struct SourceKey<'a> {
     pub fingerprint: &'a str,
 }
 
+#[derive(Clone, sqlx::FromRow)]
 pub struct SessionRow {
     pub repository_id: Option<String>,
     pub checkout: Option<String>,
     pub rev: Option<String>,
+    pub ignored: Vec<String>,
+    pub reads: Vec<String>,
+    /// Its own, or that of a session which its analysis reads, whichever is later.
     pub revision: i64,
     /// The revision and analysis version of its projection, if it has one.
-    pub projected: Option<(i64, i32)>,
+    pub projected: Option<i64>,
+    pub version: Option<i32>,
+}
+
+pub enum Appended {
+    New(u64),
+    /// Another log has that place, or the session is not the sender's to add to.
+    Taken,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct StoredSource {
+    #[serde(flatten)]
+    pub source: Source,
+    pub fingerprint: String,
+    pub warnings: Vec<String>,
 }
 
 impl Store {
-    /// Makes the source if its place is free. Returns false if the place is another log's.
-    pub async fn claim_source(&self, source: SourceKey<'_>) -> Result<bool> {
-        let query = "WITH session AS (INSERT INTO sessions (id) VALUES ($1) ON CONFLICT DO NOTHING)
-            INSERT INTO sources (session_id, name, format, fingerprint) VALUES ($1, $2, $3, $4)
-            ON CONFLICT (session_id, name) DO UPDATE SET name = excluded.name
-            RETURNING format = $3 AND fingerprint = $4";
+    /// Stores the records that are new, making the session and the source if need be. They are committed when it returns.
+    pub async fn append(&self, sender: &str, source: SourceKey<'_>, records: &[Record]) -> Result<Appended> {
+        if let Some(added) = self.append_to_known(sender, source, records).await? {
+            return Ok(Appended::New(added));
+        }
+        let query =
+            "WITH made AS (INSERT INTO sessions (id, sender) VALUES ($1, $5) ON CONFLICT DO NOTHING RETURNING id),
+            queued AS (INSERT INTO analyses (session_id) SELECT id FROM made)
+            INSERT INTO sources (session_id, name, format, fingerprint) SELECT $1, $2, $3, $4
+            WHERE NOT EXISTS (SELECT FROM sessions WHERE id = $1 AND sender <> $5 AND NOT within(repository_id, $6))
+            ON CONFLICT DO NOTHING";
+        let query =
+            sqlx::query(query).bind(source.session).bind(source.name).bind(source.format).bind(source.fingerprint);
+        query.bind(sender).bind(self.scope()).execute(&self.pool).await?;
+        Ok(self.append_to_known(sender, source, records).await?.map_or(Appended::Taken, Appended::New))
+    }
+
+    /// One statement, so one commit. Rows go in by id, so that two writers cannot wait for each other.
+    async fn append_to_known(&self, sender: &str, source: SourceKey<'_>, records: &[Record]) -> Result<Option<u64>> {
+        let query = "WITH source AS (
+                SELECT repository_id FROM sources JOIN sessions ON id = session_id
+                WHERE session_id = $1 AND name = $2 AND format = $3 AND fingerprint = $4 AND (sender = $5 OR within(repository_id, $6))
+            ), added AS (
+                INSERT INTO records (session_id, source, repository_id, id, position, body)
+                SELECT $1, $2, repository_id, id, position, body FROM source, unnest($7::text[], $8::bigint[], $9::text[]) AS record (id, position, body)
+                ON CONFLICT DO NOTHING RETURNING 1
+            ), moved AS (UPDATE sessions SET revision = nextval('arrivals'), changed_at = now() WHERE id = $1 AND EXISTS (SELECT FROM added))
+            SELECT (SELECT count(*) FROM added) FROM source";
+        let mut records: Vec<&Record> = records.iter().collect();
+        records.sort_by_key(|record| &record.id);
+        let (ids, positions, bodies): (Vec<&str>, Vec<i64>, Vec<&str>) =
+            records.iter().map(|it| (it.id.as_str(), it.position, it.body.as_str())).collect();
         let query = sqlx::query_scalar(query)
             .bind(source.session)
             .bind(source.name)
             .bind(source.format)
             .bind(source.fingerprint);
-        Ok(query.fetch_one(&self.pool).await?)
+        let added: Option<i64> = query
+            .bind(sender)
+            .bind(self.scope())
+            .bind(ids)
+            .bind(positions)
+            .bind(bodies)
+            .fetch_optional(&self.pool)
+            .await?;
+        Ok(added.map(|added| added as u64))
     }
 
-    /// Stores the records that are new, and returns how many were. They are committed when it returns.
-    pub async fn append(&self, session: &str, source: &str, records: &[Record]) -> Result<u64> {
-        let mut transaction = self.pool.begin().await?;
-        // The lock makes a session's revisions commit in the order in which they were drawn.
-        let lock =
-            sqlx::query_scalar("SELECT repository_id FROM sessions WHERE id = $1 FOR NO KEY UPDATE").bind(session);
-        let repository: Option<String> = lock.fetch_one(&mut *transaction).await?;
-        let insert = "INSERT INTO records (session_id, source, repository_id, id, position, body)
-            SELECT $1, $2, $3, * FROM unnest($4::text[], $5::bigint[], $6::text[]) ON CONFLICT DO NOTHING";
-        let ids: Vec<&str> = records.iter().map(|record| record.id.as_str()).collect();
-        let positions: Vec<i64> = records.iter().map(|record| record.position).collect();
-        let bodies: Vec<&str> = records.iter().map(|record| record.body.as_str()).collect();
-        let insert =
-            sqlx::query(insert).bind(session).bind(source).bind(repository).bind(ids).bind(positions).bind(bodies);
-        let added = insert.execute(&mut *transaction).await?.rows_affected();
-        if added > 0 {
-            sqlx::query("UPDATE sessions SET revision = nextval('arrivals') WHERE id = $1")
-                .bind(session)
-                .execute(&mut *transaction)
-                .await?;
-        }
-        transaction.commit().await?;
-        Ok(added)
+    pub async fn may_add_to(&self, sender: &str, session: &str) -> Result<bool> {
+        let query = "SELECT EXISTS (SELECT FROM sessions WHERE id = $1 AND (sender = $2 OR within(repository_id, $3)))";
+        Ok(sqlx::query_scalar(query)
+            .bind(crate::text(session))
+            .bind(sender)
+            .bind(self.scope())
+            .fetch_one(&self.pool)
+            .await?)
+    }
+
+    /// A log may name any session as its subagent's, and gets to read those of its own sender alone.
+    pub async fn have_one_sender(&self, session: &str, other: &str) -> Result<bool> {
+        let query =
+            "SELECT EXISTS (SELECT FROM sessions a JOIN sessions b USING (sender) WHERE a.id = $1 AND b.id = $2)";
+        Ok(sqlx::query_scalar(query).bind(session).bind(other).fetch_one(&self.pool).await?)
     }
 
     /// Keeps what the latest reading of a file had to skip.
     pub async fn set_warnings(&self, session: &str, source: &str, warnings: &[String]) -> Result<()> {
         let query = "WITH changed AS (UPDATE sources SET warnings = $3 WHERE session_id = $1 AND name = $2 AND warnings <> $3 RETURNING 1)
             UPDATE sessions SET revision = nextval('arrivals') WHERE id = $1 AND EXISTS (SELECT FROM changed)";
+        let warnings: Vec<String> = warnings.iter().map(|warning| crate::text(warning)).collect();
         sqlx::query(query).bind(session).bind(source).bind(warnings).execute(&self.pool).await?;
         Ok(())
     }
@@ -76,36 +122,60 @@ impl Store {
         Ok(())
     }
 
-    pub async fn session(&self, id: &str) -> Result<Option<SessionRow>> {
-        type Row = (Option<String>, Option<String>, Option<String>, i64, Option<i64>, Option<i32>);
-        let query = "SELECT s.repository_id, s.checkout, s.rev, s.revision, p.revision, p.version
-            FROM sessions s LEFT JOIN projections p ON p.session_id = s.id WHERE s.id = $1";
-        let row: Option<Row> = sqlx::query_as(query).bind(id.replace('\0', "\n")).fetch_optional(&self.pool).await?;
-        Ok(row.map(|row| SessionRow {
-            repository_id: row.0,
-            checkout: row.1,
-            rev: row.2,
-            revision: row.3,
-            projected: row.4.zip(row.5),
-        }))
+    /// Notes the other sessions that its analysis reads, so that their records make it stale too.
+    pub async fn set_reads(&self, session: &str, others: &[String]) -> Result<()> {
+        sqlx::query("UPDATE sessions SET reads = $2 WHERE id = $1")
+            .bind(session)
+            .bind(others)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
     }
 
-    /// A session's records, and the warnings from reading them.
-    pub async fn sources(&self, session: &str) -> Result<(Vec<Source>, Vec<String>)> {
-        let query = sqlx::query_as("SELECT name, format, warnings FROM sources WHERE session_id = $1 ORDER BY name")
-            .bind(session);
-        let heads: Vec<(String, String, Vec<String>)> = query.fetch_all(&self.pool).await?;
-        let (mut sources, mut all_warnings) = (Vec::new(), Vec::new());
-        for (name, format, warnings) in heads {
+    /// The paths that the session touched and its repository ignores, for when the checkout is gone.
+    pub async fn set_ignored(&self, session: &str, paths: &[String]) -> Result<()> {
+        sqlx::query("UPDATE sessions SET ignored = $2 WHERE id = $1")
+            .bind(session)
+            .bind(paths)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    pub async fn session(&self, id: &str) -> Result<Option<SessionRow>> {
+        let query = sqlx::query_as("SELECT * FROM session_states WHERE id = $1 AND within(repository_id, $2)");
+        Ok(query.bind(crate::text(id)).bind(self.scope()).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn sources(&self, session: &str) -> Result<Vec<StoredSource>> {
+        let query = sqlx::query_as(
+            "SELECT name, format, fingerprint, warnings FROM sources WHERE session_id = $1 ORDER BY name",
+        );
+        let heads: Vec<(String, String, String, Vec<String>)> = query.bind(session).fetch_all(&self.pool).await?;
+        let mut sources = Vec::new();
+        for (name, format, fingerprint, warnings) in heads {
             let query = sqlx::query_as("SELECT id, position, body FROM records WHERE session_id = $1 AND source = $2");
             let rows: Vec<(String, i64, String)> = query.bind(session).bind(&name).fetch_all(&self.pool).await?;
-            sources.push(Source {
-                name,
-                format,
-                records: rows.into_iter().map(|(id, position, body)| Record { id, position, body }).collect(),
-            });
-            all_warnings.extend(warnings);
+            let records = rows.into_iter().map(|(id, position, body)| Record { id, position, body }).collect();
+            sources.push(StoredSource { source: Source { name, format, records }, fingerprint, warnings });
         }
-        Ok((sources, all_warnings))
+        Ok(sources)
+    }
+
+    /// The session of a trace: the first that any of its spans has named, or else the trace itself.
+    pub async fn session_of_trace(&self, trace: &str, named: Option<&str>) -> Result<String> {
+        if let Some(session) = named {
+            let query = sqlx::query("INSERT INTO traces VALUES ($1, $2) ON CONFLICT DO NOTHING");
+            query.bind(trace).bind(session).execute(&self.pool).await?;
+        }
+        let query = sqlx::query_scalar("SELECT coalesce((SELECT session_id FROM traces WHERE id = $1), $1)");
+        Ok(query.bind(trace).fetch_one(&self.pool).await?)
+    }
+
+    /// Drops a session that stood for a trace, unless spans have reached it beyond the `moved` that were copied on.
+    pub async fn drop_stand_in(&self, trace: &str, moved: usize) -> Result<()> {
+        let query = "DELETE FROM sessions WHERE id = $1 AND (SELECT count(*) FROM records WHERE session_id = $1) = $2";
+        sqlx::query(query).bind(trace).bind(moved as i64).execute(&self.pool).await?;
+        Ok(())
     }
 }

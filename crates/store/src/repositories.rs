@@ -1,17 +1,11 @@
 //! The identity of repositories.
 
 use crate::{Result, Store};
-
-pub struct RepositoryKey {
-    pub root_commit: Option<String>,
-    /// Remotes, then the folder: what a clone with no root commit is known by.
-    pub aliases: Vec<String>,
-    pub name: String,
-}
+use sightline_model::RepositoryKey;
 
 impl Store {
-    /// Finds or makes the repository, and files the session under it. Returns its id.
-    pub async fn assign_repository(&self, session: &str, key: &RepositoryKey) -> Result<String> {
+    /// Finds or makes the repository, and returns its id.
+    pub async fn repository_for(&self, key: &RepositoryKey) -> Result<String> {
         let mut transaction = self.pool.begin().await?;
         // Two sessions on one new repository must not each draw a UUID.
         sqlx::query("SELECT pg_advisory_xact_lock(hashtext('sightline repositories'))")
@@ -25,17 +19,34 @@ impl Store {
             ), aliases AS (
                 INSERT INTO repository_aliases SELECT DISTINCT unnest($2), id FROM repository
                 ON CONFLICT (alias) DO UPDATE SET repository_id = excluded.repository_id
-            ), session AS (
-                UPDATE sessions SET repository_id = repository.id FROM repository
-                WHERE sessions.id = $4 AND repository_id IS DISTINCT FROM repository.id RETURNING repository_id
-            ), filed AS (
-                UPDATE records SET repository_id = session.repository_id FROM session WHERE session_id = $4
             )
             SELECT id FROM repository";
-        let query = sqlx::query_scalar(query).bind(&key.root_commit).bind(&key.aliases).bind(&key.name).bind(session);
-        let id = query.fetch_one(&mut *transaction).await?;
+        let query = sqlx::query_scalar(query).bind(&key.root_commit).bind(&key.aliases).bind(&key.name);
+        let id: String = query.fetch_one(&mut *transaction).await?;
+        let is_known_as = |name: &String| self.allows(name);
+        let query = sqlx::query_scalar("SELECT EXISTS (SELECT FROM sessions WHERE repository_id = $1)").bind(&id);
+        // A name in a token's scope vouches for a new repository, and not for one that is known by another.
+        if !self.allows(&id)
+            && (!key.aliases.iter().chain([&key.name]).any(is_known_as) || query.fetch_one(&mut *transaction).await?)
+        {
+            return Err(crate::Error::Refused(format!("this token is not for the repository {}", key.name)));
+        }
         transaction.commit().await?;
         Ok(id)
+    }
+
+    pub async fn file_under(&self, session: &str, repository: &str) -> Result<()> {
+        let query = "WITH session AS (UPDATE sessions SET repository_id = $2 WHERE id = $1 AND repository_id IS DISTINCT FROM $2 RETURNING id)
+            UPDATE records SET repository_id = $2 FROM session WHERE session_id = session.id";
+        sqlx::query(query).bind(session).bind(repository).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// One that another database can make again with the same id.
+    pub async fn repository_key(&self, id: &str) -> Result<RepositoryKey> {
+        let query = "SELECT name, ARRAY(SELECT alias FROM repository_aliases WHERE repository_id = id ORDER BY alias) FROM repositories WHERE id = $1";
+        let (name, aliases) = sqlx::query_as(query).bind(id).fetch_one(&self.pool).await?;
+        Ok(RepositoryKey { root_commit: Some(id.into()), aliases, name })
     }
 
     pub async fn repository_name(&self, id: &str) -> Result<String> {

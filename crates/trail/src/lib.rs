@@ -7,15 +7,18 @@ mod anchors;
 mod base;
 mod paths;
 mod project;
+mod reasoning;
 mod replay;
 mod repository;
 mod script;
 mod shell;
+mod watched;
 
 pub use anchors::{Locator, Rename, find_in_file, lineage};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, blob_id, build_graph};
 pub use project::Analysis;
 pub use repository::{CommitInfo, Repository, Snapshot, Tree};
+pub use watched::could_have_caused;
 
 use sightline_capture::Transcript;
 
@@ -42,6 +45,42 @@ pub enum Error {
 pub fn analyse(transcript: &Transcript, context: &Context<'_>) -> Result<Analysis, Error> {
     let script = script::Script::of(transcript);
     let plan = base::plan(&script, context)?;
-    let replayed = replay::run(&script, &plan, context.repository);
+    let replayed = replay::run(&script, &plan, context.repository, &script.steps, &watched::sighted(&script));
     Ok(project::project(&script, &plan, &replayed, context))
+}
+
+/// What an analysis takes from a repository, for making it somewhere else.
+#[derive(Default)]
+pub struct Needs {
+    /// The report's base comes first.
+    pub snapshots: Vec<Snapshot>,
+    /// Contents that exist in no repository, by blob id.
+    pub undone: rustc_hash::FxHashMap<String, std::sync::Arc<str>>,
+    pub touched: std::collections::BTreeSet<String>,
+    pub ignored: Vec<String>,
+}
+
+pub fn needs(transcript: &Transcript, repository: &dyn Repository, rev: Option<&str>) -> Result<Needs, Error> {
+    let (script, repository) = (script::Script::of(transcript), Some(repository));
+    let plan = base::plan(
+        &script,
+        &Context { session_id: "", repository_id: "", repository, rev, cache: &NoCache, corrections: &[] },
+    )?;
+    let touched = replay::run(&script, &plan, repository, &script.steps, &[]).files.into_keys().collect();
+    Ok(Needs { snapshots: plan.snapshots(), touched, undone: plan.undone, ignored: plan.ignored.into_iter().collect() })
+}
+
+/// A file's text as an edit would leave it; `None` if that cannot be told.
+pub fn preview(text: &str, change: &sightline_capture::FileChange) -> Option<String> {
+    use sightline_capture::FileChange::*;
+    match change {
+        Write { content, .. } => Some(content.clone()),
+        Replace { replacements, .. } => Some(replay::apply::replace(text, replacements)?.text),
+        Patch { hunks, .. } => Some(replay::apply::patch(text, hunks)?.text),
+        Lines { after, replaced, text: new } => {
+            Some(replay::apply::splice(text.lines().collect(), *after, *replaced, new).text)
+        }
+        Delete => Some(String::new()),
+        Undo | Unknown => None,
+    }
 }

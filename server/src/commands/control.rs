@@ -1,10 +1,10 @@
 //! `sightline status` and `sightline stop`.
 
 use super::print_line;
-use crate::client::Client;
-use crate::data_folder::DataFolder;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
+use sightline_collect::Client;
+use sightline_collect::DataFolder;
 use sightline_model::SessionSummary;
 use sightline_model::text::count;
 use sightline_store::Cluster;

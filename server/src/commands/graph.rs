@@ -8,7 +8,6 @@ use sightline_code::{CodeGraph, Content, Detail, Symbol, decode};
 use sightline_git::{Checkout, Limits, read_folder};
 use sightline_model::text::count;
 use sightline_model::{Edge, NodeId};
-use sightline_sessions::local_repository_id;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
@@ -20,7 +19,7 @@ pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
             if more.is_empty() { String::new() } else { format!(", as in {}", count(more.len(), "other file")) };
         eprintln!("warning: {path}:{line}: a syntax error, so only part of the file is in the graph{others}");
     }
-    let repository = local_repository_id(&Checkout::open(folder)?);
+    let repository = Checkout::open(folder)?.local_id();
     let mut details = BTreeMap::new();
     for wanted in in_detail {
         for function in functions_named(&graph, folder, wanted)? {

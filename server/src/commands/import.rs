@@ -2,12 +2,16 @@
 
 use super::{code_query, print_line};
 use crate::cli::CodeOptions;
-use crate::client::Client;
 use anyhow::{Context, Result, bail};
 use sightline_capture::{LogReader, ReadError};
+use sightline_collect::Client;
+use sightline_git::Checkout;
+use sightline_model::Report;
 use sightline_model::text::count;
 use sightline_model::{Imported, url_encode};
+use sightline_sessions::Bundle;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
@@ -19,11 +23,11 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
         }
     }
     if !logs.is_empty() {
-        let (client, query) = (Client::connect()?, code_query(code)?);
+        let client = Client::connect()?;
+        let is_elsewhere = client.is_elsewhere(&client.get("/api/about")?);
         for log in logs {
-            let sent = File::open(&log)
-                .map_err(Into::into)
-                .and_then(|file| client.post::<Vec<Imported>>(&format!("/api/import?{query}"), file));
+            let sent =
+                if is_elsewhere { send_with_code(&client, &log, code) } else { send(&client, &log, code_query(code)?) };
             match sent {
                 Ok(sessions) => sessions.iter().try_for_each(|session| announce(&client, &log, session, as_json))?,
                 Err(error) => failures.push(error.context(log.display().to_string())),
@@ -33,6 +37,34 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
     let last = failures.pop();
     failures.iter().for_each(|error| eprintln!("sightline: {error:#}"));
     last.map_or(Ok(()), Err)
+}
+
+fn send(client: &Client, log: &Path, mut query: String) -> Result<Vec<Imported>> {
+    query.extend(sightline_collect::logs::id_in_name(log).map(|id| format!("&id={}", url_encode(id))));
+    client.post(&format!("/api/import?{query}"), File::open(log)?)
+}
+
+/// For a server that cannot read this machine's checkouts.
+fn send_with_code(client: &Client, log: &Path, code: &CodeOptions) -> Result<Vec<Imported>> {
+    let named = code.repo.as_deref().map(Checkout::named).transpose()?;
+    let mut sessions = send(client, log, String::new())?;
+    let Ok(mut reader) = LogReader::open(File::open(log)?) else { return Ok(sessions) };
+    for (session, (_, source)) in sessions.iter_mut().zip(reader.read_sessions()?) {
+        let found =
+            named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?)).flatten();
+        let Some(checkout) = named.as_ref().or(found.as_ref()) else { continue };
+        sightline_collect::share(client, &session.session_id, checkout, Some(log), code.rev.as_deref())?;
+        // A token that may not read keeps the verdict that it was given without the code.
+        if let Ok(report) = client.get::<Report>(&format!("/api/sessions/{}/report", url_encode(&session.session_id))) {
+            (session.verdict, session.warnings) = (report.assessment.verdict, report.warnings);
+        }
+    }
+    Ok(sessions)
+}
+
+fn is_bundle(path: &Path) -> bool {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok() && Bundle::is_one(&start)
 }
 
 fn announce(client: &Client, log: &Path, session: &Imported, as_json: bool) -> Result<()> {
@@ -60,7 +92,7 @@ pub(super) fn logs_at(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(logs);
     }
     // A pipe can be read only once, so it is left for the reader proper to judge.
-    if path.metadata()?.is_file() {
+    if path.metadata()?.is_file() && !is_bundle(path) {
         LogReader::open(File::open(path)?)?;
     }
     let subagents = path.with_extension("").join("subagents");
@@ -76,7 +108,7 @@ fn logs_in(root: &Path) -> Result<Vec<PathBuf>> {
                 folders.push(path);
             } else if path.is_file() {
                 match LogReader::open(File::open(&path)?) {
-                    Err(ReadError::UnknownFormat) => {
+                    Err(ReadError::UnknownFormat) if !is_bundle(&path) => {
                         eprintln!("warning: {}: passed over, as it is in no known format", path.display())
                     }
                     _ => logs.push(path),

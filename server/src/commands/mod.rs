@@ -1,12 +1,17 @@
 //! One module for each command. Results go to standard output; progress and warnings to standard error.
 
+pub mod admin;
+pub mod connect;
 pub mod control;
+pub mod doctor;
 pub mod graph;
 pub mod import;
 pub mod measure;
+pub mod query;
 pub mod report;
 mod report_text;
 pub mod serve;
+pub mod watch;
 
 use crate::cli::CodeOptions;
 use sightline_model::url_encode;
@@ -50,4 +55,18 @@ fn code_query(code: &CodeOptions) -> anyhow::Result<String> {
         .chain(code.rev.as_ref().map(|rev| format!("rev={}", url_encode(rev))))
         .collect::<Vec<_>>()
         .join("&"))
+}
+
+/// The file gets its name once it is whole, so a failure leaves what was there.
+fn save(mut content: impl std::io::Read, file: &std::path::Path) -> anyhow::Result<()> {
+    let mut write = || {
+        if file.metadata().is_ok_and(|it| !it.is_file()) {
+            return Ok(std::io::copy(&mut content, &mut std::fs::File::create(file)?).map(drop)?);
+        }
+        let mut draft = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.parent().unwrap_or(file))?;
+        std::io::copy(&mut content, &mut draft)?;
+        draft.as_file().sync_all()?;
+        anyhow::Ok(draft.persist(file).map(drop)?)
+    };
+    anyhow::Context::with_context(write(), || format!("cannot write {}", file.display()))
 }

@@ -2,12 +2,13 @@
 
 use super::{GateTripped, code_query, import, print_line, report_text};
 use crate::cli::CodeOptions;
-use crate::client::Client;
 use anyhow::{Context, Result, bail};
 use sightline_capture::LogReader;
+use sightline_capture::Transcript;
+use sightline_collect::Client;
+use sightline_collect::logs;
 use sightline_git::Checkout;
-use sightline_model::{Report, Source, Verdict, url_encode};
-use sightline_sessions::local_repository_id;
+use sightline_model::{Report, Verdict, url_encode};
 use sightline_trail::{NoCache, Repository};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,7 @@ pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
     let name = subject.to_string_lossy();
     let looks_like_a_file = name.contains('/') || [".json", ".jsonl", ".traj"].iter().any(|end| name.ends_with(end));
     let report = match subject.exists() || looks_like_a_file {
-        true => of_file(subject, code).with_context(|| name.to_string())?,
+        true => analyse_file(subject, code).with_context(|| name.to_string())?.report,
         false => of_stored_session(&name, code)?,
     };
     report.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
@@ -57,28 +58,34 @@ fn of_stored_session(id: &str, code: &CodeOptions) -> Result<Report> {
     }
 }
 
-fn of_file(path: &Path, code: &CodeOptions) -> Result<Report> {
+/// The first session in a log, with what its subagents did.
+fn read_log(path: &Path) -> Result<(String, Transcript, Vec<String>)> {
     if path.is_dir() {
         bail!("this is a folder; name one log, or store them all with `sightline import`");
     }
     let (mut session, mut sources, mut warnings) = (None, Vec::new(), Vec::new());
     for log in import::logs_at(path)? {
-        let mut reader = LogReader::open(File::open(log)?)?;
-        let identity = reader.identity().clone();
-        let (mut records, mut others) = (Vec::new(), 0);
-        while let Some((named, record)) = reader.next_record()? {
-            let id = named.or(identity.own_id.clone()).unwrap_or_else(|| identity.fallback_id());
-            if *session.get_or_insert_with(|| id.clone()) == id { records.push(record) } else { others += 1 }
+        let mut reader = LogReader::open(File::open(&log)?)?.named(logs::id_in_name(&log));
+        let mut others = 0;
+        for (id, source) in reader.read_sessions()? {
+            if *session.get_or_insert_with(|| id.clone()) == id {
+                sources.push(source)
+            } else {
+                others += source.records.len()
+            }
         }
         warnings.extend(reader.warnings());
         warnings.extend(
             (others > 0)
                 .then(|| format!("left out {others} records of other sessions; `sightline import` stores them all")),
         );
-        sources.push(Source { name: identity.source, format: identity.format.into(), records });
     }
     let session = session.with_context(|| format!("no usable record: {}", warnings.join("; ")))?;
-    let transcript = sightline_capture::transcript(&sources);
+    Ok((session, sightline_capture::transcript(&sources), warnings))
+}
+
+pub(super) fn analyse_file(path: &Path, code: &CodeOptions) -> Result<sightline_trail::Analysis> {
+    let (session, transcript, warnings) = read_log(path)?;
     let checkout = match &code.repo {
         Some(folder) => Some(Checkout::named(folder)?),
         None => transcript.cwd.as_deref().and_then(Checkout::of_session),
@@ -88,13 +95,13 @@ fn of_file(path: &Path, code: &CodeOptions) -> Result<Report> {
     }
     let context = sightline_trail::Context {
         session_id: &session,
-        repository_id: &checkout.as_ref().map(local_repository_id).unwrap_or_default(),
+        repository_id: &checkout.as_ref().map(Checkout::local_id).unwrap_or_default(),
         repository: checkout.as_ref().map(|checkout| checkout as &dyn Repository),
         rev: code.rev.as_deref(),
         cache: &NoCache,
         corrections: &[],
     };
-    let mut report = sightline_trail::analyse(&transcript, &context)?.report;
-    report.warnings.splice(0..0, warnings);
-    Ok(report)
+    let mut analysis = sightline_trail::analyse(&transcript, &context)?;
+    analysis.report.warnings.splice(0..0, warnings);
+    Ok(analysis)
 }

@@ -1,16 +1,22 @@
 //! `sightline serve` and `sightline demo`.
 
-use super::print_line;
-use crate::cli::ServeOptions;
-use crate::client::Client;
-use crate::data_folder::{Address, DataFolder, setting};
-use crate::{demo, http};
+use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
+use sightline_collect::{Address, Client, DataFolder, setting};
 use sightline_sessions::Sessions;
 use sightline_store::{Cluster, Store};
-use std::net::TcpListener;
-use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::print_line;
+use crate::cli::ServeOptions;
+use crate::{config, demo, http, service};
+
+/// How long the requests that are under way get to finish.
+const GRACE: Duration = Duration::from_secs(10);
 
 pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
     let folder = DataFolder::locate()?;
@@ -19,6 +25,9 @@ pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
         if let Some(_lock) = folder.try_lock()? {
             return serve(options, &folder, plays_demo);
         } else if let Some(client) = Client::running(&folder)? {
+            if (options.team || options.discover) && !options.detached {
+                bail!("a server is already running for {}; `sightline stop` stops it", folder.path().display());
+            }
             eprintln!("A server is already running for {}; `sightline stop` stops it.", folder.path().display());
             return greet(options, &folder, &client, plays_demo);
         }
@@ -29,29 +38,30 @@ pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
 
 fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Result<()> {
     folder.withdraw();
-    let filter = setting("SIGHTLINE_LOG").unwrap_or_else(|| "warn".into());
-    tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false).with_writer(std::io::stderr).init();
+    service::log::start();
     let (listener, runtime) = (listen(options)?, tokio::runtime::Runtime::new()?);
     // From here on a signal waits for us, so that it never leaves Postgres running.
-    let stop = runtime.block_on(async { stop_signal() })?;
+    let stopping = runtime.block_on(async { on_stop_signal() })?;
     let url = setting("SIGHTLINE_DATABASE_URL");
-    let cluster = url.is_none().then(|| Cluster::start(folder.path())).transpose()?;
+    let cluster = url.is_none().then(|| Cluster::start(folder.path()).map(Arc::new)).transpose()?;
     let result = runtime.block_on(async {
         let store = match &cluster {
             Some(cluster) => cluster.connect().await?,
-            None => {
-                let advice =
-                    "check that the database in SIGHTLINE_DATABASE_URL is running, or unset it to use a private one";
-                Store::connect(&url.unwrap_or_default()).await.map_err(|error| anyhow::anyhow!("{error}; {advice}"))?
-            }
+            None => Store::connect(&url.unwrap_or_default()).await.map_err(|error| match error {
+                sightline_store::Error::Unreachable { .. } => anyhow::anyhow!(
+                    "{error}; check that the database in SIGHTLINE_DATABASE_URL is running, or unset it to use a private one"
+                ),
+                other => other.into(),
+            })?,
         };
-        tokio::select! {
-            result = answer(options, folder, listener, store.clone(), plays_demo) => result?,
-            () = stop => {}
-        }
-        // Whatever was acknowledged is committed; what is under way gets a moment to finish.
-        tokio::time::timeout(Duration::from_secs(2), store.close()).await.ok();
-        Ok(())
+        let supervisor = cluster.clone().map(|it| tokio::spawn(service::keep_running(it, folder.path().into())));
+        let answered = tokio::select! {
+            result = answer(options, folder, listener, store.clone(), plays_demo, stopping.clone()) => result,
+            () = async { stopping.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+        };
+        supervisor.inspect(|task| task.abort());
+        tokio::time::timeout(Duration::from_millis(500), store.close()).await.ok();
+        answered
     });
     folder.withdraw();
     runtime.shutdown_background();
@@ -73,13 +83,13 @@ fn listen(options: &ServeOptions) -> Result<TcpListener> {
     Ok(listener)
 }
 
-fn stop_signal() -> Result<impl Future<Output = ()> + use<>> {
-    let [interrupt, terminate, hangup] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-    })
+fn on_stop_signal() -> Result<CancellationToken> {
+    let stopping = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let (mut signals, stopping) = (signal(kind)?, stopping.clone());
+        tokio::spawn(async move { signals.recv().await.inspect(|()| stopping.cancel()) });
+    }
+    Ok(stopping)
 }
 
 async fn answer(
@@ -88,32 +98,56 @@ async fn answer(
     listener: TcpListener,
     store: Store,
     plays_demo: bool,
+    stopping: CancellationToken,
 ) -> Result<()> {
     let mut address = listener.local_addr()?;
     let tokens: Vec<String> = setting("SIGHTLINE_TOKEN").into_iter().chain([folder.token()?]).collect();
     let access = http::Access::new(tokens.clone(), &options.host, address);
     if address.ip().is_unspecified() {
-        address.set_ip(if address.is_ipv4() {
-            std::net::Ipv4Addr::LOCALHOST.into()
-        } else {
-            std::net::Ipv6Addr::LOCALHOST.into()
-        });
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
     }
-    let sessions = Sessions::new(store);
-    tokio::spawn(sessions.clone().keep_analysing());
-    let client = Client::new(&format!("http://{address}"), tokens[0].clone());
-    folder.publish(&Address { url: client.url.clone(), pid: std::process::id() })?;
-    let (options, folder) = (options.clone(), DataFolder::locate()?);
-    std::thread::spawn(move || {
-        greet(&options, &folder, &client, plays_demo).inspect_err(|error| eprintln!("sightline: {error:#}"))
+    let (sessions, client) =
+        (Sessions::new(store, options.team), Client::new(&format!("http://{address}"), tokens[0].clone()));
+    let server = Arc::new(http::Server {
+        sessions: sessions.clone(),
+        access,
+        limits: http::Limits::new(config::number("SIGHTLINE_RATE_LIMIT")?.unwrap_or(if options.team {
+            200
+        } else {
+            0
+        })),
+        meters: Default::default(),
+        discovery: service::Discovery::new(client.clone(), folder.clone()),
+        stopping: stopping.clone(),
     });
-    Ok(axum::serve(tokio::net::TcpListener::from_std(listener)?, http::router(sessions, access)).await?)
+    tokio::spawn(sessions.clone().keep_analysing());
+    if let Some(days) = config::number("SIGHTLINE_RETENTION_DAYS")?.filter(|&days| days > 0) {
+        tokio::spawn(service::keep_retention(sessions.clone(), days));
+    }
+    // With SIGHTLINE_URL set, the spool is meant for that server.
+    if setting("SIGHTLINE_URL").is_none_or(|url| url.trim_end_matches('/').ends_with(&format!(":{}", address.port()))) {
+        service::collect(&sessions, &client, folder.spool())?;
+    }
+    folder.publish(&Address { url: client.url.clone(), pid: std::process::id() })?;
+    let (options, folder, own) = (options.clone(), folder.clone(), server.clone());
+    std::thread::spawn(move || {
+        let discovers = options.discover || own.discovery.is_remembered();
+        let outcomes = [discovers.then(|| own.discovery.start()), Some(greet(&options, &folder, &client, plays_demo))];
+        outcomes.into_iter().flatten().filter_map(Result::err).for_each(|error| eprintln!("sightline: {error:#}"));
+    });
+    let listener =
+        axum::serve::ListenerExt::tap_io(tokio::net::TcpListener::from_std(listener)?, |it| _ = it.set_nodelay(true));
+    Ok(axum::serve(listener, http::router(server)).with_graceful_shutdown(stopping.cancelled_owned()).await?)
 }
 
 /// Prints and opens the link, and plays the demo if that was asked for.
 fn greet(options: &ServeOptions, folder: &DataFolder, client: &Client, plays_demo: bool) -> Result<()> {
-    if options.detached {
-        return print_line(format_args!("Sightline is at {}", client.url));
+    // These go to a log, where a token has no place.
+    if options.detached || options.team && !plays_demo {
+        return print_line(format_args!(
+            "Sightline is at {} (`sightline status` prints a link that signs in)",
+            client.url
+        ));
     }
     let demo = plays_demo.then(|| demo::Demo::begin(folder, client)).transpose()?;
     let link = client.link(&demo.as_ref().map_or("/".into(), |demo| format!("/sessions/{}", demo.session)));

@@ -2,11 +2,11 @@
 
 mod story;
 
-use crate::client::Client;
-use crate::data_folder::DataFolder;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use sightline_collect::Client;
+use sightline_collect::DataFolder;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;

@@ -1,41 +1,54 @@
-//! The one gate in front of every route: Host, Origin, then the token.
+//! The one gate in front of every route: Host, Origin, the token, and then the route's right.
 
-use super::error::refusal;
-use crate::data_folder::setting;
-use axum::extract::{Query, Request, State};
-use axum::http::{HeaderName, HeaderValue, StatusCode, header};
-use axum::middleware::Next;
-use axum::response::{Html, IntoResponse, Response};
-use sightline_model::url_encode;
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::{Query, Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{Html, IntoResponse, Response};
+use futures_util::StreamExt;
+use sightline_collect::setting;
+use sightline_model::{Person, Right, url_encode};
+use sightline_sessions::Sessions;
 use subtle::ConstantTimeEq;
 
+use super::error::{Failure, refusal};
+use super::{Result, Server, Shared};
+
+/// How long a stream may outlive its token.
+const RECHECK: Duration = Duration::from_secs(2);
+
+const SIGN_IN: &str = "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\
+    <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><main><h1>Sign in</h1>\
+    <p>Run <code>sightline status</code> and follow the link that it prints, or paste your token.</p>\
+    <form><label>Token <input name=token type=password required></label> <button>Sign in</button></form></main>";
+
 pub struct Access {
-    tokens: Vec<String>,
+    owner_tokens: Vec<String>,
     names: Vec<String>,
     is_local: bool,
     /// Browsers share cookies between the ports of one host.
     cookie: String,
 }
 
-const SIGN_IN: &str = "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\
-    <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><h1>Sign in</h1>\
-    <p>Run <code>sightline status</code> and follow the link that it prints, or paste your token.</p>\
-    <form><label>Token <input name=token type=password required></label> <button>Sign in</button></form>";
+#[derive(Clone, Copy, PartialEq)]
+enum Carrier {
+    Link,
+    Header,
+    Cookie,
+}
 
 impl Access {
-    pub fn new(tokens: Vec<String>, host: &str, address: SocketAddr) -> Self {
+    pub fn new(owner_tokens: Vec<String>, host: &str, address: SocketAddr) -> Self {
         let allowed = setting("SIGHTLINE_ALLOWED_HOSTS").unwrap_or_default();
-        let names = allowed
-            .split(',')
-            .chain(["localhost", host])
-            .map(|name| name.trim().to_lowercase())
-            .filter(|name| !name.is_empty());
+        let names = allowed.split([',', '\n']).chain(["localhost", host]).map(|name| name.trim().to_lowercase());
         Self {
-            tokens,
-            names: names.collect(),
+            owner_tokens,
+            names: names.filter(|name| !name.is_empty()).collect(),
             is_local: address.ip().is_loopback(),
             cookie: format!("sightline-{}", address.port()),
         }
@@ -52,58 +65,106 @@ impl Access {
                 .is_ok_and(|address| address.is_loopback() || !self.is_local)
     }
 
-    fn accepts(&self, offered: &str) -> bool {
-        let same = |known: &str| bool::from(known.as_bytes().ct_eq(offered.as_bytes()));
-        self.tokens.iter().any(|token| same(token) || same(&url_encode(token)))
+    fn offered(&self, request: &Request) -> Vec<(Carrier, String)> {
+        let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).ok();
+        let bearer = text(request.headers(), header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+        let cookies = text(request.headers(), header::COOKIE).unwrap_or_default().split(';');
+        let cookie = cookies.filter_map(|it| it.trim().split_once('=')).find(|(name, _)| *name == self.cookie);
+        let offers = [
+            query.and_then(|mut query| query.remove("token")).map(|token| (Carrier::Link, token.trim().into())),
+            bearer
+                .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+                .map(|it| (Carrier::Header, it.1.trim().into())),
+            cookie.map(|(_, token)| (Carrier::Cookie, token.into())),
+        ];
+        offers.into_iter().flatten().collect()
     }
 }
 
-pub(super) async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
-    let (headers, path) = (request.headers(), request.uri().path());
-    let text = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let host = text(header::HOST).unwrap_or_default();
-    if !access.knows_host(host) {
-        return refusal(
-            StatusCode::FORBIDDEN,
-            "this Host is not one of the server's; add it to SIGHTLINE_ALLOWED_HOSTS if it should be",
-        );
-    } else if text(header::ORIGIN)
-        .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, it)| !it.eq_ignore_ascii_case(host)))
-    {
-        return refusal(StatusCode::FORBIDDEN, "requests from another Origin are refused");
-    }
-    let bearer = text(header::AUTHORIZATION)
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let cookies =
-        text(header::COOKIE).unwrap_or_default().split(';').filter_map(|cookie| cookie.trim().split_once('='));
-    let mut offered = cookies.filter(|(name, _)| *name == access.cookie).chain(bearer).map(|(_, token)| token.trim());
-    let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).ok();
-    let in_link = query.and_then(|mut query| query.remove("token")).filter(|token| access.accepts(token));
-    let is_open = path == "/healthz" || path.starts_with("/pkg/") || path.starts_with("/webhooks/");
-    if !is_open && in_link.is_none() && !offered.any(|token| access.accepts(token)) {
-        let mut response = match is_for_programs(path) {
-            true => refusal(
-                StatusCode::UNAUTHORIZED,
-                "the token is missing or wrong; send `Authorization: Bearer TOKEN`, or set SIGHTLINE_TOKEN",
-            ),
-            false => (StatusCode::UNAUTHORIZED, Html(SIGN_IN)).into_response(),
-        };
-        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        return response;
-    }
-    let mut response = next.run(request).await;
-    let cookie = in_link.map(|token| {
-        format!("{}={}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax", access.cookie, url_encode(&token))
-    });
+fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+async fn holder_of(server: &Server, token: &str) -> Result<Option<Person>> {
+    let same = |known: &str| bool::from(known.as_bytes().ct_eq(token.as_bytes()));
+    Ok(match server.access.owner_tokens.iter().any(|known| same(known) || same(&url_encode(known))) {
+        true => Some(Person::owner()),
+        false if server.sessions.is_team => server.sessions.store().holder_of(token).await?,
+        false => None,
+    })
+}
+
+pub(super) async fn guard(State(server): Shared, request: Request, next: Next) -> Response {
+    let mut response = admit(server, request, next).await.unwrap_or_else(Failure::into_response);
     let headers = response.headers_mut();
-    headers
-        .extend(cookie.and_then(|cookie| cookie.parse().ok()).map(|cookie: HeaderValue| (header::SET_COOKIE, cookie)));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(header::X_FRAME_OPTIONS, HeaderValue::from_static("DENY"));
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    let policy = HeaderValue::from_static("default-src 'none'; style-src 'unsafe-inline'; form-action 'self'");
+    headers.entry(header::CONTENT_SECURITY_POLICY).or_insert(policy);
     response
+}
+
+async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<Response> {
+    let (host, origin) =
+        (text(request.headers(), header::HOST).unwrap_or_default(), text(request.headers(), header::ORIGIN));
+    if !server.access.knows_host(host) {
+        let message = "this Host is not one of the server's; add it to SIGHTLINE_ALLOWED_HOSTS if it should be";
+        return Ok(refusal(StatusCode::FORBIDDEN, message));
+    } else if origin.is_some_and(|origin| origin.split_once("://").is_none_or(|(_, it)| !it.eq_ignore_ascii_case(host)))
+    {
+        return Ok(refusal(StatusCode::FORBIDDEN, "requests from another Origin are refused"));
+    }
+    let (path, has_origin) = (request.uri().path().to_owned(), origin.is_some());
+    let is_secure = text(request.headers(), "x-forwarded-proto") == Some("https");
+    if path == "/healthz" || path.starts_with("/pkg/") || path.starts_with("/webhooks/") {
+        return Ok(next.run(request).await);
+    }
+    for (carrier, token) in server.access.offered(&request) {
+        let Some(person) = holder_of(&server, &token).await? else { continue };
+        // A browser names the Origin of whatever it posts, so this was not sent by one of our pages.
+        if carrier == Carrier::Cookie && !request.method().is_safe() && !has_origin {
+            return Ok(refusal(StatusCode::FORBIDDEN, "a cookie is not enough without an Origin; send the token"));
+        }
+        request.extensions_mut().insert(server.sessions.as_seen_by(person));
+        let mut response = next.run(request).await;
+        if carrier == Carrier::Link {
+            let (name, secure) = (&server.access.cookie, if is_secure { "; Secure" } else { "" });
+            let cookie =
+                format!("{name}={}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax{secure}", url_encode(&token));
+            response.headers_mut().extend(HeaderValue::try_from(cookie).map(|cookie| (header::SET_COOKIE, cookie)));
+        }
+        return Ok(match text(response.headers(), header::CONTENT_TYPE) {
+            Some("text/event-stream") => {
+                response.map(|body| Body::from_stream(body.into_data_stream().take_until(lapse(server, token))))
+            }
+            _ => response,
+        });
+    }
+    let message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`, or set SIGHTLINE_TOKEN";
+    let mut response = match is_for_programs(&path) {
+        true => refusal(StatusCode::UNAUTHORIZED, message),
+        false => (StatusCode::UNAUTHORIZED, Html(SIGN_IN)).into_response(),
+    };
+    response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    Ok(response)
+}
+
+/// Ends when the token has been revoked, or the server is stopping.
+async fn lapse(server: Arc<Server>, token: String) {
+    while tokio::time::timeout(RECHECK, server.stopping.cancelled()).await.is_err()
+        && matches!(holder_of(&server, &token).await, Ok(Some(_)))
+    {}
+}
+
+pub(super) async fn require(right: Option<Right>, request: Request, next: Next) -> Result<Response> {
+    match (right, request.extensions().get::<Sessions>()) {
+        (None, _) => {}
+        (Some(right), Some(sessions)) => sessions.require(right)?,
+        (Some(_), None) => return Ok(refusal(StatusCode::UNAUTHORIZED, "this route needs a token")),
+    }
+    Ok(next.run(request).await)
 }
 
 pub(super) fn is_for_programs(path: &str) -> bool {

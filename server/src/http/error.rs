@@ -2,52 +2,48 @@
 
 use axum::Json;
 use axum::extract::rejection::{JsonRejection, QueryRejection};
-use axum::http::{StatusCode, Uri};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use sightline_model::ApiError;
 use sightline_sessions::Error;
 
 pub fn refusal(status: StatusCode, message: impl Into<String>) -> Response {
-    (status, Json(ApiError { error: message.into() })).into_response()
+    let mut response = (status, Json(ApiError { error: message.into() })).into_response();
+    if matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+        response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    }
+    response
 }
 
 pub(super) async fn unknown_route(uri: Uri) -> Response {
     refusal(StatusCode::NOT_FOUND, format!("there is nothing at {}", uri.path()))
 }
 
-/// The status, and a message that is fit for the client. SQL stays in the log.
-fn for_client(error: Error) -> (StatusCode, String) {
-    match error {
-        Error::NotFound(message) => (StatusCode::NOT_FOUND, message),
-        Error::Invalid(message) => (StatusCode::BAD_REQUEST, message),
-        Error::TooLarge(message) => (StatusCode::PAYLOAD_TOO_LARGE, message),
-        Error::Unanalysable(message) => (StatusCode::UNPROCESSABLE_ENTITY, message),
-        Error::Store(error) => {
-            tracing::error!("{error}");
-            match error.is_temporary() {
-                true => (
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "the database is not answering; try again, or restart the server".into(),
-                ),
-                false => (
-                    StatusCode::INTERNAL_SERVER_ERROR,
-                    "the database refused the request; the server's log says why".into(),
-                ),
-            }
+/// What a handler returns when it cannot answer.
+pub struct Failure(pub Error);
+
+impl Failure {
+    pub fn status(&self) -> StatusCode {
+        match &self.0 {
+            Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::Forbidden(_) => StatusCode::FORBIDDEN,
+            Error::Unanalysable(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Store(error) if error.is_temporary() => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
 }
 
-/// What a handler returns when it cannot answer.
-pub struct Failure(Error);
-
-pub type Answer<T> = Result<Json<T>, Failure>;
-
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let (status, message) = for_client(self.0);
-        refusal(status, message)
+        refusal(self.status(), self.0.for_client())
     }
+}
+
+pub(super) fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!("{cause:#}"))
 }
 
 impl From<Error> for Failure {
@@ -64,12 +60,15 @@ impl From<sightline_store::Error> for Failure {
 
 impl From<QueryRejection> for Failure {
     fn from(rejection: QueryRejection) -> Self {
-        Self(Error::Invalid(rejection.body_text()))
+        Self(invalid(rejection.body_text()))
     }
 }
 
 impl From<JsonRejection> for Failure {
     fn from(rejection: JsonRejection) -> Self {
-        Self(Error::Invalid(rejection.body_text()))
+        Self(match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => super::intake::too_large(),
+            _ => invalid(rejection.body_text()),
+        })
     }
 }

@@ -1,47 +1,126 @@
 //! The routes that take records in.
 
-use super::api::{Parameters, Result, Shared};
-use axum::Json;
-use axum::body::Body;
-use axum::extract::State;
-use axum::http::{HeaderMap, header};
-use axum::response::IntoResponse;
-use futures_util::TryStreamExt;
-use sightline_sessions::{CodeLocation, Error};
+use std::io::Read;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::Path;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use futures_util::{StreamExt, TryStreamExt};
+use sightline_capture::otlp::{Encoding, Refusal};
+use sightline_capture::{MAX_DOCUMENT_BYTES, Span};
+use sightline_collect::Delivery;
+use sightline_model::{CodeUpload, Imported};
+use sightline_sessions::{Bundle, CodeLocation, Error, EventsReceipt, Sessions, blocking};
+use tokio::io::{AsyncBufRead, AsyncReadExt};
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-const MAX_EVENTS_BYTES: usize = 64 << 20;
+use super::error::{Failure, invalid};
+use super::{Answer, Asker, MAX_BODY_BYTES, Parameters, Posted, Result};
 
-pub(super) async fn events(State(sessions): Shared, headers: HeaderMap, body: Body) -> Result<impl IntoResponse> {
-    let too_large =
-        || Error::TooLarge("the body is larger than the limit of 64 MiB; send the events in smaller batches".into());
-    let declared = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > MAX_EVENTS_BYTES) {
+pub(super) fn too_large() -> Error {
+    Error::TooLarge("the body is larger than the limit of 64 MiB; send it in smaller batches".into())
+}
+
+pub(super) async fn whole(body: Body) -> Result<Bytes> {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        discard(body);
         return Err(too_large().into());
     }
-    let body = axum::body::to_bytes(body, MAX_EVENTS_BYTES).await.map_err(|_| too_large())?;
-    Ok(Json(sessions.post_events(body).await?))
+    Ok(axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_large())?)
+}
+
+pub(super) fn discard(body: Body) {
+    let drain = body.into_data_stream().take_while(|chunk| std::future::ready(chunk.is_ok())).count();
+    tokio::spawn(tokio::time::timeout(std::time::Duration::from_secs(5), drain));
+}
+
+pub(super) fn reader(body: Body) -> impl AsyncBufRead + Unpin + Send {
+    StreamReader::new(body.into_data_stream().map_err(std::io::Error::other))
+}
+
+pub(super) async fn events(Extension(sessions): Asker, body: Body) -> Answer<EventsReceipt> {
+    Ok(Json(sessions.post_events(whole(body).await?).await?))
+}
+
+pub(super) async fn records(Extension(sessions): Asker, delivery: Posted<Delivery>) -> Answer<Vec<String>> {
+    let Delivery { batches, warnings } = delivery?.0;
+    Ok(Json(sessions.deliver(batches, warnings).await?))
+}
+
+pub(super) async fn code(
+    Extension(sessions): Asker,
+    Path(id): Path<String>,
+    upload: Posted<CodeUpload>,
+) -> Answer<Vec<String>> {
+    Ok(Json(sessions.take_code(&id, upload?.0).await?))
 }
 
 pub(super) async fn import(
-    State(sessions): Shared,
+    Extension(sessions): Asker,
     code: Parameters<CodeLocation>,
     body: Body,
-) -> Result<impl IntoResponse> {
-    let input = SyncIoBridge::new(StreamReader::new(body.into_data_stream().map_err(std::io::Error::other)));
-    Ok(Json(sessions.import(Drained(Some(input)), code?.0).await?))
+) -> Answer<Vec<Imported>> {
+    let (mut input, mut start) = (reader(body), Vec::new());
+    (&mut input).take(256).read_to_end(&mut start).await.map_err(invalid)?;
+    let is_bundle = Bundle::is_one(&start);
+    let input = Read::chain(std::io::Cursor::new(start), Drained(Some(SyncIoBridge::new(input))));
+    if !is_bundle {
+        return Ok(Json(sessions.import(input, code?.0).await?));
+    }
+    let bundle = blocking(move || {
+        let mut bytes = Vec::new();
+        if input.take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes).map_err(invalid)? as u64 == MAX_DOCUMENT_BYTES {
+            return Err(Error::TooLarge("the bundle is larger than the limit of 256 MiB".into()));
+        }
+        let text = sightline_code::decode(&bytes).unwrap_or_default();
+        serde_json::from_str(&text).map_err(|error| invalid(format!("the bundle is damaged: {error}")))
+    });
+    Ok(Json(vec![sessions.import_bundle(bundle.await?).await?]))
+}
+
+/// OTLP has its own shape for errors, in the request's encoding.
+pub(super) async fn traces(Extension(sessions): Asker, headers: HeaderMap, body: Body) -> Response {
+    let says = |name, word| {
+        headers.get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.to_lowercase().contains(word))
+    };
+    let encoding = if says(header::CONTENT_TYPE, "json") { Encoding::Json } else { Encoding::Protobuf };
+    let (status, answer) = match take_spans(sessions, body, encoding, says(header::CONTENT_ENCODING, "gzip")).await {
+        Ok(refused) => (StatusCode::OK, encoding.success(refused)),
+        Err(failure) => (failure.status(), encoding.failure(failure.0.for_client())),
+    };
+    (status, [(header::CONTENT_TYPE, encoding.content_type())], answer).into_response()
+}
+
+async fn take_spans(
+    sessions: Sessions,
+    body: Body,
+    encoding: Encoding,
+    is_gzip: bool,
+) -> std::result::Result<usize, Failure> {
+    let body = whole(body).await?;
+    let read = blocking(move || {
+        Span::read(&body, encoding, is_gzip).map_err(|refusal| match refusal {
+            Refusal::TooLarge => Error::TooLarge(refusal.to_string()),
+            Refusal::Undecodable(_) => invalid(refusal),
+        })
+    });
+    let (spans, refused) = read.await?;
+    sessions.post_spans(spans).await?;
+    Ok(refused)
 }
 
 /// Reads what is left when dropped: a client that is still sending would see a broken pipe, not our answer.
-struct Drained<R: std::io::Read + Send + 'static>(Option<R>);
+struct Drained<R: Read + Send + 'static>(Option<R>);
 
-impl<R: std::io::Read + Send> std::io::Read for Drained<R> {
+impl<R: Read + Send> Read for Drained<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         self.0.as_mut().map_or(Ok(0), |input| input.read(buffer))
     }
 }
 
-impl<R: std::io::Read + Send> Drop for Drained<R> {
+impl<R: Read + Send> Drop for Drained<R> {
     fn drop(&mut self) {
         if let Some(input) = self.0.take() {
             tokio::task::spawn_blocking(move || std::io::copy(&mut input.take(1 << 30), &mut std::io::sink()));

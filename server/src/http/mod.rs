@@ -1,40 +1,61 @@
-//! The routes.
+//! The server's side of HTTP. Handlers are thin: each takes the sessions as its caller may see them.
 
 mod access;
+mod admin;
 mod api;
-pub mod error;
+mod assets;
+mod error;
+mod export;
 mod intake;
+mod limits;
+mod metrics;
+mod openapi;
 mod pages;
+mod queries;
+mod render;
+mod routes;
 mod stream;
 
-pub use access::Access;
-
-use crate::{live, query, reviews};
-use axum::Router;
-use axum::routing::{get, post};
-use sightline_sessions::Sessions;
 use std::sync::Arc;
 
-pub fn router(sessions: Arc<Sessions>, access: Access) -> Router {
-    let data = Router::new()
-        .route("/pkg/{*path}", get(pages::asset))
-        .route("/healthz", get(api::health))
-        .route("/api/events", post(intake::events))
-        .route("/api/import", post(intake::import))
-        .route("/api/stream", get(stream::all_sessions))
-        .route("/api/sessions", get(api::list))
-        .route("/api/sessions/{id}", get(api::view))
-        .route("/api/sessions/{id}/checkout", post(api::relocate))
-        .route("/api/sessions/{id}/graph", get(api::graph))
-        .route("/api/sessions/{id}/report", get(api::report))
-        .route("/api/sessions/{id}/scene", get(api::scene))
-        .route("/api/sessions/{id}/stream", get(stream::one_session))
-        .with_state(sessions.clone())
-        .merge(live::routes(&sessions))
-        .merge(query::routes(&sessions))
-        .merge(reviews::routes(&sessions));
+pub use access::Access;
+use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::extract::{DefaultBodyLimit, Query, Request};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::{Extension, Json, Router};
+pub use limits::Limits;
+use sightline_sessions::Sessions;
+
+type Result<T> = std::result::Result<T, error::Failure>;
+type Answer<T> = Result<Json<T>>;
+type Asker = Extension<Sessions>;
+type Shared = axum::extract::State<Arc<Server>>;
+type Parameters<T> = std::result::Result<Query<T>, QueryRejection>;
+type Posted<T> = std::result::Result<Json<T>, JsonRejection>;
+
+const MAX_BODY_BYTES: usize = 64 << 20;
+
+pub struct Server {
+    /// As the owner sees them.
+    pub sessions: Sessions,
+    pub access: Access,
+    pub limits: Limits,
+    pub meters: metrics::Meters,
+    pub discovery: crate::service::Discovery,
+    pub stopping: tokio_util::sync::CancellationToken,
+}
+
+pub fn router(server: Arc<Server>) -> Router {
+    let data = routes::all().into_iter().fold(Router::new(), |router, route| {
+        let right = route.right;
+        let check = from_fn(move |request: Request, next: Next| access::require(right, request, next));
+        router.route(route.path, route.handler.route_layer(check))
+    });
+    let data = data.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(server.clone());
     // Pages are rendered from the same routes that they call once they are in the browser.
     data.clone()
-        .fallback_service(get(pages::render).fallback(error::unknown_route).with_state(data))
-        .layer(axum::middleware::from_fn_with_state(Arc::new(access), access::guard))
+        .fallback_service(axum::routing::get(render::page).fallback(error::unknown_route).with_state(data))
+        .layer(from_fn_with_state(server.clone(), limits::admit))
+        .layer(from_fn_with_state(server.clone(), access::guard))
+        .layer(from_fn_with_state(server, metrics::observe))
 }

@@ -1,62 +1,114 @@
-//! Server-rendered pages, and the assets that the build put inside the binary.
+//! What the pages fetch and post. These shapes belong to the pages of this version, and are no interface.
 
-use super::access::is_for_programs;
-use super::error::{refusal, unknown_route};
-use axum::Router;
-use axum::body::Body;
-use axum::extract::{Path, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
-use leptos::prelude::*;
-use sightline_app::{Reply, Routes, shell};
-use std::sync::Arc;
-use tower::ServiceExt;
+use std::collections::BTreeMap;
 
-// `ASSETS`, by path, and `ASSETS_TAG`, which changes when any of them does.
-include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+use axum::extract::{Path, State};
+use axum::{Extension, Json};
+use serde::Deserialize;
+use sightline_model::page::{Label, Outcome, Page, Screen, Timeline};
+use sightline_model::{Person, Role};
+use sightline_query::{compare, graphql, templates};
+use sightline_sessions::{Error, News, blocking};
+use sightline_views::blocks::{aside, plain};
+use sightline_views::{self as views, Address};
 
-pub(super) async fn asset(Path(path): Path<String>, headers: HeaderMap) -> Response {
-    let Some(&(_, bytes)) = ASSETS.iter().find(|(name, _)| *name == path) else {
-        return refusal(StatusCode::NOT_FOUND, "no such asset");
+use super::error::invalid;
+use super::{Answer, Asker, Parameters, Posted, Shared};
+
+type Settings = Parameters<BTreeMap<String, String>>;
+
+pub(super) async fn page(
+    State(server): Shared,
+    Extension(sessions): Asker,
+    Path(page): Path<String>,
+    query: Settings,
+) -> Answer<Page> {
+    let address = Address::new(if page == "sessions" { "/".into() } else { format!("/{page}") }, query?.0);
+    let build = move || {
+        let following = server.discovery.progress().map(|progress| views::Following {
+            done: progress.done,
+            waiting: progress.waiting.into(),
+            faults: progress.faults.into_iter().collect(),
+            is_remembered: server.discovery.is_remembered(),
+        });
+        match page.split_once('/').unwrap_or((&page, "")) {
+            ("sessions", "") => views::list(&sessions, &address, following),
+            ("settings", "") => views::settings(&sessions, following),
+            ("live", "") => views::live(&sessions),
+            ("map", "") => views::map(&sessions, &address),
+            ("search", "") => views::search(&sessions, &address),
+            ("query", "") => Ok(graphql::page(&address)),
+            ("templates", "") => templates::page(&sessions),
+            ("compare", "") => compare::page(&sessions),
+            _ => Err(Error::NotFound(format!("there is no page at /{page}"))),
+        }
     };
-    let content_type = match path.rsplit('.').next() {
-        Some("wasm") => "application/wasm",
-        Some("css") => "text/css; charset=utf-8",
-        Some("svg") => "image/svg+xml",
-        _ => "text/javascript; charset=utf-8",
-    };
-    let caching = [(header::ETAG, ASSETS_TAG), (header::CACHE_CONTROL, "no-cache")];
-    match headers.get(header::IF_NONE_MATCH).is_some_and(|tag| tag == ASSETS_TAG) {
-        true => (StatusCode::NOT_MODIFIED, caching).into_response(),
-        false => (caching, [(header::CONTENT_TYPE, content_type)], bytes).into_response(),
-    }
+    Ok(Json(blocking(build).await?))
 }
 
-/// Waits for the data, so that the verdict and timeline are in the HTML.
-pub(super) async fn render(State(data): State<Router>, request: Request) -> Response {
-    if is_for_programs(request.uri().path()) {
-        return unknown_route(request.uri().clone()).await;
-    }
-    // Only the first call can succeed, and only the first is needed.
-    any_spawner::Executor::init_tokio().ok();
-    let provide = move || {
-        let (data, page) = (data.clone(), expect_context::<leptos_axum::ResponseOptions>());
-        provide_context(Routes(Arc::new(move |url| Box::pin(ask(data.clone(), url, page.clone())))));
-    };
-    let options = LeptosOptions::builder().output_name("sightline").site_pkg_dir("pkg").build();
-    leptos_axum::render_app_async_with_context(provide, move || shell(options.clone()))(request).await
+fn in_session(id: &str, query: BTreeMap<String, String>) -> Address {
+    Address::new(Address::of_session(id).path(), query)
 }
 
-/// A page whose data is refused has the status of that refusal.
-async fn ask(data: Router, url: String, page: leptos_axum::ResponseOptions) -> Reply {
-    let Ok(request) = Request::get(url).body(Body::empty()) else {
-        return Reply { is_ok: false, body: "The address is not valid.".into() };
+pub(super) async fn screen(Extension(sessions): Asker, Path(id): Path<String>, query: Settings) -> Answer<Screen> {
+    let (address, opened) = (in_session(&id, query?.0), sessions.open(&id).await?);
+    let build = move || {
+        let mut screen = views::screen(&sessions, &opened, &address)?;
+        if address.pairs().next().is_none() {
+            screen.details.extend(templates::offers(&sessions, &opened)?);
+        }
+        Ok(screen)
     };
-    let Ok(response) = data.oneshot(request).await;
-    let is_ok = response.status().is_success();
-    if !is_ok {
-        page.set_status(response.status());
+    Ok(Json(blocking(build).await?))
+}
+
+pub(super) async fn timeline(Extension(sessions): Asker, Path(id): Path<String>, query: Settings) -> Answer<Timeline> {
+    let (address, opened) = (in_session(&id, query?.0), sessions.open(&id).await?);
+    Ok(Json(blocking(move || views::timeline(&sessions, &opened, &address)).await?))
+}
+
+pub(super) async fn suggestions(Extension(sessions): Asker, query: Settings) -> Answer<Vec<Vec<Label>>> {
+    let address = Address::new("/search", query?.0);
+    Ok(Json(blocking(move || views::suggestions(&sessions, &address)).await?))
+}
+
+pub(super) async fn query(Extension(sessions): Asker, query: Posted<graphql::Query>) -> Answer<Outcome> {
+    Ok(Json(graphql::shown(&graphql::execute(&sessions, query?.0).await)))
+}
+
+#[derive(Deserialize)]
+pub(super) struct TokenForm {
+    name: String,
+    role: Role,
+    repositories: String,
+}
+
+pub(super) async fn add_token(Extension(sessions): Asker, form: Posted<TokenForm>) -> Answer<Outcome> {
+    let TokenForm { name, role, repositories } = form?.0;
+    let repositories = repositories.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
+    let secret = super::admin::issue(&sessions, Person { name, role, repositories }).await?;
+    Ok(Json(Outcome {
+        blocks: [aside("Copy it now; it is not shown again.")].into_iter().chain(plain(&secret)).collect(),
+    }))
+}
+
+#[derive(Deserialize)]
+pub(super) struct Consent {
+    wanted: bool,
+}
+
+pub(super) async fn discover(State(server): Shared, consent: Posted<Consent>) -> Answer<Outcome> {
+    let is_wanted = consent?.wanted;
+    if server.sessions.is_team {
+        return Err(
+            invalid("a team's server does not look for logs; run `sightline watch` where the agents are").into()
+        );
     }
-    let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-    Reply { is_ok, body: String::from_utf8_lossy(&body).into() }
+    let apply = move || {
+        server.discovery.remember(is_wanted).map_err(invalid)?;
+        is_wanted.then(|| server.discovery.start()).transpose().map_err(invalid)?;
+        server.sessions.tell(News::Reviewed);
+        Ok(Outcome::default())
+    };
+    Ok(Json(blocking(apply).await?))
 }

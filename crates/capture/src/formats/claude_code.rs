@@ -2,6 +2,7 @@
 
 use super::{Format, MAIN_SOURCE, claude_tools};
 use crate::json::Lenient;
+use crate::json::elapsed;
 use crate::{Call, Identity, Item, Output, Transcript};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -11,9 +12,9 @@ pub(super) const FORMAT: Format = Format {
     name: "claude-code",
     recognises: |line| line["sessionId"].is_string() && line["uuid"].is_string() && line.get("parentUuid").is_some(),
     identify,
-    split: |line| vec![line],
     record_id: |line| line["uuid"].owned(),
     interpret,
+    ..Format::LINES
 };
 
 const BOOKKEEPING: [&str; 15] = [
@@ -164,6 +165,15 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             unknown => transcript.count_unknown(unknown),
         }
     }
+    // Each line of one reply repeats its usage.
+    let usages: HashMap<&str, &Value> =
+        lines.iter().map(|it| (it["message"]["id"].text(), &it["message"]["usage"])).collect();
+    for usage in usages.values() {
+        transcript.count_tokens(
+            usage,
+            &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
+        );
+    }
     transcript.lost_calls = results.keys().filter(|id| !called.contains(*id)).count();
     transcript
 }
@@ -185,7 +195,7 @@ fn call(block: &Value, time: Option<Timestamp>, result: Option<(&Value, &Value)>
         // A command sent to the background has not finished.
         output: output
             .map(|it| Output { exit_code: it.exit_code.filter(|_| details["backgroundTaskId"].is_null()), ..it }),
-        duration_ms: finished.zip(time).and_then(|(end, start)| end.duration_since(start).as_millis().try_into().ok()),
+        duration_ms: elapsed(time, finished),
         time,
         ..Call::default()
     }

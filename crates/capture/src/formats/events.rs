@@ -1,33 +1,30 @@
 //! Sightline's own event, for agents that have no log of their own.
 
-use super::{Format, claude_tools};
+use super::{Format, channel_of};
 use crate::json::{Lenient, digest};
 use crate::lines::JsonStream;
 use crate::reader::{is_usable_id, record};
-use crate::{
-    Call, Definition, FileChange, FileEdit, Identity, Item, Operation, Output, ReadError, Replacement, Transcript,
-};
-use crate::{parse_agent_patch, parse_unified_diff};
+use crate::tools::{self, Margins};
+use crate::{Batch, Call, Item, ReadError, Transcript};
 use serde::Serialize;
 use serde_json::Value;
-use sightline_model::{ActionKind, Record};
+use sightline_model::{ActionKind, CustomType, Instance, Record};
 
-pub const EVENTS_FORMAT: &str = "sightline";
-pub const EVENTS_SOURCE: &str = "events";
-
-pub(super) const FORMAT: Format = Format {
-    name: EVENTS_FORMAT,
+pub(crate) const FORMAT: Format = Format {
+    name: "sightline",
     recognises: |event| !event["session_id"].is_null() && event.any(&["tool_name", "reasoning", "prompt"]).is_string(),
-    identify: |_| Identity { source: EVENTS_SOURCE.into(), is_events: true, ..Identity::default() },
-    split: |event| vec![event],
-    record_id: |_| None,
+    identify: |_| channel_of(None, SOURCE),
+    switches_to: |event| Some(channel_of(id_text(&event["session_id"]), SOURCE)),
+    record_id: |event| id_text(&event["event_id"]),
     interpret,
+    ..Format::LINES
 };
+const SOURCE: &str = "events";
 
 #[derive(Debug, Default)]
 pub struct EventBatch {
-    /// Each with the session that it names.
-    pub accepted: Vec<(String, Record)>,
+    /// One for each session.
+    pub accepted: Vec<Batch>,
     pub rejected: Vec<Rejection>,
 }
 
@@ -39,19 +36,22 @@ pub struct Rejection {
 }
 
 /// Reads one event, an array of them, or JSON Lines.
-pub fn parse_events(body: &[u8]) -> Result<EventBatch, ReadError> {
-    let (mut stream, mut batch) = (JsonStream::new(body), EventBatch::default());
+pub fn parse_events(body: &[u8], types: &[CustomType]) -> Result<EventBatch, ReadError> {
+    let (mut stream, mut rejected) = (JsonStream::new(body), Vec::new());
+    let (mut sessions, mut index) = (std::collections::BTreeMap::<String, Vec<Record>>::new(), 0);
     while let Some(entry) = stream.next()? {
-        let index = batch.accepted.len() + batch.rejected.len();
         let event = entry.value.map_err(|cause| ("", format!("line {}: {cause}", entry.line)));
-        match event
-            .and_then(|event| accept(event, 0).map_err(|(field, message)| (field, format!("`{field}` {message}"))))
-        {
-            Ok(accepted) => batch.accepted.push(accepted),
-            Err((field, message)) => batch.rejected.push(Rejection { index, field, message }),
+        let check_instances = |event: &Value| instances(event)?.iter().try_for_each(|it| it.check(types));
+        match event.and_then(|event| {
+            Ok((check(&event)?, check_instances(&event).map_err(|fault| ("instances", fault)).map(|()| event)?))
+        }) {
+            Ok((session, event)) => sessions.entry(session).or_default().push(record(event_id(&event), 0, event)),
+            Err((field, message)) => rejected.push(Rejection { index, field, message }),
         }
+        index += 1;
     }
-    Ok(batch)
+    let batch = |(session, records)| Batch { identity: channel_of(Some(session), SOURCE).in_format(&FORMAT), records };
+    Ok(EventBatch { accepted: sessions.into_iter().map(batch).collect(), rejected })
 }
 
 fn id_text(id: &Value) -> Option<String> {
@@ -62,8 +62,9 @@ fn action_kind(written: &Value) -> Option<ActionKind> {
     ActionKind::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(written.text().trim()))
 }
 
-/// Checks an event, and gives its session and its record; or the field at fault and what is wrong with it.
-pub(crate) fn accept(event: Value, position: i64) -> Result<(String, Record), (&'static str, &'static str)> {
+/// Gives the event's session; or the field at fault and what is wrong with it.
+pub(crate) fn check(event: &Value) -> Result<String, (&'static str, String)> {
+    let fault = |field: &'static str, message: &str| (field, format!("`{field}` {message}"));
     const ID: &str = "must be text of 1 to 200 bytes, with no control characters";
     type Check = (&'static str, fn(&Value) -> bool, &'static str);
     let checks: [Check; 12] = [
@@ -81,16 +82,22 @@ pub(crate) fn accept(event: Value, position: i64) -> Result<(String, Record), (&
         ("action_type", |it| action_kind(it).is_some(), "must be ANALYZE, SEARCH, REFACTOR, FIX, EDIT, TEST or RUN"),
     ];
     let session = id_text(&event["session_id"])
-        .ok_or(("session_id", if event["session_id"].is_null() { "is required" } else { ID }))?;
+        .ok_or_else(|| fault("session_id", if event["session_id"].is_null() { "is required" } else { ID }))?;
     if let Some((field, _, message)) =
         checks.into_iter().find(|(field, is_valid, _)| !event[field].is_null() && !is_valid(&event[field]))
     {
-        return Err((field, message));
+        return Err(fault(field, message));
     }
     if ["tool_name", "reasoning", "prompt"].iter().all(|field| event[field].text().trim().is_empty()) {
-        return Err(("tool_name", "is required, unless the event has `reasoning` or `prompt`"));
+        return Err(fault("tool_name", "is required, unless the event has `reasoning` or `prompt`"));
     }
-    Ok((session, record(event_id(&event), position, event)))
+    Ok(session)
+}
+
+fn instances(event: &Value) -> Result<Vec<Instance>, String> {
+    let given: Option<Vec<Instance>> = serde::Deserialize::deserialize(&event["instances"])
+        .map_err(|error: serde_json::Error| format!("`instances`: {error}"))?;
+    Ok(given.unwrap_or_default())
 }
 
 fn sequence(seq: &Value) -> Option<u64> {
@@ -123,6 +130,8 @@ fn interpret(mut events: Vec<Value>) -> Transcript {
     for event in &events {
         let (time, subagent) = (event["timestamp"].time(), id_text(&event["parent_id"]));
         transcript.cwd = transcript.cwd.or_else(|| event["cwd"].owned());
+        transcript.instances.extend(instances(event).unwrap_or_default());
+        transcript.count_tokens(event, &["tokens"]);
         transcript.title = event["title"].owned().or(transcript.title);
         transcript.items.extend(event["prompt"].owned().map(|text| Item::Prompt { text, time }));
         for field in ["reasoning", "intent"] {
@@ -141,96 +150,17 @@ fn interpret(mut events: Vec<Value>) -> Transcript {
 }
 
 fn call(event: &Value) -> Call {
-    let (raw, error) = (&event["output"], &event["error"]);
-    let parts = ["content", "text", "output", "result", "stdout", "stderr"].map(|key| raw[key].content());
-    let text =
-        raw.owned().unwrap_or_else(|| parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n"));
-    let exit_code = raw.any(&["exit_code", "returncode"]).as_i64().map(|code| code as i32);
-    let has_error = !error.is_null() && *error != false && *error != "";
-    let text = match text.is_empty() {
-        true if has_error => error.owned().unwrap_or_else(|| error.to_string()),
-        true if !raw.is_null() && !raw.is_string() => format!("{raw:#}"),
-        _ => text,
-    };
-    let declared_kind = action_kind(&event["action_type"]);
-    Call {
+    let call = Call {
         id: event_id(event),
         tool: event["tool_name"].owned().unwrap_or_else(|| "reasoning".into()),
         is_reasoning: event["tool_name"].owned().is_none(),
-        operations: operations(event["tool_name"].text(), &event["input"], raw, declared_kind),
         input: event["input"].clone(),
-        output: Some(Output { text, failed: has_error || exit_code.is_some_and(|code| code != 0), exit_code }),
+        output: Some(tools::output(&event["output"], &event["error"])),
+        result_is_unknown: event["output"].is_null(),
         duration_ms: event["duration_ms"].number().map(u64::from),
         confidence: event["confidence"].as_f64().map(|it| it as f32),
-        declared_kind,
+        declared_kind: action_kind(&event["action_type"]),
         ..Call::default()
-    }
-}
-
-/// Tools can have any name, so what one did is read from the shape of its input and output.
-fn operations(tool: &str, input: &Value, output: &Value, declared: Option<ActionKind>) -> Vec<Operation> {
-    let path = input.any(&["file_path", "path", "file", "filename"]).owned();
-    let line = input.any(&["target_line", "line", "start_line", "offset"]).number();
-    let named = |words: &[&str]| words.iter().any(|word| tool.to_lowercase().contains(word));
-    let old = input.any(&["old_string", "old_str", "old_text", "old"]);
-    let content = input.any(&["content", "file_text", "text"]).as_str();
-    if let Some(name) = output["entity_name"].owned() {
-        return vec![Operation::Definition(definition(name, path, line, output))];
-    } else if let Some(patch) = input.any(&["patch", "diff"]).as_str() {
-        let edits =
-            if patch.contains("*** Begin Patch") { parse_agent_patch(patch) } else { parse_unified_diff(patch) };
-        let with_path = |edit: FileEdit| FileEdit {
-            path: Some(edit.path).filter(|it| !it.is_empty()).or(path.clone()).unwrap_or_default(),
-            ..edit
-        };
-        return edits.into_iter().map(with_path).map(Operation::Edit).collect();
-    }
-    let edit = |path: String, change| Operation::Edit(FileEdit::new(path, change));
-    vec![match (path, input.any(&["command", "cmd"]).owned(), input.any(&["pattern", "query"]).owned()) {
-        _ if tool == "MultiEdit" => return claude_tools::operations(tool, input, output),
-        (None, Some(command), _) => Operation::Shell { command, cwd: input.any(&["cwd", "workdir"]).owned() },
-        (path, _, Some(pattern)) => Operation::Search { pattern, path },
-        (Some(path), ..) if old.is_string() => {
-            let new = input.any(&["new_string", "new_str", "new_text", "new"]).text().into();
-            let replacements = vec![Replacement { old: old.text().into(), new, all: input["replace_all"] == true }];
-            edit(path, FileChange::Replace { replacements, hunks: Vec::new() })
-        }
-        (Some(path), ..) if content.is_some() => {
-            edit(path, FileChange::Write { content: content.unwrap_or_default().into(), creates: false })
-        }
-        (Some(path), ..) if named(&["delete", "remove"]) => edit(path, FileChange::Delete),
-        (Some(path), ..) if declared.map_or(named(&["edit", "write"]), ActionKind::is_edit) => {
-            edit(path, FileChange::Unknown)
-        }
-        (Some(path), ..)
-            if output["content"].is_string() || output.is_string() && named(&["read", "view", "open", "cat"]) =>
-        {
-            let is_whole = line.is_none() && input.any(&["limit", "end_line"]).is_null();
-            let lines = output["content"].as_str().unwrap_or(output.text()).lines().count() as u32;
-            Operation::Read {
-                path,
-                first_line: line.unwrap_or(1),
-                total_lines: is_whole.then_some(lines),
-                numbered: false,
-            }
-        }
-        (Some(path), ..) => Operation::Inspect { path, line },
-        _ => return Vec::new(),
-    }]
-}
-
-fn definition(name: String, path: Option<String>, line: Option<u32>, output: &Value) -> Definition {
-    let names =
-        |list: &Value| list.items().iter().filter_map(|it| it.owned().or(it["name"].owned())).collect::<Vec<_>>();
-    let entity_type = output["entity_type"].text().to_lowercase();
-    let is_class = ["class", "struct", "interface", "trait", "enum"].iter().any(|word| entity_type.contains(word));
-    let kind = if entity_type.contains("method") {
-        "method"
-    } else if is_class {
-        "class"
-    } else {
-        "function"
     };
-    let parameters = output["parameters"].is_array().then(|| names(&output["parameters"]));
-    Definition { path, line, kind, name, parameters, dependencies: names(&output["dependencies"]) }
+    tools::understand(call, &event["output"], Margins::UNMISTAKABLE)
 }

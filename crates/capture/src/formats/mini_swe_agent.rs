@@ -1,8 +1,8 @@
 //! mini-swe-agent: one JSON document, in which each reply holds one shell command.
 
-use super::{Format, MAIN_SOURCE};
+use super::{Format, benchmark_task, between, listed, log_of, split_list};
 use crate::json::{Lenient, digest};
-use crate::{Call, Identity, Item, Operation, Output, Transcript};
+use crate::{Call, Item, Operation, Output, Transcript};
 use regex::Regex;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -10,46 +10,27 @@ use std::sync::LazyLock;
 pub(super) const FORMAT: Format = Format {
     name: "mini-swe-agent",
     recognises: |document| document["trajectory_format"].is_string() && document["messages"].is_array(),
-    identify: |document| Identity {
-        own_id: document["instance_id"].owned(),
-        source: MAIN_SOURCE.into(),
-        // The system message and the task are the same in every run; the first reply is not.
-        fingerprint: document["messages"].items().iter().take(3).map(digest).collect(),
-        ..Identity::default()
+    // The system message and the task are the same in every run; the first reply is not.
+    identify: |document| {
+        log_of(document["instance_id"].owned(), document["messages"].items().iter().take(3).map(digest).collect())
     },
-    split,
-    record_id: |_| None,
+    split: |document| split_list(document, "messages"),
     interpret,
+    ..Format::LINES
 };
 
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)```(?:bash|mswea_bash_command)\s*\n(.*?)\n```").expect("the pattern is a constant")
 });
 
-fn split(mut document: Value) -> Vec<Value> {
-    let messages = document.as_object_mut().and_then(|it| it.remove("messages")).unwrap_or_default();
-    let messages =
-        messages.items().iter().enumerate().map(|(index, message)| json!({"index": index, "message": message}));
-    messages.chain([document]).collect()
-}
-
-fn between<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let inner = text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0;
-    Some(inner.strip_prefix('\n').unwrap_or(inner))
-}
-
 fn interpret(records: Vec<Value>) -> Transcript {
-    let mut indexed: Vec<_> =
-        records.iter().filter_map(|record| Some((record["index"].number()?, &record["message"]))).collect();
-    indexed.sort_by_key(|&(index, _)| index);
+    let indexed = listed(&records);
     let cwd = records.iter().find_map(|record| record["info"]["config"]["environment"]["cwd"].owned());
     let mut transcript = Transcript { cwd: cwd.clone(), ..Transcript::default() };
     for (position, &(index, message)) in indexed.iter().enumerate() {
         let text = message["content"].content();
         if message["role"] == "user" && transcript.items.is_empty() {
-            let task = between(&text, "pr_description").unwrap_or(&text);
-            let task = task.trim().trim_start_matches("Consider the following PR description:");
-            transcript.items.push(Item::Prompt { text: task.trim().into(), time: None });
+            transcript.items.push(Item::Prompt { text: benchmark_task(&text), time: None });
         } else if !["system", "user", "assistant", "tool", "exit"].contains(&message["role"].text()) {
             transcript.count_unknown(message["role"].text());
         } else if message["role"] == "assistant" {

@@ -111,7 +111,7 @@ impl<'g> Symbol<'g> {
     }
 
     /// The nodes whose callers are its callers: a class and its constructors are called as one.
-    fn entry_points(self) -> Vec<Symbol<'g>> {
+    pub(super) fn entry_points(self) -> Vec<Symbol<'g>> {
         let mut entries = vec![self];
         if self.facts().kind == DefKind::Class {
             entries.extend(self.constructors());
@@ -155,5 +155,23 @@ fn merge<'g>(links: &mut Vec<CallerLink<'g>>, callee: Symbol<'g>) {
     for link in links {
         link.lines.sort_unstable();
         link.lines.dedup();
+    }
+}
+
+impl Symbol<'_> {
+    /// Whether a chain of calls leads to it from a test.
+    pub fn is_reached_by_a_test(self) -> bool {
+        let (mut queue, mut met) = (std::collections::VecDeque::from([self]), rustc_hash::FxHashSet::from_iter([self]));
+        while let Some(symbol) = queue.pop_front() {
+            // A nested function runs when the one around it does.
+            let around = symbol.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
+            let callers: Vec<_> =
+                symbol.callers_in_parsed_files().found.into_iter().map(|link| link.caller).chain(around).collect();
+            if symbol.is_test() || callers.iter().any(|caller| caller.is_test()) {
+                return true;
+            }
+            queue.extend(callers.into_iter().filter(|&caller| met.insert(caller)));
+        }
+        false
     }
 }

@@ -1,8 +1,10 @@
 //! The resolved graph of a project, kept up to date file by file.
 
+mod breakage;
 mod callers;
 mod export;
 mod guesses;
+mod names;
 mod overlay;
 mod symbol;
 
@@ -30,6 +32,7 @@ pub struct CodeGraph {
     resolutions: FxHashMap<FileId, Arc<Resolution>>,
     guesses: OnceLock<Arc<Guesses>>,
     overlay: Arc<Overlay>,
+    names: names::Names,
 }
 
 struct Resolution {
@@ -75,7 +78,14 @@ impl CodeGraph {
                 self.links.remove_edge(edge);
             }
         }
+        let is_first_build = self.nodes.is_empty();
+        if is_first_build {
+            self.names = names::Names::of(&self.project);
+        }
         for (id, old) in replaced {
+            if !is_first_build {
+                self.names.replace(id, old.as_deref(), self.project.get(id).map(|file| &**file));
+            }
             self.replace_nodes(id, old.as_deref());
         }
         let files: Vec<Arc<File>> = stale.iter().filter_map(|&id| self.project.get(id).cloned()).collect();

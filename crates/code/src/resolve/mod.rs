@@ -7,6 +7,7 @@ mod calls;
 mod evaluate;
 mod hierarchy;
 mod members;
+pub(crate) mod missing;
 mod modules;
 mod overrides;
 mod rules;
@@ -77,18 +78,7 @@ pub(crate) struct Findings {
 }
 
 pub(crate) fn resolve(project: &Project, file: &File) -> (Vec<ResolvedEdge>, Findings) {
-    let mut resolver = Resolver {
-        project,
-        home: file,
-        values: FxHashMap::default(),
-        names: FxHashMap::default(),
-        hierarchies: FxHashMap::default(),
-        keys_read: FxHashSet::default(),
-        files_used: FxHashSet::default(),
-        depth: 0,
-        edges: Vec::new(),
-        findings: Findings::default(),
-    };
+    let mut resolver = Resolver::new(project, file);
     for site in &file.facts.sites {
         resolver.resolve_site(site);
     }
@@ -175,6 +165,23 @@ impl<'p> Resolver<'p> {
     fn link(&mut self, from: DefRef, to: DefRef, link: EdgeData) {
         if !self.file(from.file).is_prelude() && !self.file(to.file).is_prelude() {
             self.edges.push(ResolvedEdge { from: self.symbol_key(from), to: self.symbol_key(to), link });
+        }
+    }
+}
+
+impl<'p> Resolver<'p> {
+    fn new(project: &'p Project, file: &'p File) -> Self {
+        Self {
+            project,
+            home: file,
+            values: FxHashMap::default(),
+            names: FxHashMap::default(),
+            hierarchies: FxHashMap::default(),
+            keys_read: FxHashSet::default(),
+            files_used: FxHashSet::default(),
+            depth: 0,
+            edges: Vec::new(),
+            findings: Findings::default(),
         }
     }
 }

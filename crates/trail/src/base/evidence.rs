@@ -74,7 +74,7 @@ impl Evidence {
         evidence
     }
 
-    pub fn forget(&mut self, ignored: &FxHashSet<String>) {
+    pub fn forget(&mut self, ignored: &std::collections::BTreeSet<String>) {
         self.files.retain(|key, _| !ignored.contains(key));
         let kept: Vec<String> = self.by_weight().into_iter().take(MAX_FILES).map(str::to_owned).collect();
         self.files.retain(|key, _| kept.contains(key));

@@ -13,6 +13,7 @@ use crate::{Context, Error, replay};
 use evidence::Evidence;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::{Base, BaseSource};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -21,7 +22,7 @@ pub(crate) struct Plan {
     pub segments: Vec<Segment>,
     /// The segment with the first edit: the one that `--rev` and the report's `base` are about.
     pub main: usize,
-    ignored: FxHashSet<String>,
+    pub ignored: BTreeSet<String>,
     /// Contents that exist in no repository: working files with the session's edits undone.
     pub undone: FxHashMap<String, Arc<str>>,
     pub warnings: Vec<String>,
@@ -41,6 +42,15 @@ pub(crate) struct Segment {
 impl Plan {
     pub fn segment_at(&self, step: u32) -> usize {
         self.segments.partition_point(|segment| segment.first_step <= step).saturating_sub(1)
+    }
+
+    /// The report's base comes first.
+    pub fn snapshots(&self) -> Vec<Snapshot> {
+        [&self.segments[self.main]]
+            .into_iter()
+            .chain(&self.segments)
+            .filter_map(|segment| segment.snapshot.clone())
+            .collect()
     }
 
     pub fn starts_segment(&self, step: u32) -> bool {
@@ -83,7 +93,7 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>) -> Result<Plan, E
     for (index, segment) in plan.segments.iter().enumerate() {
         let end = plan.segments.get(index + 1).map_or(script.steps.len(), |next| next.first_step as usize - 1);
         let steps = &script.steps[segment.first_step as usize - 1..end];
-        let replayed = replay::run_steps(script, &plan, None, steps);
+        let replayed = replay::run(script, &plan, None, steps, &[]);
         evidence.push(Evidence::gather(&replayed, steps, &uncommitted));
         uncommitted
             .extend(replayed.files.iter().filter(|(_, history)| history.is_uncommitted()).map(|(key, _)| key.clone()));
@@ -116,8 +126,20 @@ fn snapshot_of(repository: &dyn Repository, commit: &str) -> Option<Snapshot> {
 /// Starts a segment after each checkout, pull, merge or rebase, and where edits move to another worktree.
 fn divide(script: &Script<'_>, plan: &mut Plan) {
     plan.segments.push(Segment { first_step: 1, cause: "the start of the session".into(), ..Segment::default() });
-    let (mut main, mut has_edits) = (None, false);
+    let (mut main, mut has_edits, switches) = (None, false, crate::watched::switches(script));
     for step in &script.steps {
+        let last = &plan.segments[plan.segments.len() - 1];
+        if let Some((_, commit)) = switches.iter().rfind(|it| it.0 == step.number && last.first_step < step.number) {
+            let (cause, target) = ("a checkout by someone else".into(), Some((*commit).to_owned()));
+            plan.segments.push(Segment {
+                first_step: step.number,
+                cause,
+                target,
+                root: last.root,
+                ..Segment::default()
+            });
+            has_edits = false;
+        }
         for (root, _) in roots::edited_paths(step).iter().filter_map(|path| plan.roots.locate(path)) {
             let last = plan.segments.len() - 1;
             if plan.segments[last].root != root && has_edits && plan.segments[last].first_step < step.number {

@@ -7,6 +7,7 @@ use crate::replay::history::GAP;
 use crate::script::ScriptStep;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{CodeGraph, Symbol};
+use sightline_model::Attention;
 use sightline_model::{Edge, EdgeKind, Node, NodeId, SessionFacts, Span};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub(super) struct Layer<'a> {
     edges_from: FxHashMap<String, Vec<EdgeKey>>,
     /// Changed symbols by file: all their callers belong in the layer.
     watched: BTreeMap<String, FxHashSet<NodeId>>,
+    mentioned: FxHashSet<NodeId>,
     indirect_edges: Vec<EdgeKey>,
     contents: BTreeMap<String, Arc<str>>,
     blobs: FxHashMap<(String, usize), String>,
@@ -70,6 +72,7 @@ impl<'a> Layer<'a> {
             dirty: BTreeSet::new(),
             edges_from: FxHashMap::default(),
             watched: BTreeMap::new(),
+            mentioned: FxHashSet::default(),
             indirect_edges: Vec::new(),
             contents: BTreeMap::new(),
             blobs: FxHashMap::default(),
@@ -96,6 +99,12 @@ impl<'a> Layer<'a> {
             self.dirty.extend(callers.filter(|path| self.members.contains_key(*path)).map(str::to_owned));
         }
         self.id(symbol)
+    }
+
+    pub fn mention(&mut self, symbol: Symbol<'_>) {
+        if self.mentioned.insert(self.id(symbol)) {
+            self.include(symbol);
+        }
     }
 
     pub fn watch(&mut self, symbol: Symbol<'_>) {
@@ -173,7 +182,9 @@ impl<'a> Layer<'a> {
                 .and_then(|it| it.tree.get(symbol.path()).cloned()),
         };
         let seen_lines = seen.lines.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
-        let (attention, stale, shown_to_subagent) = (Some(seen.attention), seen.is_stale, seen.by_subagent);
+        let at_least = if self.mentioned.contains(&node.id) { Attention::Mentioned } else { Attention::Unseen };
+        let (attention, stale, shown_to_subagent) =
+            (Some(seen.attention.max(at_least)), seen.is_stale, seen.by_subagent);
         node.session = Some(
             SessionFacts { attention, stale, shown_to_subagent, content, seen_lines, ..SessionFacts::default() }.into(),
         );

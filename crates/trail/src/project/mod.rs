@@ -5,9 +5,11 @@ mod changes;
 mod code;
 mod layer;
 mod narrate;
+mod reported;
 mod scopes;
 mod steps;
 mod verdict;
+mod words;
 
 use crate::Context;
 use crate::base::{self, Plan};
@@ -40,6 +42,8 @@ pub struct Analysis {
     /// Unix milliseconds of the first and the last step.
     pub period: Option<(i64, i64)>,
     pub renames: Vec<crate::Rename>,
+    /// The paths that the session touched and the repository ignores, sorted.
+    pub ignored: Vec<String>,
 }
 
 /// What every part of the projection reads.
@@ -62,23 +66,23 @@ pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, con
     let attentions = Attentions::new(&facts);
     let (mut code, mut layer, mut scopes) =
         (Code::new(&facts), Layer::new(&facts, &attentions), Scopes::new(&facts, &attentions));
-    let mut analysis = Analysis::default();
+    let (mut analysis, mut words) = (Analysis::default(), words::Words::new(&facts));
     for step in &script.steps {
         let mut resolved = code.advance(&facts, step.number, false);
         scopes.before_edits(step.number, &code.graph);
         layer.before_edits(step.number, &code.graph);
         resolved.extend(code.advance(&facts, step.number, true));
         scopes.after_edits(step.number, &code.graph);
-        analysis.steps.push(steps::describe(&facts, step, &code.graph, &mut layer));
+        analysis.steps.push(steps::describe(&facts, step, &code.graph, &mut layer, &mut words));
         layer.finish_step(step, &code.graph, &resolved);
     }
     analysis.renames = facts.changes.renames.clone();
+    analysis.ignored = plan.ignored.iter().cloned().collect();
     analysis.report = report(&facts, &code.graph);
     scopes.assess(&mut analysis.report);
     layer.finish(&mut analysis);
     analysis.contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
-    let main_first = [&plan.segments[plan.main]].into_iter().chain(&plan.segments);
-    analysis.snapshots = main_first.filter_map(|segment| segment.snapshot.clone()).collect();
+    analysis.snapshots = plan.snapshots();
     let times = || script.steps.iter().filter_map(|step| step.call.time).map(|time| time.as_millisecond());
     analysis.period = times().min().zip(times().max());
     analysis
@@ -91,6 +95,9 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
     let unknown = script.transcript.unknown_records.iter();
     let unknown =
         unknown.map(|(kind, number)| format!("passed over {} of the unknown type `{kind}`", count(*number, "record")));
+    const NO_RESULTS: &str =
+        "the log has no tool results, so what the agent saw is unknown; `sightline connect cursor` captures them";
+    let is_blind = script.transcript.format == "cursor" && calls().any(|call| call.result_is_unknown);
     Report {
         session_id: facts.context.session_id.into(),
         format: script.transcript.format.clone(),
@@ -106,7 +113,8 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
         segments: plan.segments.windows(2).map(|pair| segment(&pair[0], &pair[1])).collect(),
         unattributed_files: replayed.unattributed_files.iter().cloned().collect(),
         skipped: graph.skipped(),
-        warnings: unknown.chain(plan.warnings.iter().cloned()).collect(),
+        tokens: script.transcript.tokens,
+        warnings: unknown.chain(is_blind.then(|| NO_RESULTS.into())).chain(plan.warnings.iter().cloned()).collect(),
         ..Report::default()
     }
 }

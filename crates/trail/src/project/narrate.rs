@@ -150,11 +150,11 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
 
 /// Agents spell out whole paths, whose start is the same in every row.
 fn relative(text: &str, step: &ScriptStep<'_>) -> String {
-    if step.cwd.len() > 1 {
-        text.replace(&format!("{}/", step.cwd), "").replace(&step.cwd, ".")
-    } else {
-        text.to_owned()
-    }
+    let shorten = |word: &str| match crate::paths::within(word.trim_end(), &step.cwd).filter(|_| step.cwd.len() > 1) {
+        Some(rest) => format!("{}{}", if rest.is_empty() { "." } else { rest }, &word[word.trim_end().len()..]),
+        None => word.to_owned(),
+    };
+    text.split_inclusive([' ', '\n']).map(shorten).collect()
 }
 
 fn without_cd(command: &str) -> &str {

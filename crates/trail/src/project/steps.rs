@@ -2,11 +2,11 @@
 
 use super::changes::FileDelta;
 use super::layer::Layer;
+use super::words::Words;
 use super::{Facts, narrate};
-use crate::paths;
-use crate::replay::is_inside;
+use crate::reasoning::resolve::Loose;
 use crate::script::ScriptStep;
-use sightline_capture::{Definition, Operation};
+use sightline_capture::Definition;
 use sightline_code::{CodeGraph, Symbol};
 use sightline_model::text::{file_name, shorten};
 use sightline_model::*;
@@ -16,10 +16,11 @@ pub(super) fn describe(
     step: &ScriptStep<'_>,
     graph: &CodeGraph,
     layer: &mut Layer<'_>,
+    words: &mut Words<'_>,
 ) -> (Step, StepDetail) {
     let record = &facts.replayed.steps[step.number as usize - 1];
     let id = NodeId::step(facts.context.session_id, &step.call.id);
-    let mut builder = Builder { facts, step, graph, layer, id, detail: StepDetail::default() };
+    let mut builder = Builder { facts, step, graph, layer, loose: &mut words.loose, id, detail: StepDetail::default() };
     builder.changes(facts.changes.at(step.number));
     builder.declared_targets();
     builder.shown_targets();
@@ -32,7 +33,9 @@ pub(super) fn describe(
         (narrate::input(step), narrate::preview(step.call.output.as_ref().map_or("", |it| &it.text)));
     detail.tests =
         record.tests.iter().map(|test| test.run).reduce(|a, b| if a.status == TestStatus::Failed { a } else { b });
-    let row = Step { id, ..narrate::row(facts, step, &detail) };
+    let classified = words.read(step, id, &mut detail, graph, layer).filter(|_| step.call.declared_kind.is_none());
+    let row = narrate::row(facts, step, &detail);
+    let row = Step { id, kind: classified.unwrap_or(row.kind), ..row };
 
     let session = SessionFacts {
         tool: Some(detail.tool.clone()),
@@ -57,28 +60,29 @@ pub(super) fn describe(
     (row, detail)
 }
 
-struct Builder<'a, 'l> {
-    facts: &'a Facts<'a>,
-    step: &'a ScriptStep<'a>,
-    graph: &'a CodeGraph,
-    layer: &'a mut Layer<'l>,
+pub(super) struct Builder<'a, 'l> {
+    pub facts: &'a Facts<'a>,
+    pub step: &'a ScriptStep<'a>,
+    pub graph: &'a CodeGraph,
+    pub layer: &'a mut Layer<'l>,
+    pub loose: &'a mut Loose,
     id: NodeId,
     detail: StepDetail,
 }
 
 impl<'a> Builder<'a, '_> {
-    fn repository(&self) -> &'a str {
+    pub fn repository(&self) -> &'a str {
         self.facts.context.repository_id
     }
 
-    fn target(&mut self, target: Target, reason: &'static str) {
+    pub fn target(&mut self, target: Target, reason: &'static str) {
         if self.detail.targets.iter().all(|known| known.id != target.id) {
             self.layer.put_edge(Edge::exact(EdgeKind::Targets, self.id, target.id, reason), self.step.number);
             self.detail.targets.push(target);
         }
     }
 
-    fn target_symbol(&mut self, symbol: Symbol<'_>, reason: &'static str) {
+    pub fn target_symbol(&mut self, symbol: Symbol<'_>, reason: &'static str) {
         let name = if symbol.is_file() { symbol.name() } else { symbol.qualified_name() };
         let target = Target { id: self.layer.include(symbol), name: name.into(), path: symbol.path().into() };
         self.target(target, reason);
@@ -138,7 +142,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// A node for something that the log names and the code graph does not have.
-    fn loose_node(&mut self, target: &Target, kind: &str, definition: Option<&Definition>) {
+    pub fn loose_node(&mut self, target: &Target, kind: &str, definition: Option<&Definition>) {
         if definition.is_none() && self.layer.has(target.id) {
             return;
         }
@@ -172,6 +176,8 @@ impl<'a> Builder<'a, '_> {
             .iter()
             .find_map(|record| record.commit.as_ref())
             .and_then(|it| it.id.clone());
+        let commit =
+            crate::watched::commit_of(self.facts.script, self.step, &target.path).map(str::to_owned).or(commit);
         let node = Node {
             id,
             node_type: NodeType::CodeChange,
@@ -190,64 +196,9 @@ impl<'a> Builder<'a, '_> {
         self.detail.changes.push(change);
     }
 
-    fn symbol_at(&self, path: &str, line: u32) -> Option<Symbol<'a>> {
+    pub fn symbol_at(&self, path: &str, line: u32) -> Option<Symbol<'a>> {
         let file = self.graph.file(path)?;
         file.contents().filter(|it| (it.lines().0..=it.lines().1).contains(&line)).last().or(Some(file))
-    }
-
-    fn key(&self, path: &str) -> String {
-        self.facts.plan.key(&paths::resolve(&self.step.cwd, path))
-    }
-
-    fn declared_targets(&mut self) {
-        for operation in &self.step.call.operations {
-            match operation {
-                Operation::Definition(definition) => self.definition(definition),
-                Operation::Inspect { path, line } => {
-                    match (self.symbol_at(&self.key(path), line.unwrap_or(0)), self.key(path)) {
-                        (Some(symbol), _) => self.target_symbol(symbol, "named in the input"),
-                        (None, path) if is_inside(&path) => {
-                            let target = Target {
-                                id: NodeId::file(self.repository(), &path),
-                                name: file_name(&path).into(),
-                                path,
-                            };
-                            self.loose_node(&target, "file", None);
-                            self.target(target, "named in the input");
-                        }
-                        _ => {}
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn definition(&mut self, definition: &Definition) {
-        const REASON: &str = "reported by the tool";
-        let path =
-            definition.path.as_ref().map(|path| self.key(path).trim_start_matches('/').to_owned()).unwrap_or_default();
-        let namesakes = self.graph.file(&path).into_iter().flat_map(Symbol::contents);
-        let namesakes = namesakes.filter(|it| it.name() == definition.name || it.qualified_name() == definition.name);
-        let id = match namesakes.min_by_key(|it| it.lines().0.abs_diff(definition.line.unwrap_or(0))) {
-            Some(symbol) => {
-                self.target_symbol(symbol, REASON);
-                symbol.id(self.repository())
-            }
-            None => {
-                let id = NodeId::symbol(self.repository(), &path, definition.kind, &definition.name, 0);
-                let target = Target { id, name: definition.name.clone(), path };
-                self.loose_node(&target, definition.kind, Some(definition));
-                self.target(target, REASON);
-                id
-            }
-        };
-        for dependency in
-            definition.dependencies.iter().map(|name| Node::external(self.facts.context.repository_id, name))
-        {
-            self.layer.put_edge(Edge::exact(EdgeKind::DependsOn, id, dependency.id, REASON), self.step.number);
-            self.layer.put_node(dependency, self.step.number);
-        }
     }
 
     /// The symbols whose lines came back, the most fully shown first.

@@ -134,3 +134,10 @@ pub(crate) fn reversed(hunks: &[Hunk]) -> Vec<Hunk> {
     };
     hunks.iter().map(reverse).collect()
 }
+
+pub(crate) fn splice<'a>(mut lines: Vec<&'a str>, after: u32, replaced: u32, text: &'a str) -> Applied {
+    let start = (after as usize).min(lines.len());
+    lines.splice(start..(start + replaced as usize).min(lines.len()), text.lines());
+    let written = (start..start + text.lines().count()).collect();
+    Applied { text: lines.into_iter().flat_map(|line| [line, "\n"]).collect(), written }
+}

@@ -25,6 +25,21 @@ impl Replay<'_> {
             }
             FileChange::Delete => return self.write_whole(&key, None),
             FileChange::Unknown => None,
+            FileChange::Undo => {
+                let (step, history) = (self.step.number, self.history(&key));
+                let undone = history.versions.iter().rposition(|it| it.author == Author::Agent);
+                return undone
+                    .into_iter()
+                    .for_each(|at| history.restore(history.versions[at - 1].clone(), step, Author::Agent));
+            }
+            FileChange::Lines { after, replaced, text } => {
+                let history = self.history(&key);
+                history.extend_to(*after as usize + *replaced as usize);
+                history
+                    .current()
+                    .is_exact
+                    .then(|| apply::splice(history.lines(history.current()), *after, *replaced, text))
+            }
             FileChange::Replace { replacements, hunks } => {
                 let expected = replacements.first().filter(|it| is_untouched && !it.old.is_empty());
                 self.done.expected_text.extend(expected.map(|it| (key.clone(), it.old.clone())));
@@ -195,6 +210,7 @@ fn as_diff(change: &FileChange) -> String {
                 |hunk: &Hunk| hunk.lines.iter().map(|(sign, text)| format!("{sign}{text}\n")).collect::<String>();
             hunks.iter().map(|hunk| format!("@@\n{}", lines(hunk))).collect()
         }
+        FileChange::Lines { text, .. } => format!("@@\n{}", signed('+', text)),
         _ => String::new(),
     }
 }

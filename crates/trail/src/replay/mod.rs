@@ -6,12 +6,14 @@ mod edits;
 pub(crate) mod history;
 mod output;
 mod reads;
+mod snapshots;
 
 use crate::base::Plan;
 use crate::paths;
 use crate::repository::Repository;
 use crate::script::{Script, ScriptStep};
 use crate::shell::TestCommand;
+use crate::watched::{Cause, Sighted};
 pub(crate) use edits::agree;
 use history::{Author, History, Sighting, Version};
 use sightline_capture::Operation;
@@ -74,15 +76,12 @@ struct Replay<'a> {
     done: Replayed,
 }
 
-pub(crate) fn run(script: &Script<'_>, plan: &Plan, repository: Option<&dyn Repository>) -> Replayed {
-    run_steps(script, plan, repository, &script.steps)
-}
-
-pub(crate) fn run_steps(
+pub(crate) fn run(
     script: &Script<'_>,
     plan: &Plan,
     repository: Option<&dyn Repository>,
     steps: &[ScriptStep<'_>],
+    mut sighted: &[Sighted<'_>],
 ) -> Replayed {
     let Some(step) = steps.first() else { return Replayed::default() };
     let segment = plan.segment_at(step.number);
@@ -98,9 +97,12 @@ pub(crate) fn run_steps(
     };
     for step in steps {
         replay.step = step;
-        replay.play();
+        let own;
+        (own, sighted) = sighted.split_at(sighted.partition_point(|it| it.step <= step.number));
+        replay.play(own);
         replay.done.steps.push(std::mem::take(&mut replay.record));
     }
+    replay.note_later(sighted);
     // What is stashed and never brought back has been taken back by the agent.
     for (key, _) in std::mem::take(&mut replay.stash) {
         let versions = &mut replay.history(&key).versions;
@@ -114,11 +116,12 @@ pub(crate) fn run_steps(
 }
 
 impl Replay<'_> {
-    fn play(&mut self) {
+    fn play(&mut self, sighted: &[Sighted<'_>]) {
         let step = self.step;
         if self.plan.segment_at(step.number) != self.segment {
             self.enter_next_segment();
         }
+        sighted.iter().filter(|it| it.cause != Cause::Call).for_each(|it| self.take_in(it));
         for operation in step.call.operations.iter().filter(|_| step.succeeded()) {
             match operation {
                 Operation::Edit(edit) => self.edit(edit, &step.cwd, true),
@@ -131,6 +134,7 @@ impl Replay<'_> {
         for effect in step.effects_that_ran() {
             self.command(effect);
         }
+        sighted.iter().filter(|it| it.cause == Cause::Call).for_each(|it| self.take_in(it));
         // The output of a poll was added to the step that started the command.
         if step.continues.is_none()
             && !step.call.operations.iter().any(|it| matches!(it, Operation::Read { .. } | Operation::Definition(_)))

@@ -4,31 +4,25 @@ mod output;
 mod script;
 mod tools;
 
-use super::{Format, MAIN_SOURCE};
-use crate::json::{Lenient, digest};
-use crate::{Call, Identity, Item, Transcript};
+use super::{Format, by_time, log_of};
+use crate::json::{Lenient, digest, elapsed};
+use crate::{Call, Item, Transcript};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
 
 pub(super) const FORMAT: Format = Format {
     name: "codex",
     recognises: |line| line["payload"].is_object() && matches!(line["type"].text(), "session_meta" | "response_item"),
-    identify: |first| Identity {
-        own_id: first["payload"]["id"].owned().filter(|_| first["type"] == "session_meta"),
-        source: MAIN_SOURCE.into(),
-        fingerprint: first["payload"]["timestamp"].time().map_or_else(|| digest(first), |time| time.to_string()),
-        ..Identity::default()
+    identify: |first| {
+        let started = first["payload"]["timestamp"].time().map_or_else(|| digest(first), |time| time.to_string());
+        log_of(first["payload"]["id"].owned().filter(|_| first["type"] == "session_meta"), started)
     },
-    split: |line| vec![line],
-    record_id: |_| None,
     interpret,
+    ..Format::LINES
 };
 
 fn interpret(lines: Vec<Value>) -> Transcript {
-    let mut latest = None;
-    let mut lines: Vec<_> =
-        lines.iter().map(|line| (line["timestamp"].time().inspect(|&it| latest = Some(it)).or(latest), line)).collect();
-    lines.sort_by_key(|&(time, _)| time);
+    let lines = by_time(&lines);
     let of_type =
         |suffix: &'static str| lines.iter().filter(move |(_, line)| line["payload"]["type"].text().ends_with(suffix));
     let outputs: HashMap<&str, _> = of_type("_output")
@@ -54,6 +48,9 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 inherited = fork.is_some();
             }
             ("turn_context", _) => cwd = payload["cwd"].owned().or(cwd),
+            ("event_msg", "token_count") => {
+                transcript.tokens = payload["info"]["total_token_usage"]["total_tokens"].as_u64().or(transcript.tokens);
+            }
             ("compacted", _) => transcript.items.push(Item::Compaction),
             ("event_msg", "user_message") => {
                 transcript.items.push(Item::Prompt { text: payload["message"].text().trim().into(), time })
@@ -77,9 +74,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 if called.insert(id.clone()) {
                     let (finished, output) =
                         outputs.get(id.as_str()).map_or((None, None), |&(time, output)| (time, Some(output)));
-                    let duration_ms = finished
-                        .zip(time)
-                        .and_then(|(end, start)| end.duration_since(start).as_millis().try_into().ok());
+                    let duration_ms = elapsed(time, finished);
                     let call = tools.call(
                         Call { id, time, duration_ms, cwd: cwd.clone(), inherited, ..Call::default() },
                         payload,
@@ -101,4 +96,9 @@ fn interpret(lines: Vec<Value>) -> Transcript {
     transcript.cwd = transcript.cwd.or(cwd);
     transcript.lost_calls = outputs.keys().filter(|id| !id.is_empty() && !called.contains(**id)).count();
     transcript
+}
+
+/// A result as its hooks give it.
+pub(super) fn output_of(result: &Value) -> crate::Output {
+    if result.is_object() { crate::tools::output(result, &Value::Null) } else { output::unwrap(result).output }
 }

@@ -15,6 +15,9 @@ pub(super) struct Tools {
 impl Tools {
     pub fn call(&mut self, mut call: Call, payload: &Value, raw_output: Option<&Value>) -> Call {
         call.tool = payload["name"].owned().unwrap_or_else(|| payload["type"].text().trim_end_matches("_call").into());
+        if let Some(namespace) = payload["namespace"].as_str().filter(|it| it.starts_with("mcp")) {
+            call.tool.insert_str(0, namespace);
+        }
         let given = payload.any(&["arguments", "input", "action"]);
         call.input =
             serde_json::from_str::<Value>(given.text()).ok().filter(Value::is_object).unwrap_or_else(|| given.clone());
@@ -30,6 +33,10 @@ impl Tools {
                 call.operations.iter().find_map(|it| if let Operation::Continue { of } = it { Some(of) } else { None });
             self.started_by.insert(running.clone(), continued.unwrap_or(&call.id).clone());
         }
+        let spawned = raw_output
+            .filter(|_| call.tool == "spawn_agent")
+            .and_then(|it| serde_json::from_str::<Value>(it.text()).ok());
+        call.child = spawned.and_then(|it| it["agent_id"].owned());
         // A web search has no output record.
         call.output = unwrapped
             .map(|it| it.output)

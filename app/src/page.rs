@@ -1,0 +1,48 @@
+//! Any page that is all blocks, with or without a drawing beside them.
+
+use crate::blocks::{Blocks, Failure};
+use crate::graph::GraphPane;
+use crate::live::{Live, LostConnection};
+use crate::place::Place;
+use crate::queries::{load, loading};
+use leptos::prelude::*;
+use leptos_meta::Title;
+use sightline_model::page::Page;
+
+#[component]
+pub(crate) fn AnyPage() -> impl IntoView {
+    let path = Place::new().path;
+    // Everything inside belongs to one page, and starts afresh for another.
+    move || {
+        let (path, live) = (path.get(), Live::new());
+        if path == "/live" || path.starts_with("/reviews") {
+            live.follow(|| Some("/api/stream".into()));
+        }
+        view! { <main class=format!("page {}-page", path.split('/').nth(1).unwrap_or_default())><Content path=path.clone() live /></main> }
+    }
+}
+
+#[component]
+pub(crate) fn Content(path: String, live: Live) -> impl IntoView {
+    let (place, data) = (Place::new(), format!("/api/pages{path}"));
+    let url = Memo::new(move |_| place.carried_to(&data, |_| true, &[]));
+    let resource = load::<Page>(move || live.updates.with(|_| url.get()));
+    let content = move || {
+        Suspend::new(async move {
+            let (page, error) = live.keep(resource).await;
+            let has_drawing = Memo::new(move |_| page.read().drawing.is_some());
+            view! {
+                <Title text=move || format!("{} · Sightline", page.read().title) />
+                {move || has_drawing.get().then(|| view! { <GraphPane drawing=Memo::new(move |_| page.read().drawing.clone().unwrap_or_default()) /> })}
+                <div class="blocks" class:details=has_drawing>
+                    {move || error.get().map(|message| view! { <Failure message /> })}
+                    <Blocks blocks=Signal::derive(move || if error.read().is_some() { Vec::new() } else { page.read().blocks.clone() }) />
+                </div>
+            }
+        })
+    };
+    view! {
+        <LostConnection live />
+        <Transition fallback=loading>{content}</Transition>
+    }
+}

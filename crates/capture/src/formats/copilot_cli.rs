@@ -1,0 +1,79 @@
+//! Copilot CLI: `{type, data}` events, in which a tool's start and completion pair by id.
+
+use super::{Format, by_time, log_of};
+use crate::json::{Lenient, elapsed, number_after};
+use crate::tools::{self, Margins};
+use crate::{Call, Item, Output, Transcript};
+use serde_json::Value;
+use std::collections::{HashMap, HashSet};
+
+pub(super) const FORMAT: Format = Format {
+    name: "copilot-cli",
+    recognises: |line| {
+        line["data"].is_object() && matches!(line["type"].text(), "session.start" | "tool.execution_start")
+    },
+    identify: |first| log_of(first["data"]["sessionId"].owned(), first["id"].text().into()),
+    record_id: |line| line["id"].owned(),
+    interpret,
+    ..Format::LINES
+};
+
+const FAMILIES: [&str; 10] =
+    ["session", "system", "assistant", "tool", "subagent", "hook", "permission", "skill", "user", "abort"];
+
+fn interpret(lines: Vec<Value>) -> Transcript {
+    let completions = lines.iter().filter(|line| line["type"] == "tool.execution_complete");
+    let results: HashMap<&str, &Value> = completions.map(|line| (line["data"]["toolCallId"].text(), line)).collect();
+    let (mut transcript, mut called) = (Transcript::default(), HashSet::new());
+    for (time, line) in by_time(&lines) {
+        let (data, subagent) = (&line["data"], line["data"]["parentToolCallId"].owned());
+        match line["type"].text() {
+            "session.start" => {
+                let context = &data["context"];
+                (transcript.cwd, transcript.branch) = (context["cwd"].owned(), context["branch"].owned());
+                transcript.commit = context["headCommit"].owned();
+            }
+            "session.compaction_complete" | "session.truncation" => transcript.items.push(Item::Compaction),
+            "session.shutdown" => {
+                let details = data["tokenDetails"].as_object().into_iter().flatten();
+                details.for_each(|(_, detail)| transcript.count_tokens(detail, &["tokenCount"]));
+            }
+            "user.message" if subagent.is_none() => transcript.prompt(data["content"].text(), time),
+            "assistant.message" | "assistant.reasoning" => {
+                ["reasoningText", "content"]
+                    .iter()
+                    .for_each(|field| transcript.say(data[field].text(), subagent.clone()));
+            }
+            "tool.execution_start" if called.insert(data["toolCallId"].text()) => {
+                let result = results.get(data["toolCallId"].text());
+                let call = Call {
+                    id: data["toolCallId"].text().into(),
+                    tool: data["toolName"].text().into(),
+                    input: data["arguments"].clone(),
+                    output: result.map(|result| output(&result["data"])),
+                    duration_ms: elapsed(time, result.and_then(|result| result["timestamp"].time())),
+                    time,
+                    subagent,
+                    ..Call::default()
+                };
+                transcript.push_call(tools::understand(call, &Value::Null, Margins(&[". "])));
+            }
+            kind if FAMILIES.contains(&kind.split('.').next().unwrap_or_default()) => {}
+            unknown => transcript.count_unknown(unknown),
+        }
+    }
+    transcript.lost_calls = results.keys().filter(|id| !called.contains(*id)).count();
+    transcript
+}
+
+fn output(data: &Value) -> Output {
+    let mut output = tools::output(&data["result"]["content"], &data["error"]);
+    let footer = output.text.rfind('<').filter(|_| output.text.ends_with('>'));
+    if let Some((start, code)) =
+        footer.and_then(|start| Some((start, number_after(&output.text[start..], "exit code")?)))
+    {
+        output.text.truncate(start);
+        output.exit_code = Some(code);
+    }
+    Output { failed: data["success"] == false || output.exit_code.is_some_and(|code| code != 0), ..output }
+}

@@ -1,0 +1,77 @@
+//! OpenCode's export: `{info, messages: [{info, parts}]}`.
+
+use super::{Format, listed, log_of, split_list};
+use crate::json::{Lenient, elapsed};
+use crate::tools::{self, Margins};
+use crate::{Call, FileChange, Item, Operation, Output, Transcript};
+use serde_json::Value;
+
+pub(super) const FORMAT: Format = Format {
+    name: "opencode",
+    recognises: |it| it["info"]["id"].is_string() && it["info"]["directory"].is_string() && it["messages"].is_array(),
+    identify: |export| log_of(export["info"]["id"].owned(), export["info"]["directory"].text().into()),
+    split: |export| split_list(export, "messages"),
+    interpret,
+    ..Format::LINES
+};
+
+const BOOKKEEPING: [&str; 8] = ["step-start", "step-finish", "patch", "snapshot", "file", "agent", "retry", "subtask"];
+
+fn interpret(records: Vec<Value>) -> Transcript {
+    let info = records
+        .iter()
+        .map(|record| &record["info"])
+        .max_by_key(|info| info["time"]["updated"].time())
+        .unwrap_or(&Value::Null);
+    let mut transcript =
+        Transcript { cwd: info["directory"].owned(), title: info["title"].owned(), ..Transcript::default() };
+    let mut called = std::collections::HashSet::new();
+    for (_, message) in listed(&records) {
+        let (time, is_user) = (message["info"]["time"]["created"].time(), message["info"]["role"] == "user");
+        // A fork copies its parent's messages, with the times that they had.
+        let inherited = time.zip(info["time"]["created"].time()).is_some_and(|(sent, forked)| sent < forked);
+        transcript.count_tokens(&message["info"]["tokens"], &["input", "output", "reasoning"]);
+        transcript.count_tokens(&message["info"]["tokens"]["cache"], &["read", "write"]);
+        for part in message["parts"].items() {
+            match part["type"].text() {
+                "text" if part["synthetic"] == true || message["info"]["summary"] == true => {}
+                "text" if is_user => transcript.prompt(part["text"].text(), time),
+                "text" | "reasoning" => transcript.say(part["text"].text(), None),
+                "compaction" => transcript.items.push(Item::Compaction),
+                "tool" if called.insert(part["callID"].text()) => {
+                    transcript.push_call(Call { inherited, ..call(part) })
+                }
+                known if known == "tool" || BOOKKEEPING.contains(&known) => {}
+                unknown => transcript.count_unknown(unknown),
+            }
+        }
+    }
+    transcript
+}
+
+fn call(part: &Value) -> Call {
+    let (state, metadata) = (&part["state"], &part["state"]["metadata"]);
+    let (time, exit_code) = (state["time"]["start"].time(), metadata["exit"].as_i64().map(|code| code as i32));
+    let output = matches!(state["status"].text(), "completed" | "error").then(|| Output {
+        text: state.any(&["output", "error"]).text().into(),
+        failed: state["status"] == "error" || exit_code.is_some_and(|code| code != 0),
+        exit_code,
+    });
+    let call = Call {
+        id: part["callID"].text().into(),
+        tool: part["tool"].text().into(),
+        input: state["input"].clone(),
+        child: metadata["sessionId"].owned(),
+        duration_ms: elapsed(time, state["time"]["end"].time()),
+        output,
+        time,
+        ..Call::default()
+    };
+    let mut call = tools::understand(call, &Value::Null, Margins(&[": ", "| "]));
+    if let [Operation::Edit(edit)] = &mut call.operations[..]
+        && let FileChange::Write { creates, .. } = &mut edit.change
+    {
+        *creates |= metadata["exists"] == false;
+    }
+    call
+}

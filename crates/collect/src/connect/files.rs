@@ -1,0 +1,120 @@
+//! Changes one part of someone else's settings file, and leaves the rest as it is written.
+
+use anyhow::{Context, Result, anyhow};
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+/// An object's members in their order, each as it is written.
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Vec<(String, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
+/// Edits the object under one key of a JSON object. If that leaves it empty, the key goes.
+pub(super) fn with_member(
+    text: &str,
+    key: &str,
+    edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>,
+) -> Result<String> {
+    let mut parser = serde_json::Deserializer::from_str(if text.trim().is_empty() { "{}" } else { text });
+    let members = parser.deserialize_map(Members).and_then(|members| parser.end().map(|()| members))?;
+    let mut members: Vec<(String, String)> = members.into_iter().map(|(name, raw)| (name, raw.get().into())).collect();
+    let place = members.iter().position(|(name, _)| name == key);
+    let before: Map<String, Value> = place
+        .map(|at| serde_json::from_str(&members[at].1))
+        .transpose()
+        .with_context(|| format!("`{key}` is not an object"))?
+        .unwrap_or_default();
+    let mut after = before.clone();
+    edit(&mut after)?;
+    if after == before {
+        return Ok(text.into());
+    }
+    let written =
+        (!after.is_empty()).then(|| (key.to_owned(), format!("{:#}", Value::Object(after)).replace('\n', "\n  ")));
+    members.splice(place.map_or(members.len()..members.len(), |at| at..at + 1), written);
+    let lines: Vec<String> =
+        members.iter().map(|(name, value)| format!("  {}: {value}", Value::from(name.as_str()))).collect();
+    Ok(if lines.is_empty() { "{}\n".into() } else { format!("{{\n{}\n}}\n", lines.join(",\n")) })
+}
+
+pub(super) fn with_toml_server(text: &str, name: &str, server: Option<&Value>) -> Result<String> {
+    use toml_edit::{Array, InlineTable, Item, Table, value};
+    let (mut document, mut implied): (toml_edit::DocumentMut, _) = (text.parse()?, Table::new());
+    implied.set_implicit(true);
+    let servers = document
+        .entry("mcp_servers")
+        .or_insert(Item::Table(implied))
+        .as_table_like_mut()
+        .ok_or_else(|| anyhow!("`mcp_servers` is not a table"))?;
+    match server {
+        None => _ = servers.remove(name),
+        Some(server) => {
+            let table = servers.entry(name).or_insert(Item::Table(Table::new()));
+            table["command"] = value(server["command"].as_str().unwrap_or_default());
+            table["args"] =
+                value(server["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Array>());
+            if let Some(variables) = server["env"].as_object() {
+                table["env"] = value(
+                    variables
+                        .iter()
+                        .filter_map(|(name, it)| Some((name.as_str(), it.as_str()?)))
+                        .collect::<InlineTable>(),
+                );
+            }
+        }
+    }
+    Ok(document.to_string())
+}
+
+/// The file's new text, with its own line endings; `None` if it would stay as it is.
+pub(super) fn edited(file: &Path, edit: impl FnOnce(&str) -> Result<String>) -> Result<Option<String>> {
+    let text = match fs::read_to_string(file) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+        other => other.with_context(|| format!("cannot read {}", file.display()))?,
+    };
+    let plain = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let new = edit(&plain).with_context(|| {
+        format!("{} has been left as it is; mend it, or merge the settings by hand", file.display())
+    })?;
+    Ok((new != plain).then(|| if text.contains("\r\n") { new.replace('\n', "\r\n") } else { new }))
+}
+
+/// Through a link, and with the file's own permissions. With `keeps_copy`, the first change leaves the original beside it.
+pub(super) fn replace(file: &Path, text: &str, keeps_copy: bool) -> Result<()> {
+    let file = file.canonicalize().unwrap_or(file.into());
+    let (draft, copy) = (file.with_added_extension("sightline-new"), file.with_added_extension("before-sightline"));
+    let write = || {
+        fs::create_dir_all(file.parent().unwrap_or(&file))?;
+        if keeps_copy && file.exists() && !copy.exists() && !fs::read_to_string(&file)?.contains("sightline") {
+            fs::copy(&file, &copy)?;
+        }
+        if text.is_empty() && !keeps_copy {
+            return fs::remove_file(&file);
+        }
+        let mode = file.metadata().map_or(0o600, |it| it.permissions().mode());
+        fs::OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(mode)
+            .open(&draft)?
+            .write_all(text.as_bytes())?;
+        fs::rename(&draft, &file)
+    };
+    write().with_context(|| format!("cannot write {}", file.display()))
+}

@@ -1,0 +1,109 @@
+//! The data folder: the lock that makes one server its owner, that server's address, and the token.
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub struct DataFolder(PathBuf);
+
+#[derive(Serialize, Deserialize)]
+pub struct Address {
+    pub url: String,
+    pub pid: u32,
+}
+
+/// A variable that is set, and not just to nothing.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+impl DataFolder {
+    /// Where it is, or would be.
+    pub fn place() -> Option<PathBuf> {
+        setting("SIGHTLINE_DATA_DIR").map(PathBuf::from).or_else(|| Some(dirs::data_dir()?.join("sightline")))
+    }
+
+    pub fn locate() -> Result<Self> {
+        let folder = Self::place().context("no data folder; set SIGHTLINE_DATA_DIR")?;
+        let made =
+            fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).and_then(|()| folder.canonicalize());
+        made.map(Self).with_context(|| {
+            format!("cannot use the data folder {}; set SIGHTLINE_DATA_DIR to another", folder.display())
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        self.0.join("spool")
+    }
+
+    /// Opens one of its files, which only the owner can read.
+    pub fn open(&self, name: &str) -> Result<File> {
+        let path = self.0.join(name);
+        OpenOptions::new()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(&path)
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// `None` if a server holds the lock. The system lets go of it when its holder ends, however that happens.
+    pub fn try_lock(&self) -> Result<Option<File>> {
+        let file = self.open("server.lock")?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(|| format!("cannot lock {}", self.0.display())),
+        }
+    }
+
+    /// Readers see the old content or the new, never half.
+    pub fn replace(&self, name: &str, content: &str) -> Result<()> {
+        let draft = format!("{name}.{}.new", std::process::id());
+        let mut file = self.open(&draft)?;
+        file.set_len(0).and_then(|()| file.write_all(content.as_bytes()))?;
+        Ok(fs::rename(self.0.join(draft), self.0.join(name))?)
+    }
+
+    pub fn stored_token(&self) -> Option<String> {
+        fs::read_to_string(self.0.join("token"))
+            .ok()
+            .map(|token| token.trim().to_owned())
+            .filter(|token| !token.is_empty())
+    }
+
+    /// For the holder of the lock: the token, made if there is none.
+    pub fn token(&self) -> Result<String> {
+        if let Some(token) = self.stored_token() {
+            return Ok(token);
+        }
+        let token = random_token()?;
+        self.replace("token", &token).map(|()| token)
+    }
+
+    pub fn address(&self) -> Option<Address> {
+        serde_json::from_slice(&fs::read(self.0.join("server.json")).ok()?).ok()
+    }
+
+    pub fn publish(&self, address: &Address) -> Result<()> {
+        self.replace("server.json", &serde_json::to_string(address)?)
+    }
+
+    pub fn withdraw(&self) {
+        fs::remove_file(self.0.join("server.json")).ok();
+    }
+}
+
+pub fn random_token() -> Result<String> {
+    let mut bytes = [0_u8; 24];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gave no random bytes: {error}"))?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}

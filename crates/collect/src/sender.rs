@@ -1,0 +1,87 @@
+//! Delivers records. For a server that cannot read this machine's checkouts, it also watches them and sends their code.
+
+use crate::{Checkouts, Client, lock};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use sightline_capture::Batch;
+use sightline_git::Checkout;
+use sightline_model::{About, Source, url_encode};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// A session's code is offered again after this long, in case it has touched more or moved to other code.
+const SHARE_AGAIN: Duration = Duration::from_secs(30);
+const ACTIVE: Duration = Duration::from_secs(15 * 60);
+
+/// The body of `POST /api/records`.
+#[derive(Serialize, Deserialize)]
+pub struct Delivery {
+    pub batches: Vec<Batch>,
+    /// What reading the file had to skip.
+    #[serde(default)]
+    pub warnings: Option<Vec<String>>,
+}
+
+pub struct Sender {
+    client: Client,
+    pub about: About,
+    /// Present where the server is elsewhere.
+    checkouts: Option<Checkouts>,
+    /// The clone to use in place of the folders that the sessions name.
+    repo: Option<PathBuf>,
+    /// Each session's checkout, and when its code was last sent.
+    known: Mutex<HashMap<String, (PathBuf, Option<Instant>)>>,
+}
+
+impl Sender {
+    /// For the server's own collectors: it reads the checkouts itself.
+    pub fn within_server(client: Client, about: About) -> Self {
+        Self { client, about, checkouts: None, repo: None, known: Mutex::default() }
+    }
+
+    pub fn new(client: Client, repo: Option<PathBuf>, spool: PathBuf) -> Result<Self> {
+        let about: About = client.get("/api/about")?;
+        let checkouts = (client.is_elsewhere(&about) || repo.is_some())
+            .then(|| Checkouts::start(client.clone(), spool))
+            .transpose()?;
+        Ok(Self { checkouts, repo, ..Self::within_server(client, about) })
+    }
+
+    /// Returns each batch's session. `log` is the file that they were read from.
+    pub fn send(&self, delivery: Delivery, log: Option<&Path>) -> Result<Vec<String>> {
+        let sessions: Vec<String> = self.client.post_json("/api/records", &delivery)?;
+        for (session, batch) in sessions.iter().zip(delivery.batches).filter(|_| self.checkouts.is_some()) {
+            self.look_after(session, batch, log)
+                .inspect_err(|error| tracing::warn!(session, "its code was not sent: {error:#}"))
+                .ok();
+        }
+        Ok(sessions)
+    }
+
+    fn look_after(&self, session: &str, Batch { identity, records }: Batch, log: Option<&Path>) -> Result<()> {
+        let known = lock(&self.known).get(session).cloned();
+        let find = || match &self.repo {
+            Some(folder) => Checkout::named(folder).ok(),
+            None => Checkout::of_session(
+                &sightline_capture::transcript(&[Source { name: identity.source, format: identity.format, records }])
+                    .cwd?,
+            ),
+        };
+        let Some((root, mut shared)) = known.or_else(|| Some((find()?.root().to_owned(), None))) else { return Ok(()) };
+        let idle = log.and_then(|log| log.metadata().ok()?.modified().ok()?.elapsed().ok()).unwrap_or_default();
+        self.checkouts.iter().filter(|_| idle < ACTIVE).for_each(|checkouts| checkouts.keep(session, &root));
+        if shared.is_none_or(|shared| shared.elapsed() > SHARE_AGAIN && log.is_some()) {
+            crate::share(&self.client, session, &Checkout::open(&root)?, log, None)?;
+            shared = Some(Instant::now());
+        }
+        lock(&self.known).insert(session.into(), (root, shared));
+        Ok(())
+    }
+
+    /// A token that may not read is refused at once, and then there is no waiting.
+    pub(crate) fn wait_for_analysis(&self, session: &str) {
+        self.client.get::<serde::de::IgnoredAny>(&format!("/api/sessions/{}", url_encode(session))).ok();
+    }
+}

@@ -1,0 +1,59 @@
+//! Sends a server the code that it needs for a session: the trees that it started from, and the contents that are new to it.
+
+use crate::Client;
+use anyhow::{Context as _, Result};
+use sightline_capture::LogReader;
+use sightline_code::{Role, decode};
+use sightline_git::Checkout;
+use sightline_model::{BaseTree, CodeUpload, url_encode};
+use sightline_trail::{Needs, Repository, Snapshot};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+const BATCH_BYTES: usize = 8 << 20;
+
+fn needs(session: &str, checkout: &Checkout, log: Option<&Path>, rev: Option<&str>) -> Result<Needs> {
+    let Some(log) = log else {
+        // Hooks and events tell of a session as it begins, so it starts from HEAD.
+        let commit = checkout.resolve("HEAD");
+        let tree = commit.as_ref().map_or_else(|| checkout.working_tree(), |commit| checkout.tree(commit));
+        return Ok(Needs {
+            snapshots: tree.map(|tree| Snapshot { commit, tree: tree.into() }).into_iter().collect(),
+            ..Needs::default()
+        });
+    };
+    let mut sessions = LogReader::open(std::fs::File::open(log)?)?.read_sessions()?;
+    let own = sessions.iter().position(|(id, _)| id == session).unwrap_or(0);
+    let sources: Vec<_> = sessions.drain(..).nth(own).map(|(_, source)| source).into_iter().collect();
+    Ok(sightline_trail::needs(&sightline_capture::transcript(&sources), checkout, rev)?)
+}
+
+/// Source files, manifests and the files that the session touched are sent, redacted. Ignored files never are.
+pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&Path>, rev: Option<&str>) -> Result<()> {
+    let Needs { snapshots, undone, touched, ignored } = needs(session, checkout, log, rev)?;
+    if snapshots.is_empty() {
+        return Ok(());
+    }
+    let (url, repository) = (format!("/api/sessions/{}/code", url_encode(session)), checkout.identity());
+    let send = |upload: CodeUpload| {
+        client.post_json::<Vec<String>>(&url, &CodeUpload { repository: repository.clone(), ..upload })
+    };
+    let files = snapshots.iter().flat_map(|snapshot| snapshot.tree.iter());
+    let offered: BTreeSet<&String> = files
+        .filter(|(path, _)| Role::of(path) != Role::Other || touched.contains(*path))
+        .map(|(_, blob)| blob)
+        .collect();
+    let (mut upload, mut bytes) = (CodeUpload::default(), 0);
+    for blob in send(CodeUpload { offered: offered.into_iter().cloned().collect(), ..CodeUpload::default() })? {
+        let read = || Some(sightline_capture::redact(&decode(&checkout.blob(&blob)?)?).into_owned());
+        let Some(text) = undone.get(&blob).map(|text| text.to_string()).or_else(read) else { continue };
+        bytes += text.len();
+        upload.contents.insert(blob, text);
+        if bytes > BATCH_BYTES {
+            (_, bytes) = (send(std::mem::take(&mut upload))?, 0);
+        }
+    }
+    let bases = snapshots.into_iter().map(|it| BaseTree { commit: it.commit, files: (*it.tree).clone() }).collect();
+    let rev = rev.map(|rev| checkout.resolve(rev).context("the revision is gone")).transpose()?;
+    send(CodeUpload { bases, ignored, rev, ..upload }).map(drop)
+}

@@ -1,1 +1,0 @@
-//! What collectors send, and the progress of discovery.

@@ -1,1 +1,0 @@
-//! Wire types of queries, templates and exchange.

@@ -1,1 +1,0 @@
-//! A review and its trace.

@@ -1,0 +1,196 @@
+//! What one request has loaded, and what it may still spend. Loads are batched, so a long result takes no more SQL.
+
+use crate::coverage::Coverage;
+use crate::{View, Within};
+use async_graphql::dataloader::{DataLoader, HashMapCache, Loader};
+use async_graphql::{Context, Error, Result};
+use sightline_model::*;
+use sightline_sessions::Sessions;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(30);
+const MAX_RESULTS: usize = 50_000;
+const MAX_PAGE: usize = 5000;
+
+pub(super) fn too_slow() -> String {
+    format!("the query ran past the time limit of {} s", TIME_LIMIT.as_secs())
+}
+
+pub(super) struct Loads {
+    pub sessions: Sessions,
+    pub loader: DataLoader<Batches, HashMapCache>,
+    /// Absent for a subscription.
+    deadline: Option<Instant>,
+    results: AtomicUsize,
+}
+
+pub(super) struct Batches(Sessions);
+
+/// A step with its session's id.
+pub(super) type Done = Arc<(String, Step, StepDetail)>;
+
+macro_rules! keys {
+    ($($(#[$about:meta])* $name:ident($($part:ty),*);)*) => { $($(#[$about])* #[derive(Clone, PartialEq, Eq, Hash)] pub(super) struct $name($(pub $part),*);)* };
+}
+
+keys! {
+    /// A session, and the number of a step.
+    StepKey(String, u32);
+    /// A repository, and a symbol in it.
+    ActionsOn(String, NodeId);
+    /// A repository, and a blob in it.
+    Text(String, String);
+    ReportOf(String);
+    InstancesOf(String);
+    CoverageOf(String);
+}
+
+impl Loads {
+    pub fn new(sessions: &Sessions) -> Self {
+        Self { deadline: Some(Instant::now() + TIME_LIMIT), ..Self::endless(sessions) }
+    }
+
+    pub fn endless(sessions: &Sessions) -> Self {
+        let loader = DataLoader::with_cache(Batches(sessions.clone()), tokio::spawn, HashMapCache::default());
+        Self {
+            sessions: sessions.clone(),
+            loader: loader.max_batch_size(MAX_RESULTS),
+            deadline: None,
+            results: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn of<'c>(context: &Context<'c>) -> &'c Self {
+        context.data_unchecked()
+    }
+
+    pub async fn view(&self, within: Within) -> Result<Arc<View>> {
+        self.loader.load_one(within).await?.ok_or_else(|| Error::new("there is no such code"))
+    }
+
+    /// Every list comes through here.
+    pub fn page<T>(&self, items: impl IntoIterator<Item = T>, first: usize, offset: usize) -> Result<Vec<T>> {
+        if first > MAX_PAGE {
+            return Err(Error::new(format!("`first` is past the limit of {MAX_PAGE}; page with `offset`")));
+        } else if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            return Err(Error::new(too_slow()));
+        }
+        let page: Vec<T> = items.into_iter().skip(offset).take(first).collect();
+        match self.deadline.is_some() && self.results.fetch_add(page.len(), Relaxed) + page.len() > MAX_RESULTS {
+            true => Err(Error::new(format!(
+                "the answer has more objects than the cost limit of {MAX_RESULTS}; ask for less with `first`"
+            ))),
+            false => Ok(page),
+        }
+    }
+}
+
+/// What the database says about itself stays in the log.
+pub(super) fn failure(error: impl Into<sightline_sessions::Error>) -> Error {
+    Error::new(error.into().for_client())
+}
+
+type Loaded<K, V> = Result<HashMap<K, V>>;
+
+impl Loader<Within> for Batches {
+    type Value = Arc<View>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[Within]) -> Loaded<Within, Arc<View>> {
+        let mut views = HashMap::new();
+        for within in keys {
+            views.insert(within.clone(), Arc::new(View::of(&self.0, within).await.map_err(failure)?));
+        }
+        Ok(views)
+    }
+}
+
+impl Loader<StepKey> for Batches {
+    type Value = Done;
+    type Error = Error;
+
+    async fn load(&self, keys: &[StepKey]) -> Loaded<StepKey, Done> {
+        let steps = self
+            .0
+            .store()
+            .steps_by_key(keys.iter().map(|key| (key.0.as_str(), key.1 as i32)).unzip())
+            .await
+            .map_err(failure)?;
+        Ok(steps.into_iter().map(|done| (StepKey(done.0.clone(), done.1.number), Arc::new(done))).collect())
+    }
+}
+
+impl Loader<ActionsOn> for Batches {
+    type Value = Vec<Done>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[ActionsOn]) -> Loaded<ActionsOn, Vec<Done>> {
+        let steps = self
+            .0
+            .store()
+            .steps_targeting(keys.iter().map(|key| (key.0.as_str(), key.1.to_string())).unzip())
+            .await
+            .map_err(failure)?;
+        let mut found: HashMap<ActionsOn, Vec<Done>> = HashMap::new();
+        steps.into_iter().for_each(|(repository, symbol, done)| {
+            found.entry(ActionsOn(repository, symbol)).or_default().push(Arc::new(done))
+        });
+        Ok(found)
+    }
+}
+
+impl Loader<Text> for Batches {
+    type Value = Arc<str>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[Text]) -> Loaded<Text, Arc<str>> {
+        let mut texts = HashMap::new();
+        for repository in keys.iter().map(|key| &key.0).collect::<std::collections::BTreeSet<_>>() {
+            let blobs: Vec<&str> = keys.iter().filter(|key| key.0 == *repository).map(|key| key.1.as_str()).collect();
+            let found = self.0.store().contents(repository, &blobs).await.map_err(failure)?;
+            texts.extend(found.into_iter().map(|(blob, text)| (Text(repository.clone(), blob), text.into())));
+        }
+        Ok(texts)
+    }
+}
+
+impl Loader<ReportOf> for Batches {
+    type Value = Arc<Report>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[ReportOf]) -> Loaded<ReportOf, Arc<Report>> {
+        let reports = self.0.store().reports(keys.iter().map(|key| key.0.as_str()).collect()).await.map_err(failure)?;
+        Ok(reports.into_iter().map(|report| (ReportOf(report.session_id.clone()), Arc::new(report))).collect())
+    }
+}
+
+impl Loader<InstancesOf> for Batches {
+    type Value = Arc<Vec<Instance>>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[InstancesOf]) -> Loaded<InstancesOf, Self::Value> {
+        let one = async |key: &InstancesOf| {
+            Ok::<_, Error>((key.clone(), Arc::new(self.0.store().instances(&key.0).await.map_err(failure)?)))
+        };
+        Ok(futures_util::future::try_join_all(keys.iter().map(one)).await?.into_iter().collect())
+    }
+}
+
+impl Loader<CoverageOf> for Batches {
+    type Value = Arc<Coverage>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[CoverageOf]) -> Loaded<CoverageOf, Self::Value> {
+        let mut found = HashMap::new();
+        for key in keys {
+            found.insert(
+                key.clone(),
+                Arc::new(self.0.store().coverage(&key.0).await.map_err(failure)?.unwrap_or_default()),
+            );
+        }
+        Ok(found)
+    }
+}

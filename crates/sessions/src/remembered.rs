@@ -1,0 +1,117 @@
+//! A checkout that remembers git's answers, since a live session asks the same questions at every step.
+
+use crate::recent::lock;
+use sightline_git::Checkout;
+use sightline_model::RepositoryKey;
+use sightline_trail::{CommitInfo, Repository, Tree};
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// A fetch or a new ignore rule leaves HEAD alone, and is noticed after this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+struct Answers<K, V>(Mutex<HashMap<K, V>>);
+
+impl<K, V> Default for Answers<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Answers<K, V> {
+    fn get(&self, question: K, ask: impl FnOnce() -> V) -> V {
+        let known = lock(&self.0).get(&question).cloned();
+        known.unwrap_or_else(|| {
+            let answer = ask();
+            lock(&self.0).insert(question, answer.clone());
+            answer
+        })
+    }
+}
+
+/// What holds while HEAD stays where it is.
+#[derive(Default)]
+pub(crate) struct Memory {
+    valid: Option<(String, Instant)>,
+    identity: Answers<(), RepositoryKey>,
+    revisions: Answers<String, Option<String>>,
+    before: Answers<i64, Option<String>>,
+    trees: Answers<String, Option<Tree>>,
+    blob_ids: Answers<(String, String), Option<String>>,
+    candidates: Answers<String, Vec<CommitInfo>>,
+    ignored: Answers<String, bool>,
+}
+
+pub(crate) struct Remembered {
+    checkout: Checkout,
+    pub memory: Arc<Memory>,
+}
+
+impl Remembered {
+    pub fn new(checkout: Checkout, earlier: Option<Arc<Memory>>) -> Self {
+        let head = checkout.resolve("HEAD");
+        let holds = |memory: &Arc<Memory>| {
+            memory
+                .valid
+                .as_ref()
+                .is_some_and(|(known, since)| Some(known) == head.as_ref() && since.elapsed() < PATIENCE)
+        };
+        let memory = earlier.filter(holds).unwrap_or_else(|| {
+            Arc::new(Memory { valid: head.map(|head| (head, Instant::now())), ..Memory::default() })
+        });
+        Self { checkout, memory }
+    }
+
+    pub fn identity(&self) -> RepositoryKey {
+        self.memory.identity.get((), || self.checkout.identity())
+    }
+}
+
+impl Repository for Remembered {
+    fn location(&self) -> Option<String> {
+        self.checkout.location()
+    }
+
+    fn resolve(&self, rev: &str) -> Option<String> {
+        self.memory.revisions.get(rev.into(), || self.checkout.resolve(rev))
+    }
+
+    fn commit_before(&self, time: i64) -> Option<String> {
+        self.memory.before.get(time, || self.checkout.commit_before(time))
+    }
+
+    fn tree(&self, commit: &str) -> Option<Tree> {
+        self.memory.trees.get(commit.into(), || self.checkout.tree(commit))
+    }
+
+    fn working_tree(&self) -> Option<Tree> {
+        self.checkout.working_tree()
+    }
+
+    fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
+        let ask = |path: &str| self.checkout.blob_ids(commit, &[path]).pop().flatten();
+        paths.iter().map(|&path| self.memory.blob_ids.get((commit.into(), path.into()), || ask(path))).collect()
+    }
+
+    fn blob(&self, id: &str) -> Option<Vec<u8>> {
+        self.checkout.blob(id)
+    }
+
+    fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {
+        let mut sorted = paths.to_vec();
+        sorted.sort_unstable();
+        self.memory
+            .candidates
+            .get(format!("{time:?} {branch:?} {sorted:?}"), || self.checkout.candidates(time, branch, paths))
+    }
+
+    fn ignored(&self, paths: &[&str]) -> Vec<String> {
+        let mut known = lock(&self.memory.ignored.0);
+        let new: Vec<&str> = paths.iter().copied().filter(|&path| !known.contains_key(path)).collect();
+        let ignored = if new.is_empty() { Vec::new() } else { self.checkout.ignored(&new) };
+        known.extend(new.into_iter().map(|path| (path.to_owned(), ignored.iter().any(|it| it == path))));
+        paths.iter().filter(|&&path| known[path]).map(|&path| path.to_owned()).collect()
+    }
+}

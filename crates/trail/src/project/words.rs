@@ -1,0 +1,185 @@
+//! Follows the agent's words through the steps: what they name, what they mean to do, and what kind of edit follows.
+
+use super::Facts;
+use super::layer::Layer;
+use crate::reasoning::edits::{Classifier, Edit};
+use crate::reasoning::focus::Focus;
+use crate::reasoning::names::{Name, Origin, Sense, is_distinctive};
+use crate::reasoning::resolve::{Entity, Loose, Resolution, Resolver};
+use crate::reasoning::vocabulary::Vocabulary;
+use crate::reasoning::{self, Reading};
+use crate::script::ScriptStep;
+use sightline_code::CodeGraph;
+use sightline_model::*;
+use std::collections::BTreeMap;
+
+/// Of a name that nothing resembles.
+const UNHEARD: f32 = 0.3;
+
+pub(super) struct Words<'a> {
+    facts: &'a Facts<'a>,
+    readings: Vec<Reading>,
+    vocabulary: Vocabulary,
+    aliases: BTreeMap<&'a str, Alias<'a>>,
+    classifier: Classifier,
+    focus: Focus,
+    pub loose: Loose,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(facts: &'a Facts<'a>) -> Self {
+        let readings = reasoning::read(facts.script, facts.replayed);
+        let (vocabulary, aliases) =
+            (Vocabulary::of(&readings, facts.script, facts.replayed), aliases(facts.context.corrections));
+        Self {
+            facts,
+            readings,
+            vocabulary,
+            aliases,
+            classifier: Classifier::default(),
+            focus: Focus::default(),
+            loose: Loose::default(),
+        }
+    }
+
+    /// Completes a step's detail. For an edit, returns FIX or REFACTOR where there is evidence.
+    pub fn read(
+        &mut self,
+        step: &ScriptStep<'_>,
+        id: NodeId,
+        detail: &mut StepDetail,
+        graph: &CodeGraph,
+        layer: &mut Layer<'_>,
+    ) -> Option<ActionKind> {
+        let Reading { thoughts, names } = std::mem::take(&mut self.readings[step.number as usize - 1]);
+        (detail.intentions, detail.alternatives, detail.findings) =
+            (thoughts.intentions, thoughts.alternatives, thoughts.findings);
+        self.focus.advance(step.number);
+        for target in detail.targets.iter().rev() {
+            self.focus.enter(&target.path);
+            self.focus.touch(&target.path, &target.name, !detail.changes.is_empty());
+        }
+        let (changes, repository) = (&self.facts.changes, self.facts.context.repository_id);
+        let (files, symbols) = (changes.at(step.number), changes.symbols(changes.at(step.number)));
+        for old in symbols.iter().filter_map(|it| it.renamed_from().or(it.old.filter(|_| it.new.is_none()))) {
+            self.loose.add(
+                Target { id: old.id(repository), name: old.qualified_name.clone(), path: old.path.clone() },
+                old.kind,
+            );
+        }
+        for name in &names {
+            let beside: Vec<&str> = names
+                .iter()
+                .filter(|it| (it.origin, it.passage) == (name.origin, name.passage))
+                .map(Name::last)
+                .collect();
+            let Some(mention) = self.mention(name, &beside, step.number, id, graph, layer) else { continue };
+            if name.origin == Origin::Words {
+                if mention.confidence >= CONFIDENT {
+                    self.focus.touch(&mention.target.path, &mention.target.name, false);
+                }
+                detail.mentions.push(mention);
+            }
+        }
+        let side = |after: bool| {
+            files
+                .iter()
+                .flat_map(|it| it.history.lines(&it.history.versions[if after { it.after } else { it.before }]))
+                .collect()
+        };
+        let is_known = !files.is_empty() && files.iter().all(|it| it.history.versions[it.after].is_exact);
+        let renames =
+            symbols.iter().filter_map(|it| Some((it.renamed_from()?.name.as_str(), it.symbol().name.as_str())));
+        let edit = is_known.then(|| Edit { before: side(false), after: side(true), renames: renames.collect() });
+        let (kind, evidence) = self.classifier.step(step, detail, edit)?;
+        detail.evidence = Some(evidence.into());
+        Some(kind)
+    }
+
+    fn mention(
+        &self,
+        name: &Name,
+        beside: &[&str],
+        step: u32,
+        action: NodeId,
+        graph: &CodeGraph,
+        layer: &mut Layer<'_>,
+    ) -> Option<Mention> {
+        let repository = self.facts.context.repository_id;
+        let resolver = Resolver { graph, loose: &self.loose, focus: &self.focus, vocabulary: &self.vocabulary };
+        let alias = self.aliases.get(name.spelling.as_str());
+        let merged = |anchor: &Anchor| {
+            let symbol = crate::find_in_file(graph, repository, &anchor.path, anchor.id).map(Entity::from);
+            symbol.or_else(|| self.loose.all().find(|it| it.target(repository).id == anchor.id))
+        };
+        let resolution = match alias {
+            Some(Alias::Dismissed) => return None,
+            Some(Alias::Apart) => Resolution::Doubtful { candidates: Vec::new() },
+            Some(Alias::Symbol(anchor)) if let Some(entity) = merged(anchor) => {
+                Resolution::Sure { entity, confidence: 1.0, rule: "as a person merged it" }
+            }
+            _ => match resolver.resolve(name, beside) {
+                Resolution::Unheard => resolver.guess(name),
+                resolution => resolution,
+            },
+        };
+        let is_code = name.sense == Sense::Callable
+            || is_distinctive(name.last()) && (name.is_marked || name.last().starts_with(char::is_lowercase));
+        let (target, confidence, rule) = match resolution {
+            Resolution::Sure { entity, confidence, rule } => {
+                entity.symbol.into_iter().for_each(|symbol| layer.mention(symbol));
+                (entity.target(repository), confidence, rule)
+            }
+            _ if name.origin != Origin::Words => return None,
+            Resolution::Doubtful { candidates } => self.doubtful(name, &candidates, alias.is_some(), step, layer),
+            Resolution::Unheard if is_code => self.doubtful(name, &[], false, step, layer),
+            Resolution::Unheard | Resolution::Nothing => return None,
+        };
+        let place = match name.origin {
+            Origin::Words => "by the agent",
+            Origin::Failure => "in a failure",
+            Origin::Comment => "in a comment",
+        };
+        let reason = format!("`{}` named {place}; found {rule}", name.spelling).into();
+        layer.put_edge(Edge { confidence, reason, ..Edge::exact(EdgeKind::Mentions, action, target.id, "") }, step);
+        Some(Mention { spelling: name.spelling.clone(), target, confidence })
+    }
+
+    fn doubtful(
+        &self,
+        name: &Name,
+        candidates: &[(Entity<'_>, f32)],
+        is_apart: bool,
+        step: u32,
+        layer: &mut Layer<'_>,
+    ) -> (Target, f32, &'static str) {
+        let (repository, spelling) = (self.facts.context.repository_id, &name.spelling);
+        let id = NodeId::symbol(repository, "", DOUBTFUL, spelling, 0);
+        let confidence = if is_apart { 1.0 } else { candidates.first().map_or(UNHEARD, |best| best.1) };
+        let candidates =
+            candidates.iter().map(|&(entity, confidence)| Candidate { symbol: entity.target(repository), confidence });
+        let facts = SessionFacts {
+            attention: Some(Attention::Mentioned),
+            candidates: candidates.collect(),
+            ..SessionFacts::default()
+        };
+        let (name, qualified_name) = (spelling.clone(), spelling.clone());
+        layer.put_node(
+            Node {
+                id,
+                kind: DOUBTFUL.into(),
+                name,
+                qualified_name,
+                confidence,
+                session: Some(facts.into()),
+                ..Node::default()
+            },
+            step,
+        );
+        (
+            Target { id, name: spelling.clone(), path: String::new() },
+            confidence,
+            if is_apart { "as a person kept it apart" } else { "in no certain way" },
+        )
+    }
+}

@@ -1,0 +1,166 @@
+//! Ties what the file watcher saw to the tool call during which it happened.
+
+use crate::paths;
+use crate::script::{Script, ScriptStep};
+use crate::shell::Action;
+use sightline_capture::{Happening, Observation, Operation, Transcript};
+use sightline_model::NodeId;
+
+/// File times are coarser than a log's, and a result is logged a moment after the last write.
+const SLACK_MS: i64 = 100;
+/// A call that names the file needs less from the clock.
+const NAMED_SLACK_MS: i64 = 5000;
+
+/// How a call can explain a change, from weakest to strongest.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum Claim {
+    /// It ran a program that may write anywhere.
+    Possible,
+    /// It had git bring in, put back or stash code, which replay follows by itself.
+    Git,
+    Named,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Cause {
+    Call,
+    /// It was so before the session began.
+    Earlier,
+    Unattributed,
+}
+
+/// A file's new text, and the step at which it takes effect: after it for its own work, else before it.
+pub(crate) struct Sighted<'t> {
+    pub step: u32,
+    pub cause: Cause,
+    pub path: String,
+    pub text: Option<&'t str>,
+}
+
+fn claim(step: &ScriptStep<'_>, file: &str) -> Option<Claim> {
+    let covers = |path: &str| {
+        let (fixed, path) = (path.split(['*', '?', '{']).next().unwrap_or(path), paths::resolve(&step.cwd, path));
+        if fixed.len() < path.len() && path.starts_with(fixed) {
+            file.starts_with(fixed)
+        } else {
+            paths::within(file, &path).is_some()
+        }
+    };
+    let named = |is_named: bool| is_named.then_some(Claim::Named);
+    let by_tool = step.call.operations.iter().filter_map(|operation| match operation {
+        Operation::Edit(edit) => {
+            let moved =
+                matches!(&edit.change, sightline_capture::FileChange::Patch { moved_to: Some(to), .. } if covers(to));
+            named(moved || covers(&edit.path))
+        }
+        Operation::Continue { .. } | Operation::Delegate { .. } => Some(Claim::Possible),
+        _ => None,
+    });
+    let by_shell = step.effects.iter().filter_map(|effect| match &effect.action {
+        Action::Write { path, .. } | Action::Remove(path) => named(covers(path)),
+        Action::Copy { from, to, remove } => named(covers(to) || *remove && covers(from)),
+        Action::Restore(_) | Action::Stash | Action::Unstash | Action::Switch { .. } => Some(Claim::Git),
+        Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. } => None,
+        _ => Some(Claim::Possible),
+    });
+    let is_unknown_tool = step.call.operations.is_empty() && !step.call.is_reasoning;
+    by_tool.chain(by_shell).max().or(is_unknown_tool.then_some(Claim::Possible))
+}
+
+/// When each step began and ended, in Unix milliseconds.
+struct Clock(Vec<Option<(i64, i64)>>);
+
+impl Clock {
+    fn of(script: &Script<'_>) -> Self {
+        let start = |step: &ScriptStep<'_>| Some(step.call.time?.as_millisecond());
+        let span = |(index, step): (usize, &ScriptStep<'_>)| {
+            let until_next = || script.steps.get(index + 1).and_then(start).unwrap_or(i64::MAX / 2);
+            let began = start(step)?;
+            Some((
+                began,
+                match (step.call.duration_ms, &step.call.output) {
+                    (Some(duration), _) => began.saturating_add(duration.min(1 << 40) as i64),
+                    (None, None) => until_next(),
+                    (None, Some(_)) => until_next().min(began + NAMED_SLACK_MS),
+                },
+            ))
+        };
+        Self(script.steps.iter().enumerate().map(span).collect())
+    }
+
+    fn explain(&self, script: &Script<'_>, time: i64, file: &str) -> Option<(Claim, u32)> {
+        let claims = script.steps.iter().zip(&self.0).filter_map(|(step, span)| {
+            let distance = span
+                .map(|(began, ended)| (began - time).max(time - ended).max(0))
+                .filter(|&it| it <= NAMED_SLACK_MS)?;
+            let claim = claim(step, file).filter(|&it| it == Claim::Named || distance <= SLACK_MS)?;
+            Some((distance <= SLACK_MS, claim, -distance, step.number))
+        });
+        claims.max().map(|(_, claim, _, step)| (claim, step))
+    }
+
+    /// The step that was first to begin after a time; one past the last if none did.
+    fn step_after(&self, time: i64) -> u32 {
+        self.0.iter().position(|span| span.is_some_and(|(began, _)| began > time)).unwrap_or(self.0.len()) as u32 + 1
+    }
+}
+
+fn files(observations: &[Observation]) -> impl Iterator<Item = (&Observation, String, Option<&str>)> {
+    observations.iter().filter_map(|it| match &it.happening {
+        Happening::File { path, text } => Some((it, paths::resolve(&it.root, path), text.as_deref())),
+        _ => None,
+    })
+}
+
+/// Those of the observations that one of this session's calls could have caused.
+pub fn could_have_caused(transcript: &Transcript, observations: &[Observation]) -> Vec<NodeId> {
+    let script = Script::of(transcript);
+    let clock = Clock::of(&script);
+    files(observations)
+        .filter(|(it, path, _)| clock.explain(&script, it.time, path).is_some())
+        .map(|(it, ..)| it.id())
+        .collect()
+}
+
+/// In the order of their steps.
+pub(crate) fn sighted<'t>(script: &Script<'t>) -> Vec<Sighted<'t>> {
+    let clock = Clock::of(script);
+    let began = script.transcript.items.iter().find_map(|item| item.time()).map(|time| time.as_millisecond());
+    let sighted = files(&script.transcript.observations).filter_map(|(observation, path, text)| {
+        let (cause, step) = match clock.explain(script, observation.time, &path) {
+            Some((Claim::Git, _)) => return None,
+            Some((claim, step)) if claim == Claim::Named || !observation.is_contested => (Cause::Call, step),
+            _ if began.is_some_and(|began| observation.time < began) => (Cause::Earlier, 1),
+            _ => (Cause::Unattributed, clock.step_after(observation.time)),
+        };
+        Some(Sighted { step, cause, path, text })
+    });
+    let mut sighted: Vec<_> = sighted.collect();
+    sighted.sort_by_key(|it| it.step);
+    sighted
+}
+
+/// Where someone else moved HEAD: the first step on the new code, and its commit.
+pub(crate) fn switches<'t>(script: &Script<'t>) -> Vec<(u32, &'t str)> {
+    let clock = Clock::of(script);
+    let switch = |observation: &'t Observation| match &observation.happening {
+        Happening::Switch { commit }
+            if clock.explain(script, observation.time, "").is_none_or(|it| it.0 != Claim::Git) =>
+        {
+            Some((clock.step_after(observation.time), commit.as_str()))
+        }
+        _ => None,
+    };
+    script.transcript.observations.iter().filter_map(switch).collect()
+}
+
+/// The first commit after a step that took in a file, whoever made it.
+pub(crate) fn commit_of<'t>(script: &Script<'t>, step: &ScriptStep<'_>, path: &str) -> Option<&'t str> {
+    let began = step.call.time?.as_millisecond();
+    script.transcript.observations.iter().find_map(|observation| match &observation.happening {
+        Happening::Commit { commit, paths } if observation.time >= began && paths.iter().any(|it| it == path) => {
+            Some(commit.as_str())
+        }
+        _ => None,
+    })
+}

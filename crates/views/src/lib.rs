@@ -1,0 +1,22 @@
+//! Decides what each page shows, as blocks and drawings. It knows nothing of HTTP or of Leptos.
+//! Its functions wait for the database and walk graphs, so they are for threads that may block.
+
+mod address;
+pub mod blocks;
+pub mod layout;
+mod list;
+mod live;
+mod map;
+mod picture;
+mod search;
+mod session;
+mod settings;
+
+pub use address::Address;
+pub use list::{Following, list};
+pub use live::live;
+pub use map::map;
+pub use picture::picture;
+pub use search::{search, search_from, suggestions};
+pub use session::{offline, screen, timeline};
+pub use settings::settings;

@@ -1,0 +1,63 @@
+//! A session as one page that needs no server: verdict, graph, diffs and timeline.
+
+use super::step::reasoning;
+use super::world::World;
+use crate::blocks::*;
+use crate::{Address, picture};
+use sightline_model::page::{Block, Page};
+use sightline_model::text::shorten;
+use sightline_sessions::{Opened, Result, Sessions};
+
+/// What it links to is on a server that its reader may not have.
+fn unlink(blocks: &mut Vec<Block>) {
+    blocks.retain(|block| !matches!(block, Block::Form(_)));
+    for block in blocks {
+        match block {
+            Block::Heading(_, parts) | Block::Line(_, parts) => parts.iter_mut().for_each(|part| part.href.clear()),
+            Block::Rows(_, rows) => rows.iter_mut().flatten().for_each(|part| part.href.clear()),
+            Block::Group(_, _, inner) | Block::Fold(_, _, inner) => unlink(inner),
+            _ => {}
+        }
+    }
+}
+
+pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
+    let (address, remarks) = (
+        &Address::of_session(opened.id()).with("open", "column0"),
+        &sessions.wait(sessions.remarks(&opened.repository))?,
+    );
+    let world =
+        World { sessions, opened, address, step: opened.last_step(), code: None, remarks, said: Default::default() };
+    let middle = world.middle(None, None);
+    let hops = if middle.len() > 3 { [1, 0] } else { [2, 1] };
+    let edits = world
+        .details(&opened.steps.iter().filter(|step| step.kind.is_edit()).map(|step| step.number).collect::<Vec<_>>())?;
+    let diffs = edits.iter().filter_map(|(step, detail)| {
+        let content = detail.why.iter().flat_map(reasoning).chain(world.changes(&detail.changes));
+        fold(format!("Step {}: {}", step.number, step.sentence), edits.len() <= 20, content)
+    });
+    let turns = opened.report.turns.iter().flat_map(|turn| {
+        let steps = (turn.first_step..=turn.last_step).filter_map(|step| Some(world.step_row(opened.step(step)?)));
+        [(!turn.prompt.is_empty()).then(|| Block::Quote(shorten(&turn.prompt, 1500))), rows(steps, usize::MAX)]
+            .into_iter()
+            .flatten()
+    });
+    let notes = world.said().iter().filter(|(said, about)| {
+        said.session.as_deref() == Some(opened.id()) || about.iter().any(|&id| world.change_of(id).is_some())
+    });
+    let sections = [
+        section("Graph", [picture("The changed symbols and their callers", &world.neighbourhood(middle, hops))]),
+        section("Notes", notes.map(|said| world.entry(said))),
+        section("Diffs", diffs),
+        section("Timeline", turns),
+    ];
+    let top = [
+        heading(1, &opened.summary.title),
+        aside(super::facts(&opened.summary)),
+        Block::Line("headlines".into(), opened.summary.counts.map(headlines).unwrap_or_default()),
+    ];
+    let mut blocks =
+        top.into_iter().chain(world.verdict()).chain(world.summary()).chain(sections.into_iter().flatten()).collect();
+    unlink(&mut blocks);
+    Ok(Page { title: opened.summary.title.clone(), blocks, drawing: None })
+}

@@ -1,0 +1,278 @@
+//! The details of one symbol, and of one edge.
+
+use super::step::reasoning;
+use super::world::{Thing, Tie, World};
+use crate::blocks::*;
+use serde_json::json;
+use sightline_model::page::{Block, Input, Label};
+use sightline_model::text::{count, file_name};
+use sightline_model::*;
+use sightline_sessions::Result;
+
+const MAX_ROWS: usize = 30;
+const MAX_EDITS: usize = 10;
+const LINES_AROUND: u32 = 4;
+
+impl<'a> World<'a> {
+    pub fn symbol_details(&self, thing: Thing<'a>) -> Result<Vec<Block>> {
+        let (facts, change) = (thing.facts.cloned().unwrap_or_default(), self.change_of(thing.id));
+        let standing = [
+            Some(thing.place()).filter(|place| !place.is_empty()).map(|place| format!("`{place}`")),
+            Some(if facts.deleted { "deleted" } else { thing.attention().as_str() }.into()),
+            facts.stale.then(|| "stale: compacted or changed since".into()),
+            facts.shown_to_subagent.then(|| {
+                if thing.attention().is_shown() { "also seen by a subagent" } else { "only a subagent saw it" }.into()
+            }),
+            change.and_then(|it| it.renamed_from.as_ref()).map(|old| format!("was `{old}`")),
+        ];
+        let mut blocks = vec![
+            Block::Heading(2, vec![code(thing.short_name()), muted(thing.kind)]),
+            aside(standing.into_iter().flatten().collect::<Vec<_>>().join(" · ")),
+        ];
+        if thing.kind == DOUBTFUL {
+            blocks.push(self.doubt(thing));
+            return Ok(blocks);
+        }
+        let here = self.to_thing(thing.id);
+        blocks.push(buttons(
+            [
+                Some(button("Impact", here.with("mode", "impact"), false)),
+                matches!(thing.kind, "function" | "method")
+                    .then(|| button("Zoom in", here.with("mode", "inside"), false)),
+                Some(button("Pin", self.address.toggled("pin", thing.id), self.address.lists("pin", thing.id))),
+            ]
+            .into_iter()
+            .flatten(),
+        ));
+        let notes = self.said().iter().filter(|(said, about)| said.entry.edge().is_none() && about.contains(&thing.id));
+        blocks.extend(section("Notes", notes.map(|said| self.entry(said))));
+        blocks.extend(self.edits(thing)?);
+        blocks.extend(self.callers(thing, change));
+
+        let callee = |tie: Tie<'a>| vec![self.link(tie.other), self.call_link(thing, tie.other, tie.line)];
+        let callees = self.ties(thing, false);
+        blocks.extend(fold(
+            format!("{} · {}", if thing.kind == "file" { "Depends on" } else { "Calls" }, callees.len()),
+            false,
+            rows(callees.into_iter().map(callee), MAX_ROWS),
+        ));
+        let target = thing.target();
+        let related = self.instances()?.into_iter().filter_map(|it| {
+            let (from, to) = it
+                .from
+                .zip(it.to)
+                .filter(|(from, to)| Instance::end_means(from, &target) || Instance::end_means(to, &target))?;
+            Some(vec![code(if Instance::end_means(&from, &target) { &to } else { &from }), muted(it.type_name)])
+        });
+        blocks.extend(section("Related", rows(related, MAX_ROWS)));
+        blocks.extend(self.source_section(thing));
+        blocks.extend(section("History", self.history(thing)?));
+        let forms = [
+            self.correct(
+                json!({"symbol": thing.id}),
+                vec![
+                    choice(
+                        "kind",
+                        "Kind",
+                        "note",
+                        [("note", "A note"), ("look_here", "Tell the agent: look here too")],
+                    ),
+                    field("text", "Note", "", Input::Area),
+                ],
+                "Add",
+            ),
+            self.correct(
+                json!({"kind": "add_relation", "edge": {"to": thing.id}}),
+                vec![field("edge.from", "A caller that is missing", "", Input::Text)],
+                "Add the caller",
+            ),
+            self.correct(
+                json!({"kind": "add_relation", "edge": {"from": thing.id}}),
+                vec![field("edge.to", "A callee that is missing", "", Input::Text)],
+                "Add the callee",
+            ),
+        ];
+        blocks.extend(section("Annotate or correct", forms.into_iter().flatten()));
+        Ok(blocks)
+    }
+
+    fn source_section(&self, thing: Thing<'a>) -> Option<Block> {
+        let Some((path, text)) = thing.path.zip(self.text(thing)) else {
+            return section("Signature", plain(self.opened.layer.node(thing.id, self.step)?.signature.as_ref()?));
+        };
+        let (first, last) = thing.lines.filter(|_| thing.kind != "file").unwrap_or((1, u32::MAX));
+        let written = || {
+            (1..).zip(text.lines()).filter(|(number, line)| (first..=last).contains(number) && !line.trim().is_empty())
+        };
+        let title = format!(
+            "Source · {} of {} seen",
+            written().filter(|(number, _)| thing.has_seen(*number)).count(),
+            count(written().count(), "line")
+        );
+        section(title, source(path, &text, (first, last), |line| if thing.has_seen(line) { "seen" } else { "" }))
+    }
+
+    /// The latest change up to this step with its chain, and the earlier ones folded.
+    fn edits(&self, thing: Thing<'a>) -> Result<Vec<Block>> {
+        let layer = &self.opened.layer;
+        let is_change =
+            |edge: &&Edge| layer.node(edge.from, self.step).is_some_and(|node| node.node_type == NodeType::CodeChange);
+        let steps: Vec<u32> = layer
+            .edges_into(thing.id, self.step)
+            .rev()
+            .filter(is_change)
+            .filter_map(|edge| edge.step)
+            .take(MAX_EDITS)
+            .collect();
+        let details = self.details(&steps)?;
+        let mut edits = details.iter().rev().filter_map(|(step, detail)| {
+            let change = detail.changes.iter().find(|it| it.target.id == thing.id)?;
+            let title = match (change.change, change.extent) {
+                (ChangeKind::Modify, Extent::Signature) => "Change · signature changed",
+                (_, Extent::Cosmetic) => "Change · comments or layout",
+                (ChangeKind::Modify, _) => "Change",
+                (other, _) => other.past_tense(),
+            };
+            let link = line(muted(format!("Go to step {}", step.number)).href(self.to_step(step.number)));
+            Some(
+                [
+                    section("Why", detail.why.iter().flat_map(reasoning)),
+                    section(title, [diff(change.diff.as_deref()), link]),
+                ]
+                .into_iter()
+                .flatten(),
+            )
+        });
+        let Some(latest) = edits.next() else { return Ok(Vec::new()) };
+        let earlier = fold(count(steps.len() - 1, "earlier edit"), false, edits.flatten());
+        Ok(latest.chain(fold("What led here", false, self.chain(&[thing], steps[0])?)).chain(earlier).collect())
+    }
+
+    fn call_link(&self, from: Thing<'a>, to: Thing<'a>, line: Option<u32>) -> Label {
+        muted(line.map_or("the edge".into(), |line| format!("line {line}"))).href(self.to_edge(from.id, to.id))
+    }
+
+    fn callers(&self, thing: Thing<'a>, change: Option<&ChangedSymbol>) -> Option<Block> {
+        let (mut ties, more) =
+            (self.ties(thing, true), self.symbol(thing).map(|symbol| symbol.callers()).unwrap_or_default());
+        ties.sort_by_cached_key(|tie| {
+            (!self.is_missed_call(tie.other, thing.id, tie.line), tie.other.attention().is_shown())
+        });
+        let row = |tie: &Tie<'a>| {
+            // At the end of the session the report knows more than the graph, such as which callers a test reaches.
+            let reported = change
+                .filter(|_| self.step == self.opened.last_step())
+                .and_then(|it| it.callers.iter().find(|it| it.id == tie.other.id));
+            let standing = reported.map_or(
+                if tie.other.attention().is_shown() { tie.other.attention().as_str() } else { "never seen" }.into(),
+                Caller::standing,
+            );
+            let class = if self.is_missed_call(tie.other, thing.id, tie.line) { "red alarm" } else { "muted" };
+            let call = label(standing).class(class).href(self.to_edge(tie.other.id, thing.id)).title("Show the call");
+            vec![self.link(tie.other).class(if tie.confidence < CONFIDENT { "guess" } else { "" }), call]
+        };
+        let unknown = match (self.code, more.unsearched.first()) {
+            (None, _) => Some("there is no repository to look in".into()),
+            (_, skipped) => skipped.map(|it| format!("`{}` was skipped ({}) and may call it", it.path, it.reason)),
+        };
+        let title = match more.possible.len() {
+            _ if unknown.is_some() && ties.is_empty() => "Callers · unknown".into(),
+            0 => format!("Callers · {}", ties.len()),
+            possible => format!("Callers · {}, and {possible} more possible", ties.len()),
+        };
+        let (tests, production): (Vec<&Tie<'a>>, Vec<_>) = ties.iter().partition(|tie| tie.other.is_test);
+        let listed = |ties: &[&Tie<'a>]| {
+            let more = (ties.len() > MAX_ROWS).then(|| vec![muted(format!("and {} more", ties.len() - MAX_ROWS))]);
+            rows(ties.iter().take(MAX_ROWS).map(|tie| row(tie)).chain(more), MAX_ROWS + 1)
+        };
+        let possible = more.possible.iter().map(|it| {
+            vec![
+                self.link(self.of_symbol(it.caller)).class("guess"),
+                muted(format!("{}:{}", file_name(it.caller.path()), it.lines[0])),
+            ]
+        });
+        let content = [
+            unknown.map(|reason| line(label(format!("Callers are unknown: {reason}.")).class("amber"))),
+            (ties.is_empty() && self.code.is_some()).then(|| aside("No caller was found in the repository.")),
+            listed(&production),
+            fold(
+                format!(
+                    "{} in tests, {} never seen",
+                    tests.len(),
+                    tests.iter().filter(|it| !it.other.attention().is_shown()).count()
+                ),
+                false,
+                listed(&tests),
+            ),
+            fold(format!("{} possible", more.possible.len()), false, rows(possible, MAX_ROWS)),
+        ];
+        section(title, content.into_iter().flatten())
+    }
+
+    pub fn edge_details(&self, from: Thing<'a>, to: Thing<'a>) -> Vec<Block> {
+        let tie = self
+            .ties(to, true)
+            .into_iter()
+            .find(|tie| tie.other.id == from.id)
+            .or_else(|| self.ties(from, false).into_iter().find(|tie| tie.other.id == to.id));
+        let mut blocks = vec![Block::Heading(2, vec![self.link(from), muted("→"), self.link(to)])];
+        let said = self
+            .said()
+            .iter()
+            .filter(|(said, about)| said.entry.edge().is_some() && about.starts_with(&[from.id, to.id]));
+        let said = section("What people say", said.map(|said| self.entry(said)));
+        let Some(Tie { kind, line: site, confidence, reason, .. }) = tie else {
+            return blocks
+                .into_iter()
+                .chain([aside("The graph has no such relation at this step.")])
+                .chain(said)
+                .collect();
+        };
+        let step =
+            self.opened.layer.edges_from(from.id, self.step).find(|edge| edge.to == to.id).and_then(|edge| edge.step);
+        let since = step.map(|step| muted(format!("· in the graph since step {step}")).href(self.to_step(step)));
+        blocks.push(Block::Line(
+            String::new(),
+            [muted(format!("Found by: {reason} · confidence {confidence}"))].into_iter().chain(since).collect(),
+        ));
+        if self.is_missed_call(from, to.id, site) {
+            blocks.push(banner(
+                label(format!("`{}` changed, and the agent never saw this call.", to.short_name())),
+                Verdict::Red,
+            ));
+        }
+        if let Some(((path, text), site)) = from.path.zip(self.text(from)).zip(site) {
+            let class = |line: u32| {
+                if line == site {
+                    "lit"
+                } else if from.has_seen(line) {
+                    "seen"
+                } else {
+                    ""
+                }
+            };
+            blocks.extend(section(
+                format!("{}:{site}", file_name(path)),
+                source(path, &text, (site.saturating_sub(LINES_AROUND), site + LINES_AROUND), class),
+            ));
+        }
+        let edge = |action: &str| json!({"kind": action, "edge": {"relation": kind, "from": from.id, "to": to.id}});
+        let at_once = [("mark", "Mark as important"), ("remove_relation", "Remove: it is wrong")]
+            .map(|(action, name)| self.correct(edge(action), Vec::new(), name));
+        let forms = [
+            Some(Block::Group("buttons".into(), String::new(), at_once.into_iter().flatten().collect())),
+            self.correct(edge("redirect"), vec![field("to", "It really leads to", "", Input::Text)], "Redirect"),
+            self.correct(
+                edge("edge_note"),
+                vec![field("text", "Note on this relation", "", Input::Area)],
+                "Add the note",
+            ),
+        ];
+        let may_correct = self.sessions.require(Right::Correct).is_ok();
+        blocks
+            .into_iter()
+            .chain(said)
+            .chain(section("Annotate or correct", forms.into_iter().flatten().filter(|_| may_correct)))
+            .collect()
+    }
+}

@@ -1,0 +1,252 @@
+//! The code around a session at one step: its own layer, and the whole graph where that is at hand.
+
+use crate::Address;
+use crate::blocks::{code, muted};
+use sightline_code::Symbol;
+use sightline_model::page::{Label, SETTINGS};
+use sightline_model::*;
+use sightline_sessions::{Code, Opened, Remarks, Result, Sessions};
+use std::cell::OnceCell;
+
+pub(super) struct World<'a> {
+    pub sessions: &'a Sessions,
+    pub opened: &'a Opened,
+    pub address: &'a Address,
+    /// The step that is selected, or else the last.
+    pub step: u32,
+    pub code: Option<&'a Code>,
+    pub remarks: &'a Remarks,
+    pub said: OnceCell<Vec<Said<'a>>>,
+}
+
+/// A correction in force, and the symbols that it is about as they are called here.
+pub(super) type Said<'a> = (&'a Correction, Vec<NodeId>);
+
+/// A symbol, a file, a library or a doubtful name.
+#[derive(Clone, Copy)]
+pub(super) struct Thing<'a> {
+    pub id: NodeId,
+    pub name: &'a str,
+    pub path: Option<&'a str>,
+    pub kind: &'a str,
+    pub lines: Option<(u32, u32)>,
+    pub is_test: bool,
+    pub confidence: f32,
+    pub facts: Option<&'a SessionFacts>,
+    symbol: Option<Symbol<'a>>,
+}
+
+/// An edge, seen from one end.
+pub(super) struct Tie<'a> {
+    pub other: Thing<'a>,
+    pub kind: EdgeKind,
+    pub line: Option<u32>,
+    pub confidence: f32,
+    pub reason: String,
+}
+
+impl Thing<'_> {
+    pub fn attention(self) -> Attention {
+        self.facts.and_then(|facts| facts.attention).unwrap_or_default()
+    }
+
+    pub fn is_deleted(self) -> bool {
+        self.facts.is_some_and(|facts| facts.deleted)
+    }
+
+    pub fn has_seen(self, line: u32) -> bool {
+        self.facts.is_some_and(|facts| facts.seen_lines.iter().any(|&(from, to)| (from..=to).contains(&line)))
+    }
+
+    pub fn target(self) -> Target {
+        Target { id: self.id, name: self.name.into(), path: self.path.unwrap_or_default().into() }
+    }
+
+    pub fn place(self) -> String {
+        match (self.path, self.lines) {
+            (Some(path), Some((first, _))) if self.kind != "file" => format!("{path}:{first}"),
+            (path, _) => path.unwrap_or_default().into(),
+        }
+    }
+
+    pub fn short_name(&self) -> &str {
+        if self.kind == "file" { text::file_name(self.name) } else { self.name }
+    }
+}
+
+impl<'a> World<'a> {
+    pub fn selected_step(&self) -> Option<u32> {
+        self.address.parsed("step").filter(|&step| step > 0)
+    }
+
+    pub fn overview(&self) -> Address {
+        self.address.only(&SETTINGS)
+    }
+
+    pub fn to_step(&self, step: u32) -> Address {
+        self.overview().with("step", step)
+    }
+
+    pub fn to_thing(&self, id: NodeId) -> Address {
+        self.overview().with("step", self.address.get("step")).with("focus", id)
+    }
+
+    pub fn to_edge(&self, from: NodeId, to: NodeId) -> Address {
+        self.address.with("edge", format!("{from},{to}")).with("panel", "")
+    }
+
+    pub fn link(&self, thing: Thing<'_>) -> Label {
+        code(thing.short_name()).href(self.to_thing(thing.id)).title(thing.place())
+    }
+
+    pub fn step_row(&self, step: &Step) -> Vec<Label> {
+        let class = if step.outcome == Outcome::Failed { "red" } else { "" };
+        vec![
+            Label::from(&step.sentence).class(class).href(self.to_step(step.number)),
+            muted(format!("step {}", step.number)),
+        ]
+    }
+
+    pub fn details(&self, steps: &[u32]) -> Result<Vec<(Step, StepDetail)>> {
+        Ok(self.sessions.wait(self.sessions.store().step_details(self.opened.id(), steps))?)
+    }
+
+    pub fn of_node(node: &'a Node) -> Thing<'a> {
+        let Node { id, ref qualified_name, ref kind, is_test, confidence, .. } = *node;
+        let (path, lines, facts) = (node.path.as_deref(), node.start_line.zip(node.end_line), node.session.as_deref());
+        Thing { id, name: qualified_name, path, kind, lines, is_test, confidence, facts, symbol: None }
+    }
+
+    pub fn of_symbol(&self, symbol: Symbol<'a>) -> Thing<'a> {
+        let (id, lines) = (symbol.id(&self.opened.repository), Some(symbol.lines()));
+        let (name, path, facts) =
+            (symbol.qualified_name(), Some(symbol.path()), self.opened.layer.facts(id, self.step));
+        Thing {
+            id,
+            name,
+            path,
+            kind: symbol.kind(),
+            lines,
+            is_test: symbol.is_test(),
+            confidence: 1.0,
+            facts,
+            symbol: Some(symbol),
+        }
+    }
+
+    pub fn thing(&self, id: NodeId) -> Option<Thing<'a>> {
+        match self.opened.layer.node(id, self.step) {
+            Some(node) => (node.node_type == NodeType::CodeEntity).then(|| Self::of_node(node)),
+            None => Some(self.of_symbol(self.code?.by_id(id)?)),
+        }
+    }
+
+    pub fn symbol(&self, thing: Thing<'a>) -> Option<Symbol<'a>> {
+        thing.symbol.or_else(|| self.code?.in_file(thing.path?, thing.id))
+    }
+
+    pub fn text(&self, thing: Thing<'a>) -> Option<String> {
+        match thing.facts.and_then(|facts| facts.content.as_ref()) {
+            Some(blob) => self.sessions.reader(&self.opened.repository)(blob),
+            None => self.code?.text(thing.path?),
+        }
+    }
+
+    /// Its callers, or what it calls; each once. Those that the session's own graph has come first, oldest first.
+    pub fn ties(&self, thing: Thing<'a>, incoming: bool) -> Vec<Tie<'a>> {
+        let in_layer =
+            self.opened.layer.edge_rows(thing.id, incoming).filter(|row| row.holds_at(self.step)).filter_map(|row| {
+                let Edge { kind, from, to, line, confidence, ref reason, .. } = row.item;
+                let other = self.opened.layer.node(if incoming { from } else { to }, self.step).map(Self::of_node)?;
+                let is_drawn = kind == EdgeKind::Calls
+                    || kind == EdgeKind::DependsOn
+                        && (thing.kind == "file" || [other.kind, thing.kind].contains(&"external"));
+                is_drawn.then(|| Tie { other, kind, line, confidence, reason: reason.to_string() })
+            });
+        let mut ties: Vec<Tie<'a>> = in_layer.collect();
+        let tie = |other, kind, line, rule: sightline_code::Rule| Tie {
+            other: self.of_symbol(other),
+            kind,
+            line: Some(line),
+            confidence: rule.confidence(),
+            reason: rule.reason().into(),
+        };
+        match self.symbol(thing) {
+            Some(symbol) if incoming && !symbol.is_file() => {
+                ties.extend(
+                    symbol
+                        .callers_in_parsed_files()
+                        .found
+                        .into_iter()
+                        .map(|it| tie(it.caller, EdgeKind::Calls, it.lines[0], it.rule)),
+                );
+            }
+            Some(symbol) => {
+                let links = if incoming { symbol.incoming() } else { symbol.outgoing() }.into_iter();
+                ties.extend(
+                    links
+                        .filter(|it| matches!(it.kind, EdgeKind::Calls | EdgeKind::DependsOn))
+                        .map(|it| tie(it.other, it.kind, it.line, it.rule)),
+                );
+            }
+            None => {}
+        }
+        let mut met = rustc_hash::FxHashSet::from_iter([thing.id]);
+        ties.retain(|tie| met.insert(tie.other.id));
+        ties
+    }
+
+    pub fn change_of(&self, id: NodeId) -> Option<&'a ChangedSymbol> {
+        self.opened.change_of(id, self.step)
+    }
+
+    /// Whether this call is in production code, leads to something that changed, and was not looked at.
+    pub fn is_missed_call(&self, caller: Thing<'a>, callee: NodeId, line: Option<u32>) -> bool {
+        let Some(change) = self.change_of(callee).filter(|change| change.affects_callers() && !caller.is_test) else {
+            return false;
+        };
+        !caller.attention().is_shown() || change.breaks_callers() && !line.is_some_and(|line| caller.has_seen(line))
+    }
+
+    pub fn is_missed(&self, thing: Thing<'a>) -> bool {
+        let mut calls = self
+            .opened
+            .layer
+            .edges_from(thing.id, self.step)
+            .filter(|edge| edge.kind == EdgeKind::Calls && edge.to != thing.id);
+        calls.any(|edge| self.is_missed_call(thing, edge.to, edge.line))
+    }
+
+    /// What the session had changed by this step, riskiest first.
+    pub fn changed(&self) -> Vec<&'a ChangedSymbol> {
+        let Assessment { changed, reasons, .. } = &self.opened.report.assessment;
+        let levels: rustc_hash::FxHashMap<NodeId, Verdict> =
+            reasons.iter().rev().filter_map(|it| Some((it.symbol?, it.level))).collect();
+        let mut changed: Vec<&ChangedSymbol> = changed.iter().filter(|it| self.change_of(it.id).is_some()).collect();
+        changed.sort_by_cached_key(|it| {
+            (
+                std::cmp::Reverse(levels.get(&it.id)),
+                it.is_test,
+                !it.affects_callers(),
+                !it.callers.iter().any(Caller::is_blind_spot),
+            )
+        });
+        changed
+    }
+
+    pub fn said(&self) -> &[Said<'a>] {
+        let locate = |anchor: &Anchor| {
+            let names = sightline_trail::lineage(anchor.target(), &self.remarks.renames);
+            let in_layer =
+                names.iter().find(|it| self.opened.layer.facts(it.id, self.step).is_some_and(|facts| !facts.deleted));
+            let in_code = || Some(self.code?.locate(anchor, self.remarks)?.id(&self.opened.repository));
+            in_layer.map(|it| it.id).or_else(in_code).unwrap_or(anchor.id)
+        };
+        self.said.get_or_init(|| {
+            in_force(&self.remarks.history)
+                .into_iter()
+                .map(|it| (it, it.entry.symbols().into_iter().map(locate).collect()))
+                .collect()
+        })
+    }
+}

@@ -1,0 +1,123 @@
+"""The server's redactor (crates/capture/src/redact.rs), for what waits on disk before it reaches the server.
+
+The two must agree, or an edit would no longer apply to its file. Both pass crates/capture/tests/redaction.json.
+"""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Iterator
+from typing import Any
+
+MARK = "[REDACTED]"
+_ALPHANUMERIC = frozenset(string.ascii_letters + string.digits)
+_WORD = _ALPHANUMERIC | {"_", "-"}
+_SECRET_NAME = (
+    r"(?:password|passwd|passphrase|secret|secret_key_base|token|(?-i:_KEY|_PASS|_PWD)|api[_-]?key"
+    r"|(?:access|secret|private|signing|account|encryption|license)[_-]?key|credentials?)"
+)
+_ISSUED = re.compile(
+    r"sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}"
+    r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|xox[abeprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|ya29\.[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}"
+    r"|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]{30,}|dop_v1_[a-f0-9]{40,}"
+    r"|hooks\.slack\.com/services/[A-Za-z0-9/]{20,}",
+    re.ASCII,
+)
+_AUTHORIZATION = re.compile(r"(?:[Bb]earer|Basic|: [Tt]oken) ([\w.~+/=-]{12,})", re.ASCII)
+_URL_PASSWORD = re.compile(r"""://[^\s:/@"'\\]{0,64}:([^\s/@"'\\$<{%\[][^\s/@"'\\]{0,128})@""")
+_ARGUMENT_VALUE = r"""([^\s'"\\$;\[]{4,})"""
+# These search ahead from their first word. Where that fails, the second branch passes over what was searched,
+# which this backtracking engine would otherwise search again from every later such word.
+_WEB_TOKEN = re.compile(r"(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})|eyJ[\w-]*", re.ASCII)
+_ARGUMENTS = [
+    re.compile(rf"""curl (?:[^\n|]*?(?:-u|--user) ['"]?[\w.@-]+:{_ARGUMENT_VALUE}|[^\n|]*)"""),
+    re.compile(rf"mysql\w*(?: (?:(?:[^\n|]*? )?-p{_ARGUMENT_VALUE}|[^\n|]*))?"),
+    re.compile(rf"""(?:sshpass -p ?['"]?|Cookie: \w+=){_ARGUMENT_VALUE}"""),
+]
+_NAMED = re.compile(
+    _SECRET_NAME + r"""(?P<separator>\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*| )"""
+    r"""(?P<quote>\\?["'`])?(?P<value>[\w+/=.~!@#%^*$&-]{6,})""",
+    re.ASCII | re.IGNORECASE,
+)
+_IS_SECRET_NAME = re.compile(_SECRET_NAME + r"\Z", re.ASCII | re.IGNORECASE)
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END |\Z)", re.DOTALL)
+_KEY_MATERIAL = re.compile(r"(?:\\n)?([A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={1,2})")
+
+
+def redact(text: str) -> str:
+    pieces: list[str] = []
+    copied = 0
+    for start, end in sorted(_secrets(text)):
+        if start >= copied:
+            pieces += [text[copied:start], MARK]
+        copied = max(copied, end)
+    return "".join(pieces) + text[copied:]
+
+
+def redact_value(value: Any) -> Any:
+    """Redacts every string, also where the name that marks it as secret is its key."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, list):
+        return [redact_value(item) for item in value]
+    if isinstance(value, dict):
+        return {key: MARK if _names_secret(key, item) else redact_value(item) for key, item in value.items()}
+    return value
+
+
+def _names_secret(key: str, value: object) -> bool:
+    if not isinstance(value, str) or not _IS_SECRET_NAME.search(key):
+        return False
+    return len(value.encode()) < 1000 and MARK in redact(f'{key}: "{value}"')
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int]]:
+    issued = [*_ISSUED.finditer(text), *(found for found in _WEB_TOKEN.finditer(text) if found[1])]
+    yield from (found.span() for found in issued if _is_issued(text, found))
+    yield from (it.span(1) for it in _AUTHORIZATION.finditer(text) if _looks_random(it[1]) or it[1].endswith("="))
+    for pattern in (*_ARGUMENTS, _URL_PASSWORD):
+        yield from (found.span(1) for found in pattern.finditer(text) if found[1])
+    yield from (found.span("value") for found in _NAMED.finditer(text) if _is_assigned_secret(text, found))
+    for block in _PRIVATE_KEY.finditer(text):
+        yield from (line.span(1) for line in _KEY_MATERIAL.finditer(text, *block.span(1)))
+
+
+def _is_issued(text: str, found: re.Match[str]) -> bool:
+    before = text[max(found.start() - 2, 0) : found.start()]
+    starts_word = before[-1:] not in _ALPHANUMERIC or before in ("\\n", "\\t")
+    return starts_word and any(it.isdigit() or it.isupper() for it in found[0][2:])
+
+
+def _is_assigned_secret(text: str, found: re.Match[str]) -> bool:
+    """Tells `token = "x9Fq…"` from code such as `token = next_token` and from prose."""
+    value, separator, name = found["value"], found["separator"], found[0][:4]
+    word_start = found.start()
+    while word_start and text[word_start - 1] in _WORD:
+        word_start -= 1
+    is_option = text.startswith("--", word_start, found.start())
+    is_password = name.lower() == "pass" or name.startswith("_P")
+    is_code = text.startswith(("(", "["), found.end()) or value[0] in "$%/.~-=*"
+    is_setting = separator == "=" and (is_option or name == name.upper())
+    is_long_setting = is_setting and len(value) >= 16 and not _is_plain_word(value)
+    if is_code or (separator == " " and not is_option):
+        return False
+    if found["quote"]:
+        return _looks_random(value) or (is_password and not _is_plain_word(value)) or is_long_setting
+    if is_setting:
+        return _looks_random(value) or is_password or is_long_setting
+    return _looks_random(value) and (len(value) >= 20 or is_password) and "." not in value
+
+
+def _looks_random(value: str) -> bool:
+    """Letters and digits mixed more than a name like `oauth2_token_v1` mixes them."""
+    if len(value) < 8 or not any(map(str.isdigit, value)) or not any(map(str.isalpha, value)):
+        return False
+    turns = sum(left.isdigit() != right.isdigit() for left, right in zip(value, value[1:]))
+    is_one_word = len(value) >= 16 and "_" not in value and "." not in value
+    return turns >= 4 or is_one_word or (len(value) >= 24 and sum(map(str.isupper, value)) * 3 > len(value))
+
+
+def _is_plain_word(value: str) -> bool:
+    return all(it.isalpha() or it in "_-." for it in value)

@@ -1,0 +1,85 @@
+//! The commands for whoever runs the server.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use sightline_collect::Client;
+use sightline_model::text::count;
+use sightline_model::{Person, Role, Token, url_encode};
+
+use super::print_line;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make, list and revoke the tokens of a team's server
+    #[command(subcommand)]
+    Token(TokenCommand),
+    /// Write everything that cannot be rebuilt to a file
+    Backup { file: PathBuf },
+    /// Load a backup into an empty database
+    Restore { file: PathBuf },
+    /// Build every graph again from the stored records
+    Rebuild,
+    /// Delete sessions, with the contents that no other uses
+    Delete {
+        #[arg(required = true, value_name = "SESSION")]
+        sessions: Vec<String>,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum TokenCommand {
+    /// Make a token, and print its secret
+    #[command(alias = "create")]
+    Add {
+        name: String,
+        /// ingest, viewer, reviewer or admin
+        #[arg(long)]
+        role: Role,
+        /// Confine it to this repository, by name or id; may be repeated
+        #[arg(long, value_name = "NAME")]
+        repo: Vec<String>,
+    },
+    /// List the tokens, without their secrets
+    List,
+    /// Stop a token from working
+    Revoke { name: String },
+}
+
+pub fn run(command: Command) -> Result<()> {
+    let client = Client::connect()?;
+    match command {
+        Command::Token(TokenCommand::Add { name, role, repo }) => {
+            print_line(client.post_json::<String>("/api/tokens", &Person { name, role, repositories: repo })?)
+        }
+        Command::Token(TokenCommand::List) => client.get::<Vec<Token>>("/api/tokens")?.iter().try_for_each(|token| {
+            let Person { name, role, repositories } = &token.person;
+            let scope = if repositories.is_empty() { "all repositories".into() } else { repositories.join(",") };
+            print_line(format_args!(
+                "{name}\t{}\t{scope}{}",
+                role.as_str(),
+                if token.is_revoked { "\trevoked" } else { "" }
+            ))
+        }),
+        Command::Token(TokenCommand::Revoke { name }) => {
+            client.post_json::<Value>("/api/tokens/revoke", &json!({"name": name})).map(drop)
+        }
+        Command::Backup { file } => super::save(client.request("GET", "/api/backup", &[], ())?, &file),
+        Command::Restore { file } => {
+            let restore = || client.post::<u64>("/api/restore", std::fs::File::open(&file)?);
+            print_line(format_args!(
+                "Restored {}.",
+                count(restore().with_context(|| file.display().to_string())? as usize, "row")
+            ))
+        }
+        Command::Rebuild => print_line(format_args!(
+            "{} will be analysed again.",
+            count(client.post::<usize>("/api/rebuild", ())?, "session")
+        )),
+        Command::Delete { sessions } => sessions.iter().try_for_each(|session| {
+            client.request("DELETE", &format!("/api/sessions/{}", url_encode(session)), &[], ())?;
+            print_line(format_args!("Deleted {session}."))
+        }),
+    }
+}

@@ -1,0 +1,59 @@
+//! `sightline connect`.
+
+use anyhow::{Context, Result};
+use sightline_capture::Agent;
+use sightline_collect::connect;
+
+use super::print_line;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// claude-code, codex, gemini-cli or cursor
+    agent: Agent,
+    /// Merge the settings into the agent's own, keeping what is there
+    #[arg(long)]
+    write: bool,
+    /// Take them out again
+    #[arg(long, conflicts_with = "guide")]
+    undo: bool,
+    /// Warn the agent before risky edits, and before it stops on this verdict
+    #[arg(long, value_name = "VERDICT", num_args = 0..=1, default_missing_value = "red", value_parser = ["red", "amber"], ignore_case = true)]
+    guide: Option<String>,
+    /// Also start the server at login
+    #[arg(long)]
+    at_login: bool,
+}
+
+pub fn run(Options { agent, write, undo, guide, at_login }: Options) -> Result<()> {
+    let mut settings = Vec::from(connect::settings(agent, guide.map(|it| it.to_lowercase()).as_deref())?);
+    let (login, next_step) = at_login.then(connect::start_at_login).transpose()?.unzip();
+    settings.extend(login);
+    if !write && !undo {
+        for setting in &settings {
+            eprintln!("For {}:", setting.file.display());
+            print_line(setting.text()?.trim_end())?;
+        }
+        eprintln!("Add --write to have these merged in.");
+        return Ok(());
+    }
+    // All or nothing: an agent with hooks and no tools would be hard to explain.
+    settings
+        .iter()
+        .try_for_each(|it| it.check().with_context(|| format!("{} was left as it is", it.file.display())))?;
+    for setting in &settings {
+        let outcome = if setting.write(!undo)? { "Updated" } else { "Nothing to change in" };
+        print_line(format_args!("{outcome} {}", setting.file.display()))?;
+    }
+    if !undo {
+        if agent == Agent::Codex {
+            eprintln!("Codex skips a new hook until you trust it: run /hooks there.");
+        }
+        eprintln!("`sightline connect {} --undo` takes them out again.", agent.name());
+        eprintln!(
+            "{}",
+            next_step
+                .unwrap_or("Calls wait on disk while no server runs. Add --at-login to start one when you log in.")
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! The configuration file. Each key is a variable's name without `SIGHTLINE_`, and a variable that is set wins.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use sightline_code::decode;
+use sightline_collect::{DataFolder, setting};
+
+const KEYS: &str = "allowed_hosts database_url discover host log log_format max_files max_source_mib port postgres_bin \
+    rate_limit retention_days team token url \
+    llm_api llm_url llm_key llm_model llm_strong_model llm_context llm_token_field llm_prices llm_strong_prices \
+    review_budget review_checklist review_concurrency review_confidence review_eslint_config review_graph_context \
+    review_linters review_style review_tests review_trust review_verify \
+    github_url github_token github_secret gitlab_url gitlab_token gitlab_secret";
+
+pub fn file() -> Option<PathBuf> {
+    setting("SIGHTLINE_CONFIG").map(PathBuf::from).or_else(|| DataFolder::place().map(|it| it.join("config.toml")))
+}
+
+#[expect(unsafe_code, reason = "every crate reads its settings from the environment")]
+pub fn load() -> Result<()> {
+    let Some(file) = file().filter(|file| file.exists() || setting("SIGHTLINE_CONFIG").is_some()) else {
+        return Ok(());
+    };
+    let read = || variables(&decode(&std::fs::read(&file)?).context("it is not text")?);
+    for (name, value) in read().with_context(|| file.display().to_string())? {
+        if setting(&name).is_none() {
+            // SAFETY: this runs before any other thread exists.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
+    Ok(())
+}
+
+fn variables(text: &str) -> Result<Vec<(String, String)>> {
+    let line_of = |offset: usize| text[..offset].matches('\n').count() + 1;
+    // The parser's own message quotes the line, which may hold a secret.
+    let document = toml_edit::Document::parse(text).map_err(|error| {
+        anyhow::anyhow!("line {}: {}", line_of(error.span().map_or(0, |it| it.start)), error.message().trim())
+    })?;
+    let variable = |(key, item): (&str, &toml_edit::Item)| {
+        let (name, line) = (key.to_lowercase().replace('-', "_"), line_of(item.span().map_or(0, |it| it.start)));
+        if !KEYS.split_whitespace().any(|known| known == name) {
+            bail!("line {line}: there is no setting `{key}`; docs/operating.md lists them");
+        }
+        match item.as_value().and_then(as_text).filter(|value| !value.contains('\0')) {
+            Some(value) => Ok((format!("SIGHTLINE_{}", name.to_uppercase()), value)),
+            None => bail!("line {line}: `{key}` has to be text, a number, true or false, or a list of those"),
+        }
+    };
+    document.iter().map(variable).collect()
+}
+
+fn as_text(value: &toml_edit::Value) -> Option<String> {
+    use toml_edit::Value;
+    Some(match value {
+        Value::String(text) => text.value().clone(),
+        Value::Integer(number) => number.value().to_string(),
+        Value::Float(number) => number.value().to_string(),
+        Value::Boolean(truth) => truth.value().to_string(),
+        Value::Array(items) => items.iter().map(as_text).collect::<Option<Vec<_>>>()?.join("\n"),
+        _ => return None,
+    })
+}
+
+pub fn number(name: &str) -> Result<Option<u32>> {
+    let parse =
+        |text: String| text.trim().parse().with_context(|| format!("{name} must be a whole number, not `{text}`"));
+    setting(name).map(parse).transpose()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_become_variables() {
+        let found = variables("Port = 80\r\n\r\nallowed-hosts = ['a', 'b']\r\n").unwrap();
+        assert_eq!(found, [("SIGHTLINE_PORT".into(), "80".into()), ("SIGHTLINE_ALLOWED_HOSTS".into(), "a\nb".into())]);
+    }
+
+    #[test]
+    fn a_mistake_is_placed_and_its_line_is_not_repeated() {
+        assert!(
+            variables("port = 1\nprot = 2").unwrap_err().to_string().starts_with("line 2: there is no setting `prot`")
+        );
+        let error = variables("\n\nllm_key = sk-secret").unwrap_err().to_string();
+        assert!(error.starts_with("line 3") && !error.contains("sk-secret"), "{error}");
+    }
+
+    #[test]
+    fn every_key_is_in_the_manual() {
+        let manual = include_str!("../../docs/operating.md").to_owned() + include_str!("../../docs/review.md");
+        assert_eq!(KEYS.split_whitespace().find(|key| !manual.contains(&format!("`{key}`"))), None);
+    }
+}

@@ -1,0 +1,100 @@
+//! `sightline hook`: spools one call and leaves. It always exits with 0, and never outlives its deadline.
+
+use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::{Value, json};
+use sightline_capture::{Agent, Hook, MAX_LINE_BYTES, Moment, Operation};
+use sightline_collect::{Client, DataFolder, Sender, setting, spool};
+
+const DEADLINE: Duration = Duration::from_millis(1500);
+const FORWARDER_LOCK: &str = "forward.lock";
+const FORWARDER_IDLE: Duration = Duration::from_secs(300);
+
+pub fn is_asked_for() -> bool {
+    let mut words = std::env::args_os().skip(1);
+    words.next().is_some_and(|word| word == "hook") && !words.any(|word| word == "--help" || word == "-h")
+}
+
+pub fn run(configured: Result<()>) {
+    std::thread::spawn(|| {
+        std::thread::sleep(DEADLINE);
+        std::process::exit(0)
+    });
+    let taken = std::panic::catch_unwind(take).unwrap_or(Ok(()));
+    for error in [configured, taken].into_iter().filter_map(Result::err) {
+        writeln!(std::io::stderr(), "sightline hook: {error:#}").ok();
+    }
+}
+
+fn take() -> Result<()> {
+    let mut input = Vec::new();
+    std::io::stdin().take(MAX_LINE_BYTES).read_to_end(&mut input)?;
+    let words: Vec<String> = std::env::args().skip(2).collect();
+    let agent = words.first().context("name the agent")?.parse().map_err(|error| anyhow!("{error}"))?;
+    let (hook, folder) = (Hook::read(agent, &input).map_err(|error| anyhow!(error))?, DataFolder::locate()?);
+    spool::write(&folder.spool(), "hook", &serde_json::to_vec(&hook)?)?;
+    // A server on this machine reads the spool itself.
+    if setting("SIGHTLINE_URL").is_some() && folder.open(FORWARDER_LOCK)?.try_lock().is_ok() {
+        let mut forwarder = Command::new(std::env::current_exe()?);
+        forwarder.arg("forward").stdin(Stdio::null()).stdout(Stdio::null()).stderr(folder.open("forward.log")?);
+        forwarder.process_group(0).spawn()?;
+    }
+    if words.iter().any(|word| word.starts_with("--guide")) && can_be_told(&hook) {
+        let level = if words.iter().any(|word| word.to_lowercase().ends_with("amber")) { "amber" } else { "red" };
+        if let Ok(Some(advice)) = ask(&folder, &hook, level) {
+            writeln!(std::io::stdout(), "{}", reply(&hook, advice))?;
+        }
+    }
+    Ok(())
+}
+
+fn can_be_told(hook: &Hook) -> bool {
+    let edits = || hook.call().operations.iter().any(|it| matches!(it, Operation::Edit(_)));
+    match (hook.moment(), hook.agent) {
+        (Moment::Stop | Moment::AfterCompaction, _) => true,
+        (Moment::BeforeTool, Agent::ClaudeCode | Agent::Codex) | (Moment::AfterTool, Agent::GeminiCli) => edits(),
+        (Moment::AfterTool, Agent::Cursor) => hook.event() == "postToolUse",
+        _ => false,
+    }
+}
+
+fn ask(folder: &DataFolder, hook: &Hook, level: &str) -> Result<Option<String>> {
+    let Some(client) = Client::configured(folder).or(Client::running(folder)?) else { return Ok(None) };
+    spool::drain(&folder.spool(), |delivery| client.post_json("/api/records", &delivery))?;
+    client.post_json(&format!("/api/guidance?level={level}"), hook)
+}
+
+fn reply(hook: &Hook, advice: String) -> Value {
+    match (hook.agent, hook.moment()) {
+        (Agent::Cursor, Moment::Stop) => json!({"followup_message": advice}),
+        (Agent::Cursor, _) => json!({"additional_context": advice}),
+        (Agent::GeminiCli, Moment::Stop) => json!({"decision": "deny", "reason": advice}),
+        (_, Moment::Stop) => json!({"decision": "block", "reason": advice}),
+        _ => json!({"hookSpecificOutput": {"hookEventName": hook.event(), "additionalContext": advice}}),
+    }
+}
+
+/// Sends the spool to the server of `SIGHTLINE_URL` until the agent has gone quiet.
+pub fn forward() -> Result<()> {
+    let folder = DataFolder::locate()?;
+    let (lock, client) = (folder.open(FORWARDER_LOCK)?, Client::configured(&folder).context("set SIGHTLINE_URL")?);
+    if lock.try_lock().is_err() {
+        return Ok(());
+    }
+    let (mut sender, mut last_sent) = (None, Instant::now());
+    // The data folder may be a temporary one.
+    while last_sent.elapsed() < FORWARDER_IDLE && folder.path().exists() {
+        let was_waiting = !spool::waiting(&folder.spool()).is_empty();
+        sender = sender.or_else(|| Sender::new(client.clone().impatient(FORWARDER_IDLE), None, folder.spool()).ok());
+        let is_sent = sender.as_ref().is_some_and(|to| spool::drain(&folder.spool(), |it| to.send(it, None)).is_ok());
+        if is_sent && was_waiting {
+            last_sent = Instant::now();
+        }
+        std::thread::sleep(Duration::from_millis(if is_sent { 50 } else { 1000 }));
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! A session, written out.
+
+use axum::Extension;
+use axum::extract::Path;
+use axum::http::header;
+use axum::response::IntoResponse;
+use sightline_sessions::blocking;
+
+use super::error::invalid;
+use super::{Asker, Parameters, Result};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub(super) struct Wanted {
+    /// `sightline`, `html` or `umodel`.
+    format: String,
+}
+
+pub(super) async fn export(
+    Extension(sessions): Asker,
+    Path(id): Path<String>,
+    wanted: Parameters<Wanted>,
+) -> Result<impl IntoResponse> {
+    let (ending, content_type, text) = match wanted?.format.to_lowercase().as_str() {
+        "sightline" => ("sightline.json", "application/json", serde_json::to_string(&sessions.export(&id).await?)),
+        "html" => {
+            let opened = sessions.open(&id).await?;
+            let page = blocking(move || sightline_views::offline(&sessions, &opened)).await?;
+            ("html", "text/html; charset=utf-8", Ok(sightline_app::standalone(page, &super::assets::style())))
+        }
+        "umodel" => {
+            let (summary, graph) = (sessions.summary(&id).await?, sessions.graph(&id, None).await?);
+            let seconds = |time: Option<i64>| time.map_or(jiff::Timestamp::now().as_second(), |it| it / 1000);
+            let files = sightline_query::umodel::files(&graph, (seconds(summary.started), seconds(summary.ended)));
+            ("umodel.json", "application/json", serde_json::to_string(&files))
+        }
+        other => return Err(invalid(format!("`{other}` is no format; they are sightline, html and umodel")).into()),
+    };
+    let name: String = id.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).collect();
+    let saved_as = format!("attachment; filename=\"{name}.{ending}\"");
+    Ok(([(header::CONTENT_TYPE, content_type.into()), (header::CONTENT_DISPOSITION, saved_as)], text.map_err(invalid)?))
+}

@@ -1,0 +1,119 @@
+//! GraphQL, MCP, guidance, coverage and templates.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Path, Request};
+use axum::http::{HeaderMap, header};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use futures_util::StreamExt;
+use serde::Deserialize;
+use serde_json::Value;
+use sightline_capture::Hook;
+use sightline_model::Verdict;
+use sightline_model::page::Outcome;
+use sightline_query::templates::{self, Draft, Template};
+use sightline_query::{View, Within, compare, coverage, graphql, guidance, mcp, tools};
+use sightline_sessions::{Error, blocking};
+use tower::ServiceExt;
+
+use super::admin::Named;
+use super::error::invalid;
+use super::{Answer, Asker, Parameters, Posted, Result};
+
+#[derive(Deserialize, schemars::JsonSchema)]
+pub(super) struct InRepository {
+    /// A repository's name or id, or the folder of a checkout on the server's machine.
+    repo: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Level {
+    level: Verdict,
+}
+
+pub(super) async fn graphql(
+    Extension(sessions): Asker,
+    headers: HeaderMap,
+    query: Posted<graphql::Query>,
+) -> Result<Response> {
+    let accepted = headers.get(header::ACCEPT).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    if !accepted.contains("text/event-stream") {
+        return Ok(Json(graphql::execute(&sessions, query?.0).await).into_response());
+    }
+    let answers =
+        graphql::subscribe(&sessions, query?.0).map(|answer| Event::default().event("next").json_data(answer));
+    let end = futures_util::stream::once(async { Ok(Event::default().event("complete").data("{}")) });
+    Ok(Sse::new(answers.chain(end)).keep_alive(KeepAlive::default()).into_response())
+}
+
+pub(super) async fn mcp(
+    Extension(sessions): Asker,
+    within: Parameters<InRepository>,
+    request: Request,
+) -> Result<Response> {
+    let (repository, (head, body)) = (within?.0.repo, request.into_parts());
+    let request = Request::from_parts(head, Body::from(super::intake::whole(body).await?));
+    let handler = mcp::Handler(Arc::new(move |tool, arguments| {
+        let (sessions, repository) = (sessions.clone(), repository.clone());
+        Box::pin(
+            async move { tools::call(&sessions, repository, &tool, arguments).await.map_err(|it| it.for_client()) },
+        )
+    }));
+    Ok(handler.over_http().oneshot(request).await.into_response())
+}
+
+pub(super) async fn tool(
+    Extension(sessions): Asker,
+    Path(name): Path<String>,
+    within: Parameters<InRepository>,
+    arguments: Posted<Value>,
+) -> Answer<String> {
+    Ok(Json(tools::call(&sessions, within?.0.repo, &name, arguments?.0).await?))
+}
+
+pub(super) async fn guidance(
+    Extension(sessions): Asker,
+    at: Parameters<Level>,
+    hook: Posted<Hook>,
+) -> Answer<Option<String>> {
+    Ok(Json(guidance::advise(&sessions, hook?.0, at?.level).await?))
+}
+
+pub(super) async fn coverage(
+    Extension(sessions): Asker,
+    within: Parameters<InRepository>,
+    body: Body,
+) -> Answer<usize> {
+    let view = View::of(&sessions, &Within { repository: within?.0.repo, session: None, step: None }).await?;
+    let bytes = super::intake::whole(body).await?;
+    let import = move || {
+        coverage::import(&view, &sightline_code::decode(&bytes).ok_or_else(|| invalid("the report is not text"))?)
+    };
+    Ok(Json(blocking(import).await?))
+}
+
+pub(super) async fn compare(Extension(sessions): Asker) -> Answer<compare::Comparison> {
+    Ok(Json(compare::comparison(&sessions).await?))
+}
+
+pub(super) async fn templates(Extension(sessions): Asker) -> Answer<Vec<Template>> {
+    Ok(Json(blocking(move || templates::all(&sessions)).await?))
+}
+
+pub(super) async fn save_template(Extension(sessions): Asker, draft: Posted<Draft>) -> Answer<Outcome> {
+    let draft = draft?.0;
+    blocking(move || templates::save(&sessions, draft)).await?;
+    let saved = sightline_views::blocks::label("Saved among the templates.").href("/templates");
+    Ok(Json(Outcome { blocks: vec![sightline_views::blocks::line(saved)] }))
+}
+
+pub(super) async fn delete_template(Extension(sessions): Asker, named: Posted<Named>) -> Answer<Outcome> {
+    let name = named?.0.name;
+    match sessions.store().delete_template(&name).await? {
+        true => Ok(Json(Outcome::default())),
+        false => Err(Error::NotFound(format!("no template is called `{name}`")).into()),
+    }
+}

@@ -1,0 +1,65 @@
+//! What a running server does besides answering requests.
+
+mod discovery;
+pub mod log;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+pub use discovery::Discovery;
+use sightline_collect::{Checkouts, Client, spool};
+use sightline_sessions::Sessions;
+use sightline_store::Cluster;
+use tokio::sync::broadcast::error::RecvError;
+
+/// Takes in what hooks have spooled, and watches the checkouts of running sessions.
+pub fn collect(sessions: &Sessions, client: &Client, spool: std::path::PathBuf) -> Result<()> {
+    let (checkouts, mut active) = (Checkouts::start(client.clone(), spool.clone())?, sessions.subscribe_to_checkouts());
+    std::thread::spawn(move || {
+        loop {
+            match active.blocking_recv() {
+                Ok((session, root)) => checkouts.keep(&session, &root),
+                Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return,
+            }
+        }
+    });
+    let client = client.clone();
+    std::thread::spawn(move || {
+        spool::keep_draining(&spool, |delivery| client.post_json("/api/records", &delivery))
+            .inspect_err(|error| tracing::error!("hook calls will stay in the spool: {error:#}"))
+    });
+    Ok(())
+}
+
+pub async fn keep_retention(sessions: Sessions, days: u32) {
+    loop {
+        let expire = async {
+            let idle = sessions.store().sessions_idle_for(days).await?;
+            for batch in idle.chunks(100) {
+                sessions.delete(batch).await?;
+            }
+            sightline_sessions::Result::Ok(idle.len())
+        };
+        match expire.await {
+            Ok(deleted) => tracing::info!(deleted, days, "retention"),
+            Err(error) => tracing::warn!(%error, "retention will be tried again"),
+        }
+        tokio::time::sleep(Duration::from_secs(3600)).await;
+    }
+}
+
+/// Starts the private Postgres again whenever it has died.
+pub async fn keep_running(cluster: Arc<Cluster>, data_folder: std::path::PathBuf) {
+    loop {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        if !cluster.is_running() {
+            tracing::warn!("Postgres has stopped, and is being started again");
+            let folder = data_folder.clone();
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || Cluster::start(&folder)).await {
+                tracing::error!(%error, "Postgres did not start");
+            }
+        }
+    }
+}
