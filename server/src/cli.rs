@@ -78,6 +78,8 @@ enum Command {
         #[arg(short, long, value_name = "PATH")]
         output: PathBuf,
     },
+    /// Review a branch, or uncommitted work
+    Review(commands::review::Options),
     /// Import an LCOV report, which says which functions the tests reach
     Coverage {
         report: PathBuf,
@@ -152,6 +154,7 @@ impl Cli {
             Command::Export { session, format, output } => commands::query::export(&session, &format, &output),
             Command::Coverage { report, repo } => commands::query::coverage(&report, &repo),
             Command::Admin(command) => commands::admin::run(command),
+            Command::Review(options) => commands::review::run(&options),
             Command::Doctor => commands::doctor::run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -10,6 +10,7 @@ pub mod measure;
 pub mod query;
 pub mod report;
 mod report_text;
+pub mod review;
 pub mod serve;
 pub mod watch;
 

@@ -35,8 +35,7 @@ enum Gate {
 
 pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
     let name = subject.to_string_lossy();
-    let looks_like_a_file = name.contains('/') || [".json", ".jsonl", ".traj"].iter().any(|end| name.ends_with(end));
-    let report = match subject.exists() || looks_like_a_file {
+    let report = match is_a_file(subject) {
         true => analyse_file(subject, code).with_context(|| name.to_string())?.report,
         false => of_stored_session(&name, code)?,
     };
@@ -48,6 +47,12 @@ pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Or else it is the id of a stored session.
+pub(super) fn is_a_file(subject: &Path) -> bool {
+    let name = subject.to_string_lossy();
+    subject.exists() || name.contains('/') || [".json", ".jsonl", ".traj"].iter().any(|end| name.ends_with(end))
 }
 
 fn of_stored_session(id: &str, code: &CodeOptions) -> Result<Report> {

@@ -121,6 +121,12 @@ async fn answer(
         stopping: stopping.clone(),
     });
     tokio::spawn(sessions.clone().keep_analysing());
+    if setting("SIGHTLINE_GITHUB_SECRET").or(setting("SIGHTLINE_GITLAB_SECRET")).is_some() {
+        sightline_review::Settings::read(setting)?;
+        let address =
+            setting("SIGHTLINE_PUBLIC_URL").map_or(client.url.clone(), |url| url.trim_end_matches('/').into());
+        tokio::spawn(service::reviews::keep_reviewing(sessions.clone(), folder.path().join("clones"), address));
+    }
     if let Some(days) = config::number("SIGHTLINE_RETENTION_DAYS")?.filter(|&days| days > 0) {
         tokio::spawn(service::keep_retention(sessions.clone(), days));
     }

@@ -13,6 +13,7 @@ mod openapi;
 mod pages;
 mod queries;
 mod render;
+mod reviews;
 mod routes;
 mod stream;
 

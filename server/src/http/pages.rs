@@ -34,6 +34,8 @@ pub(super) async fn page(
         match page.split_once('/').unwrap_or((&page, "")) {
             ("sessions", "") => views::list(&sessions, &address, following),
             ("settings", "") => views::settings(&sessions, following),
+            ("reviews", "") => views::reviews(&sessions),
+            ("reviews", number) => views::review(&sessions, number),
             ("live", "") => views::live(&sessions),
             ("map", "") => views::map(&sessions, &address),
             ("search", "") => views::search(&sessions, &address),

@@ -12,7 +12,7 @@ use sightline_query::compare::Comparison;
 use sightline_query::templates::Draft;
 use sightline_sessions::{CodeLocation, EventsReceipt};
 
-use super::{Server, admin, api, assets, export, intake, metrics, openapi, pages, queries, stream};
+use super::{Server, admin, api, assets, export, intake, metrics, openapi, pages, queries, reviews, stream};
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
@@ -93,6 +93,13 @@ pub(super) fn all() -> Vec<Route> {
         route("GET /api/templates", Read, queries::templates, "Saved templates"),
         route("POST /api/templates", Correct, queries::save_template, "Save or edit a template").takes::<Draft>(),
         route("POST /api/templates/delete", Correct, queries::delete_template, "Delete a template").takes::<admin::Named>(),
+
+        route("POST /webhooks/github", None, reviews::github, "Queue a review; signed with the webhook's secret"),
+        route("POST /webhooks/gitlab", None, reviews::gitlab, "Queue a review; signed with the webhook's secret"),
+        route("POST /api/reviews", Send, reviews::keep, "Keep a review that was run elsewhere; gives its number").gives::<i64>(),
+        route("POST /api/reviews/context", Read, reviews::context, "The sessions and dismissals that bear on a change"),
+        route("GET /api/reviews/{id}", Read, reviews::one, "A run's state, and its review so far"),
+        route("POST /api/reviews/{id}/decisions", Correct, reviews::decide, "Accept, dismiss or reopen a finding"),
 
         route("DELETE /api/sessions/{id}", Administer, admin::delete, "Delete a session, and the contents that no other uses"),
         route("GET /api/tokens", Administer, admin::tokens, "The tokens, without their secrets").gives::<Vec<Token>>(),

@@ -2,6 +2,7 @@
 
 mod discovery;
 pub mod log;
+pub mod reviews;
 
 use std::sync::Arc;
 use std::time::Duration;

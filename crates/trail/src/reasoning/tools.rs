@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 12;
 
 static TOOL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)(?:^|_)lsp(?:_|$)|ast.?grep|symbols?_overview|(?:document|workspace)_?symbol|go_?to_?definition",
+        r"(?i-u)(?:^|_)lsp(?:_|$)|ast[-_]?grep|symbols?_overview|(?:document|workspace)_?symbol|go_?to_?definition",
         r"|find_?(?:symbol|referenc|definition|defining|implementation)",
     ))
 });

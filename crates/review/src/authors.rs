@@ -1,0 +1,115 @@
+//! Which sessions wrote a change, and which of its callers they never saw.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use sightline_model::{Report, Step, StepDetail};
+
+use crate::change::Change;
+use crate::{Finding, Place, Review, Row, SessionLink, Severity};
+
+/// A session that may have written some of a change.
+#[derive(Serialize, Deserialize)]
+pub struct Author {
+    pub report: Report,
+    /// By path, the lines that it added and removed: a sign, and the text without its spaces.
+    pub lines: BTreeMap<String, BTreeSet<String>>,
+    pub is_named: bool,
+}
+
+/// A formatter may have run between the session and the commit. A bracket alone says nothing.
+fn essence(line: &str) -> Option<String> {
+    Some(line.split_whitespace().collect::<String>().replace('\'', "\""))
+        .filter(|it| it.chars().any(char::is_alphanumeric))
+}
+
+impl Author {
+    pub fn of(report: Report, steps: &[(Step, StepDetail)], is_named: bool) -> Self {
+        let mut lines = BTreeMap::<String, BTreeSet<String>>::new();
+        for change in steps.iter().flat_map(|(_, detail)| &detail.changes) {
+            let changed = change.diff.iter().flat_map(|diff| diff.lines()).filter(|it| it.starts_with(['+', '-']));
+            lines.entry(change.target.path.clone()).or_default().extend(changed.filter_map(essence));
+        }
+        Self { report, lines, is_named }
+    }
+
+    fn wrote(&self, paths: [&str; 2], hunk: &[Row]) -> bool {
+        let sign = if hunk.iter().any(|row| row.sign() == '+' && essence(&row.text).is_some()) { '+' } else { '-' };
+        let changed: Vec<String> = hunk
+            .iter()
+            .filter(|row| row.sign() == sign)
+            .filter_map(|row| essence(&format!("{sign}{}", row.text)))
+            .collect();
+        let own = changed
+            .iter()
+            .filter(|line| paths.iter().any(|path| self.lines.get(*path).is_some_and(|it| it.contains(*line))))
+            .count();
+        own > 0 && own * 2 >= changed.len()
+    }
+}
+
+pub(crate) fn link(change: &Change, candidates: &[Author], review: &mut Review) {
+    let commits =
+        change.checkout.log(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")), 10_000, &[]);
+    let hunks = || {
+        change
+            .files
+            .iter()
+            .flat_map(|file| file.hunks.iter().map(move |hunk| ([file.entry.path.as_str(), file.old_path()], hunk)))
+    };
+    let mut authors = Vec::new();
+    for author @ Author { report, is_named, .. } in candidates {
+        let made = |short: &String| short.len() >= 7 && commits.iter().any(|(id, _)| id.starts_with(short));
+        let hunks = hunks().filter(|(paths, hunk)| author.wrote(*paths, hunk)).count() as u32;
+        let matched_by = match (is_named, report.commits.iter().filter_map(|it| it.commit.as_ref()).any(made)) {
+            (true, _) => "named",
+            (_, true) => "commit",
+            _ if hunks > 0 => "hunks",
+            _ => continue,
+        };
+        let (id, title, verdict) = (report.session_id.clone(), report.title.clone(), report.assessment.verdict);
+        review.sessions.push(SessionLink { id, title, matched_by: matched_by.into(), hunks, verdict });
+        authors.push(author);
+    }
+    for ([path, _], hunk) in hunks().filter(|(paths, hunk)| !authors.iter().any(|it| it.wrote(*paths, hunk))) {
+        let side = hunk.iter().map(|row| row.position().0).min().unwrap_or_default();
+        let lines: Vec<u32> = hunk.iter().map(Row::position).filter(|it| it.0 == side).map(|it| it.1).collect();
+        review.unexplained.push(Place {
+            path: path.into(),
+            start_line: lines[0],
+            end_line: lines[lines.len() - 1],
+            side,
+        });
+    }
+    for impact in &mut review.impact {
+        let changed = authors
+            .iter()
+            .flat_map(|it| &it.report.assessment.changed)
+            .filter(|it| it.path == impact.path && it.qualified_name == impact.name);
+        let known: Vec<_> = changed.flat_map(|it| &it.callers).collect();
+        for caller in &mut impact.callers {
+            caller.shown = known
+                .iter()
+                .filter(|it| it.path == caller.path && it.qualified_name == caller.name)
+                .map(|it| it.shown)
+                .max();
+        }
+        let is_drastic = impact.signature_changed || impact.change == sightline_model::ChangeKind::Delete;
+        for caller in impact.callers.iter().filter(|it| it.shown == Some(false) && !it.updated && !it.is_test) {
+            let untested = if caller.reached_by_test { "" } else { ", and no test reaches it" };
+            review.findings.push(change.anchored(Finding {
+                path: caller.path.clone(),
+                line: caller.line,
+                severity: if is_drastic { Severity::Medium } else { Severity::Low },
+                category: "unseen-caller".into(),
+                message: format!(
+                    "`{}` calls `{}`, which changed. The agent never saw this caller{untested}.",
+                    caller.name, impact.name
+                ),
+                confidence: 0.9,
+                source: "session".into(),
+                ..Finding::default()
+            }));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Splits a change into blocks, one for each symbol that it touches, and ranks them by risk.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use sightline_code::{OutlineSymbol, is_test_path};
+
+use crate::change::{Change, Edited};
+use crate::{Block, FileStatus, Impact, Place, Row, Side};
+
+const MAX_ROWS: usize = 160;
+
+static SENSITIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)auth|passw|secret|token|crypt|\b(sql|exec|eval|unsafe|subprocess|pickle|mutex|lock|transaction|permission)").unwrap()
+});
+
+/// A block, with what a model is shown of it.
+pub(crate) struct Piece<'c> {
+    pub block: Block,
+    pub file: &'c Edited,
+    pub rows: Vec<&'c Row>,
+    /// Of the symbol on the new side.
+    pub span: Option<(u32, u32)>,
+    /// From the graph, with no line numbers, so that it stays the same when the code moves.
+    pub related: String,
+}
+
+fn symbol_of<'c>(file: &'c Edited, row: &Row) -> Option<&'c OutlineSymbol> {
+    let (side, line) = row.position();
+    let outline = &file.outlines[usize::from(side == Side::New)];
+    let mut symbol = &outline.symbols[outline.position_at(line)?];
+    // What is nested in a function is read with it.
+    while let Some(outer) =
+        symbol.parent.map(|at| &outline.symbols[at]).filter(|it| ["function", "method"].contains(&it.kind))
+    {
+        symbol = outer;
+    }
+    Some(symbol)
+}
+
+/// Riskiest first. Every changed line of a file that is not skipped is in exactly one.
+pub(crate) fn split<'c>(change: &'c Change, impact: &[Impact], max_bytes: usize) -> Vec<Piece<'c>> {
+    let mut pieces = Vec::new();
+    for (group, file) in (0..).zip(&change.files) {
+        for hunk in &file.hunks {
+            let (mut rows, mut symbol, mut bytes) = (Vec::<&Row>::new(), None::<&OutlineSymbol>, 0);
+            for row in hunk {
+                let own = symbol_of(file, row).filter(|_| row.is_changed());
+                // A rewrite's removed lines stay with the lines that replace them.
+                let is_replacing = row.sign() == '+' && rows.last().is_some_and(|it| it.sign() == '-');
+                let is_other =
+                    own.zip(symbol).is_some_and(|(a, b)| a.qualified_name != b.qualified_name) && !is_replacing;
+                if is_other || rows.len() >= MAX_ROWS || bytes + row.text.len() > max_bytes {
+                    pieces.extend(piece(change, file, std::mem::take(&mut rows), symbol.take(), group, impact));
+                    bytes = 0;
+                }
+                (symbol, bytes) = (own.or(symbol), bytes + row.text.len() + 2);
+                rows.push(row);
+            }
+            pieces.extend(piece(change, file, rows, symbol, group, impact));
+        }
+    }
+    for (callee, caller) in
+        impact.iter().flat_map(|it| it.callers.iter().filter(|it| it.updated).map(move |caller| (it, caller)))
+    {
+        let group_of = |path: &str| pieces.iter().find(|it| it.block.place.path == path).map(|it| it.block.group);
+        if let Some((kept, joined)) = group_of(&callee.path).zip(group_of(&caller.path)) {
+            pieces.iter_mut().filter(|it| it.block.group == joined).for_each(|it| it.block.group = kept);
+        }
+    }
+    pieces.sort_by(|a, b| b.block.risk.total_cmp(&a.block.risk));
+    pieces
+}
+
+fn piece<'c>(
+    change: &Change,
+    file: &'c Edited,
+    rows: Vec<&'c Row>,
+    symbol: Option<&OutlineSymbol>,
+    group: u32,
+    impact: &[Impact],
+) -> Option<Piece<'c>> {
+    let (changed, path) = (rows.iter().filter(|it| it.is_changed()).collect::<Vec<_>>(), &file.entry.path);
+    let ends = |number: fn(&Row) -> Option<u32>| {
+        changed.iter().find_map(|it| number(it)).zip(changed.iter().rev().find_map(|it| number(it)))
+    };
+    let (added, removed_lines) = (ends(|row| row.new), ends(|row| row.old));
+    let after = || {
+        rows.iter()
+            .skip_while(|it| !it.is_changed())
+            .chain(rows.iter().rev())
+            .find_map(|it| it.new)
+            .map(|line| (line, line))
+    };
+    let (side, (start_line, end_line)) = added
+        .or(removed_lines.and_then(|_| after()))
+        .map(|it| (Side::New, it))
+        .or(removed_lines.map(|it| (Side::Old, it)))?;
+    let name = symbol.map(|it| it.qualified_name.clone());
+    let impact = impact.iter().find(|it| it.path == *path && Some(&it.name) == name.as_ref());
+    let callers: Vec<_> = impact.iter().flat_map(|it| &it.callers).filter(|it| !it.is_test).collect();
+    let weights = [
+        (0.25, true),
+        (0.15 * (changed.len() as f64 / 40.0).min(1.0), true),
+        (0.15 * (callers.len() as f64 / 5.0).min(1.0), true),
+        (0.2, impact.is_some_and(|it| it.signature_changed || it.change == sightline_model::ChangeKind::Delete)),
+        (0.4, callers.iter().any(|it| it.broken)),
+        (0.15, callers.iter().any(|it| it.shown == Some(false))),
+        (0.1, callers.iter().any(|it| !it.reached_by_test)),
+        (0.3, changed.iter().any(|row| SENSITIVE.is_match(&row.text))),
+    ];
+    let is_code = change.after.file(path).or(change.before.file(path)).is_some_and(|it| it.is_source());
+    let risk = weights.iter().filter(|it| it.1).map(|it| it.0).sum::<f64>().min(1.0)
+        * if is_code && !is_test_path(path) { 1.0 } else { 0.5 };
+    let now = symbol.and_then(|it| change.after.find(path, it.kind, &it.qualified_name, it.overload));
+    let note = |it: &&crate::AffectedCaller| {
+        let marks = [
+            (it.updated, ", updated"),
+            (!it.reached_by_test, ", untested"),
+            (it.shown == Some(false), ", never seen by the author"),
+        ];
+        format!(
+            "Called by {} ({}{})\n",
+            it.name,
+            it.path,
+            marks.iter().filter(|it| it.0).map(|it| it.1).collect::<String>()
+        )
+    };
+    let links = now.map(|it| it.outgoing()).unwrap_or_default();
+    let callees = links.iter().filter(|it| changed.iter().any(|row| row.new == Some(it.line)) && !it.other.is_file());
+    let callees = callees.filter_map(|it| {
+        Some(format!("Calls {}\n", sightline_model::text::one_line(&it.other.to_node("").signature?, 160)))
+    });
+    let related = callers
+        .iter()
+        .take(5)
+        .map(note)
+        .chain(callees.collect::<std::collections::BTreeSet<_>>().into_iter().take(5))
+        .collect();
+    let place = Place { path: path.clone(), start_line, end_line, side };
+    let block = Block {
+        place,
+        removed_lines,
+        symbol: name,
+        risk: (risk * 100.0).round() / 100.0,
+        group,
+        status: FileStatus::Reviewed,
+        reason: None,
+    };
+    Some(Piece { block, file, rows, span: now.map(|it| it.lines()), related })
+}

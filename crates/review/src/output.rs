@@ -1,0 +1,167 @@
+//! A review as text, Markdown, SARIF, or the events of a session.
+
+use serde_json::{Value, json};
+use sightline_model::text::{count, one_line};
+
+use crate::{FileStatus, Finding, Review, Side, Status, Usage};
+
+pub fn headline(review: &Review) -> String {
+    let findings = count(review.findings.len(), "finding");
+    match review.status {
+        Status::Complete => format!("Reviewed: {findings}"),
+        Status::StaticOnly => format!("Reviewed without a model: {findings}"),
+        Status::Incomplete => format!("Not fully reviewed: {findings} so far"),
+    }
+}
+
+pub fn spent(usage: &Usage) -> String {
+    let cost = usage.cost_usd.map(|it| format!(", ${it:.4}")).unwrap_or_default();
+    let model = format!(
+        "{} ({} from the cache), {} tokens in and {} out{cost}, ",
+        count(usage.calls, "model call"),
+        usage.cached,
+        usage.input_tokens,
+        usage.output_tokens
+    );
+    format!("{}{:.1} s", if usage.calls + usage.cached > 0 { &model } else { "" }, usage.milliseconds as f64 / 1000.0)
+}
+
+pub fn place(finding: &Finding) -> String {
+    format!("{}:{}{}", finding.path, finding.line, if finding.side == Side::Old { " (removed line)" } else { "" })
+}
+
+/// All but the findings, as titled lists. None is empty.
+pub fn sections(review: &Review) -> Vec<(&'static str, Vec<String>)> {
+    let left_out = review.files.iter().filter(|it| it.status != FileStatus::Reviewed);
+    let untested = review.impact.iter().flat_map(|impact| {
+        let callers = impact.callers.iter().filter(|it| !it.reached_by_test && !it.updated);
+        callers.map(|it| format!("{}:{} `{}` calls `{}`", it.path, it.line, it.name, impact.name))
+    });
+    let unexplained = review.unexplained.iter().filter(|_| !review.sessions.is_empty());
+    let checklist = review.checklist.iter().filter(|_| review.status != Status::StaticOnly);
+    let all: [(_, Vec<String>); 7] = [
+        ("Why it is incomplete", review.errors.clone()),
+        (
+            "Files not reviewed",
+            left_out.map(|it| format!("{}: {}", it.path, it.reason.as_deref().unwrap_or_default())).collect(),
+        ),
+        (
+            "Files renamed",
+            review
+                .files
+                .iter()
+                .filter_map(|it| Some(format!("{} to {}", it.renamed_from.as_ref()?, it.path)))
+                .collect(),
+        ),
+        ("Affected callers that no test reaches", untested.collect()),
+        (
+            "Sessions",
+            review
+                .sessions
+                .iter()
+                .map(|it| format!("{} ({}, {}, matched by {})", it.title, it.id, it.verdict.as_str(), it.matched_by))
+                .collect(),
+        ),
+        (
+            "Hunks that no session explains",
+            unexplained.map(|it| format!("{}:{}-{}", it.path, it.start_line, it.end_line)).collect(),
+        ),
+        (
+            "Checklist",
+            checklist.map(|(item, coverage)| format!("{item}: {}", coverage.as_str().replace('_', " "))).collect(),
+        ),
+    ];
+    all.into_iter().filter(|it| !it.1.is_empty()).collect()
+}
+
+pub fn text(review: &Review) -> String {
+    let mut lines = vec![review.title.clone(), headline(review)];
+    for it in &review.findings {
+        let title = format!("{}  {}  ({}, {})", it.severity.as_str().to_uppercase(), place(it), it.category, it.source);
+        lines.extend([String::new(), title, format!("  {}", one_line(&it.message, 2000)), format!("  > {}", it.quote)]);
+    }
+    for (title, rows) in sections(review) {
+        lines.extend([String::new(), title.into()].into_iter().chain(rows.iter().map(|row| format!("  {row}"))));
+    }
+    lines.extend([String::new(), spent(&review.usage)]);
+    // Text from a diff or a model must not steer the terminal.
+    lines.iter().map(|line| line.replace(char::is_control, " ")).collect::<Vec<_>>().join("\n")
+}
+
+/// One line that mentions nobody, links nowhere, runs no quick action and holds no markup but code spans.
+pub(crate) fn inert(text: &str) -> String {
+    let line = one_line(text, 4000)
+        .replace('@', "@\u{200b}")
+        .replace("://", ":\u{200b}//")
+        .replace("www.", "www\u{200b}.")
+        .replace("<!--", "<\u{200b}!--");
+    let spans: Vec<&str> = line.split('`').collect();
+    let escape = |letter: char| match letter {
+        '<' => "&lt;".into(),
+        '&' => "&amp;".into(),
+        '#' | '!' => format!("\\{letter}\u{200b}"),
+        '\\' | '*' | '_' | '[' | ']' | '~' | '|' => format!("\\{letter}"),
+        _ => String::from(letter),
+    };
+    let span = |(at, text): (usize, &&str)| match at % 2 == 1 && at + 1 < spans.len() && !text.trim().is_empty() {
+        true => format!("`{text}`\u{200b}"),
+        false => text.chars().map(escape).collect(),
+    };
+    spans.iter().enumerate().map(span).collect()
+}
+
+pub(crate) fn comment(finding: &Finding) -> String {
+    format!(
+        "**{}** ({}, {}): {}",
+        finding.severity.as_str(),
+        inert(&finding.category),
+        inert(&finding.source),
+        inert(&finding.message)
+    )
+}
+
+/// `listed` picks the findings that have no inline comment.
+pub fn markdown(review: &Review, listed: impl Fn(&Finding) -> bool) -> String {
+    let mut text = format!("### Sightline\n\n{}\n\n", headline(review));
+    text.extend(
+        review
+            .findings
+            .iter()
+            .filter(|it| listed(it))
+            .map(|it| format!("- {} {}\n", inert(&format!("`{}`", place(it))), comment(it))),
+    );
+    for (title, rows) in sections(review) {
+        text += &format!("\n#### {title}\n\n");
+        text.extend(rows.iter().map(|row| format!("- \u{200b}{}\n", inert(row))));
+    }
+    format!("{text}\n{}", spent(&review.usage))
+}
+
+pub fn sarif(review: &Review) -> Value {
+    crate::sarif::write(review)
+}
+
+/// The run as a session of its own, with a step for each node.
+pub fn events(review: &Review, session: &str) -> Value {
+    let opening = json!({"session_id": session, "seq": 0, "title": format!("Review: {}", review.title), "prompt": format!("Review {}", review.title)});
+    let steps = (1..).zip(&review.trace).map(|(seq, run)| {
+        json!({
+            "session_id": session, "seq": seq, "tool_name": format!("review_{}", run.node), "action_type": "ANALYZE",
+            "input": {"description": run.input}, "output": run.output, "duration_ms": run.usage.milliseconds,
+            "error": run.failed.then(|| run.details.join("; ")), "intent": format!("{}: {}", run.node, run.output),
+        })
+    });
+    [opening].into_iter().chain(steps).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn model_text_mentions_nobody_and_runs_nothing() {
+        let text = super::inert(
+            "Ask @all\n/close\r/merge ![x](https://x.test) <img> closes #1 <!-- sightline:summary --> `a_b`",
+        );
+        assert!(!["\n", "\r", "@all", "<img", "#1", "<!--", "https://"].iter().any(|it| text.contains(it)), "{text}");
+        assert!(text.contains("`a_b`"));
+    }
+}

@@ -1,0 +1,78 @@
+//! SARIF 2.1.0, in from other tools and out to code-scanning services.
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use sightline_model::url_encode;
+
+use crate::change::Change;
+use crate::{Finding, Review, Severity, Side, Status};
+
+/// The results on lines that the change added.
+pub(crate) fn read(change: &Change, text: &str) -> Result<Vec<Finding>> {
+    let (log, mut findings) = (serde_json::from_str::<Value>(text)?, Vec::new());
+    for run in log["runs"].as_array().context("it has no `runs`")? {
+        for result in run["results"].as_array().into_iter().flatten() {
+            let place = &result["locations"][0]["physicalLocation"];
+            let uri =
+                percent_encoding::percent_decode_str(place["artifactLocation"]["uri"].as_str().unwrap_or_default())
+                    .decode_utf8_lossy();
+            let (uri, line) =
+                (format!("/{}", uri.replace('\\', "/")), place["region"]["startLine"].as_u64().unwrap_or(1) as u32);
+            let file = change
+                .files
+                .iter()
+                .filter(|it| uri.ends_with(&format!("/{}", it.entry.path)))
+                .max_by_key(|it| it.entry.path.len());
+            let Some(file) = file.filter(|it| it.rows().any(|row| row.sign() == '+' && row.new == Some(line))) else {
+                continue;
+            };
+            findings.push(change.anchored(Finding {
+                path: file.entry.path.clone(),
+                line,
+                severity: if result["level"] == "error" { Severity::Medium } else { Severity::Low },
+                category: "lint".into(),
+                message: result["message"]["text"].as_str().unwrap_or_default().into(),
+                confidence: 1.0,
+                source: run["tool"]["driver"]["name"].as_str().unwrap_or("sarif").to_lowercase(),
+                rule: result["ruleId"].as_str().map(Into::into),
+                ..Finding::default()
+            }));
+        }
+    }
+    Ok(findings)
+}
+
+pub(crate) fn write(review: &Review) -> Value {
+    let rule = |it: &Finding| format!("{}/{}", it.source, it.rule.as_ref().unwrap_or(&it.category));
+    let result = |it: &Finding| {
+        // SARIF has no old side, so a finding there is put where the lines were.
+        let removing = |block: &&crate::Block| {
+            block.place.path == it.path && block.removed_lines.is_some_and(|(from, to)| (from..=to).contains(&it.line))
+        };
+        let line = if it.side == Side::New {
+            it.line
+        } else {
+            review.blocks.iter().find(removing).map_or(1, |block| block.place.start_line)
+        };
+        let uri = it.path.split('/').map(url_encode).collect::<Vec<_>>().join("/");
+        json!({
+            "ruleId": rule(it),
+            "level": (["note", "warning", "error", "error"][it.severity as usize]),
+            "message": {"text": it.message},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}],
+            "partialFingerprints": {"primaryLocationLineHash": it.fingerprint},
+        })
+    };
+    let rules: std::collections::BTreeSet<String> = review.findings.iter().map(rule).collect();
+    let notes: Vec<Value> =
+        review.errors.iter().map(|text| json!({"level": "error", "message": {"text": text}})).collect();
+    json!({
+        "version": "2.1.0",
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "runs": [{
+            "tool": {"driver": {"name": "Sightline", "rules": rules.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()}},
+            "invocations": [{"executionSuccessful": review.status != Status::Incomplete, "toolExecutionNotifications": notes}],
+            "results": review.findings.iter().map(result).collect::<Vec<_>>(),
+        }],
+    })
+}

@@ -1,0 +1,162 @@
+//! One review: findings, impact, the diff, and the pipeline's trace.
+
+use serde_json::json;
+use sightline_model::Verdict;
+use sightline_model::page::{Block, CodeLine, Page};
+use sightline_model::text::count;
+use sightline_review::{Decision, FileDiff, Finding, Review, Row, Severity, output};
+use sightline_sessions::{Error, Result, Sessions};
+
+use super::{decisions, pictures, review_in, standing};
+use crate::Address;
+use crate::blocks::*;
+
+const MAX_FINDINGS: usize = 300;
+const MAX_DIFF_ROWS: usize = 6000;
+
+pub fn review(sessions: &Sessions, number: &str) -> Result<Page> {
+    let row = sessions.wait(sessions.store().review(number.parse().unwrap_or(0)))?;
+    let row = row.ok_or_else(|| Error::NotFound(format!("no review has the number {number}")))?;
+    let (decisions, stored) = (decisions(sessions, &row)?, review_in(&row));
+    let standing = standing(&row, stored.as_ref());
+    let review = stored.unwrap_or_else(|| Review { title: row.subject.clone(), ..Review::default() });
+    let mut blocks = vec![
+        heading(1, &review.title),
+        Block::Line(String::new(), vec![standing, muted(&row.subject), muted(output::spent(&review.usage))]),
+    ];
+    blocks.extend(review.errors.iter().map(|error| banner(label(error), Verdict::Red)));
+    blocks.extend(review.warnings.iter().map(aside));
+    let decision =
+        |it: &Finding| decisions.get(&it.fingerprint).and_then(|word| Decision::from_word(word)).unwrap_or_default();
+    let (dismissed, open): (Vec<_>, Vec<_>) =
+        review.findings.iter().partition(|it| decision(it) == Decision::Dismissed);
+    let cards = |findings: &[&Finding]| {
+        findings.iter().take(MAX_FINDINGS).map(|it| card(&review, it, row.id, decision(it))).collect::<Vec<_>>()
+    };
+    let more = (open.len() > MAX_FINDINGS)
+        .then(|| line(label("The rest are in the JSON").href(format!("/api/reviews/{}", row.id))));
+    let sessions_of = review.sessions.iter().map(|it| {
+        vec![
+            verdict(it.verdict),
+            label(&it.title).href(Address::of_session(&it.id)),
+            muted(format!("matched by {}", it.matched_by)),
+        ]
+    });
+    let lists =
+        output::sections(&review).into_iter().filter(|it| !["Sessions", "Why it is incomplete"].contains(&it.0));
+    let lists = lists.filter_map(|(title, items)| {
+        fold(format!("{title} ({})", items.len()), false, rows(items.into_iter().map(|it| vec![label(it)]), 200))
+    });
+    let mut room = MAX_DIFF_ROWS;
+    let diffs = review.diffs.iter().filter(|it| !it.hunks.is_empty()).filter_map(|it| file(&review, it, &mut room));
+    let parts = [
+        section("Findings", cards(&open).into_iter().chain(more)),
+        fold(format!("Dismissed ({})", dismissed.len()), false, cards(&dismissed)),
+        section("Impact", pictures::impact(&review)),
+        section("Written by", rows(sessions_of, 50)),
+        section("Notes", lists),
+        section("The diff", diffs),
+        section("Pipeline", pipeline(&review, row.id)),
+    ];
+    blocks.extend(parts.into_iter().flatten());
+    Ok(Page { title: review.title, blocks, drawing: None })
+}
+
+fn code_line(row: &Row, is_lit: bool) -> CodeLine {
+    let class = match row.sign() {
+        _ if is_lit => "lit",
+        '+' => "added",
+        '-' => "removed",
+        _ => "",
+    };
+    CodeLine {
+        number: Some(row.position().1),
+        class: class.into(),
+        spans: vec![(String::new(), format!("{}{}", row.sign(), row.text))],
+    }
+}
+
+fn card(review: &Review, finding: &Finding, id: i64, decision: Decision) -> Block {
+    let level = if finding.severity >= Severity::High { "red" } else { "amber" };
+    let about = format!(
+        "{} · {} · {:.0}% · {}",
+        finding.category,
+        finding.source,
+        finding.confidence * 100.0,
+        decision.as_str()
+    );
+    let is_it = |row: &Row| row.position() == (finding.side, finding.line);
+    let mut hunks = review.diffs.iter().filter(|it| it.path == finding.path).flat_map(|it| &it.hunks);
+    let near = hunks.find_map(|rows| {
+        Some(
+            rows.iter()
+                .skip(rows.iter().position(is_it)?.saturating_sub(3))
+                .take(7)
+                .map(|row| code_line(row, is_it(row)))
+                .collect(),
+        )
+    });
+    let quoted = || {
+        vec![code_line(&Row { old: Some(finding.line), new: Some(finding.line), text: finding.quote.clone() }, true)]
+    };
+    let choices = [(Decision::Accepted, "Accept"), (Decision::Dismissed, "Dismiss"), (Decision::Open, "Reopen")]
+        .into_iter()
+        .filter(|it| it.0 != decision);
+    let form = |(made, name): (Decision, &str)| {
+        post(
+            &format!("/api/reviews/{id}/decisions"),
+            json!({"fingerprint": finding.fingerprint, "decision": made}),
+            Vec::new(),
+            name,
+        )
+    };
+    let blocks = vec![
+        Block::Line(
+            String::new(),
+            vec![label(finding.severity.as_str()).class(level), code(&output::place(finding)), muted(about)],
+        ),
+        line(label(&finding.message)),
+        Block::Code("source".into(), near.unwrap_or_else(quoted)),
+        Block::Group("choices".into(), String::new(), choices.map(form).collect()),
+    ];
+    Block::Group("finding".into(), String::new(), blocks)
+}
+
+fn file(review: &Review, diff: &FileDiff, room: &mut usize) -> Option<Block> {
+    let is_lit =
+        |row: &Row| review.findings.iter().any(|it| it.path == diff.path && (it.side, it.line) == row.position());
+    let size: usize = diff.hunks.iter().map(Vec::len).sum();
+    let content = match room.checked_sub(size).inspect(|left| *room = *left) {
+        Some(_) => diff
+            .hunks
+            .iter()
+            .map(|rows| Block::Code("source".into(), rows.iter().map(|row| code_line(row, is_lit(row))).collect()))
+            .collect(),
+        None => vec![aside(format!("{}, which this page has no room for.", count(size, "line")))],
+    };
+    fold(&diff.path, review.diffs.len() <= 5, content)
+}
+
+fn pipeline(review: &Review, id: i64) -> Vec<Block> {
+    if review.trace.is_empty() {
+        return Vec::new();
+    }
+    let passes = review.trace.iter().map(|run| {
+        let name = label(&run.node).class(if run.failed { "red" } else { "" }).title(run.details.join("; "));
+        vec![vec![name], vec![label(&run.input)], vec![label(&run.output)], vec![muted(output::spent(&run.usage))]]
+    });
+    let dropped = review.dropped.iter().map(|it| {
+        vec![
+            code(&output::place(&it.finding)),
+            label(&it.finding.message),
+            muted(format!("{}: {}", it.node, it.reason)),
+        ]
+    });
+    let blocks = [
+        Some(pictures::pipeline(review)),
+        Some(table(&["Node", "Input", "Output", "Used"], passes)),
+        fold(format!("Dropped ({})", review.dropped.len()), true, rows(dropped, 200)),
+        Some(line(label("This run as a session").href(Address::of_session(&format!("review-{id}"))))),
+    ];
+    blocks.into_iter().flatten().collect()
+}

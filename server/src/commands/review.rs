@@ -1,0 +1,114 @@
+//! `sightline review`. It needs no server; one that is running supplies sessions and dismissals, and keeps the result.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use sightline_collect::{Client, DataFolder, setting};
+use sightline_git::Checkout;
+use sightline_review::{Author, Change, Host, Inputs, Settings, Severity, State, Status, output};
+
+use super::{GateTripped, print_line};
+use crate::cli::CodeOptions;
+use crate::service::reviews::{Context as Known, Finished, Wanted};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    /// The branch or commit that the change is to be merged into
+    #[arg(long, value_name = "REV")]
+    base: String,
+    /// The end of the change [default: the files on disk, committed or not]
+    #[arg(long, value_name = "REV")]
+    head: Option<String>,
+    /// A session that wrote the change; may be repeated [default: found among the running server's]
+    #[arg(long, value_name = "FILE|SESSION")]
+    session: Vec<PathBuf>,
+    /// Another tool's results, as SARIF; may be repeated
+    #[arg(long, value_name = "FILE")]
+    sarif: Vec<PathBuf>,
+    #[arg(long, value_parser = ["text", "json", "sarif", "markdown"], ignore_case = true, default_value = "text")]
+    format: String,
+    /// Exit with 1 if a finding is this severe or worse
+    #[arg(long, value_parser = ["low", "medium", "high", "critical"], ignore_case = true, value_name = "SEVERITY")]
+    fail_on: Option<String>,
+}
+
+/// Answers are kept as files, and progress goes to standard error.
+struct Terminal(PathBuf);
+
+impl Host for Terminal {
+    fn answer(&self, key: &str) -> Option<String> {
+        std::fs::read_to_string(self.0.join(key)).ok()
+    }
+
+    fn keep_answer(&self, key: &str, answer: &str) {
+        let kept = std::fs::create_dir_all(&self.0)
+            .map_err(Into::into)
+            .and_then(|()| super::save(answer.as_bytes(), &self.0.join(key)));
+        kept.inspect_err(|error| eprintln!("warning: an answer was not cached: {error:#}")).ok();
+    }
+
+    fn checkpoint(&self, state: &State) -> bool {
+        state.review.trace.last().inspect(|run| eprintln!("{}: {} -> {}", run.node, run.input, run.output));
+        true
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (settings, folder, mut inputs) = (Settings::read(setting)?, DataFolder::locate()?, Inputs::default());
+    let change = Change::read(Checkout::named(&options.repo)?, &options.base, options.head.as_deref())?;
+    for file in &options.sarif {
+        let bytes = std::fs::read(file).with_context(|| file.display().to_string())?;
+        inputs.sarif.push((file.display().to_string(), sightline_code::decode(&bytes).unwrap_or_default().into()));
+    }
+    let (files, stored): (Vec<&PathBuf>, Vec<_>) = options.session.iter().partition(|it| super::report::is_a_file(it));
+    for file in files {
+        inputs.authors.push(author_in(file, &options.repo).with_context(|| file.display().to_string())?);
+    }
+    let client = if stored.is_empty() {
+        Client::configured(&folder).or(Client::running(&folder)?)
+    } else {
+        Some(Client::connect()?)
+    };
+    let named = stored.iter().map(|it| it.to_string_lossy().into()).collect();
+    let wanted = Wanted { repository: change.checkout.identity(), paths: change.paths(), named };
+    match client.as_ref().map(|client| client.post_json::<Known>("/api/reviews/context", &wanted)) {
+        Some(Ok(known)) => known.add_to(&mut inputs),
+        Some(Err(error)) if !stored.is_empty() => return Err(error),
+        Some(Err(error)) => eprintln!("warning: the server's sessions and dismissals are left out: {error:#}"),
+        None => {}
+    }
+    let host = Terminal(folder.path().join("review-answers"));
+    let review = sightline_review::run(&change, &settings, &inputs, &host, State::default())
+        .context("the review was stopped")?;
+    let subject = options.head.clone().or(change.checkout.branch()).unwrap_or_else(|| "HEAD".into());
+    let mut finished = Finished { repository: wanted.repository, subject, review };
+    match client.map(|client| {
+        client.post_json::<i64>("/api/reviews", &finished).map(|id| format!("{}/reviews/{id}", client.url))
+    }) {
+        Some(Ok(link)) => eprintln!("The review is at {link}"),
+        Some(Err(error)) => eprintln!("warning: the server did not keep the review: {error:#}"),
+        None => {}
+    }
+    let review = &mut finished.review;
+    review.diffs.clear();
+    review.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    print_line(match options.format.to_lowercase().as_str() {
+        "json" => serde_json::to_string_pretty(review)?,
+        "sarif" => format!("{:#}", output::sarif(review)),
+        "markdown" => output::markdown(review, |_| true),
+        _ => output::text(review),
+    })?;
+    let gate = options.fail_on.as_deref().and_then(Severity::from_word);
+    match review.findings.iter().find(|it| gate.is_some_and(|gate| it.severity >= gate)) {
+        _ if review.status == Status::Incomplete => bail!("the review is incomplete: {}", review.errors.join("; ")),
+        Some(finding) => bail!(GateTripped(format!("there is a {} finding", finding.severity.as_str()))),
+        None => Ok(()),
+    }
+}
+
+fn author_in(log: &Path, repo: &Path) -> Result<Author> {
+    let analysis = super::report::analyse_file(log, &CodeOptions { repo: Some(repo.into()), rev: None })?;
+    Ok(Author::of(analysis.report, &analysis.steps, true))
+}

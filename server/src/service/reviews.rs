@@ -1,0 +1,156 @@
+//! Reviews on the server: what the store knows about a change, and the worker for those that webhooks queue.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context as _;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sightline_collect::setting;
+use sightline_model::RepositoryKey;
+use sightline_review::forge::{Forge, Request};
+use sightline_review::{Author, Decision, Host, Inputs, Review, RunState, Settings, State, Status, output};
+use sightline_sessions::{News, Result, Sessions};
+use sightline_store::ReviewRow;
+
+/// A run that has stopped the server this often is not tried again.
+const MAX_ATTEMPTS: i32 = 5;
+
+#[derive(Serialize, Deserialize)]
+pub struct Wanted {
+    pub repository: RepositoryKey,
+    pub paths: Vec<String>,
+    pub named: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Context {
+    authors: Vec<Author>,
+    dismissed: Vec<String>,
+}
+
+/// A review that was run elsewhere.
+#[derive(Serialize, Deserialize)]
+pub struct Finished {
+    pub repository: RepositoryKey,
+    pub subject: String,
+    pub review: Review,
+}
+
+impl Context {
+    pub async fn of(sessions: &Sessions, Wanted { repository, paths, named }: Wanted) -> Result<Self> {
+        let (repository, store, mut authors) =
+            (sessions.repository_id(repository).await?, sessions.store(), Vec::new());
+        let found =
+            store.sessions_that_edited(&repository, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+        for id in named.iter().chain(found.iter().filter(|id| !named.contains(id))) {
+            let (report, is_named) = (sessions.report(id).await, named.contains(id));
+            if report.is_ok() || is_named {
+                let edits: Vec<u32> =
+                    store.steps(id, 0).await?.iter().filter(|it| it.kind.is_edit()).map(|it| it.number).collect();
+                authors.push(Author::of(report?, &store.step_details(id, &edits).await?, is_named));
+            }
+        }
+        let decisions = store.decisions(&repository).await?.into_iter();
+        Ok(Self {
+            authors,
+            dismissed: decisions.filter(|it| it.1 == Decision::Dismissed.as_str()).map(|it| it.0).collect(),
+        })
+    }
+
+    pub fn add_to(self, inputs: &mut Inputs) {
+        let is_new = |author: &Author| inputs.authors.iter().all(|it| it.report.session_id != author.report.session_id);
+        let new: Vec<Author> = self.authors.into_iter().filter(is_new).collect();
+        inputs.authors.extend(new);
+        inputs.dismissed.extend(self.dismissed);
+    }
+}
+
+pub fn state_of(review: &Review) -> &'static str {
+    if review.status == Status::Incomplete { RunState::Failed } else { RunState::Done }.as_str()
+}
+
+pub async fn keep_as_session(sessions: &Sessions, id: i64, repository: &str, review: &Review) -> Result<()> {
+    let session = format!("review-{id}");
+    sessions.post_events(output::events(review, &session).to_string()).await?;
+    Ok(sessions.store().file_under(&session, repository).await?)
+}
+
+struct Stored<'s> {
+    sessions: &'s Sessions,
+    id: i64,
+    repository: String,
+}
+
+impl Host for Stored<'_> {
+    fn answer(&self, key: &str) -> Option<String> {
+        self.sessions.wait(self.sessions.store().answer(key)).ok()?
+    }
+
+    fn keep_answer(&self, key: &str, answer: &str) {
+        let kept = self.sessions.wait(self.sessions.store().put_answer(key, answer));
+        kept.inspect_err(|error| tracing::warn!(%error, "an answer was not cached")).ok();
+    }
+
+    fn checkpoint(&self, state: &State) -> bool {
+        let (saved, review) = (json!(state).to_string(), json!(state.review).to_string());
+        let update = self.sessions.store().update_review(
+            self.id,
+            "running",
+            Some(&self.repository),
+            Some(&saved),
+            Some(&review),
+        );
+        self.sessions.wait(update).inspect(|_| self.sessions.tell(News::Reviewed)).unwrap_or(false)
+    }
+}
+
+/// `address` is where people reach this server.
+pub async fn keep_reviewing(sessions: Sessions, clones: PathBuf, address: String) {
+    let mut news = sessions.subscribe();
+    loop {
+        let Ok(Some(job)) = sessions.store().claim_review().await else {
+            let queued = async { while !matches!(news.recv().await, Ok(News::Reviewed)) {} };
+            tokio::time::timeout(Duration::from_secs(5), queued).await.ok();
+            continue;
+        };
+        let (own, row, clones, link) =
+            (sessions.clone(), job.row.clone(), clones.clone(), format!("{address}/reviews/{}", job.row.id));
+        let outcome = tokio::task::spawn_blocking(move || carry_out(&own, &row, &clones, &link)).await;
+        let review = match outcome.unwrap_or_else(|panic| Err(panic.into())) {
+            Ok(Some(review)) => review,
+            Ok(None) => continue,
+            // The run stays where it is, and resumes when the database is back.
+            Err(_) if sessions.check_health().await.is_err() => continue,
+            Err(error) => {
+                Review { title: job.row.subject.clone(), errors: vec![format!("{error:#}")], ..Review::default() }
+            }
+        };
+        let text = json!(review).to_string();
+        let ended = sessions.store().update_review(job.row.id, state_of(&review), None, None, Some(&text)).await;
+        ended.inspect_err(|error| tracing::warn!(%error, "a review will be resumed")).ok();
+        sessions.tell(News::Reviewed);
+    }
+}
+
+/// `None` if a newer push has superseded it.
+fn carry_out(sessions: &Sessions, row: &ReviewRow, clones: &Path, link: &str) -> anyhow::Result<Option<Review>> {
+    anyhow::ensure!(row.attempts <= MAX_ATTEMPTS, "it was interrupted {MAX_ATTEMPTS} times, and has been set aside");
+    let (request, settings) = (serde_json::from_str::<Request>(&row.request)?, Settings::read(setting)?);
+    let forge = Forge::read(request.forge, setting).context("this server has no settings for the forge")?;
+    let (change, thread) = (forge.fetch(&request, clones)?, forge.thread(&request));
+    let (mut inputs, key) = (Inputs { comments: thread.comments()?, ..Inputs::default() }, change.checkout.identity());
+    let host = Stored { sessions, id: row.id, repository: sessions.wait(sessions.repository_id(key.clone()))? };
+    sessions
+        .wait(Context::of(sessions, Wanted { repository: key, paths: change.paths(), named: Vec::new() }))?
+        .add_to(&mut inputs);
+    let mut state: State = row.checkpoint.as_deref().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+    state.review.title = request.title.clone();
+    let Some(mut review) = sightline_review::run(&change, &settings, &inputs, &host, state) else { return Ok(None) };
+    if let Err(error) = thread.publish(&review, link) {
+        review.errors.push(format!("the comments were not posted: {error:#}"));
+        review.status = Status::Incomplete;
+    }
+    sessions.wait(keep_as_session(sessions, row.id, &host.repository, &review))?;
+    Ok(Some(review))
+}
