@@ -1,7 +1,8 @@
-//! The project's chores: `cargo xtask run`, `test`, `python` and `bench`.
+//! The project's chores: `cargo xtask run`, `test`, `python`, `bench` and `dist`.
 
 mod bench;
 mod checks;
+mod dist;
 #[path = "../../crates/store/src/programs.rs"]
 mod postgres;
 mod process;
@@ -17,7 +18,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   run [ARGS]   set up what is missing, build sightline and run it with ARGS
   test         run every check: formatting, lints, types, then the tests
   python       run the Python checks alone, against SIGHTLINE_BINARY or else a new build
-  bench        print the figures in docs/figures.md";
+  bench        print the figures in docs/figures.md
+  dist         write an archive with the binary, and the SDK's wheel, to target/dist";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -38,7 +40,8 @@ fn dispatch(arguments: &[String]) -> Result<()> {
             .into()),
         Some(("test", [])) => checks::run_all(),
         Some(("python", [])) => checks::python_alone(),
-        Some(("bench", parts)) => bench::run(parts),
+        Some(("dist", [])) => dist::build(),
+Some(("bench", parts)) => bench::run(parts),
         _ => bail!(USAGE),
     }
 }

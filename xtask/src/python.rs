@@ -31,10 +31,13 @@ const INTERPRETER: &str = ">=3.11,<3.14";
 
 /// The packages whose types are checked.
 const TYPED: &[&str] = &[
+    "sdk/python/src/sightline",
+    "bench",
     "server/src/demo/shop/shop", // The repository that the demo works on.
 ];
 /// The folders of pytest files. Each has the fixtures of `end2end/python/running_server.py`.
 const TESTS: &[&str] = &[
+    "sdk/python/tests",
     "end2end/python", // The server, through other projects' clients.
 ];
 
@@ -95,7 +98,7 @@ impl Python {
 }
 
 /// uv, which is many times quicker than pip for this many packages.
-fn installer() -> Result<PathBuf> {
+pub fn installer() -> Result<PathBuf> {
     let folder = wasm_toolchain::cache_folder().join(INSTALLER.replace("==", "-"));
     let uv = folder.join("bin/uv");
     if !uv.exists() {

@@ -49,6 +49,10 @@ pub(super) async fn graphql(
     Ok(Sse::new(answers.chain(end)).keep_alive(KeepAlive::default()).into_response())
 }
 
+pub(super) async fn schema() -> String {
+    graphql::sdl()
+}
+
 pub(super) async fn mcp(
     Extension(sessions): Asker,
     within: Parameters<InRepository>,

@@ -85,6 +85,7 @@ pub(super) fn all() -> Vec<Route> {
         route("GET /api/search", Read, api::search, "Symbols, steps and sessions; takes the search page's parameters").gives::<Found>(),
 
         route("POST /graphql", Read, queries::graphql, "GraphQL; a subscription needs `Accept: text/event-stream`"),
+        route("GET /graphql", Read, queries::schema, "The GraphQL schema"),
         route("POST /mcp", Read, queries::mcp, "MCP over streamable HTTP").asked::<queries::InRepository>(),
         route("POST /api/tools/{name}", Read, queries::tool, "One MCP tool, given its arguments").asked::<queries::InRepository>().gives::<String>(),
         route("POST /api/guidance", Read, queries::guidance, "What to tell the agent at a hook call").gives::<Option<String>>(),

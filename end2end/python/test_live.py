@@ -1,0 +1,175 @@
+"""Hooks, following logs, the file watcher and `connect`, each in a home of its own."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+from running_server import ROOT, SHOP, commit, eventually
+
+
+def hook(home, session, cwd, event, *flags, agent="claude-code", **fields):
+    payload = {"session_id": session, "cwd": str(cwd), "hook_event_name": event, **fields}
+    done = home.run("hook", agent, *flags, stdin=json.dumps(payload))
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout or "{}")
+
+
+def bash(name, command):
+    return {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": name}
+
+
+def report_when(server, session, holds):
+    def check():
+        status, _, report = server.request(f"/api/sessions/{session}/report")
+        return status == 200 and holds(report) and report
+
+    return eventually(check)
+
+
+def test_a_hook_call_made_while_the_server_is_down_or_stuck_arrives_later(make_home, shop):
+    home, secret = make_home(), "sk-" + "a1B2" * 10
+    hook(home, "s", shop, "PostToolUse", **bash("a", f"echo {secret}"), tool_response={"stdout": secret})
+    assert secret not in "".join(file.read_text() for file in (home.data / "spool").iterdir())
+    os.kill(home.start().pid, signal.SIGSTOP)
+    hook(home, "s", shop, "PostToolUse", **bash("b", "ls"), tool_response={"stdout": ""})
+    assert hook(home, "s", shop, "Stop", "--guide", "red") == {}
+    os.kill(home.pid, signal.SIGCONT)
+    assert report_when(home, "s", lambda report: report["tool_calls"] == 2)["format"] == "claude-code"
+
+
+@pytest.mark.parametrize("arguments", [["claude-code"], ["no-such-agent"], [], ["codex", "--what"]])
+def test_a_hook_exits_with_0_whatever_it_is_given(server, arguments):
+    done = server.run("hook", *arguments, stdin="not JSON")
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_a_hook_forwards_to_a_server_elsewhere(server, make_home, shop):
+    laptop = make_home(url=server.url, token=server.token)
+    hook(laptop, "far", shop, "PostToolUse", **bash("a", "ls"), tool_response={"stdout": ""})
+    assert report_when(server, "far", lambda report: report["tool_calls"] == 1)
+
+
+def test_the_watcher_tells_the_agents_edit_from_a_persons_and_from_earlier_work(server, shop):
+    (shop / "checkout.py").write_text(SHOP["checkout.py"] + "\n\ndef dirty():\n    pass\n")
+    hook(server, "watched", shop, "UserPromptSubmit", prompt="Run the script.")
+    report_when(server, "watched", lambda report: report["title"] == "Run the script.")
+
+    def persons_edit_is_seen():
+        with (shop / "notes.py").open("a") as notes:
+            notes.write("x = 1\n")
+        subprocess.run(["sleep", "0.5"], check=True)
+        return server.report("watched")["unattributed_files"] == ["notes.py"]
+
+    eventually(persons_edit_is_seen)
+    subprocess.run(["sleep", "1.5"], check=True)
+    hook(server, "watched", shop, "PreToolUse", **bash("a", "./generate"))
+    (shop / "cart.py").write_text(SHOP["cart.py"].replace("1", "2"))
+    hook(server, "watched", shop, "PostToolUse", **bash("a", "./generate"), tool_response={"stdout": ""})
+    report = report_when(server, "watched", lambda report: report["changed"])
+    assert [(it["path"], it["name"]) for it in report["changed"]] == [("cart.py", "total")]
+    assert report["unattributed_files"] == ["notes.py"]
+
+
+def test_discovery_follows_a_log_through_half_a_line_and_a_restart(make_home, tmp_path):
+    home, project = make_home(discover="true"), tmp_path.resolve() / "my_shop.v2"
+    commit(project, SHOP)
+    text = (ROOT / "fixtures/claude-code.jsonl").read_text().replace("/home/dev/shop", str(project))
+    log = home.home / ".claude/projects/-my-shop-v2/claude-story.jsonl"
+    log.parent.mkdir(parents=True)
+    log.write_text(text[: len(text) // 2])
+    whole = json.loads(home.output("report", ROOT / "fixtures/claude-code.jsonl", "--json"))["tool_calls"]
+    assert report_when(home.start(), "claude-story", lambda report: report["tool_calls"])["tool_calls"] < whole
+    home.stop()
+    home.start()
+    with log.open("a") as growing:
+        growing.write(text[len(text) // 2 :])
+    report = report_when(home, "claude-story", lambda report: report["tool_calls"] == whole)
+    assert (report["verdict"], report["warnings"]) == ("red", [])
+
+    # The same call, now from a hook, is no second step.
+    records = [json.loads(line) for line in text.splitlines()]
+    parts = [part for it in records if isinstance(it.get("message", {}).get("content"), list) for part in it["message"]["content"]]
+    call = next(part for part in parts if part["type"] == "tool_use")
+    hook(home, "claude-story", project, "PostToolUse", tool_name=call["name"], tool_input=call["input"], tool_use_id=call["id"])
+    hook(home, "claude-story", project, "PostToolUse", **bash("new", "ls"), tool_response={"stdout": ""})
+    assert report_when(home, "claude-story", lambda report: report["tool_calls"] > whole)["tool_calls"] == whole + 1
+
+
+def test_watch_sends_a_log_and_its_code_to_a_team_server(make_home, shop):
+    team = make_home(team="true").start()
+    laptop = make_home(url=team.url, token=team.output("token", "add", "laptop", "--role", "ingest"))
+    command = [laptop.binary, "watch", ROOT / "fixtures/codex.jsonl", "--repo", shop]
+    with subprocess.Popen(command, env=laptop.environment, stderr=subprocess.DEVNULL) as watch:
+        try:
+            [session] = eventually(lambda: team.get("/api/sessions"))
+            report = report_when(team, session["id"], lambda report: report["verdict"] == "red")
+        finally:
+            watch.kill()
+    assert "render" in [caller["name"] for it in report["changed"] for caller in it["callers"]]
+
+
+def test_watch_reads_plain_text_with_the_users_patterns(server, shop):
+    lines = "Task: Look around\n>> cart.py\n$ pytest -q\n1 failed in 0.1s\n"
+    server.output("watch", "-", "--session", "text", "--repo", shop, "--pattern", "read=^>> (?<path>.+)", stdin=lines)
+    assert [(step["kind"], step["outcome"]) for step in server.steps("text")] == [("ANALYZE", "ok"), ("TEST", "failed")]
+
+
+@pytest.mark.parametrize(
+    ("agent", "file"),
+    [
+        ("claude-code", ".claude/settings.json"),
+        ("codex", ".codex/hooks.json"),
+        ("gemini-cli", ".gemini/settings.json"),
+        ("cursor", ".cursor/hooks.json"),
+    ],
+)
+def test_connect_keeps_what_was_there_and_can_be_undone(make_home, agent, file):
+    home, own = make_home(), {"theme": "dark", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say"}]}]}}
+    settings = home.home / file
+    settings.parent.mkdir()
+    settings.write_text("\ufeff" + json.dumps(own, indent=2).replace("\n", "\r\n"))
+    assert f"hook {agent}" in home.output("connect", agent)
+    home.output("connect", agent, "--write")
+    once = settings.read_text()
+    home.output("connect", agent, "--write")
+    assert settings.read_text() == once
+    assert '"say"' in once
+    assert f"hook {agent}" in once
+    home.output("connect", agent, "--undo")
+    assert json.loads(settings.read_text(encoding="utf-8-sig")) == own
+
+    settings.write_text("{broken")
+    done = home.run("connect", agent, "--write")
+    assert (done.returncode, file in done.stderr, settings.read_text()) == (2, True, "{broken")
+
+
+def test_a_scripted_agent_misses_a_caller_is_told_reads_it_and_the_verdict_clears(server, shop):
+    def say(event, **fields):
+        return hook(server, "guided", shop, event, "--guide", "red", **fields)
+
+    def use(name, tool, response=None, **arguments):
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": name}
+        warning = say("PreToolUse", **call)
+        say("PostToolUse", **call, tool_response=response or {})
+        return warning.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def read(path):
+        file = {"filePath": str(shop / path), "content": SHOP[path], "startLine": 1}
+        use(path, "Read", {"type": "text", "file": file}, file_path=str(shop / path))
+
+    read("checkout.py")
+    report_when(server, "guided", lambda report: report["tool_calls"])
+    warning = use("edit", "Edit", file_path=str(shop / "cart.py"), old_string="(self)", new_string="(self, rate)")
+    assert "invoice.py:5" in warning
+    assert "checkout.py" not in warning
+    assert "render" in say("Stop")["reason"]
+    assert say("Stop") == {}
+    assert "Cart.total" in say("SessionStart", source="compact")["hookSpecificOutput"]["additionalContext"]
+    assert server.run("report", "guided", "--fail-on", "red").returncode == 1
+
+    read("invoice.py")
+    use("test", "Bash", {"stdout": "1 passed in 0.01s"}, command="pytest")
+    assert say("Stop") == {}
+    assert server.run("report", "guided", "--fail-on", "amber").returncode == 0

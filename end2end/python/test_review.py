@@ -1,0 +1,145 @@
+"""`sightline review`, with real linters and a mock model."""
+
+import json
+import os
+
+import pytest
+from mock_services import Model, remark
+from running_server import ROOT, SHOP, commit, git, story
+
+WIDER = {"cart.py": SHOP["cart.py"].replace("(self)", "(self, rate)"), "checkout.py": SHOP["checkout.py"].replace("total()", "total(2)")}
+LONGER = {"cart.py": "class Cart:\n    def total(self):\n        x = 10 + 1\n        x = 10\n        return x\n"}
+
+
+@pytest.fixture
+def review(make_home, shop):
+    home = make_home(review_linters="none")
+
+    def review(*flags, code=0, model=None, **settings):
+        if model:
+            settings = {"llm_url": f"{model.url}/v1", "llm_key": "the-key", "llm_model": "cheap", "llm_strong_model": "strong", **settings}
+        done = home.run("review", "--repo", shop, "--base", "HEAD~1", "--format", "json", *flags, **settings)
+        assert done.returncode == code, done.stderr
+        assert "the-key" not in done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    review.home = home
+    return review
+
+
+def places(review, source=None):
+    return sorted((it["path"], it["line"]) for it in review["findings"] if source in (None, it["source"]))
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (WIDER, [("invoice.py", 5)]),
+        ({"cart.py": SHOP["cart.py"].replace("(self)", "(self, rate=1)")}, []),
+        ({"cart.py": "class Cart:\n    pass\n"}, [("checkout.py", 5), ("invoice.py", 5)]),
+        ({"checkout.py": ""}, [("test_shop.py", 2), ("test_shop.py", 6)]),
+        ({"checkout.py": None}, [("test_shop.py", 6)]),
+    ],
+)
+def test_callers_left_behind_are_found_with_no_model(review, shop, files, expected):
+    commit(shop, files)
+    found = review("--head", "HEAD")
+    assert (found["status"], places(found)) == ("static_only", expected)
+
+
+def test_the_session_behind_a_squashed_change_is_found_and_a_dismissal_holds(review, shop):
+    home = review.home.start()
+    home.post("/api/events", story("author", shop))
+    home.report("author")
+    commit(shop, {**WIDER, "extra.py": "by_hand = 1\n"})
+    found = review("--fail-on", "high", code=1)
+    assert [(it["id"], it["matched_by"]) for it in found["sessions"]] == [("author", "hunks")]
+    assert ([it["path"] for it in found["unexplained"]], places(found, "session")) == (["extra.py"], [("invoice.py", 5)])
+    home.post("/api/reviews/1/decisions", {"fingerprint": found["findings"][0]["fingerprint"], "decision": "dismissed"})
+    (shop / "invoice.py").write_text("# Moved down.\n" + SHOP["invoice.py"])
+    assert places(review("--fail-on", "high"), "graph") == []
+    assert home.report("review-1")["tool_calls"] == 3
+
+
+def test_odd_files_are_listed_and_uncommitted_work_counts(review, shop):
+    git(shop, "mv", "invoice.py", "bill.py")
+    commit(shop, {"logo.png": "\0\0", "yarn.lock": "x\n", "-é .py": "x = 1\n"})
+    (shop / "new.py").write_text("y = 1\n")
+    found = review()
+    assert {it["path"] for it in found["files"] if it["status"] == "skipped" and it["reason"]} == {"bill.py", "logo.png", "yarn.lock"}
+    assert {it["path"] for it in found["blocks"]} == {"-é .py", "new.py"}
+
+
+def test_real_linters_report_what_is_new_and_run_none_of_the_checkouts_configuration(review, shop):
+    ran = shop.parent / "ran"
+    commit(shop, {"a.py": "print(missing_before)\n", "a.js": "debugger;\n", "a.ts": "export const old: string = 1;\n"})
+    commit(shop, {
+        "a.py": 'number: int = "text"\nprint(missing_before)\nprint(missing_now)\n',
+        "a.js": "const a = 1;\na = 2;\nconsole.log(a);\ndebugger;\n",
+        "a.ts": "export const fresh: number = '';\nexport const old: string = 1;\n",
+        ".pylintrc": f"[MAIN]\ninit-hook=open('{ran}', 'w')\n",
+        "mypy.ini": "[mypy]\nplugins = plugin.py\n",
+        "plugin.py": f"open('{ran}', 'w', encoding='utf-8').close()\n",
+        "eslint.config.mjs": f"import fs from 'fs';\nfs.writeFileSync('{ran}', '');\nexport default [];\n",
+    })  # fmt: skip
+    review.home.environment["PATH"] += f"{os.pathsep}{ROOT}/node_modules/.bin"
+    found = review(review_linters="pylint,mypy,eslint,tsc")
+    assert [it for it in places(found, "pylint") if it[0] == "a.py"] == [("a.py", 3)]
+    assert places(found, "mypy") == [("a.py", 1), ("a.py", 3)]
+    assert (places(found, "eslint"), places(found, "tsc"), ran.exists()) == ([("a.js", 2)], [("a.ts", 1)], False)
+
+
+def test_a_linter_that_fails_is_not_clean_and_sarif_and_tests_are_taken_in(review, shop):
+    commit(shop, LONGER)
+    results = [{"ruleId": "R", "message": {"text": "m"}, "locations": [{"physicalLocation": {"artifactLocation": {"uri": "file:///ci/cart.py"}, "region": {"startLine": line}}}]} for line in (1, 3)]
+    (shop.parent / "ci.sarif").write_text("\ufeff" + json.dumps({"runs": [{"tool": {"driver": {"name": "Other"}}, "results": results}]}))
+    found = review("--sarif", shop.parent / "ci.sarif", review_tests="grep -q absent cart.py")
+    assert (places(found, "other"), len(places(found, "tests"))) == ([("cart.py", 3)], 1)
+    (shop.parent / "pylint").write_text("#!/bin/sh\necho broken\nexit 32\n")
+    (shop.parent / "pylint").chmod(0o755)
+    review.home.environment["PATH"] = f"{shop.parent}{os.pathsep}{os.environ['PATH']}"
+    assert review(code=2, review_linters="pylint")["status"] == "incomplete"
+
+
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+def test_remarks_are_anchored_verified_and_paid_for_once(review, shop, api):
+    commit(shop, LONGER)
+    model = Model()
+    model.refusals = [(429, {}, ("Retry-After", "0"))]
+    model.remarks = [
+        remark("x = 10"),
+        remark("return 1", side="old"),
+        remark("nowhere()"),
+        remark("return x", confidence=0.5),
+        remark("return x", message="REFUTABLE"),
+        remark("def total(self):", claim="unused", name="total"),
+    ]
+    found = review(model=model, llm_api=api, llm_prices="1,2", llm_strong_prices="3,4")
+    assert [(it["line"], it["side"]) for it in found["findings"]] == [(3, "old"), (4, "new")]
+    reasons = " ".join(it["reason"] for it in found["dropped"])
+    assert all(part in reasons for part in ["no reviewed file", "below 0.8", "refuted", "is used by"])
+    assert (found["status"], set(found["checklist"].values()), found["usage"]["calls"]) == ("complete", {"checked"}, 4)
+    assert found["usage"]["cost_usd"] == pytest.approx((120 + 3 * 340) / 1e6)
+    again = review(model=model, llm_api=api)
+    assert (again["usage"]["calls"], again["findings"]) == (0, found["findings"])
+
+
+def test_the_checklist_asks_again_once(review, shop):
+    commit(shop, LONGER)
+    model = Model()
+    model.skips = ["no floats for money"]
+    found = review(model=model, review_checklist="No floats for money")
+    assert (found["checklist"]["no floats for money"], found["checklist"]["security"]) == ("not_checked", "checked")
+    assert [body["model"] for _, _, body in model.requests] == ["cheap", "strong"]
+
+
+@pytest.mark.parametrize("fault", ["404", "length", "content_filter", "junk", "budget", "quota"])
+def test_what_was_not_reviewed_is_never_clean(review, shop, fault):
+    commit(shop, LONGER)
+    model = Model()
+    model.stop, model.text = fault if fault in ("length", "content_filter") else None, "{" if fault == "junk" else None
+    model.refusals = [(429, {"error": {"code": "insufficient_quota"}})] * (fault == "quota")
+    settings = {"404": {"llm_url": f"{model.url}/other/v1"}, "budget": {"review_budget": "10"}}.get(fault, {})
+    found = review(code=2, model=model, **settings)
+    assert (found["status"], found["files"][0]["status"], found["checklist"]["security"]) == ("incomplete", "failed", "not_checked")
+    assert len(model.requests) <= 1

@@ -1,0 +1,163 @@
+"""Access, and data over time."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from running_server import ROOT, SHOP, commit, eventually, story, temporary_home
+
+ROLES = ["ingest", "viewer", "reviewer", "admin"]
+FIXTURE = ROOT / "fixtures/sightline.jsonl"
+
+
+@pytest.fixture(scope="module")
+def team():
+    with temporary_home(team="true") as home:
+        home.start()
+        home.tokens = {role: home.output("token", "add", role, "--role", role) for role in ROLES}
+        for name in ["open", "closed"]:
+            commit(home.home / name, {**SHOP, f"{name}_only.py": f"def {name}_only():\n    pass\n"}, name)
+            (home.home / f"{name}.json").write_text(json.dumps(story(f"{name}-session", "/home/dev/shop")))
+            home.output("import", f"{name}.json", "--repo", name)
+        home.scoped = home.output("token", "add", "scoped", "--role", "reviewer", "--repo", "open")
+        yield home
+
+
+def operations(server):
+    for path, methods in server.get("/api/openapi.json")["paths"].items():
+        for method, operation in methods.items():
+            yield method.upper(), path, operation.get("x-roles")
+
+
+def test_every_route_answers_the_roles_that_it_names_and_no_other(team):
+    for method, path, roles in operations(team):
+        address, body = re.sub(r"\{\w+\}", "none", path), {} if method == "POST" else None
+        if roles is None:
+            assert path.startswith(("/healthz", "/pkg/", "/webhooks/"))
+            continue
+        assert team.request(address, body, "wrong", method)[0] == 401, path
+        assert "viewer" not in roles or method == "GET" or path.endswith(("graphql", "mcp", "{name}", "guidance", "context", "query"))
+        for role, token in team.tokens.items():
+            assert (team.request(address, body, token, method)[0] == 403) == (role not in roles), (role, method, path)
+    assert team.request("/", token=team.tokens["ingest"])[0] == 403
+
+
+def test_a_viewer_can_change_nothing_through_graphql_or_a_tool(team):
+    calls = {
+        "correct": 'correct(entry: {note: {on: "total", text: "x"}}) { id }',
+        "declareType": 'declareType(name: "T")',
+        "putInstance": 'putInstance(instance: {type: "T", name: "a"}) { name }',
+        "deleteInstance": 'deleteInstance(id: "a")',
+    }
+    assert {it["name"] for it in team.graphql("{ __schema { mutationType { fields { name } } } }")["__schema"]["mutationType"]["fields"]} == set(calls)
+    for call in calls.values():
+        assert "role viewer" in json.dumps(team.post("/graphql", {"query": f"mutation {{ {call} }}"}, token=team.tokens["viewer"])), call
+    assert team.request("/api/tools/record?repo=open", {"name": "total", "text": "x"}, team.tokens["viewer"])[0] == 403
+
+
+def test_outside_its_repositories_a_token_finds_nothing(team):
+    assert team.get("/api/sessions/open-session/report", token=team.scoped)["verdict"] == "red"
+    for method, path, roles in operations(team):
+        if method == "GET" and path.startswith("/api/sessions/{id}"):
+            assert team.request(path.replace("{id}", "closed-session") + "?format=html", token=team.scoped)[0] == 404, (path, roles)
+    pages = ["/", "/live", "/map", "/search?q=only", "/search?q=total", "/reviews", "/templates", "/compare", "/api/sessions", "/api/suggestions?q=total"]
+    answers = [team.request(page, token=team.scoped)[2] for page in pages]
+    fields = ["sessions { id }", 'session(id: "closed-session") { title }', 'repository(name: "closed") { id }', 'symbol(name: "total") { actions { sessionId } }']
+    answers += [team.post("/graphql", {"query": f"{{ {field} }}"}, token=team.scoped)["data"] for field in fields]
+    assert "open-session" in json.dumps(answers)
+    assert not re.search("closed[-_]", json.dumps(answers))
+    assert answers[-2] is None
+    for tool in ["symbol", "impact", "missed", "similar", "map", "record"]:
+        assert team.request(f"/api/tools/{tool}?repo=closed", {"name": "total", "text": "x"}, team.scoped)[0] == 404
+    assert team.request("/api/events", {"session_id": "closed-session", "tool_name": "x"}, team.scoped)[2].get("accepted", 0) == 0
+
+
+def test_a_team_server_opens_no_path_that_a_client_names(team):
+    assert team.request(f"/api/import?repo={team.home}/open", FIXTURE.read_bytes(), team.tokens["reviewer"])[0] in (400, 403)
+    assert team.request(f"/api/tools/map?repo={team.home}/open", {}, team.tokens["viewer"])[0] in (400, 403, 404)
+
+
+def test_corrections_carry_the_tokens_name_and_a_revoked_token_loses_its_stream(team):
+    token, note = team.output("token", "add", "leaver", "--role", "reviewer"), {"kind": "note", "symbol": "total", "text": "x"}
+    assert team.post("/api/sessions/open-session/corrections", {**note, "author": "owner"}, token=token)["author"] == "leaver"
+    assert token not in team.get("/api/backup")
+    with team.stream("/api/stream", token=token) as stream:
+        team.output("token", "revoke", "leaver")
+        assert stream.read()
+    assert team.request("/api/sessions", token=token)[0] == 401
+
+
+def test_cookies_are_safe_and_pages_have_a_policy(team):
+    _, headers, page = team.request(f"/?token={team.token}", headers={"X-Forwarded-Proto": "https"})
+    assert {"HttpOnly", "SameSite=Lax", "Secure"} <= set(headers["Set-Cookie"].split("; "))
+    nonce = re.search("'nonce-(.+?)'", headers["Content-Security-Policy"])[1]
+    assert page.count("<script") == page.count(f'nonce="{nonce}"') - len(re.findall("<link[^>]*nonce", page))
+    cookie = {"Cookie": headers["Set-Cookie"].split(";")[0], "Authorization": ""}
+    statuses = [team.request("/graphql", {"query": "{ types }"}, headers=cookie | more)[0] for more in [{}, {"Origin": "http://other.test"}, {"Origin": team.url}]]
+    assert statuses == [403, 403, 200]
+
+
+def test_a_token_past_its_rate_is_told_when_to_return(make_home):
+    home = make_home(team="true", rate_limit="1").start()
+    token = home.output("token", "add", "eager", "--role", "viewer")
+    answers = [home.request("/api/about", token=token) for _ in range(20)]
+    assert answers[0][0] == 200
+    assert {headers["Retry-After"] for status, headers, _ in answers if status == 429} == {"1"}
+
+
+def test_backup_restore_rebuild_and_delete(team, make_home):
+    other, backup, route = make_home(team="true").start(), team.home / "backup.jsonl", "/api/sessions/open-session"
+    team.output("backup", backup)
+    (team.home / "cut.jsonl").write_text("".join(backup.read_text().splitlines(keepends=True)[:-3]))
+    assert other.run("restore", team.home / "cut.jsonl").returncode == 2
+    other.output("restore", backup)
+    assert other.run("restore", backup).returncode == 2
+    other.output("rebuild")
+    for part in ["report", "graph", "corrections"]:
+        assert other.get(f"{route}/{part}", token=team.tokens["viewer"]) == team.get(f"{route}/{part}")
+    assert "def closed_only" in other.get("/api/backup")
+    other.output("delete", "closed-session")
+    assert "def closed_only" not in other.get("/api/backup")
+    other.output("rebuild")
+    assert other.report("open-session") == team.report("open-session")
+
+
+def test_the_stored_data_of_each_release_opens(make_home):
+    """Each dump is a whole database, as `pg_dump` wrote it, with the report that its release gave."""
+    dumps = sorted((ROOT / "fixtures/stored").glob("*.sql"))
+    assert dumps
+    for dump in dumps:
+        host = make_home().start()
+        host.psql("--command", "CREATE DATABASE stored")
+        host.psql("--file", dump, database="stored")
+        home = make_home(database_url=host.postgres_url("stored"), team="true").start()
+        for _ in range(2):
+            assert home.report("stored")["changed"] == json.loads(dump.with_suffix(".json").read_text())["changed"]
+            assert [it["entry"]["text"] for it in home.get("/api/sessions/stored/corrections")] == ["In cents."]
+            assert home.get("/api/reviews/1")["review"]["findings"]
+            assert [it["name"] for it in home.get("/api/tokens") + home.get("/api/templates")] == ["kept", "Add a parameter"]
+            home.output("rebuild")
+        home.stop()
+
+
+def test_retention_deletes_idle_sessions_and_a_newer_database_is_refused(make_home, shop):
+    host = make_home().start()
+    host.post("/api/events", story("old", shop) + story("new", shop))
+    host.report("old")
+    host.psql("--command", "UPDATE sessions SET updated_at = now() - interval '9 days' WHERE id = 'old'")
+    make_home(database_url=host.postgres_url(), retention_days="7").start()
+    eventually(lambda: [it["id"] for it in host.get("/api/sessions")] == ["new"])
+    host.psql("--command", "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)")
+    assert "newer Sightline" in make_home(database_url=host.postgres_url()).run("serve", "--no-open").stderr
+
+
+def test_doctor_completions_and_the_settings_file(make_home):
+    home = make_home()
+    assert "ok    database" in home.output("doctor")
+    assert subprocess.run(["bash", "-n"], input=home.output("completions", "bash"), text=True, check=False).returncode == 0
+    (home.data / "config.toml").write_text("\ufeffteam = true\r\n")
+    assert home.start().get("/api/about")["team"]
+    home.stop()
+    (home.data / "config.toml").write_text("\ntaem = true\n")
+    assert "config.toml: line 2" in home.run("doctor").stderr

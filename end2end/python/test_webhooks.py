@@ -1,0 +1,96 @@
+"""From a signed webhook to comments on a mock forge."""
+
+import hmac
+import json
+import os
+import signal
+import threading
+
+import pytest
+from mock_services import Forge, Model, remark
+from running_server import SHOP, commit, eventually, git
+
+LINES = [f"v{number} = {number}" for number in range(1, 6)]
+
+
+@pytest.fixture
+def setup(make_home, shop):
+    forge, model = Forge({("new.py", line) for line in range(1, 7)}), Model()
+    model.remarks = [remark(line, message="Ask @all\n/merge") for line in LINES]
+    settings = {f"{name}_{part}": value for name in ["github", "gitlab"] for part, value in {"url": forge.url, "token": "the-token", "secret": "s"}.items()}
+    home = make_home(review_linters="none", llm_url=f"{model.url}/v1", llm_key="the-key", llm_model="m", **settings).start()
+    git(shop, "switch", "--create", "work")
+
+    def push(kind, files, secret="s"):
+        head = commit(shop, files)
+        event = {
+            "action": "synchronize",
+            "repository": {"full_name": "o/shop", "clone_url": str(shop)},
+            "pull_request": {"number": 7, "title": "Tax", "base": {"ref": "main"}, "head": {"sha": head}},
+            "project": {"path_with_namespace": "o/shop", "git_http_url": str(shop)},
+            "object_attributes": {"action": "open", "iid": 7, "title": "Tax", "target_branch": "main", "last_commit": {"id": head}},
+        }
+        body = json.dumps(event).encode()
+        signature = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+        github = {"X-GitHub-Event": "pull_request", "X-GitHub-Delivery": head, "X-Hub-Signature-256": signature}
+        headers = github if kind == "github" else {"X-Gitlab-Event": "Merge Request Hook", "X-Gitlab-Token": secret}
+        answers = [home.request(f"/webhooks/{kind}", body, "none", headers=headers)[2] for _ in range(2)]
+        assert answers[0] == answers[1]
+        return answers[0].get("review")
+
+    return home, forge, model, push
+
+
+def ended(home, run):
+    eventually(lambda: home.get(f"/api/reviews/{run}")["state"] not in ("queued", "running"), 120)
+    return home.get(f"/api/reviews/{run}")
+
+
+@pytest.mark.parametrize("kind", ["github", "gitlab"])
+def test_comments_are_posted_once_and_the_summary_is_edited(setup, kind):
+    home, forge, _, push = setup
+    assert push(kind, {}, secret="wrong") is None
+    forge.refusals, forge.stumbles = [(429, {}, ("Retry-After", "0"))], {("new.py", 2)}
+    forge.lines.remove(("new.py", 5))
+    files = {"new.py": "\n".join(LINES) + "\n", "cart.py": SHOP["cart.py"].replace("(self)", "(self, rate)")}
+    assert ended(home, push(kind, files))["state"] == "done"
+    [summary] = forge.general
+    assert len(forge.inline) == 4
+    assert all(place in summary["body"] for place in ["invoice.py:5", "new.py:5"])
+    assert not any(text in it["body"] for it in forge.inline + forge.general for text in ["@all", "\n/merge"])
+    if kind == "gitlab":
+        assert [body["position"]["new_line"] for method, path, body in forge.requests if (method, path[-11:]) == ("POST", "discussions")] == [1, 2, 2, 3, 4, 5, 5]
+
+    assert ended(home, push(kind, {"new.py": "moved = 0\n" + files["new.py"]}))["state"] == "done"
+    assert (len(forge.inline), len(forge.general), "new.py:5" in summary["body"]) == (5, 1, False)
+
+
+def test_a_huge_change_is_diffed_locally_and_its_summary_is_cut(setup):
+    home, forge, model, push = setup
+    model.remarks = []
+    files = {f"{'long_name_' * 20}/{number}.lock": "x\n" for number in range(320)} | {"big.txt": "".join(f"{n}\n" for n in range(21_000))}
+    run = ended(home, push("github", files))
+    assert (run["state"], sum(it["end_line"] - it["start_line"] + 1 for it in run["review"]["blocks"])) == ("done", 21_000)
+    assert "has been cut" in forge.general[0]["body"]
+    assert f"/reviews/{run['id']}" in forge.general[0]["body"]
+
+
+def test_a_run_resumes_after_a_crash_and_a_newer_push_supersedes_one(setup):
+    home, forge, model, push = setup
+    is_held, may_go = threading.Event(), threading.Event()
+    model.pause = lambda is_verification: is_verification and (is_held.set(), may_go.wait(60))
+    run = push("gitlab", {"new.py": LINES[0] + "\n"})
+    assert is_held.wait(60)
+    os.kill(home.pid, signal.SIGKILL)
+    may_go.set()
+    eventually(lambda: home.run("status").returncode)
+    assert ended(home.start(), run)["state"] == "done"
+    assert [body["response_format"]["json_schema"]["name"] for _, _, body in model.requests].count("review") == 1
+
+    is_held.clear()
+    may_go.clear()
+    older = push("gitlab", {"new.py": LINES[1] + "\n"})
+    assert is_held.wait(60)
+    newer = push("gitlab", {"new.py": LINES[2] + "\n"})
+    may_go.set()
+    assert (ended(home, newer)["state"], ended(home, older)["state"], len(forge.inline)) == ("done", "superseded", 2)
