@@ -18,7 +18,7 @@ KILLS = int(os.environ.get("SIGHTLINE_TEST_KILLS", "6"))
 
 # No test reaches the network or the developer's own server. The frameworks read these when they are imported.
 for name in [name for name in os.environ if name.startswith(("SIGHTLINE_", "OTEL_", "LANGCHAIN_", "LANGSMITH_"))]:
-    if name != "SIGHTLINE_BINARY":
+    if not name.startswith(("SIGHTLINE_BINARY", "SIGHTLINE_TEST_", "SIGHTLINE_BENCH_")):
         del os.environ[name]
 os.environ.update(
     CREWAI_DISABLE_TELEMETRY="true",

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 from running_server import ROOT, SHOP, commit, eventually
@@ -54,16 +55,17 @@ def test_a_hook_forwards_to_a_server_elsewhere(server, make_home, shop):
 def test_the_watcher_tells_the_agents_edit_from_a_persons_and_from_earlier_work(server, shop):
     (shop / "checkout.py").write_text(SHOP["checkout.py"] + "\n\ndef dirty():\n    pass\n")
     hook(server, "watched", shop, "UserPromptSubmit", prompt="Run the script.")
-    report_when(server, "watched", lambda report: report["title"] == "Run the script.")
+    hook(server, "watched", shop, "PostToolUse", **bash("look", "ls"), tool_response={"stdout": ""})
+    report_when(server, "watched", lambda report: report["tool_calls"])
 
     def persons_edit_is_seen():
         with (shop / "notes.py").open("a") as notes:
             notes.write("x = 1\n")
-        subprocess.run(["sleep", "0.5"], check=True)
+        time.sleep(0.5)
         return server.report("watched")["unattributed_files"] == ["notes.py"]
 
     eventually(persons_edit_is_seen)
-    subprocess.run(["sleep", "1.5"], check=True)
+    time.sleep(1.5)
     hook(server, "watched", shop, "PreToolUse", **bash("a", "./generate"))
     (shop / "cart.py").write_text(SHOP["cart.py"].replace("1", "2"))
     hook(server, "watched", shop, "PostToolUse", **bash("a", "./generate"), tool_response={"stdout": ""})

@@ -70,7 +70,8 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
     assert answers[-2] is None
     for tool in ["symbol", "impact", "missed", "similar", "map", "record"]:
         assert team.request(f"/api/tools/{tool}?repo=closed", {"name": "total", "text": "x"}, team.scoped)[0] == 404
-    assert team.request("/api/events", {"session_id": "closed-session", "tool_name": "x"}, team.scoped)[2].get("accepted", 0) == 0
+    team.request("/api/events", {"session_id": "closed-session", "tool_name": "x"}, team.scoped)
+    assert team.report("closed-session")["tool_calls"] == 5
 
 
 def test_a_team_server_opens_no_path_that_a_client_names(team):
@@ -145,7 +146,7 @@ def test_retention_deletes_idle_sessions_and_a_newer_database_is_refused(make_ho
     host = make_home().start()
     host.post("/api/events", story("old", shop) + story("new", shop))
     host.report("old")
-    host.psql("--command", "UPDATE sessions SET updated_at = now() - interval '9 days' WHERE id = 'old'")
+    host.psql("--command", "UPDATE sessions SET changed_at = now() - interval '9 days' WHERE id = 'old'")
     make_home(database_url=host.postgres_url(), retention_days="7").start()
     eventually(lambda: [it["id"] for it in host.get("/api/sessions")] == ["new"])
     host.psql("--command", "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)")

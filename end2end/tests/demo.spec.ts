@@ -4,6 +4,7 @@ import { drawnAs, drawnNodes, open, test } from "./server.ts";
 test("the demo plays live and shows the callers that the agent missed", async ({ page, sightline, browser }) => {
   await sightline.start("demo");
   await open(page, sightline.link.href);
+  await page.getByRole("link", { name: "Scripted demo" }).click();
   const details = page.getByRole("complementary", { name: "Details" });
   await expect(page).not.toHaveURL(/token/);
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Scripted demo");
@@ -44,7 +45,7 @@ test("the demo plays live and shows the callers that the agent missed", async ({
 
   await test.step("the verdict and timeline need no script", async () => {
     const plain = await (await browser.newContext({ javaScriptEnabled: false })).newPage();
-    await plain.goto(sightline.link.href);
+    await plain.goto(sightline.url(new URL(page.url()).pathname));
     await expect(plain.locator(".headlines .verdict")).toContainText("Red");
     await expect(plain.locator(".step")).toHaveCount(14);
   });

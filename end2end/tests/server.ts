@@ -1,10 +1,15 @@
 // Each test gets the real binary, with its own Postgres, and fails on any error in the browser's console.
 import { expect, test as base, type Page } from "@playwright/test";
+import { AxeBuilder } from "@axe-core/playwright";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+
+export function fixture(name: string) {
+  return readFileSync(join(import.meta.dirname, "../../fixtures", name), "utf8");
+}
 
 export class Sightline {
   readonly home = mkdtempSync(join(tmpdir(), "sightline-"));
@@ -12,25 +17,42 @@ export class Sightline {
   private readonly env = { PATH: process.env.PATH, HOME: this.home, SIGHTLINE_DATA_DIR: join(this.home, "data") };
   link = new URL("http://127.0.0.1:0");
 
-  async start(command: "serve" | "demo") {
+  async start(command: "serve" | "demo", ...flags: string[]) {
     chmodSync(this.home, 0o711);
-    const server = spawn(this.binary, [command, "--no-open", "--port", this.link.port], { env: this.env, stdio: ["ignore", "pipe", "inherit"] });
-    const [line] = await once(server.stdout, "data");
-    this.link = new URL(String(line).trim().split(" ").at(-1) ?? "");
+    const server = spawn(this.binary, [command, "--no-open", "--port", this.link.port, ...flags], { env: this.env, stdio: ["ignore", "pipe", "inherit"] });
+    await once(server.stdout, "data");
+    this.link = new URL(this.run("status").match(/http\S+/)?.[0] ?? "");
+  }
+
+  run(...words: string[]) {
+    return execFileSync(this.binary, words, { env: this.env, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /** Commits the fixtures' repository, with these files besides, and gives its folder. */
+  shop(more: Record<string, string> = {}) {
+    const folder = join(this.home, "shop");
+    for (const [path, text] of Object.entries<string>({ ...JSON.parse(fixture("shop.json")), ...more })) {
+      mkdirSync(join(folder, path, ".."), { recursive: true });
+      writeFileSync(join(folder, path), text);
+    }
+    for (const line of ["init", "add --all", "-c user.name=Test -c user.email=test@example.com commit --message=Work"]) {
+      execFileSync("git", line.split(" "), { cwd: folder, env: this.env, stdio: "pipe" });
+    }
+    return folder;
   }
 
   stop() {
-    execFileSync(this.binary, ["stop"], { env: this.env });
+    this.run("stop");
   }
 
   url(path: string) {
     return `${this.link.origin}${path}${this.link.search}`;
   }
 
-  async post(event: object) {
+  async post(...events: object[]) {
     const headers = { Authorization: `Bearer ${this.link.searchParams.get("token")}` };
-    const response = await fetch(`${this.link.origin}/api/events`, { method: "POST", headers, body: JSON.stringify(event) });
-    expect(await response.json()).toMatchObject({ accepted: 1 });
+    const response = await fetch(`${this.link.origin}/api/events`, { method: "POST", headers, body: JSON.stringify(events) });
+    expect(await response.json()).toMatchObject({ accepted: events.length });
   }
 }
 
@@ -54,6 +76,15 @@ export const test = base.extend<{ sightline: Sightline }>({
 export async function open(page: Page, url: string) {
   await page.goto(url);
   await expect(page.locator("[data-hydrated]")).toBeVisible();
+}
+
+export async function expectAccessible(page: Page) {
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(serious.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
+  }
 }
 
 interface Drawn {

@@ -1,7 +1,7 @@
 import { expect, type Page } from "@playwright/test";
-import { readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { open, test } from "./server.ts";
+import { drawnAs, expectAccessible, fixture, open, test } from "./server.ts";
 
 async function drop(page: Page, name: string, text: string) {
   const dataTransfer = await page.evaluateHandle(([name, text]) => {
@@ -18,10 +18,11 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
   await expect(page.getByRole("heading")).toHaveText("Sign in");
   await open(page, sightline.link.href);
   await expect(page.locator(".empty")).toContainText("sightline import");
+  await expectAccessible(page);
 
   await drop(page, "notes.txt", "hello");
   await expect(page.getByRole("status")).toContainText("notes.txt: not a session log in a known format");
-  await drop(page, "log.jsonl", readFileSync(join(import.meta.dirname, "../../fixtures/claude-code.jsonl"), "utf8"));
+  await drop(page, "log.jsonl", fixture("claude-code.jsonl"));
   await expect(page.getByRole("row").last()).toContainText(/Amber.*Add tax to the total.*shop.*2026-03-0/);
 
   await page.getByRole("link", { name: "Add tax to the total." }).click();
@@ -43,7 +44,7 @@ test("text from a log stays text, and a lost connection resumes", async ({ page,
   await open(page, sightline.url(`/sessions/${encodeURIComponent("a b/é")}`));
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(markup);
   await page.locator("#step-1").click();
-  await expect(page.locator("pre.code").nth(1)).toHaveText(markup);
+  await expect(page.locator(".details .code").last()).toHaveText(markup);
   await expect(page.locator("img")).toHaveCount(0);
 
   sightline.stop();
@@ -52,4 +53,25 @@ test("text from a log stays text, and a lost connection resumes", async ({ page,
   await sightline.post({ session_id: "a b/é", seq: 2, tool_name: "later" });
   await expect(page.locator(".step")).toHaveCount(2);
   await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("a log that grows and a checkout that changes both reach the page", async ({ page, sightline }) => {
+  const [cwd, folder] = [sightline.shop(), join(sightline.home, ".claude/projects/shop")];
+  const append = (type: string, content: unknown) => {
+    const record = { type, cwd, sessionId: "live", uuid: crypto.randomUUID(), timestamp: new Date(), message: { role: type, content } };
+    appendFileSync(join(folder, "live.jsonl"), `${JSON.stringify(record)}\n`);
+  };
+  mkdirSync(folder, { recursive: true });
+  append("user", "Run the generator.");
+  await sightline.start("serve");
+  await open(page, sightline.link.href);
+  await page.getByRole("button", { name: "Find my agents' sessions" }).click();
+  await page.getByRole("link", { name: "Run the generator." }).click();
+
+  append("assistant", [{ type: "tool_use", id: "a", name: "Bash", input: { command: "./generate" } }]);
+  await expect(page.locator("#step-1")).toContainText("./generate");
+  writeFileSync(join(cwd, "cart.py"), "class Cart:\n    def total(self, rate):\n        return 1\n");
+  append("user", [{ type: "tool_result", tool_use_id: "a", content: "done" }]);
+  await expect.poll(() => drawnAs(page, "edited")).toEqual(["Cart.total"]);
+  expect(await drawnAs(page, "missed")).toEqual(["! checkout", "! render"]);
 });

@@ -36,7 +36,7 @@ fn every_format_tells_the_same_story_from_a_clone_at_a_later_commit() {
     home.write("shop/cart.py", "class Cart:\n    def total(self, rate):\n        return 2\n");
     home.write("shop/later.py", "from cart import Cart\n\n\ndef later():\n    Cart().total(1)\n");
     home.commit_shop();
-    for (name, calls) in FIXTURES.into_iter().zip([7, 5, 4, 5]) {
+    for (name, calls) in FIXTURES {
         for (source, rev) in [("rev", &["--rev", &base][..]), ("matched", &[])] {
             let report = home.json(&[&["report", &fixture(name), "--repo", "shop", "--json"], rev].concat());
             assert_eq!(story(&report), the_story(), "{name}");
@@ -202,4 +202,13 @@ fn real_logs_agree_with_their_labels() {
             assert!(report["shell_edited_files"].as_array().unwrap().contains(file), "{} {file}", label["file"]);
         }
     }
+}
+
+#[test]
+fn cursors_transcript_gives_the_edits_and_says_what_it_lacks() {
+    let home = Home::new();
+    home.make_shop();
+    let report = home.json(&["report", &fixture("cursor.jsonl"), "--repo", "shop", "--json"]);
+    assert_eq!((&report["changed"][0]["name"], &report["test_after_last_edit"]), (&json!("total"), &json!("unknown")));
+    assert!(report["warnings"][0].as_str().unwrap().contains("no tool results"));
 }

@@ -41,7 +41,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
         Some(("test", [])) => checks::run_all(),
         Some(("python", [])) => checks::python_alone(),
         Some(("dist", [])) => dist::build(),
-Some(("bench", parts)) => bench::run(parts),
+        Some(("bench", parts)) => bench::run(parts),
         _ => bail!(USAGE),
     }
 }

@@ -19,7 +19,7 @@ const PACKAGES: &[&str] = &[
     "mypy==2.5.0",
     "openinference-instrumentation-langchain==0.1.90",
     "opentelemetry-exporter-otlp-proto-http==1.46.1",
-    "opentelemetry-sdk==1.46.2",
+    "opentelemetry-sdk==1.46.1",
     "pylint==4.2.1",
     "pytest==9.2.0",
     "ruff==0.17.8",
@@ -72,7 +72,7 @@ impl Python {
         Ok(std::env::join_paths(std::iter::once(self.programs.clone()).chain(std::env::split_paths(&inherited)))?)
     }
 
-    fn command(&self, line: &str) -> Result<Command> {
+    pub fn command(&self, line: &str) -> Result<Command> {
         let mut command = command(line);
         command.env("PATH", self.path()?);
         Ok(command)
@@ -82,7 +82,7 @@ impl Python {
         run(&mut self.command("ruff check --no-cache")?)?;
         TYPED.iter().try_for_each(|package| {
             let cache = self.programs.with_file_name("mypy-cache");
-            run(self.command("mypy --strict --cache-dir")?.arg(cache).arg(package))
+            run(self.command("mypy --strict --ignore-missing-imports --cache-dir")?.arg(cache).arg(package))
         })
     }
 

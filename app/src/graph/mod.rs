@@ -6,6 +6,7 @@ use crate::blocks::Blocks;
 use crate::place::Place;
 use leptos::html::Div;
 use leptos::prelude::*;
+use send_wrapper::SendWrapper;
 use sightline_model::page::{Drawing, Label};
 use wasm_bindgen::prelude::*;
 
@@ -37,7 +38,8 @@ impl Drop for Mounted {
 
 #[component]
 pub(crate) fn GraphPane(drawing: Memo<Drawing>) -> impl IntoView {
-    let (container, mounted, place) = (NodeRef::<Div>::new(), StoredValue::new_local(None::<Mounted>), Place::new());
+    let (container, mounted, place) =
+        (NodeRef::<Div>::new(), StoredValue::new(None::<SendWrapper<Mounted>>), Place::new());
     let (follows, is_listed) = (RwSignal::new(true), Memo::new(move |_| place.get("view") == "list"));
     Effect::new(move |shown: Option<Option<String>>| {
         let (element, drawing) = (container.get()?, serde_json::to_string(&*drawing.read()).ok()?);
@@ -47,7 +49,7 @@ pub(crate) fn GraphPane(drawing: Memo<Drawing>) -> impl IntoView {
         mounted.update_value(|mounted| {
             let mounted = mounted.get_or_insert_with(|| {
                 let on_tap = Closure::new(move |href: String| place.go(&href));
-                Mounted { canvas: Canvas::new(&element, &on_tap), _on_tap: on_tap }
+                SendWrapper::new(Mounted { canvas: Canvas::new(&element, &on_tap), _on_tap: on_tap })
             });
             mounted.canvas.show(&drawing, refit);
         });

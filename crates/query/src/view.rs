@@ -32,6 +32,10 @@ impl View {
             (Some(session), _) => return Self::of_session(sessions, session, within.step).await,
             (_, Some(folder)) if folder.starts_with('/') => return Self::of_folder(sessions, folder).await,
             (_, named) => {
+                // A session that has just arrived is in no repository until it has been analysed.
+                if let Some(new) = sessions.list(0, 1).await?.pop().filter(|it| it.counts.is_none()) {
+                    sessions.summary(&new.id).await?;
+                }
                 let known = sessions.store().repositories().await?;
                 let names = || known.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
                 match known.iter().find(|it| named.is_none_or(|named| named == it.id || named == it.name)) {

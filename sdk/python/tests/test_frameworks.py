@@ -19,7 +19,7 @@ def read_file(shop):
 def assert_read_the_invoice(server, session):
     graph = server.get(f"/api/sessions/{session}/graph")
     assert server.report(session)["tool_calls"] == 1
-    assert [node["session"]["attention"] for node in graph["nodes"] if node["name"] == "render"] == ["read"]
+    assert [node["attention"] for node in graph["nodes"] if node["name"] == "render"] == ["read"]
 
 
 def langgraph_agent(read_file):

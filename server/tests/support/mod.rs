@@ -5,7 +5,21 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-pub const FIXTURES: [&str; 4] = ["claude-code.jsonl", "codex.jsonl", "mini-swe-agent.traj.json", "sightline.jsonl"];
+/// Each with its number of tool calls. Cursor's has no results, and so cannot tell the whole story.
+pub const FIXTURES: [(&str, u32); 12] = [
+    ("claude-code.jsonl", 7),
+    ("codex.jsonl", 5),
+    ("mini-swe-agent.traj.json", 4),
+    ("sightline.jsonl", 5),
+    ("gemini-cli.jsonl", 5),
+    ("opencode.json", 5),
+    ("copilot-cli.jsonl", 5),
+    ("pi.jsonl", 5),
+    ("swe-agent.traj", 5),
+    ("openhands.jsonl", 5),
+    ("atif.json", 5),
+    ("otlp.json", 5),
+];
 
 pub fn fixture(name: &str) -> String {
     format!("{}/../fixtures/{name}", env!("CARGO_MANIFEST_DIR"))

@@ -1,12 +1,7 @@
 //! `cargo xtask bench`: the figures in docs/figures.md, each beside a rival or a baseline from the same run.
 
 mod accuracy;
-mod live;
-mod mentions;
-mod query;
-mod review;
 mod speed;
-mod workspace;
 
 use crate::process::{command, output, root};
 use crate::{setup, wasm_toolchain};
@@ -16,14 +11,16 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 7] = [
+const ALL: [Part; 9] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
-    ("live", live::print),
-    ("mentions", mentions::print),
-    ("workspace", workspace::print),
-    ("query", query::print),
-    ("review", review::print),
+    ("live", |bench| bench.drive("live")),
+    ("mentions", |bench| bench.drive("mentions")),
+    ("workspace", |bench| bench.drive("workspace")),
+    ("query", |bench| bench.drive("query")),
+    ("review", |bench| bench.drive("review")),
+    ("quality", |bench| bench.drive("quality")),
+    ("scale", |bench| bench.drive("scale")),
 ];
 
 struct Bench {
@@ -35,6 +32,20 @@ struct Bench {
 }
 
 impl Bench {
+    /// Runs one of the programs in `bench/`, which drive real servers with the tests' helpers.
+    fn drive(&self, name: &str) -> Result<()> {
+        setup::node_packages()?;
+        let mut python = crate::python::Python::set_up()?.command(&format!("python -B bench/{name}.py"))?;
+        python
+            .env("PYTHONPATH", "end2end/python")
+            .env("SIGHTLINE_BINARY", &self.sightline)
+            .env("SIGHTLINE_BENCH_CORPUS", &self.corpus);
+        python.env("SIGHTLINE_BENCH_SESSIONS", self.kit.with_file_name("sessions"));
+        python.envs(setup::browser()?.map(|path| ("SIGHTLINE_TEST_BROWSER", path)));
+        anyhow::ensure!(python.status()?.success(), "the benchmark `{name}` failed");
+        Ok(())
+    }
+
     fn script(&self, name: &str) -> Command {
         let mut python = command("python3 -B");
         python.arg(self.kit.join(name));

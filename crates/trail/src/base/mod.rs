@@ -223,6 +223,11 @@ fn choose(
     } else if let Some((_, _, commit)) = best.filter(|_| best_share >= MATCHES) {
         return (BaseSource::Matched, snapshot_of(repository, commit));
     }
+    // The watcher has said which files differed from HEAD, and the files on disk now may hold edits that cannot be undone.
+    let watched_from = time.filter(|_| !script.transcript.observations.is_empty()).and_then(|it| repository.commit_before(it));
+    if let Some(commit) = watched_from.filter(|commit| evidence.is_empty() || judge.commit(commit) >= MATCHES) {
+        return (BaseSource::Matched, snapshot_of(repository, &commit));
+    }
     let tree = worktree::with_edits_undone(script, plan, repository).filter(|tree| judge.tree(tree, plan) >= MATCHES);
     (BaseSource::Worktree, tree.map(|tree| Snapshot { commit: None, tree: tree.into() }))
 }
