@@ -46,7 +46,7 @@ export class Sightline {
   }
 
   url(path: string) {
-    return `${this.link.origin}${path}${this.link.search}`;
+    return `${this.link.origin}${path}${path.includes("?") ? "&" : "?"}${this.link.searchParams}`;
   }
 
   async post(...events: object[]) {

@@ -31,6 +31,7 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
   await page.getByText("Subagent: 1 step").click();
   await expect(page.locator("#step-3")).toContainText("Searched for order.total");
   await page.goBack();
+  await page.goBack();
   await expect(page.getByRole("heading", { name: "Sessions" })).toBeVisible();
 
   expect((await page.goto(sightline.url("/sessions/nothing")))?.status()).toBe(404);
@@ -58,7 +59,7 @@ test("text from a log stays text, and a lost connection resumes", async ({ page,
 test("a log that grows and a checkout that changes both reach the page", async ({ page, sightline }) => {
   const [cwd, folder] = [sightline.shop(), join(sightline.home, ".claude/projects/shop")];
   const append = (type: string, content: unknown) => {
-    const record = { type, cwd, sessionId: "live", uuid: crypto.randomUUID(), timestamp: new Date(), message: { role: type, content } };
+    const record = { type, cwd, sessionId: "live", parentUuid: null, uuid: crypto.randomUUID(), timestamp: new Date(), message: { role: type, content } };
     appendFileSync(join(folder, "live.jsonl"), `${JSON.stringify(record)}\n`);
   };
   mkdirSync(folder, { recursive: true });

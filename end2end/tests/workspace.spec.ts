@@ -40,7 +40,7 @@ test("exploration: edges, source, lists, layers, bundles and the inside of a fun
   await page.goBack();
   await follow(page, "Pin");
   await follow(page, "Actions");
-  await expect.poll(async () => (await labels(page)).join()).toContain("Edited");
+  await expect.poll(async () => (await labels(page)).join()).toContain("3 EDIT");
   await follow(page, "List");
   await expect(page.locator(".listed")).toContainText("render");
   await expectAccessible(page);

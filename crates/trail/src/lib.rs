@@ -5,6 +5,7 @@
 
 mod anchors;
 mod base;
+mod parsed;
 mod paths;
 mod project;
 mod reasoning;

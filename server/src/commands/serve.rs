@@ -120,7 +120,7 @@ async fn answer(
         discovery: service::Discovery::new(client.clone(), folder.clone()),
         stopping: stopping.clone(),
     });
-    tokio::spawn(sessions.clone().keep_analysing());
+    tokio::spawn(stopping.clone().run_until_cancelled_owned(sessions.clone().keep_analysing()));
     if setting("SIGHTLINE_GITHUB_SECRET").or(setting("SIGHTLINE_GITLAB_SECRET")).is_some() {
         sightline_review::Settings::read(setting)?;
         let address =

@@ -20,7 +20,7 @@ use petgraph::stable_graph::{EdgeIndex, NodeIndex, StableDiGraph};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_model::Skipped;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 pub use symbol::{Link, Symbol};
 
 /// Cloning shares each file's facts, so a session can edit its own copy of a cached base.
@@ -30,7 +30,7 @@ pub struct CodeGraph {
     links: StableDiGraph<DefRef, EdgeData>,
     nodes: FxHashMap<SymbolKey, NodeIndex>,
     resolutions: FxHashMap<FileId, Arc<Resolution>>,
-    guesses: OnceLock<Arc<Guesses>>,
+    guesses: Guesses,
     overlay: Arc<Overlay>,
     names: names::Names,
 }
@@ -61,7 +61,6 @@ impl CodeGraph {
     }
 
     fn apply(&mut self, changes: Vec<(String, Option<Content>)>, mut invalidated: Invalidated) -> Update {
-        self.guesses = OnceLock::new();
         let mut replaced: FxHashMap<FileId, Option<Arc<File>>> = FxHashMap::default();
         for (path, content) in changes {
             let id = self.project.id_for(&path);
@@ -97,6 +96,7 @@ impl CodeGraph {
                 self.resolutions.insert(file.id, Arc::new(Resolution { edges, findings }));
             }
         }
+        self.renew_guesses(&stale);
         Update { resolved_files: files.iter().map(|file| file.path.clone()).collect() }
     }
 

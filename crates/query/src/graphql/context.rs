@@ -57,7 +57,8 @@ impl Loads {
         let loader = DataLoader::with_cache(Batches(sessions.clone()), tokio::spawn, HashMapCache::default());
         Self {
             sessions: sessions.clone(),
-            loader: loader.max_batch_size(MAX_RESULTS),
+            // Long enough for a large page to ask for all of its rows in one batch.
+            loader: loader.max_batch_size(MAX_RESULTS).delay(Duration::from_millis(8)),
             deadline: None,
             results: AtomicUsize::new(0),
         }

@@ -224,7 +224,8 @@ fn choose(
         return (BaseSource::Matched, snapshot_of(repository, commit));
     }
     // The watcher has said which files differed from HEAD, and the files on disk now may hold edits that cannot be undone.
-    let watched_from = time.filter(|_| !script.transcript.observations.is_empty()).and_then(|it| repository.commit_before(it));
+    let watched_from =
+        time.filter(|_| !script.transcript.observations.is_empty()).and_then(|it| repository.commit_before(it));
     if let Some(commit) = watched_from.filter(|commit| evidence.is_empty() || judge.commit(commit) >= MATCHES) {
         return (BaseSource::Matched, snapshot_of(repository, &commit));
     }

@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 pub(super) struct Changes<'a> {
     repository: &'a str,
     replayed: &'a Replayed,
-    outlines: FxHashMap<(&'a str, usize), Outline>,
+    outlines: FxHashMap<(&'a str, usize), std::sync::Arc<Outline>>,
     /// For each step, the files that the agent changed.
     edits: Vec<Vec<FileDelta<'a>>>,
     pub renames: Vec<crate::Rename>,
@@ -43,7 +43,7 @@ impl<'a> Changes<'a> {
             edits.iter().flatten().flat_map(|it| [(it.path, it.before), (it.path, it.after)]).collect();
         let outline = |(path, index): (&'a str, usize)| {
             let history = &replayed.files[path];
-            ((path, index), Outline::of(path, &history.text(&history.versions[index]).replace(GAP, "")))
+            ((path, index), crate::parsed::outline(path, &history.text(&history.versions[index]).replace(GAP, "")))
         };
         let outlines = versions.into_iter().collect::<Vec<_>>().into_par_iter().map(outline).collect();
         let mut changes =
@@ -76,7 +76,7 @@ impl<'a> Changes<'a> {
 
     pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'_>> {
         let side = |pick: fn(&FileDelta<'a>) -> usize| {
-            files.iter().map(|it| &self.outlines[&(it.path, pick(it))]).collect::<Vec<_>>()
+            files.iter().map(|it| &*self.outlines[&(it.path, pick(it))]).collect::<Vec<_>>()
         };
         changes_between(&side(|it| it.before), &side(|it| it.after))
     }

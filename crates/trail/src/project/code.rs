@@ -5,7 +5,7 @@ use crate::replay::history::{GAP, History};
 use crate::replay::is_inside;
 use crate::{Locator, Rename, base};
 use rustc_hash::FxHashMap;
-use sightline_code::{CodeGraph, Content};
+use sightline_code::CodeGraph;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -63,7 +63,7 @@ impl<'a> Code<'a> {
             let is_from_log = index == 0 && history.blob.is_none();
             let is_due = index > 0 || is_from_log && (shown.contains_key(key) || history.version_at(step) > 0);
             if is_due && self.loaded.insert(key, index) != Some(index) {
-                updates.push((key.clone(), text_of(history, index).map(|text| Content::from_text(key, &text))));
+                updates.push((key.clone(), text_of(history, index).map(|text| crate::parsed::content(key, &text))));
             }
         }
         if !updates.is_empty() {

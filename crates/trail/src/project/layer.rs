@@ -14,6 +14,9 @@ use std::sync::Arc;
 
 type EdgeKey = (EdgeKind, NodeId, NodeId);
 
+/// When this many files are resolved at once, looking at every changed symbol is quicker than finding those concerned.
+const MANY_FILES: usize = 100;
+
 pub(super) struct Layer<'a> {
     facts: &'a Facts<'a>,
     attentions: &'a Attentions<'a>,
@@ -25,11 +28,19 @@ pub(super) struct Layer<'a> {
     dirty: BTreeSet<String>,
     edges_from: FxHashMap<String, Vec<EdgeKey>>,
     /// Changed symbols by file: all their callers belong in the layer.
-    watched: BTreeMap<String, FxHashSet<NodeId>>,
+    watched: BTreeMap<String, BTreeMap<NodeId, Watched>>,
     mentioned: FxHashSet<NodeId>,
-    indirect_edges: Vec<EdgeKey>,
+
     contents: BTreeMap<String, Arc<str>>,
     blobs: FxHashMap<(String, usize), String>,
+}
+
+#[derive(Default)]
+struct Watched {
+    /// The names by which it is called: its own, and its class's for a constructor.
+    names: Vec<String>,
+    /// Edges from callers that have none in the code graph, each with the caller's file.
+    indirect: Vec<(EdgeKey, String)>,
 }
 
 /// Rows whose latest version is open until it is replaced or closed.
@@ -73,7 +84,7 @@ impl<'a> Layer<'a> {
             edges_from: FxHashMap::default(),
             watched: BTreeMap::new(),
             mentioned: FxHashSet::default(),
-            indirect_edges: Vec::new(),
+
             contents: BTreeMap::new(),
             blobs: FxHashMap::default(),
         }
@@ -109,7 +120,8 @@ impl<'a> Layer<'a> {
 
     pub fn watch(&mut self, symbol: Symbol<'_>) {
         let id = self.include(symbol);
-        self.watched.entry(symbol.path().to_owned()).or_default().insert(id);
+        let names = [symbol].into_iter().chain(symbol.parent().filter(|it| !it.is_file())).map(|it| it.name().into());
+        self.watched.entry(symbol.path().to_owned()).or_default().entry(id).or_default().names = names.collect();
         for link in symbol.outgoing().into_iter().filter(|link| link.kind == EdgeKind::Calls) {
             self.include(link.other);
         }
@@ -193,38 +205,55 @@ impl<'a> Layer<'a> {
 
     pub fn finish_step(&mut self, step: &ScriptStep<'_>, graph: &CodeGraph, resolved: &BTreeSet<Arc<str>>) {
         if !resolved.is_empty() {
-            self.refresh_callers(graph, step.number);
+            self.refresh_callers(graph, resolved, step.number);
         }
         let is_due =
             |path: &&String| step.after_compaction || resolved.contains(path.as_str()) || graph.file(path).is_none();
-        self.dirty.extend(self.members.keys().filter(is_due).cloned());
+        // No file goes from the graph but in a step that writes one, or that moves to other code.
+        if step.after_compaction || !resolved.is_empty() || !self.facts.changes.at(step.number).is_empty() {
+            self.dirty.extend(self.members.keys().filter(is_due).cloned());
+        }
         for path in std::mem::take(&mut self.dirty) {
             self.refresh_file(&path, graph, step.number);
         }
     }
 
     /// Callers through an interface, and guessed ones, have no edge of their own in the code graph.
-    fn refresh_callers(&mut self, graph: &CodeGraph, step: u32) {
-        let mut indirect = Vec::new();
-        for (path, ids) in self.watched.clone() {
-            for symbol in graph.file(&path).into_iter().flat_map(Symbol::contents) {
-                let id = self.id(symbol);
-                let callers = if ids.contains(&id) { symbol.callers().found } else { Vec::new() };
-                for link in callers {
-                    let caller =
-                        if self.has(self.id(link.caller)) { self.id(link.caller) } else { self.include(link.caller) };
-                    if !link.caller.outgoing().iter().any(|it| it.other == symbol && it.kind == EdgeKind::Calls) {
-                        let mut edge = link.rule.edge(EdgeKind::Calls, caller, id, link.lines[0]);
-                        edge.reason =
-                            link.through.map_or(edge.reason, |it| format!("through {}", it.qualified_name()).into());
-                        indirect.push(self.put_edge(edge, step));
-                    }
+    fn refresh_callers(&mut self, graph: &CodeGraph, resolved: &BTreeSet<Arc<str>>, step: u32) {
+        let is_wholesale = resolved.len() > MANY_FILES;
+        let is_named = graph.named_in(resolved.iter().map(|path| &**path).filter(|_| !is_wholesale));
+        let is_touched = |path: &str| is_wholesale || resolved.contains(path) || graph.file(path).is_none();
+        let mut all = std::mem::take(&mut self.watched);
+        for (path, in_file) in &mut all {
+            for (&id, watched) in in_file {
+                let may_differ = is_touched(path)
+                    || watched.names.iter().any(|name| is_named(name))
+                    || watched.indirect.iter().any(|(_, path)| is_touched(path));
+                if may_differ {
+                    let mut symbols = graph.file(path).into_iter().flat_map(Symbol::contents);
+                    let symbol = symbols.find(|it| it.name() == watched.names[0] && self.id(*it) == id);
+                    let indirect = symbol.map(|it| self.put_indirect_callers(it, step)).unwrap_or_default();
+                    let kept: FxHashSet<EdgeKey> = indirect.iter().map(|it| it.0).collect();
+                    let old = std::mem::replace(&mut watched.indirect, indirect);
+                    old.iter().filter(|it| !kept.contains(&it.0)).for_each(|it| self.edges.close(&it.0, step));
                 }
             }
         }
-        let kept: FxHashSet<EdgeKey> = indirect.iter().copied().collect();
-        let old = std::mem::replace(&mut self.indirect_edges, indirect);
-        old.iter().filter(|key| !kept.contains(key)).for_each(|key| self.edges.close(key, step));
+        self.watched = all;
+    }
+
+    fn put_indirect_callers(&mut self, symbol: Symbol<'_>, step: u32) -> Vec<(EdgeKey, String)> {
+        let (id, mut indirect) = (self.id(symbol), Vec::new());
+        for link in symbol.callers_in_parsed_files().found {
+            let caller =
+                Some(self.id(link.caller)).filter(|&it| self.has(it)).unwrap_or_else(|| self.include(link.caller));
+            if !link.caller.outgoing().iter().any(|it| it.other == symbol && it.kind == EdgeKind::Calls) {
+                let mut edge = link.rule.edge(EdgeKind::Calls, caller, id, link.lines[0]);
+                edge.reason = link.through.map_or(edge.reason, |it| format!("through {}", it.qualified_name()).into());
+                indirect.push((self.put_edge(edge, step), link.caller.path().to_owned()));
+            }
+        }
+        indirect
     }
 
     fn refresh_file(&mut self, path: &str, graph: &CodeGraph, step: u32) {
