@@ -23,7 +23,8 @@ with temporary_home() as server:
             server.output("import", SESSIONS / log["file"], "--repo", folder, "--rev", log["base_commit"])
     for line in server.start().psql("--command", "SELECT json_build_array(session_id, body::json, detail::json) FROM steps").split("\n"):
         name, step, detail = json.loads(line)
-        for mention in detail.get("mentions", []):
+        # File names are left out, since they are easy.
+        for mention in [it for it in detail.get("mentions", []) if it["target"]["name"] != it["target"]["path"].split("/")[-1]]:
             mentions[digest(name, step["number"], mention["spelling"])] = mention | {"step": step["sentence"], "why": detail["why"]}
 
 sample = sorted(mentions)[:100]

@@ -20,10 +20,10 @@ with temporary_home(review_linters="none") as home:
         settings = {"llm_url": f"{model.url}/v1", "llm_key": "the-key", "llm_model": "m"} if has_model else {}
         return json.loads(home.output("review", "--repo", folder, "--base", base, *flags, "--format", "json", **settings))
 
-    def changed_lines(folder: Path, base: str) -> set[tuple[str, str, int]]:
+    def changed_lines(folder: Path, base: str, head: str = "HEAD") -> set[tuple[str, str, int]]:
         """As git itself gives them."""
         lines, old, new = set[tuple[str, str, int]](), "", ""
-        for line in git(folder, "diff", "-U0", "-M", base, "HEAD", "--").split("\n"):
+        for line in git(folder, "diff", "-U0", "-M", base, head, "--").split("\n"):
             if match := re.match(r"diff --git a/(.+) b/(.+)", line):
                 old, new = match.groups()
             elif match := re.match(r"@@ -(\d+),?(\d*) \+(\d+),?(\d*)", line):
@@ -43,15 +43,16 @@ with temporary_home(review_linters="none") as home:
         row(f"{what} flask's `get_debug_flag`", f"{len(calls & found)} of {len(calls)} calls reported, among {len(found)} findings")
 
     if history := clone("pytest"):
-        sizes = ((base, changed_lines(history, base)) for base in git(history, "rev-list", "--first-parent", "-2000", "HEAD").split())
-        base, lines = next(it for it in sizes if len(it[1]) >= 400)
+        revs = git(history, "rev-list", "--first-parent", "-2000", "HEAD").split()
+        head, lines = next(it for it in ((rev, changed_lines(history, f"{rev}^", rev)) for rev in revs) if 400 <= len(it[1]) < 450)
         # The slowest way through: remarks to verify, and an item that is never covered.
         model.skips = ["architecture"]
-        model.remarks = [remark(it[1:]) for it in git(history, "diff", base, "HEAD").split("\n") if it.startswith("+    ")][::40]
-        started, first = time.monotonic(), review(history, base, "--head", "HEAD", has_model=True)
+        model.remarks = [remark(it[1:]) for it in git(history, "diff", f"{head}^", head).split("\n") if it.startswith("+    ")][::40]
+        started, first = time.monotonic(), review(history, f"{head}^", "--head", head, has_model=True)
         row(f"{len(lines)} changed lines of pytest, with a model that takes {DELAY:.0f} s", f"{time.monotonic() - started:.1f} s, {first['usage']['calls']} calls")
 
-        base, lines = next(it for it in sizes if len(it[1]) >= 5000)
+        base, lines = next(it for it in ((rev, changed_lines(history, rev)) for rev in revs) if len(it[1]) >= 5000)
+        model.skips, model.remarks = [], model.remarks[:1]
         first, second = (review(history, base, "--head", "HEAD", has_model=True) for _ in range(2))
         skipped = {it["path"] for it in first["files"] if it["status"] == "skipped"}
         for block in first["blocks"]:

@@ -17,19 +17,19 @@ def settle(server: Server) -> None:
 
 
 def ingest(server: Server) -> None:
-    """300 batches, each a session, from two clients, with analysis going on."""
-    events = [{**it, "cwd": "/nowhere"} for it in session("NAME", committed_copy(server, "rich"), 100)]
+    """300 batches, ten to a session, from two clients, with analysis going on."""
+    events = [{**it, "cwd": "/nowhere", "event_id": f"PART-{it['seq']}"} for it in session("NAME", committed_copy(server, "rich"), 100)]
     batch, count = json.dumps(events).encode(), 150
 
     def send(client: int) -> None:
         connection = Connection(server)
         for number in range(count):
-            connection.send("/api/events", batch.replace(b"NAME", f"{client}-{number}".encode()))
+            connection.send("/api/events", batch.replace(b"NAME", f"{client}-{number // 10}".encode()).replace(b"PART", b"%d" % number))
 
     with ThreadPoolExecutor(2) as pool:
         ours = 2 * count * 100 / timed(lambda: list(pool.map(send, range(2)))) * 1000
     settle(server)
-    values = "SELECT string_agg(format('(''0-0'', %L, gen_random_uuid()::text, %s, %L)', source, position, body), ',') FROM records WHERE session_id = '0-0'"
+    values = "SELECT string_agg(format('(''0-0'', %L, gen_random_uuid()::text, %s, %L)', source, position, body), ',') FROM (TABLE records LIMIT 100) batch"
     script = server.home / "insert.sql"
     script.write_text(f"INSERT INTO records (session_id, source, id, position, body) VALUES {server.psql('--command', values)};")
     command = [server.postgres_program("pgbench"), "-n", "-c2", "-j2", f"-t{count}", "-f", script, server.postgres_url()]

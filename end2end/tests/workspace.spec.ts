@@ -90,7 +90,7 @@ test("search, the live page and the map", async ({ page, sightline }) => {
   const { cwd } = await begin(page, sightline);
   await sightline.post(...story("rival", cwd));
   sightline.run("report", "rival");
-  await open(page, sightline.url("/search?q=carttotl"));
+  await open(page, sightline.url("/search?q=totl"));
   await expect(page.getByRole("main")).toContainText("Cart.total");
   await expectAccessible(page);
   await open(page, sightline.url("/search?q=pytest&action=TEST"));
@@ -124,6 +124,7 @@ test("corrections change the verdict, reach others at once, and can be undone", 
   await sightline.post({ session_id: "s", cwd, timestamp: new Date(), reasoning: "Now `grand_total()` needs cents.", tool_name: "edit", input: edit });
   await expect(other.locator(".details")).toContainText("Its code has changed since.");
   await expectAccessible(other);
+  await other.getByLabel("It stands for").fill("Cart.total");
   await other.getByRole("button", { name: "Merge" }).click();
   await expect(other.locator(".details")).not.toContainText("Doubtful names");
 });

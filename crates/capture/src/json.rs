@@ -118,6 +118,19 @@ pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
     rest[..rest.find(|it: char| !it.is_ascii_digit() && it != '-').unwrap_or(rest.len())].parse().ok()
 }
 
+/// Python writes `NaN` and `Infinity` where JSON has no such numbers. They are read as null.
+pub(crate) fn without_nan(text: &str) -> std::borrow::Cow<'_, str> {
+    static TOKEN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        regex::Regex::new(r#""(?:[^"\\\n]|\\.)*"?|NaN|-?Infinity"#).expect("the pattern is a constant")
+    });
+    if !text.contains("NaN") && !text.contains("Infinity") {
+        return text.into();
+    }
+    TOKEN.replace_all(text, |found: &regex::Captures<'_>| {
+        if found[0].starts_with('"') { &found[0] } else { "null" }.to_owned()
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

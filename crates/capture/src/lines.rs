@@ -1,5 +1,6 @@
 //! JSON values from a stream: one or more to a line, or one spread over many.
 
+use crate::json::without_nan;
 use crate::json::{clean_escapes, normalise_keywords};
 use crate::reader::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
 use serde_json::Value;
@@ -80,6 +81,7 @@ impl<'a> JsonStream<'a> {
         }
         let (text, first_line) = (String::from_utf8_lossy(&bytes), self.line);
         let text = clean_escapes(text.trim_end_matches(['\u{1a}', '\0']));
+        let text = without_nan(&text);
         match serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>() {
             Ok(values) => values.into_iter().for_each(|value| self.push(value)),
             // It was a damaged first line, and not the start of a document.
@@ -99,7 +101,7 @@ impl<'a> JsonStream<'a> {
     }
 
     fn parse(&mut self, text: &str, is_complete: bool) {
-        for value in serde_json::Deserializer::from_str(&clean_escapes(text)).into_iter() {
+        for value in serde_json::Deserializer::from_str(&without_nan(&clean_escapes(text))).into_iter() {
             match value {
                 Ok(value) => self.push(value),
                 Err(error) => {

@@ -124,3 +124,10 @@ fn a_bad_event_is_rejected_by_index_and_field() {
         [(1, "session_id"), (2, "timestamp"), (3, "tool_name")]
     );
 }
+
+#[test]
+fn numbers_that_python_writes_and_json_lacks_are_null_outside_text() {
+    let (source, warnings) = read(br#"{"session_id": "s", "tool_name": "say \"NaN\"", "input": [NaN, -Infinity]}"#);
+    assert!(warnings.is_empty() && source.records[0].body.contains("[null,null]"));
+    assert_eq!(calls(source).len(), 1);
+}

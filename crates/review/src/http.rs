@@ -45,6 +45,12 @@ impl Service {
                 Some(body) => self.agent.run(request.body(body.to_string())?),
                 None => self.agent.run(request.body(())?),
             };
+            let was_cut =
+                matches!(&sent, Err(ureq::Error::Io(error)) if error.kind() != std::io::ErrorKind::ConnectionRefused);
+            if was_cut && may_repeat && attempt < ATTEMPTS {
+                std::thread::sleep(Duration::from_millis(250) * attempt);
+                continue;
+            }
             let mut response =
                 sent.map_err(|error| anyhow!("cannot reach {}: {error}", sightline_capture::redact(url)))?;
             let mut text = response.body_mut().with_config().limit(64 << 20).read_to_string()?;

@@ -18,7 +18,8 @@ impl Store {
     pub async fn active_sessions(&self, version: i32, minutes: i32) -> Result<Vec<(String, SessionSummary, Pulse)>> {
         let query = "SELECT '[' || to_json(repository_id) || ',' || summary || ',' || pulse || ']'
                      FROM projections
-                     WHERE version = $1 AND within(repository_id, $3) AND active_at > now() - make_interval(mins => $2) ORDER BY active_at DESC LIMIT 200";
+                     WHERE version = $1 AND within(repository_id, $3) AND session_id NOT LIKE 'review-%'
+                     AND active_at > now() - make_interval(mins => $2) ORDER BY active_at DESC LIMIT 200";
         decode(sqlx::query_scalar(query).bind(version).bind(minutes).bind(self.scope()).fetch_all(&self.pool).await?)
     }
 

@@ -39,7 +39,11 @@ impl Query {
         let sessions = &Loads::of(context).sessions;
         let id = match id {
             Some(id) => id,
-            None => sessions.list(0, 1).await.map_err(failure)?.pop().ok_or("there is no session yet")?.id,
+            None => {
+                let latest =
+                    sessions.list(0, 100).await.map_err(failure)?.into_iter().find(|it| !it.id.starts_with("review-"));
+                latest.ok_or("there is no session yet")?.id
+            }
         };
         let summary = sessions.summary(&id).await.map_err(failure)?;
         match step.filter(|&step| step > summary.steps) {

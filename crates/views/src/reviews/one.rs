@@ -22,7 +22,10 @@ pub fn review(sessions: &Sessions, number: &str) -> Result<Page> {
     let review = stored.unwrap_or_else(|| Review { title: row.subject.clone(), ..Review::default() });
     let mut blocks = vec![
         heading(1, &review.title),
-        Block::Line(String::new(), vec![standing, muted(&row.subject), muted(output::spent(&review.usage))]),
+        Block::Line(
+            String::new(),
+            vec![standing, muted(format!("· {} · {}", row.subject, output::spent(&review.usage)))],
+        ),
     ];
     blocks.extend(review.errors.iter().map(|error| banner(label(error), Verdict::Red)));
     blocks.extend(review.warnings.iter().map(aside));
@@ -37,8 +40,8 @@ pub fn review(sessions: &Sessions, number: &str) -> Result<Page> {
         .then(|| line(label("The rest are in the JSON").href(format!("/api/reviews/{}", row.id))));
     let sessions_of = review.sessions.iter().map(|it| {
         vec![
-            verdict(it.verdict),
             label(&it.title).href(Address::of_session(&it.id)),
+            verdict(it.verdict),
             muted(format!("matched by {}", it.matched_by)),
         ]
     });

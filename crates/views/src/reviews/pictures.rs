@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sightline_model::page::{Block, Drawing};
 use sightline_review::{EDGES, Node, Review};
 
-use crate::layout::{columns, edge, layered, node};
+use crate::layout::{ROW, columns, edge, layered, node};
 use crate::picture;
 
 const MAX_SYMBOLS: usize = 8;
@@ -79,6 +79,8 @@ pub(super) fn pipeline(review: &Review) -> Block {
     });
     let stacks =
         [&[Node::Context][..], &[Node::Static], &[Node::Reviewer, Node::Verifier, Node::Checklist], &[Node::Merge]];
-    let nodes = columns((0..).zip(stacks.map(|stack| stack.iter().map(|&it| drawn(it)).collect())).collect());
+    let mut nodes = columns((0..).zip(stacks.map(|stack| stack.iter().map(|&it| drawn(it)).collect())).collect());
+    // The way past the model stays clear.
+    nodes.iter_mut().filter(|it| stacks[2].iter().any(|node| node.name() == it.id)).for_each(|it| it.y += 2 * ROW);
     picture("The pipeline; dashed ways were not taken", &Drawing { nodes, edges: edges.into(), ..Drawing::default() })
 }
