@@ -6,5 +6,6 @@ export default [
   { ignores: ["target/", "end2end/test-results/"] },
   js.configs.recommended,
   ...typescript.configs.recommended,
+  { files: ["bench/**"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   { files: ["app/**"], languageOptions: { globals: globals.browser } },
 ];

@@ -64,8 +64,12 @@ def session(name: str, folder: Path, steps: int, start: int = 0) -> list[Event]:
     for seq in range(start, start + steps):
         file = files[seq // 10 % len(files)]
         path, lines, first = str(file.relative_to(folder)), texts[file], seq % 10 * 15
-        line = next((it for it in lines if it.startswith("        return ") and lines.count(it) == 1), lines[-1]).rstrip()
-        old, new = (line, f"{line} or {seq}") if seq % 10 == 7 else (f"{line} or {seq - 1}", f"{line} or {seq} and None")
+        line = next(
+            (it for it in lines if it.startswith("        return ") and lines.count(it) == 1), lines[-1]
+        ).rstrip()
+        old, new = (
+            (line, f"{line} or {seq}") if seq % 10 == 7 else (f"{line} or {seq - 1}", f"{line} or {seq} and None")
+        )
         calls = {
             6: ("grep", {"pattern": "return"}, f"{path}:1:{lines[0]}"),
             7: ("edit", {"path": path, "old_string": old, "new_string": new}, None),
@@ -74,7 +78,9 @@ def session(name: str, folder: Path, steps: int, start: int = 0) -> list[Event]:
         }
         read = ("read", {"path": path, "start_line": first + 1}, {"content": "".join(lines[first : first + 15])})
         tool, given, output = calls.get(seq % 10, read)
-        events.append({"session_id": name, "seq": seq, "cwd": str(folder), "tool_name": tool, "input": given, "output": output})
+        events.append(
+            {"session_id": name, "seq": seq, "cwd": str(folder), "tool_name": tool, "input": given, "output": output}
+        )
     return events
 
 
@@ -82,7 +88,11 @@ class Connection:
     """Kept open, as an agent's client keeps it."""
 
     def __init__(self, server: Server) -> None:
-        self.headers = {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        self.headers = {
+            "Authorization": f"Bearer {server.token}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+        }
         self.connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=600)
 
     def send(self, path: str, body: object = None) -> bytes:

@@ -15,9 +15,20 @@ def is_near(finding: Any, fault: Any) -> bool:
 def score(labels: Path, verify: str) -> str:
     right = reported = found = faults = 0
     for case in json.loads(labels.read_text(encoding="utf-8-sig")):
-        flags = ["--repo", labels.parent / case["repo"], "--base", case["base"], "--head", case["head"], "--format", "json"]
+        flags = [
+            "--repo",
+            labels.parent / case["repo"],
+            "--base",
+            case["base"],
+            "--head",
+            case["head"],
+            "--format",
+            "json",
+        ]
         settings = os.environ | {"SIGHTLINE_REVIEW_VERIFY": verify, "SIGHTLINE_REVIEW_LINTERS": "none"}
-        done = subprocess.run([os.environ["SIGHTLINE_BINARY"], "review", *flags], env=settings, stdout=subprocess.PIPE, check=True)
+        done = subprocess.run(
+            [os.environ["SIGHTLINE_BINARY"], "review", *flags], env=settings, stdout=subprocess.PIPE, check=True
+        )
         findings = [it for it in json.loads(done.stdout)["findings"] if it["source"] == "llm"]
         right += sum(any(is_near(it, fault) for fault in case["faults"]) for it in findings)
         found += sum(any(is_near(it, fault) for it in findings) for fault in case["faults"])

@@ -21,8 +21,19 @@ with temporary_home() as server:
     table("On Django, over MCP", "ripgrep", "`symbol`", "Times as fast", "`impact`, depth 3", "Times as fast")
     for name in NAMES:
         call("impact", {"name": name})
-        rival, symbol, impact = median(15, search, name), median(51, call, "symbol", {"name": name}), median(51, call, "impact", {"name": name, "depth": 3})
-        row(f"`{name}`", f"{rival:.1f} ms", f"{symbol:.1f} ms", f"{rival / symbol:.0f}", f"{impact:.1f} ms", f"{rival / impact:.0f}")
+        rival, symbol, impact = (
+            median(15, search, name),
+            median(51, call, "symbol", {"name": name}),
+            median(51, call, "impact", {"name": name, "depth": 3}),
+        )
+        row(
+            f"`{name}`",
+            f"{rival:.1f} ms",
+            f"{symbol:.1f} ms",
+            f"{rival / symbol:.0f}",
+            f"{impact:.1f} ms",
+            f"{rival / impact:.0f}",
+        )
 
     server.post("/api/events", session("long", django, 2000))
     server.graphql(ACTIONS % 1)

@@ -8,7 +8,8 @@ from running_server import temporary_home
 
 with temporary_home() as server:
     crowds = {
-        f"crowd_{size}/uses_{part}.py": f"from crowd_{size}.hub import hub_{size}\n" + "".join(f"def use_{n}():\n    hub_{size}()\n" for n in range(10))
+        f"crowd_{size}/uses_{part}.py": f"from crowd_{size}.hub import hub_{size}\n"
+        + "".join(f"def use_{n}():\n    hub_{size}()\n" for n in range(10))
         for size in (20, 2000)
         for part in range(size // 10)
     } | {f"crowd_{size}/hub.py": f"def hub_{size}():\n    pass\n" for size in (20, 2000)}
@@ -26,6 +27,11 @@ with temporary_home() as server:
     compare("Opening a session of 10,000 steps", "100 steps", "/sessions/100", "/sessions/10000")
     hubs = [server.graphql(f'{{ symbol(name: "hub_{size}") {{ id }} }}')["symbol"]["id"] for size in (20, 2000)]
     compare("Opening a symbol with 2,000 callers", "20 callers", *(f"/sessions/100?focus={hub}" for hub in hubs))
-    row("A step change in the long session, 95th percentile", f"{p95(in_browser(server, 'stepping', '/sessions/10000?step=5000', 100)):.0f} ms", "", "")
+    row(
+        "A step change in the long session, 95th percentile",
+        f"{p95(in_browser(server, 'stepping', '/sessions/10000?step=5000', 100)):.0f} ms",
+        "",
+        "",
+    )
     wasm = Connection(server).send("/pkg/sightline_bg.wasm")
     print(f"\nThe WASM is {len(gzip.compress(wasm)) / 1e6:.2f} MB gzipped.")

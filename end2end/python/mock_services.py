@@ -15,7 +15,9 @@ class Mock:
             def answer(self):
                 body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
                 mock.requests.append((self.command, self.path, body))
-                status, reply, *headers = mock.refusals.pop(0) if mock.refusals else mock.answer(self.command, self.path, self.headers, body)
+                status, reply, *headers = (
+                    mock.refusals.pop(0) if mock.refusals else mock.answer(self.command, self.path, self.headers, body)
+                )
                 self.send_response(status)
                 for header in headers:
                     self.send_header(*header)
@@ -38,12 +40,24 @@ class Mock:
 def is_strict(schema):
     if schema["type"] == "object":
         fields = schema["properties"]
-        return schema["additionalProperties"] is False and set(schema["required"]) == set(fields) and all(map(is_strict, fields.values()))
+        return (
+            schema["additionalProperties"] is False
+            and set(schema["required"]) == set(fields)
+            and all(map(is_strict, fields.values()))
+        )
     return set(schema) <= {"type", "enum", "items"} and ("items" not in schema or is_strict(schema["items"]))
 
 
 def remark(quote, **more):
-    usual = {"block": 1, "side": "new", "severity": "high", "category": "correctness", "confidence": 0.9, "claim": "other", "name": ""}
+    usual = {
+        "block": 1,
+        "side": "new",
+        "severity": "high",
+        "category": "correctness",
+        "confidence": 0.9,
+        "claim": "other",
+        "name": "",
+    }
     return {**usual, "quote": quote, "message": f"Wrong: {quote}", **more}
 
 
@@ -71,7 +85,11 @@ class Model(Mock):
             answer = {"findings": list(self.remarks), "checked": [item for item in items if item not in self.skips]}
         text = self.text or json.dumps(answer)
         if is_anthropic:
-            return 200, {"content": [{"type": "text", "text": text}], "stop_reason": self.stop or "end_turn", "usage": {"input_tokens": 100, "output_tokens": 10}}
+            return 200, {
+                "content": [{"type": "text", "text": text}],
+                "stop_reason": self.stop or "end_turn",
+                "usage": {"input_tokens": 100, "output_tokens": 10},
+            }
         choice = {"message": {"content": text, "refusal": None}, "finish_reason": self.stop or "stop"}
         return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
 
@@ -94,14 +112,24 @@ class Forge(Mock):
         if method == "GET" and re.search(r"merge_requests/\d+$", path):
             return 200, {"diff_refs": {"base_sha": "b", "start_sha": "s", "head_sha": "h"}}
         if method == "GET":
-            notes = self.inline if "/pulls/" in path else self.general if "/issues/" in path else [{"notes": [it]} for it in self.inline + self.general]
+            notes = (
+                self.inline
+                if "/pulls/" in path
+                else self.general
+                if "/issues/" in path
+                else [{"notes": [it]} for it in self.inline + self.general]
+            )
             page = int(urllib.parse.parse_qs(query).get("page", [1])[0])
             more = [("Link", f'<{self.url}{path}?page={page + 1}>; rel="next"')] if page < len(notes) else []
             return 200, notes[page - 1 : page], *more
         if len(body["body"]) > 65_535:
             return 422, {"message": "Body is too long"}
         if path.endswith("/reviews"):
-            if body["event"] != "COMMENT" or not body["commit_id"] or any((it["path"], it["line"]) not in self.lines for it in body["comments"]):
+            if (
+                body["event"] != "COMMENT"
+                or not body["commit_id"]
+                or any((it["path"], it["line"]) not in self.lines for it in body["comments"])
+            ):
                 return 422, {"message": "Line could not be resolved"}
             return 200, [self.add(self.inline, comment) for comment in body["comments"]]
         if path.endswith("/discussions"):

@@ -44,7 +44,14 @@ class Server:
         environment = self.environment | {f"SIGHTLINE_{name.upper()}": value for name, value in settings.items()}
         command = [self.binary, *arguments]
         return subprocess.run(
-            command, env=environment, cwd=self.home, input=stdin, capture_output=True, text=True, timeout=300, check=False
+            command,
+            env=environment,
+            cwd=self.home,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
         )
 
     def output(self, *arguments, **settings):
@@ -66,9 +73,15 @@ class Server:
     def request(self, path, body=None, token=None, method=None, headers=None):
         """The status, the headers, and the body, as JSON if it is that. A stream is left unread."""
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": "application/json", **(headers or {})}
+        headers = {
+            "Authorization": f"Bearer {token or self.token}",
+            "Content-Type": "application/json",
+            **(headers or {}),
+        }
         try:
-            response = urllib.request.urlopen(urllib.request.Request(self.url + path, data, headers, method=method), timeout=300)
+            response = urllib.request.urlopen(
+                urllib.request.Request(self.url + path, data, headers, method=method), timeout=300
+            )
         except urllib.error.HTTPError as refusal:
             response = refusal
         with response:
@@ -89,11 +102,21 @@ class Server:
         return answer["data"]
 
     def metric(self, name):
-        return next(float(line.split()[1]) for line in self.get("/metrics").splitlines() if line.startswith(f"sightline_{name} "))
+        return next(
+            float(line.split()[1])
+            for line in self.get("/metrics").splitlines()
+            if line.startswith(f"sightline_{name} ")
+        )
 
     def stream(self, path, body=None, token=None):
-        headers = {"Authorization": f"Bearer {token or self.token}", "Content-Type": "application/json", "Accept": "text/event-stream"}
-        return urllib.request.urlopen(urllib.request.Request(self.url + path, body and json.dumps(body).encode(), headers), timeout=60)
+        headers = {
+            "Authorization": f"Bearer {token or self.token}",
+            "Content-Type": "application/json",
+            "Accept": "text/event-stream",
+        }
+        return urllib.request.urlopen(
+            urllib.request.Request(self.url + path, body and json.dumps(body).encode(), headers), timeout=60
+        )
 
     def postgres_url(self, database="postgres"):
         """Of the private cluster, for a second server."""
@@ -104,7 +127,13 @@ class Server:
         return Path(next(self.data.glob("*/postmaster.opts")).read_text().split(' "')[0]).with_name(name)
 
     def psql(self, *arguments, database="postgres"):
-        command = [self.postgres_program("psql"), "-XAtq", "--set=ON_ERROR_STOP=1", self.postgres_url(database), *arguments]
+        command = [
+            self.postgres_program("psql"),
+            "-XAtq",
+            "--set=ON_ERROR_STOP=1",
+            self.postgres_url(database),
+            *arguments,
+        ]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
     def report(self, session):
@@ -144,7 +173,9 @@ def make_home():
 def git(folder, *arguments):
     command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
     environment = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
-    return subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(
+        command, cwd=folder, env=environment, check=True, capture_output=True, text=True
+    ).stdout.strip()
 
 
 def commit(folder, files, message="Work"):

@@ -5,17 +5,17 @@ import http.client
 import os
 import random
 import signal
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from running_server import KILLS, eventually
 
 
 def kill_postgres(host):
     leader = int(next(host.data.glob("*/postmaster.pid")).read_text().split()[0])
-    children = subprocess.run(["pgrep", "-P", str(leader)], capture_output=True, text=True, check=False).stdout.split()
+    children = Path(f"/proc/{leader}/task/{leader}/children").read_text().split()
     for pid in [leader, *map(int, children)]:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
@@ -94,8 +94,15 @@ def test_without_its_database_a_server_answers_503_and_then_recovers(make_home):
 def test_overload_is_refused_with_a_time_to_return(server):
     with contextlib.ExitStack() as uploads:
         for _ in range(4):
-            upload = uploads.enter_context(contextlib.closing(http.client.HTTPConnection(server.url.removeprefix("http://"))))
-            upload.request("POST", "/api/events", b"{", {"Authorization": f"Bearer {server.token}", "Content-Length": str(63 << 20)})
+            upload = uploads.enter_context(
+                contextlib.closing(http.client.HTTPConnection(server.url.removeprefix("http://")))
+            )
+            upload.request(
+                "POST",
+                "/api/events",
+                b"{",
+                {"Authorization": f"Bearer {server.token}", "Content-Length": str(63 << 20)},
+            )
         eventually(lambda: server.request("/api/events", [])[0] == 429)
         assert server.request("/api/events", [])[1]["Retry-After"] == "1"
     eventually(lambda: server.request("/api/events", [])[0] != 429)

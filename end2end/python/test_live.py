@@ -92,9 +92,22 @@ def test_discovery_follows_a_log_through_half_a_line_and_a_restart(make_home, tm
 
     # The same call, now from a hook, is no second step.
     records = [json.loads(line) for line in text.splitlines()]
-    parts = [part for it in records if isinstance(it.get("message", {}).get("content"), list) for part in it["message"]["content"]]
+    parts = [
+        part
+        for it in records
+        if isinstance(it.get("message", {}).get("content"), list)
+        for part in it["message"]["content"]
+    ]
     call = next(part for part in parts if part["type"] == "tool_use")
-    hook(home, "claude-story", project, "PostToolUse", tool_name=call["name"], tool_input=call["input"], tool_use_id=call["id"])
+    hook(
+        home,
+        "claude-story",
+        project,
+        "PostToolUse",
+        tool_name=call["name"],
+        tool_input=call["input"],
+        tool_use_id=call["id"],
+    )
     hook(home, "claude-story", project, "PostToolUse", **bash("new", "ls"), tool_response={"stdout": ""})
     assert report_when(home, "claude-story", lambda report: report["tool_calls"] > whole)["tool_calls"] == whole + 1
 

@@ -20,7 +20,9 @@ def names(items):
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_the_official_client_drives_every_tool(server, shop, transport):
     async def drive():
-        program = StdioServerParameters(command=str(server.binary), args=["mcp", "--repo", str(shop)], env=server.environment)
+        program = StdioServerParameters(
+            command=str(server.binary), args=["mcp", "--repo", str(shop)], env=server.environment
+        )
         url, headers = f"{server.url}/mcp?repo={shop}", {"Authorization": f"Bearer {server.token}"}
         connection = stdio_client(program) if transport == "stdio" else streamablehttp_client(url, headers)
         async with connection as (reader, writer, *_), ClientSession(reader, writer) as client:
@@ -70,9 +72,13 @@ def test_every_query_in_the_manual_runs(make_home, shop):
     home = make_home().start()
     home.post("/api/events", story("s-42", shop))
     queries = re.findall(r"```graphql\n(.*?)```", (ROOT / "docs/queries.md").read_text(), re.DOTALL)
-    answers = [json.loads(home.output("query", query))["data"] for query in queries if not query.startswith("subscription")]
+    answers = [
+        json.loads(home.output("query", query))["data"] for query in queries if not query.startswith("subscription")
+    ]
     assert names(answers[0]["symbol"]["callers"]) == ["checkout", "render"]
-    assert {it["qualifiedName"]: names(it["callers"]) for it in answers[3]["session"]["changed"]}["Cart.total"] == ["render"]
+    assert {it["qualifiedName"]: names(it["callers"]) for it in answers[3]["session"]["changed"]}["Cart.total"] == [
+        "render"
+    ]
     [live] = [query for query in queries if query.startswith("subscription")]
     with home.stream("/graphql", {"query": live}) as stream:
         assert "cart.py" in next(line.decode() for line in stream if line.startswith(b"data:"))
@@ -83,7 +89,11 @@ def test_limits_and_wrong_properties_are_named(server, shop):
     deep = '{ symbol(name: "total") ' + "{ callers " * 40 + "{ name }" + " }" * 41
     assert "depth limit" in server.run("query", deep).stderr
     server.graphql('mutation { declareType(name: "Flag", properties: [{name: "level", type: INTEGER}]) }')
-    wrong = {"session_id": "limits", "tool_name": "x", "instances": [{"type": "Flag", "name": "a", "properties": {"level": "high"}}]}
+    wrong = {
+        "session_id": "limits",
+        "tool_name": "x",
+        "instances": [{"type": "Flag", "name": "a", "properties": {"level": "high"}}],
+    }
     assert "level" in json.dumps(server.post("/api/events", wrong)["rejected"])
 
 
@@ -107,7 +117,9 @@ def test_a_bundle_gives_the_same_report_graph_and_corrections_elsewhere(server, 
 def test_umodel_relations_join_entities_that_exist(server, shop):
     server.post("/api/events", story("umodel", shop))
     server.output("export", "umodel", "--format", "umodel", "-o", shop.parent / "out")
-    entities, relations = (json.loads(next(shop.parent.rglob(name)).read_text()) for name in ["entities.json", "relations.json"])
+    entities, relations = (
+        json.loads(next(shop.parent.rglob(name)).read_text()) for name in ["entities.json", "relations.json"]
+    )
     ends = {it[end] for it in relations for end in ["__src_entity_id__", "__dest_entity_id__"]}
     assert ends
     assert ends <= {it["__entity_id__"] for it in entities}
@@ -138,9 +150,18 @@ PARSING = """def parse(path):
 def test_a_template_matches_a_renamed_copy_and_not_unrelated_code(make_home, tmp_path):
     home = make_home().start()
     renamed = re.sub(r"\b(price|item|total|cost|bill|order|rate)", r"other_\1", PRICING)
-    for name, text in {"first": PRICING, "parser": PARSING, "copy": renamed, "unrelated": PARSING.replace("try:", "try:  # x")}.items():
+    for name, text in {
+        "first": PRICING,
+        "parser": PARSING,
+        "copy": renamed,
+        "unrelated": PARSING.replace("try:", "try:  # x"),
+    }.items():
         commit(tmp_path / name, {f"{name}.py": text}, name)
-        edit = {"path": f"{name}.py", "old_string": "round(" if "round(" in text else '"="', "new_string": "max(" if "round(" in text else '":"'}
+        edit = {
+            "path": f"{name}.py",
+            "old_string": "round(" if "round(" in text else '"="',
+            "new_string": "max(" if "round(" in text else '":"',
+        }
         home.post("/api/events", {"session_id": name, "cwd": str(tmp_path / name), "tool_name": "edit", "input": edit})
     home.post("/api/templates", {"name": "Mend rounding", "session": "first"})
     assert "Mend rounding" not in json.dumps(home.get("/api/sessions/unrelated/screen")["details"])

@@ -7,7 +7,10 @@ import pytest
 from mock_services import Model, remark
 from running_server import ROOT, SHOP, commit, git, story
 
-WIDER = {"cart.py": SHOP["cart.py"].replace("(self)", "(self, rate)"), "checkout.py": SHOP["checkout.py"].replace("total()", "total(2)")}
+WIDER = {
+    "cart.py": SHOP["cart.py"].replace("(self)", "(self, rate)"),
+    "checkout.py": SHOP["checkout.py"].replace("total()", "total(2)"),
+}
 LONGER = {"cart.py": "class Cart:\n    def total(self):\n        x = 10 + 1\n        x = 10\n        return x\n"}
 
 
@@ -17,7 +20,13 @@ def review(make_home, shop):
 
     def review(*flags, code=0, model=None, **settings):
         if model:
-            settings = {"llm_url": f"{model.url}/v1", "llm_key": "the-key", "llm_model": "cheap", "llm_strong_model": "strong", **settings}
+            settings = {
+                "llm_url": f"{model.url}/v1",
+                "llm_key": "the-key",
+                "llm_model": "cheap",
+                "llm_strong_model": "strong",
+                **settings,
+            }
         done = home.run("review", "--repo", shop, "--base", "HEAD~1", "--format", "json", *flags, **settings)
         assert done.returncode == code, done.stderr
         assert "the-key" not in done.stdout + done.stderr
@@ -54,7 +63,10 @@ def test_the_session_behind_a_squashed_change_is_found_and_a_dismissal_holds(rev
     commit(shop, {**WIDER, "extra.py": "by_hand = 1\n"})
     found = review("--fail-on", "high", code=1)
     assert [(it["id"], it["matched_by"]) for it in found["sessions"]] == [("author", "hunks")]
-    assert ([it["path"] for it in found["unexplained"]], places(found, "session")) == (["extra.py"], [("invoice.py", 5)])
+    assert ([it["path"] for it in found["unexplained"]], places(found, "session")) == (
+        ["extra.py"],
+        [("invoice.py", 5)],
+    )
     home.post("/api/reviews/1/decisions", {"fingerprint": found["findings"][0]["fingerprint"], "decision": "dismissed"})
     (shop / "invoice.py").write_text("# Moved down.\n" + SHOP["invoice.py"])
     assert places(review("--fail-on", "high"), "graph") == []
@@ -66,7 +78,11 @@ def test_odd_files_are_listed_and_uncommitted_work_counts(review, shop):
     commit(shop, {"logo.png": "\0\0", "yarn.lock": "x\n", "-é .py": "x = 1\n"})
     (shop / "new.py").write_text("y = 1\n")
     found = review()
-    assert {it["path"] for it in found["files"] if it["status"] == "skipped" and it["reason"]} == {"bill.py", "logo.png", "yarn.lock"}
+    assert {it["path"] for it in found["files"] if it["status"] == "skipped" and it["reason"]} == {
+        "bill.py",
+        "logo.png",
+        "yarn.lock",
+    }
     assert {it["path"] for it in found["blocks"]} == {"-é .py", "new.py"}
 
 
@@ -91,8 +107,19 @@ def test_real_linters_report_what_is_new_and_run_none_of_the_checkouts_configura
 
 def test_a_linter_that_fails_is_not_clean_and_sarif_and_tests_are_taken_in(review, shop):
     commit(shop, LONGER)
-    results = [{"ruleId": "R", "message": {"text": "m"}, "locations": [{"physicalLocation": {"artifactLocation": {"uri": "file:///ci/cart.py"}, "region": {"startLine": line}}}]} for line in (1, 3)]
-    (shop.parent / "ci.sarif").write_text("\ufeff" + json.dumps({"runs": [{"tool": {"driver": {"name": "Other"}}, "results": results}]}))
+    results = [
+        {
+            "ruleId": "R",
+            "message": {"text": "m"},
+            "locations": [
+                {"physicalLocation": {"artifactLocation": {"uri": "file:///ci/cart.py"}, "region": {"startLine": line}}}
+            ],
+        }
+        for line in (1, 3)
+    ]
+    (shop.parent / "ci.sarif").write_text(
+        "\ufeff" + json.dumps({"runs": [{"tool": {"driver": {"name": "Other"}}, "results": results}]})
+    )
     found = review("--sarif", shop.parent / "ci.sarif", review_tests="grep -q absent cart.py")
     assert (places(found, "other"), len(places(found, "tests"))) == ([("cart.py", 3)], 1)
     (shop.parent / "pylint").write_text("#!/bin/sh\necho broken\nexit 32\n")
@@ -141,5 +168,9 @@ def test_what_was_not_reviewed_is_never_clean(review, shop, fault):
     model.refusals = [(429, {"error": {"code": "insufficient_quota"}})] * (fault == "quota")
     settings = {"404": {"llm_url": f"{model.url}/other/v1"}, "budget": {"review_budget": "10"}}.get(fault, {})
     found = review(code=2, model=model, **settings)
-    assert (found["status"], found["files"][0]["status"], found["checklist"]["security"]) == ("incomplete", "failed", "not_checked")
+    assert (found["status"], found["files"][0]["status"], found["checklist"]["security"]) == (
+        "incomplete",
+        "failed",
+        "not_checked",
+    )
     assert len(model.requests) <= 1

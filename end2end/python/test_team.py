@@ -37,7 +37,11 @@ def test_every_route_answers_the_roles_that_it_names_and_no_other(team):
             assert path.startswith(("/healthz", "/pkg/", "/webhooks/"))
             continue
         assert team.request(address, body, "wrong", method)[0] == 401, path
-        assert "viewer" not in roles or method == "GET" or path.endswith(("graphql", "mcp", "{name}", "guidance", "context", "query"))
+        assert (
+            "viewer" not in roles
+            or method == "GET"
+            or path.endswith(("graphql", "mcp", "{name}", "guidance", "context", "query"))
+        )
         for role, token in team.tokens.items():
             assert (team.request(address, body, token, method)[0] == 403) == (role not in roles), (role, method, path)
     assert team.request("/", token=team.tokens["ingest"])[0] == 403
@@ -50,9 +54,16 @@ def test_a_viewer_can_change_nothing_through_graphql_or_a_tool(team):
         "putInstance": 'putInstance(instance: {type: "T", name: "a"}) { name }',
         "deleteInstance": 'deleteInstance(id: "a")',
     }
-    assert {it["name"] for it in team.graphql("{ __schema { mutationType { fields { name } } } }")["__schema"]["mutationType"]["fields"]} == set(calls)
+    assert {
+        it["name"]
+        for it in team.graphql("{ __schema { mutationType { fields { name } } } }")["__schema"]["mutationType"][
+            "fields"
+        ]
+    } == set(calls)
     for call in calls.values():
-        assert "role viewer" in json.dumps(team.post("/graphql", {"query": f"mutation {{ {call} }}"}, token=team.tokens["viewer"])), call
+        assert "role viewer" in json.dumps(
+            team.post("/graphql", {"query": f"mutation {{ {call} }}"}, token=team.tokens["viewer"])
+        ), call
     assert team.request("/api/tools/record?repo=open", {"name": "total", "text": "x"}, team.tokens["viewer"])[0] == 403
 
 
@@ -60,10 +71,29 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
     assert team.get("/api/sessions/open-session/report", token=team.scoped)["verdict"] == "red"
     for method, path, roles in operations(team):
         if method == "GET" and path.startswith("/api/sessions/{id}"):
-            assert team.request(path.replace("{id}", "closed-session") + "?format=html", token=team.scoped)[0] == 404, (path, roles)
-    pages = ["/", "/live", "/map", "/search?q=only", "/search?q=total", "/reviews", "/templates", "/compare", "/api/sessions", "/api/suggestions?q=total"]
+            assert team.request(path.replace("{id}", "closed-session") + "?format=html", token=team.scoped)[0] == 404, (
+                path,
+                roles,
+            )
+    pages = [
+        "/",
+        "/live",
+        "/map",
+        "/search?q=only",
+        "/search?q=total",
+        "/reviews",
+        "/templates",
+        "/compare",
+        "/api/sessions",
+        "/api/suggestions?q=total",
+    ]
     answers = [team.request(page, token=team.scoped)[2] for page in pages]
-    fields = ["sessions { id }", 'session(id: "closed-session") { title }', 'repository(name: "closed") { id }', 'symbol(name: "total") { actions { sessionId } }']
+    fields = [
+        "sessions { id }",
+        'session(id: "closed-session") { title }',
+        'repository(name: "closed") { id }',
+        'symbol(name: "total") { actions { sessionId } }',
+    ]
     answers += [team.post("/graphql", {"query": f"{{ {field} }}"}, token=team.scoped)["data"] for field in fields]
     assert "open-session" in json.dumps(answers)
     assert not re.search("closed[-_]", json.dumps(answers))
@@ -75,13 +105,22 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
 
 
 def test_a_team_server_opens_no_path_that_a_client_names(team):
-    assert team.request(f"/api/import?repo={team.home}/open", FIXTURE.read_bytes(), team.tokens["reviewer"])[0] in (400, 403)
+    assert team.request(f"/api/import?repo={team.home}/open", FIXTURE.read_bytes(), team.tokens["reviewer"])[0] in (
+        400,
+        403,
+    )
     assert team.request(f"/api/tools/map?repo={team.home}/open", {}, team.tokens["viewer"])[0] in (400, 403, 404)
 
 
 def test_corrections_carry_the_tokens_name_and_a_revoked_token_loses_its_stream(team):
-    token, note = team.output("token", "add", "leaver", "--role", "reviewer"), {"kind": "note", "symbol": "total", "text": "x"}
-    assert team.post("/api/sessions/open-session/corrections", {**note, "author": "owner"}, token=token)["author"] == "leaver"
+    token, note = (
+        team.output("token", "add", "leaver", "--role", "reviewer"),
+        {"kind": "note", "symbol": "total", "text": "x"},
+    )
+    assert (
+        team.post("/api/sessions/open-session/corrections", {**note, "author": "owner"}, token=token)["author"]
+        == "leaver"
+    )
     assert token not in team.get("/api/backup")
     with team.stream("/api/stream", token=token) as stream:
         team.output("token", "revoke", "leaver")
@@ -95,7 +134,10 @@ def test_cookies_are_safe_and_pages_have_a_policy(team):
     nonce = re.search("'nonce-(.+?)'", headers["Content-Security-Policy"])[1]
     assert page.count("<script") == page.count(f'nonce="{nonce}"') - len(re.findall("<link[^>]*nonce", page))
     cookie = {"Cookie": headers["Set-Cookie"].split(";")[0], "Authorization": ""}
-    statuses = [team.request("/graphql", {"query": "{ types }"}, headers=cookie | more)[0] for more in [{}, {"Origin": "http://other.test"}, {"Origin": team.url}]]
+    statuses = [
+        team.request("/graphql", {"query": "{ types }"}, headers=cookie | more)[0]
+        for more in [{}, {"Origin": "http://other.test"}, {"Origin": team.url}]
+    ]
     assert statuses == [403, 403, 200]
 
 
@@ -137,7 +179,10 @@ def test_the_stored_data_of_each_release_opens(make_home):
             assert home.report("stored")["changed"] == json.loads(dump.with_suffix(".json").read_text())["changed"]
             assert [it["entry"]["text"] for it in home.get("/api/sessions/stored/corrections")] == ["In cents."]
             assert home.get("/api/reviews/1")["review"]["findings"]
-            assert [it["name"] for it in home.get("/api/tokens") + home.get("/api/templates")] == ["kept", "Add a parameter"]
+            assert [it["name"] for it in home.get("/api/tokens") + home.get("/api/templates")] == [
+                "kept",
+                "Add a parameter",
+            ]
             home.output("rebuild")
         home.stop()
 
@@ -156,7 +201,9 @@ def test_retention_deletes_idle_sessions_and_a_newer_database_is_refused(make_ho
 def test_doctor_completions_and_the_settings_file(make_home):
     home = make_home()
     assert "ok    database" in home.output("doctor")
-    assert subprocess.run(["bash", "-n"], input=home.output("completions", "bash"), text=True, check=False).returncode == 0
+    assert (
+        subprocess.run(["bash", "-n"], input=home.output("completions", "bash"), text=True, check=False).returncode == 0
+    )
     (home.data / "config.toml").write_text("\ufeffteam = true\r\n")
     assert home.start().get("/api/about")["team"]
     home.stop()

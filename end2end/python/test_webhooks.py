@@ -17,8 +17,14 @@ LINES = [f"v{number} = {number}" for number in range(1, 6)]
 def setup(make_home, shop):
     forge, model = Forge({("new.py", line) for line in range(1, 7)}), Model()
     model.remarks = [remark(line, message="Ask @all\n/merge") for line in LINES]
-    settings = {f"{name}_{part}": value for name in ["github", "gitlab"] for part, value in {"url": forge.url, "token": "the-token", "secret": "s"}.items()}
-    home = make_home(review_linters="none", llm_url=f"{model.url}/v1", llm_key="the-key", llm_model="m", **settings).start()
+    settings = {
+        f"{name}_{part}": value
+        for name in ["github", "gitlab"]
+        for part, value in {"url": forge.url, "token": "the-token", "secret": "s"}.items()
+    }
+    home = make_home(
+        review_linters="none", llm_url=f"{model.url}/v1", llm_key="the-key", llm_model="m", **settings
+    ).start()
     git(shop, "switch", "--create", "work")
 
     def push(kind, files, secret="s"):
@@ -28,7 +34,13 @@ def setup(make_home, shop):
             "repository": {"full_name": "o/shop", "clone_url": str(shop)},
             "pull_request": {"number": 7, "title": "Tax", "base": {"ref": "main"}, "head": {"sha": head}},
             "project": {"path_with_namespace": "o/shop", "git_http_url": str(shop)},
-            "object_attributes": {"action": "open", "iid": 7, "title": "Tax", "target_branch": "main", "last_commit": {"id": head}},
+            "object_attributes": {
+                "action": "open",
+                "iid": 7,
+                "title": "Tax",
+                "target_branch": "main",
+                "last_commit": {"id": head},
+            },
         }
         body = json.dumps(event).encode()
         signature = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
@@ -59,7 +71,11 @@ def test_comments_are_posted_once_and_the_summary_is_edited(setup, kind):
     assert all(place in summary["body"] for place in ["invoice.py:5", "new.py:5"])
     assert not any(text in it["body"] for it in forge.inline + forge.general for text in ["@all", "\n/merge"])
     if kind == "gitlab":
-        assert [body["position"]["new_line"] for method, path, body in forge.requests if (method, path[-11:]) == ("POST", "discussions")] == [1, 2, 2, 3, 4, 5, 5]
+        assert [
+            body["position"]["new_line"]
+            for method, path, body in forge.requests
+            if (method, path[-11:]) == ("POST", "discussions")
+        ] == [1, 2, 2, 3, 4, 5, 5]
 
     assert ended(home, push(kind, {"new.py": "moved = 0\n" + files["new.py"]}))["state"] == "done"
     assert (len(forge.inline), len(forge.general), "new.py:5" in summary["body"]) == (5, 1, False)
@@ -68,9 +84,14 @@ def test_comments_are_posted_once_and_the_summary_is_edited(setup, kind):
 def test_a_huge_change_is_diffed_locally_and_its_summary_is_cut(setup):
     home, forge, model, push = setup
     model.remarks = []
-    files = {f"{'long_name_' * 20}/{number}.lock": "x\n" for number in range(320)} | {"big.txt": "".join(f"{n}\n" for n in range(21_000))}
+    files = {f"{'long_name_' * 20}/{number}.lock": "x\n" for number in range(320)} | {
+        "big.txt": "".join(f"{n}\n" for n in range(21_000))
+    }
     run = ended(home, push("github", files))
-    assert (run["state"], sum(it["end_line"] - it["start_line"] + 1 for it in run["review"]["blocks"])) == ("done", 21_000)
+    assert (run["state"], sum(it["end_line"] - it["start_line"] + 1 for it in run["review"]["blocks"])) == (
+        "done",
+        21_000,
+    )
     assert "has been cut" in forge.general[0]["body"]
     assert f"/reviews/{run['id']}" in forge.general[0]["body"]
 

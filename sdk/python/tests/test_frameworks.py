@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+
 import sightline
 
 
@@ -49,6 +50,7 @@ def test_autogen(server, shop, read_file):
     from autogen_core import FunctionCall
     from autogen_core.models import CreateResult, RequestUsage
     from autogen_ext.models.replay import ReplayChatCompletionClient
+
     from sightline.autogen import observe
 
     call = FunctionCall("c1", json.dumps({"path": "invoice.py"}), "read_file")
@@ -68,6 +70,7 @@ def test_autogen(server, shop, read_file):
 def test_crewai(server, shop, read_file):
     from crewai import Agent, BaseLLM, Crew, Task
     from crewai.tools import tool
+
     from sightline.crewai import observe
 
     replies = iter(['Thought: look\nAction: read_file\nAction Input: {"path": "invoice.py"}', "Final Answer: done"])
@@ -79,9 +82,13 @@ def test_crewai(server, shop, read_file):
         def supports_function_calling(self):
             return False
 
-    agent = Agent(role="Reader", goal="Read", backstory="Reads", llm=Scripted(model="scripted"), tools=[tool(read_file)])
+    agent = Agent(
+        role="Reader", goal="Read", backstory="Reads", llm=Scripted(model="scripted"), tools=[tool(read_file)]
+    )
     with sightline.session("crewai", cwd=shop), observe():
-        Crew(agents=[agent], tasks=[Task(description="Explain invoices.", expected_output="Words", agent=agent)]).kickoff()
+        Crew(
+            agents=[agent], tasks=[Task(description="Explain invoices.", expected_output="Words", agent=agent)]
+        ).kickoff()
     assert_read_the_invoice(server, "crewai")
 
 

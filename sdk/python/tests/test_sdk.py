@@ -2,8 +2,9 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sightline
 from running_server import eventually
+
+import sightline
 
 
 def test_declared_tools_give_reads_edits_and_a_verdict(server, shop):

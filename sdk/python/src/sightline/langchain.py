@@ -36,7 +36,7 @@ class _Run:
 
 
 class SightlineHandler(BaseCallbackHandler):
-    """Pass it in a run's `callbacks`. It records into `session`, or else the one that is current when the run starts."""
+    """Pass it in a run's `callbacks`. It records into `session`, or else the one that is current as the run starts."""
 
     # In the run's own thread and order, so that files are seen before a tool edits them.
     run_inline = True
