@@ -66,7 +66,7 @@ with temporary_home(review_linters="none") as home:
         started, first = time.monotonic(), review(history, f"{head}^", "--head", head, has_model=True)
         row(
             f"{len(lines)} changed lines of pytest, with a model that takes {DELAY:.0f} s",
-            f"{time.monotonic() - started:.1f} s, {first['usage']['calls']} calls",
+            f"{time.monotonic() - started:.2f} s, {first['usage']['calls']} calls",
         )
 
         base, lines = next(it for it in ((rev, changed_lines(history, rev)) for rev in revs) if len(it[1]) >= 5000)

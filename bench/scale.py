@@ -1,5 +1,6 @@
 """Ingest, live load, size and length. Name some of the functions below to run those alone."""
 
+import itertools
 import json
 import re
 import statistics
@@ -19,20 +20,22 @@ def settle(server: Server) -> None:
 
 
 def ingest(server: Server) -> None:
-    """300 batches, ten to a session, from two clients, with analysis going on."""
+    """800 batches, ten to a session, from two clients, with analysis going on."""
     events = [
         {**it, "cwd": "/nowhere", "event_id": f"PART-{it['seq']}"}
         for it in session("NAME", committed_copy(server, "rich"), 100)
     ]
-    batch, count = json.dumps(events).encode(), 150
+    batch, count = json.dumps(events).encode(), 400
+
+    def body(client: int, number: int) -> bytes:
+        return batch.replace(b"NAME", b"%d-%d" % (client, number // 10)).replace(b"PART", b"%d" % number)
+
+    bodies = [[body(client, number) for number in range(count)] for client in range(2)]
 
     def send(client: int) -> None:
         connection = Connection(server)
-        for number in range(count):
-            connection.send(
-                "/api/events",
-                batch.replace(b"NAME", f"{client}-{number // 10}".encode()).replace(b"PART", b"%d" % number),
-            )
+        for each in bodies[client]:
+            connection.send("/api/events", each)
 
     with ThreadPoolExecutor(2) as pool:
         ours = 2 * count * 100 / timed(lambda: list(pool.map(send, range(2)))) * 1000
@@ -104,9 +107,11 @@ def live(server: Server) -> None:
 def length(server: Server) -> None:
     django, connection = committed_copy(server, "django"), Connection(server)
     connection.send("/api/import", session("warm", django, 10))
+    # Each run begins elsewhere, so that none finds its versions of the files already parsed.
+    starts = itertools.count(20_000, 20_000)
     logs = {
-        steps: [json.dumps(session(f"{steps}-{run}", django, steps)).encode() for run in range(3)]
-        for steps in (1000, 10_000)
+        size: [json.dumps(session(f"{size}-{run}", django, size, next(starts))).encode() for run in range(3)]
+        for size in (1000, 10_000)
     }
     short, long = (sorted(timed(connection.send, "/api/import", log) for log in runs)[1] for runs in logs.values())
     row(

@@ -171,7 +171,7 @@ def make_home():
 
 
 def git(folder, *arguments):
-    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.auto=0", *arguments]
     environment = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
     return subprocess.run(
         command, cwd=folder, env=environment, check=True, capture_output=True, text=True

@@ -14,7 +14,7 @@ impl BlindSpot<'_> {
     pub fn risk(&self) -> u32 {
         let Self { changed, caller } = self;
         let by_change = match changed.change {
-            _ if caller.is_test || !changed.affects_callers() => return 0,
+            _ if caller.is_test || changed.is_test && caller.dynamic || !changed.affects_callers() => return 0,
             _ if caller.left_behind => 1000,
             ChangeKind::Delete if !caller.call_site_shown => 900,
             _ if changed.signature_changed && !caller.call_site_shown => 700,

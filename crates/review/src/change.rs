@@ -89,7 +89,8 @@ impl Change {
         let lines: Vec<&str> = text.lines().map(str::trim).take(finding.line as usize).collect();
         let line = lines.last().copied().unwrap_or_default();
         // Equal lines are told apart by their symbol, and by their order within it.
-        let outline = Outline::of(&finding.path, &text);
+        let parsed = if file.is_none() { Outline::of(&finding.path, &text) } else { Outline::default() };
+        let outline = file.map_or(&parsed, |it| &it.outlines[usize::from(is_new)]);
         let symbol = outline.position_at(finding.line).map(|at| &outline.symbols[at]);
         let twins = lines
             .iter()

@@ -116,9 +116,16 @@ impl Store {
 
     /// Replaces the list of trees that a session started from, each with its commit if it is one.
     pub async fn put_bases(&self, session: &str, repository: &str, bases: &[(Option<&str>, &Tree)]) -> Result<()> {
+        // A commit's tree never changes, so most live updates end here.
+        let stored = self.base_ids(session).await?;
+        if bases.iter().all(|it| it.0.is_some())
+            && stored.iter().map(|it| it.0.as_deref()).eq(bases.iter().map(|it| it.0))
+        {
+            return Ok(());
+        }
         let (mut roots, trees): (_, Vec<_>) = (Vec::new(), bases.iter().map(|(_, tree)| folders_of(tree)).collect());
         let wanted = bases.iter().zip(&trees).map(|(base, folders)| (base.0, folders.last().map(|root| &root.id)));
-        if self.base_ids(session).await?.iter().map(|(commit, tree)| (commit.as_deref(), Some(tree))).eq(wanted) {
+        if stored.iter().map(|(commit, tree)| (commit.as_deref(), Some(tree))).eq(wanted) {
             return Ok(());
         }
         for folders in trees {

@@ -7,7 +7,8 @@ use sightline_model::{ActionKind, Step, StepDetail};
 use support::*;
 
 fn step_after(reasoning: &str) -> (Step, StepDetail) {
-    let repository = Commits(vec![vec![("cart.py", "def line_total():\n    return 1\n\ndef run():\n    return line_total()\n")]]);
+    let repository =
+        Commits(vec![vec![("cart.py", "def line_total():\n    return 1\n\ndef run():\n    return line_total()\n")]]);
     let mut event = edit("cart.py", "return 1", "return 2");
     event["reasoning"] = json!(reasoning);
     analysed(Some(&repository), Some("c0"), &[event]).steps.remove(0)

@@ -131,7 +131,7 @@ async fn answer(
         tokio::spawn(service::keep_retention(sessions.clone(), days));
     }
     // With SIGHTLINE_URL set, the spool is meant for that server.
-    if setting("SIGHTLINE_URL").is_none_or(|url| url.trim_end_matches('/').ends_with(&format!(":{}", address.port()))) {
+    if Client::configured(folder).is_none_or(|named| named.url.replace("//localhost:", "//127.0.0.1:") == client.url) {
         service::collect(&sessions, &client, folder.spool())?;
     }
     folder.publish(&Address { url: client.url.clone(), pid: std::process::id() })?;

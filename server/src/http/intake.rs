@@ -1,6 +1,7 @@
 //! The routes that take records in.
 
 use std::io::Read;
+use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Path;
@@ -19,6 +20,8 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 use super::error::{Failure, invalid};
 use super::{Answer, Asker, MAX_BODY_BYTES, Parameters, Posted, Result};
 
+const BODY_PATIENCE: Duration = Duration::from_secs(120);
+
 pub(super) fn too_large() -> Error {
     Error::TooLarge("the body is larger than the limit of 64 MiB; send it in smaller batches".into())
 }
@@ -28,12 +31,14 @@ pub(super) async fn whole(body: Body) -> Result<Bytes> {
         discard(body);
         return Err(too_large().into());
     }
-    Ok(axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_large())?)
+    // A body that trickles in holds room that others need.
+    let read = tokio::time::timeout(BODY_PATIENCE, axum::body::to_bytes(body, MAX_BODY_BYTES)).await;
+    Ok(read.map_err(|_| invalid("the body did not arrive within two minutes"))?.map_err(|_| too_large())?)
 }
 
 pub(super) fn discard(body: Body) {
     let drain = body.into_data_stream().take_while(|chunk| std::future::ready(chunk.is_ok())).count();
-    tokio::spawn(tokio::time::timeout(std::time::Duration::from_secs(5), drain));
+    tokio::spawn(tokio::time::timeout(Duration::from_secs(5), drain));
 }
 
 pub(super) fn reader(body: Body) -> impl AsyncBufRead + Unpin + Send {

@@ -33,6 +33,15 @@ impl<'g> Symbol<'g> {
 
     /// Leaves `unsearched` empty, which saves a pass over every file.
     pub fn callers_in_parsed_files(self) -> Callers<'g> {
+        self.search_for_callers(true)
+    }
+
+    /// `found` alone. A common name has thousands of possible callers, which take longer to list.
+    pub fn found_callers(self) -> Vec<CallerLink<'g>> {
+        self.search_for_callers(false).found
+    }
+
+    fn search_for_callers(self, lists_namesakes: bool) -> Callers<'g> {
         let mut callers = Callers::default();
         let link = |caller, line, rule, through| CallerLink { caller, lines: vec![line], rule, through };
         for entry in self.entry_points() {
@@ -62,7 +71,7 @@ impl<'g> Symbol<'g> {
                 }
             }
         }
-        for (caller, line, rule) in self.guessed_callers() {
+        for (caller, line, rule) in self.guessed_callers(lists_namesakes) {
             let list = if rule == Rule::SameName { &mut callers.possible } else { &mut callers.found };
             list.push(link(caller, line, rule, None));
         }
@@ -165,8 +174,7 @@ impl Symbol<'_> {
         while let Some(symbol) = queue.pop_front() {
             // A nested function runs when the one around it does.
             let around = symbol.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
-            let callers: Vec<_> =
-                symbol.callers_in_parsed_files().found.into_iter().map(|link| link.caller).chain(around).collect();
+            let callers: Vec<_> = symbol.found_callers().into_iter().map(|link| link.caller).chain(around).collect();
             if symbol.is_test() || callers.iter().any(|caller| caller.is_test()) {
                 return true;
             }

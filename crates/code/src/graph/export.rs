@@ -62,7 +62,8 @@ impl<'g> Export<'g> {
             let parent = symbol.parent().filter(|_| symbol.extended_type().is_none());
             edges.extend(parent.map(|it| Edge::exact(EdgeKind::Contains, self.ids[&it], id, "defined inside")));
             edges.extend(symbol.outgoing().iter().map(|it| it.rule.edge(it.kind, id, self.ids[&it.other], it.line)));
-            let mut guessed: Vec<_> = symbol.guessed_callers().filter(|&(.., rule)| rule != Rule::SameName).collect();
+            let mut guessed: Vec<_> =
+                symbol.guessed_callers(false).filter(|&(.., rule)| rule != Rule::SameName).collect();
             guessed.sort_unstable_by_key(|&(caller, line, _)| (caller.path(), line, caller.def));
             guessed.dedup();
             edges.extend(

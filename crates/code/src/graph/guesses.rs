@@ -97,7 +97,7 @@ impl CodeGraph {
 
 impl<'g> Symbol<'g> {
     /// Unresolved calls that could be to this symbol: the caller, the line, and the rule that rates the guess.
-    pub(super) fn guessed_callers(self) -> impl Iterator<Item = (Symbol<'g>, u32, Rule)> {
+    pub(super) fn guessed_callers(self, lists_namesakes: bool) -> impl Iterator<Item = (Symbol<'g>, u32, Rule)> {
         let (graph, def, family) = (self.graph, self.facts(), self.file.language.family);
         let (guesses, name, module) = (&graph.guesses, Name::of(&def.name), self.file.module(DefId::FILE));
         let mut calls = guesses.entries(move |it| it.unresolved.get(&name).filter(|_| !self.is_file())).peekable();
@@ -114,7 +114,8 @@ impl<'g> Symbol<'g> {
             }
             _ => None,
         };
-        calls.filter_map(move |&(file, call)| {
+        let is_wanted = lists_namesakes || with_receiver.is_some_and(|rule| rule != Rule::SameName);
+        calls.take_while(move |_| is_wanted).filter_map(move |&(file, call)| {
             let caller = graph.symbol(DefRef { file, def: call.caller });
             let fits = !def.kind.is_callable()
                 || self.file.language.rules.ignores_extra_arguments

@@ -101,6 +101,9 @@ impl CodeGraph {
     }
 
     fn affected_by(&self, invalidated: &Invalidated) -> Vec<FileId> {
+        if invalidated.keys.is_empty() && !invalidated.everything {
+            return Vec::new();
+        }
         let is_affected = |resolution: &Resolution| {
             let read = &resolution.findings.keys_read;
             match invalidated.keys.len() {

@@ -34,7 +34,7 @@ impl<'a> Code<'a> {
         Self { graph: CodeGraph::default(), segment: None, loaded: BTreeMap::new(), written, renames }
     }
 
-    /// Brings the graph to just before a step's own edits, or to after them. Returns the files it resolved anew.
+    /// Brings the graph to just before a step's own edits, or to after them. Returns the files it resolved anew or removed.
     pub fn advance(&mut self, facts: &Facts<'a>, step: u32, include_edits: bool) -> BTreeSet<Arc<str>> {
         let (segment, shown) = (facts.plan.segment_at(step), &facts.replayed.steps[step as usize - 1].shown);
         let (mut resolved, mut updates) = (BTreeSet::new(), Vec::new());
@@ -67,6 +67,7 @@ impl<'a> Code<'a> {
             }
         }
         if !updates.is_empty() {
+            resolved.extend(updates.iter().map(|(path, _)| Arc::from(path.as_str())));
             resolved.extend(self.graph.update(updates).resolved_files);
         }
         if !resolved.is_empty() {

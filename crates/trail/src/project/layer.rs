@@ -204,25 +204,24 @@ impl<'a> Layer<'a> {
     }
 
     pub fn finish_step(&mut self, step: &ScriptStep<'_>, graph: &CodeGraph, resolved: &BTreeSet<Arc<str>>) {
-        if !resolved.is_empty() {
-            self.refresh_callers(graph, resolved, step.number);
+        let is_wholesale = resolved.len() > MANY_FILES || self.facts.plan.starts_segment(step.number);
+        if is_wholesale || !resolved.is_empty() {
+            self.refresh_callers(graph, (!is_wholesale).then_some(resolved), step.number);
         }
-        let is_due =
-            |path: &&String| step.after_compaction || resolved.contains(path.as_str()) || graph.file(path).is_none();
-        // No file goes from the graph but in a step that writes one, or that moves to other code.
-        if step.after_compaction || !resolved.is_empty() || !self.facts.changes.at(step.number).is_empty() {
-            self.dirty.extend(self.members.keys().filter(is_due).cloned());
+        if is_wholesale || step.after_compaction {
+            self.dirty.extend(self.members.keys().cloned());
         }
+        self.dirty.extend(resolved.iter().filter(|path| self.members.contains_key(&***path)).map(|it| it.to_string()));
         for path in std::mem::take(&mut self.dirty) {
             self.refresh_file(&path, graph, step.number);
         }
     }
 
     /// Callers through an interface, and guessed ones, have no edge of their own in the code graph.
-    fn refresh_callers(&mut self, graph: &CodeGraph, resolved: &BTreeSet<Arc<str>>, step: u32) {
-        let is_wholesale = resolved.len() > MANY_FILES;
-        let is_named = graph.named_in(resolved.iter().map(|path| &**path).filter(|_| !is_wholesale));
-        let is_touched = |path: &str| is_wholesale || resolved.contains(path) || graph.file(path).is_none();
+    /// `resolved` is absent when any file may have changed.
+    fn refresh_callers(&mut self, graph: &CodeGraph, resolved: Option<&BTreeSet<Arc<str>>>, step: u32) {
+        let is_named = graph.named_in(resolved.into_iter().flatten().map(|path| &**path));
+        let is_touched = |path: &str| resolved.is_none_or(|it| it.contains(path));
         let mut all = std::mem::take(&mut self.watched);
         for (path, in_file) in &mut all {
             for (&id, watched) in in_file {
@@ -244,7 +243,7 @@ impl<'a> Layer<'a> {
 
     fn put_indirect_callers(&mut self, symbol: Symbol<'_>, step: u32) -> Vec<(EdgeKey, String)> {
         let (id, mut indirect) = (self.id(symbol), Vec::new());
-        for link in symbol.callers_in_parsed_files().found {
+        for link in symbol.found_callers() {
             let caller =
                 Some(self.id(link.caller)).filter(|&it| self.has(it)).unwrap_or_else(|| self.include(link.caller));
             if !link.caller.outgoing().iter().any(|it| it.other == symbol && it.kind == EdgeKind::Calls) {

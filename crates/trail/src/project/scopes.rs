@@ -248,7 +248,7 @@ impl<'a> Inquiry<'a, '_> {
             }
             // A nested function runs when the one around it does.
             let around = symbol.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
-            let callers = symbol.callers_in_parsed_files().found.into_iter().map(|link| link.caller);
+            let callers = symbol.found_callers().into_iter().map(|link| link.caller);
             queue.extend(callers.chain(around).filter(|&caller| met.insert(caller)));
         }
         queue.into_iter().any(|symbol| symbol.is_test() && has_run(symbol))

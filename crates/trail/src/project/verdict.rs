@@ -138,7 +138,8 @@ fn failure_never_rerun(runs: &[(u32, &TestRecord)]) -> Option<u32> {
 }
 
 fn about_callers(symbol: &ChangedSymbol) -> Option<Reason> {
-    let production = || symbol.callers.iter().filter(|caller| !caller.is_test);
+    // Production code reaches a test double through an interface in tests alone.
+    let production = || symbol.callers.iter().filter(|caller| !(caller.is_test || symbol.is_test && caller.dynamic));
     let breaks = symbol.breaks_callers() || symbol.renamed_from.is_some();
     let broken: Vec<&Caller> = production()
         .filter(|it| {
