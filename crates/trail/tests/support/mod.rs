@@ -1,4 +1,5 @@
 //! A repository in memory, and sessions written as lists of events.
+#![allow(dead_code, reason = "each test program uses some of these")]
 
 use serde_json::{Value, json};
 use sightline_model::{Record, Source};
