@@ -81,7 +81,7 @@ def test_every_query_in_the_manual_runs(make_home, shop):
     ]
     [live] = [query for query in queries if query.startswith("subscription")]
     with home.stream("/graphql", {"query": live}) as stream:
-        assert "cart.py" in next(line.decode() for line in stream if line.startswith(b"data:"))
+        assert "Read `Cart.total`" in next(line.decode() for line in stream if line.startswith(b"data:"))
 
 
 def test_limits_and_wrong_properties_are_named(server, shop):
