@@ -22,6 +22,7 @@ CREATE TABLE sessions (
     rev           text,  -- as given with --rev, resolved
     ignored       text[] NOT NULL DEFAULT '{}',  -- the paths that it touched and its repository ignores
     reads         text[] NOT NULL DEFAULT '{}',  -- the subagents' and rivals' sessions that its analysis reads
+    review        bigint UNIQUE,  -- set where the session is the trace of that review, and no agent's
     sender        text NOT NULL,  -- the name of the token that began it
     created_at    timestamptz NOT NULL DEFAULT now(),
     changed_at    timestamptz NOT NULL DEFAULT now(),
@@ -135,9 +136,10 @@ CREATE TABLE projections (
     words      tsvector NOT NULL
 );
 CREATE INDEX projections_by_activity ON projections (active_at);
+CREATE INDEX projections_by_word ON projections USING gin (words) WITH (fastupdate = off);
 
 CREATE VIEW session_states AS
-SELECT s.id, s.repository_id, s.checkout, s.rev, s.ignored, s.reads, s.changed_at, p.revision AS projected, p.version,
+SELECT s.id, s.repository_id, s.checkout, s.rev, s.ignored, s.reads, s.review, s.changed_at, p.revision AS projected, p.version,
     CASE WHEN s.reads = '{}' THEN s.revision
     ELSE greatest(s.revision, (SELECT max(revision) FROM sessions WHERE id = ANY(s.reads))) END AS revision
 FROM sessions s LEFT JOIN projections p ON p.session_id = s.id;

@@ -63,7 +63,7 @@ fn can_be_told(hook: &Hook) -> bool {
 }
 
 fn ask(folder: &DataFolder, hook: &Hook, level: &str) -> Result<Option<String>> {
-    let Some(client) = Client::configured(folder).or(Client::running(folder)?) else { return Ok(None) };
+    let Some(client) = Client::existing(folder)? else { return Ok(None) };
     spool::drain(&folder.spool(), |delivery| client.post_json("/api/records", &delivery))?;
     client.post_json(&format!("/api/guidance?level={level}"), hook)
 }

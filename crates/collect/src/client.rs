@@ -68,6 +68,11 @@ impl Client {
         Ok(folder.stored_token().filter(|_| is_alive).map(|token| Self::new(&address.url, token)))
     }
 
+    /// The one that is named, or else the one that is running. None is started.
+    pub fn existing(folder: &DataFolder) -> Result<Option<Self>> {
+        Self::configured(folder).map_or_else(|| Self::running(folder), |client| Ok(Some(client)))
+    }
+
     pub fn connect() -> Result<Self> {
         let folder = DataFolder::locate()?;
         if let Some(client) = Self::configured(&folder) {

@@ -1,12 +1,13 @@
 //! Follows folders of logs: what is there is read newest first, while what changes is read at once.
 
 use crate::tail::Tail;
-use crate::{DataFolder, Delivery, Refusal, Sender, lock, logs, milliseconds};
+use crate::{DataFolder, Delivery, Refusal, Sender, logs, milliseconds};
 use notify::{RecursiveMode, Watcher};
+use parking_lot::Mutex;
 use sightline_capture::ReadError;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 /// For folders that did not exist yet, deliveries that failed, and file systems that send no events.
@@ -58,7 +59,7 @@ impl Follower {
         });
         let mut past: Vec<(PathBuf, Stamp)> = follower.changed().collect();
         past.sort_by_key(|(_, (_, time))| std::cmp::Reverse(*time));
-        lock(&follower.progress).waiting = past.iter().map(|(path, stamp)| (path.clone(), stamp.1)).collect();
+        follower.progress.lock().waiting = past.iter().map(|(path, stamp)| (path.clone(), stamp.1)).collect();
         let (changes, changed) = mpsc::channel();
         let watcher = sightline_git::on_change(move |paths| _ = changes.send(paths))?;
         let (for_backlog, for_changes) = (follower.clone(), follower.clone());
@@ -68,7 +69,7 @@ impl Follower {
     }
 
     pub fn progress(&self) -> Progress {
-        lock(&self.progress).clone()
+        self.progress.lock().clone()
     }
 
     fn is_followed(&self, path: &Path) -> bool {
@@ -78,12 +79,12 @@ impl Follower {
     fn changed(&self) -> impl Iterator<Item = (PathBuf, Stamp)> {
         let files = self.roots.iter().flat_map(|root| logs::files_under(root)).filter(|path| self.is_followed(path));
         files
-            .filter_map(|path| Some((stamp(&path).filter(|now| lock(&self.stamps).get(&path) != Some(now))?, path)))
+            .filter_map(|path| Some((stamp(&path).filter(|now| self.stamps.lock().get(&path) != Some(now))?, path)))
             .map(|(stamp, path)| (path, stamp))
     }
 
     fn read_backlog(&self) {
-        let next = || lock(&self.progress).waiting.front().cloned();
+        let next = || self.progress.lock().waiting.front().cloned();
         while let Some((path, _)) = next() {
             let Ok(sessions) = self.follow(&path) else {
                 std::thread::sleep(RESCAN);
@@ -91,7 +92,7 @@ impl Follower {
             };
             // Waiting for each analysis keeps them in this order, and leaves the server room for live work.
             sessions.iter().for_each(|session| self.sender.wait_for_analysis(session));
-            let mut progress = lock(&self.progress);
+            let mut progress = self.progress.lock();
             (_, progress.done) = (progress.waiting.pop_front(), progress.done + 1);
         }
     }
@@ -119,7 +120,7 @@ impl Follower {
                 }
                 paths
                     .extend(self.changed().filter(|(path, stamp)| past.get(path) != Some(stamp)).map(|(path, _)| path));
-                let stamps = serde_json::to_string(&*lock(&self.stamps)).unwrap_or_default();
+                let stamps = serde_json::to_string(&*self.stamps.lock()).unwrap_or_default();
                 if stamps != saved && self.folder.replace(&self.memory, &stamps).is_ok() {
                     saved = stamps;
                 }
@@ -131,27 +132,27 @@ impl Follower {
 
     /// Returns the sessions that got records. An error means that the server is away, and the log still has them.
     fn follow(&self, path: &Path) -> anyhow::Result<BTreeSet<String>> {
-        let (tail, mut sessions) = (lock(&self.tails).entry(path.into()).or_default().clone(), BTreeSet::new());
-        let mut tail = lock(&tail);
-        let Some(now) = stamp(path).filter(|now| lock(&self.stamps).get(path) != Some(now)) else {
+        let (tail, mut sessions) = (self.tails.lock().entry(path.into()).or_default().clone(), BTreeSet::new());
+        let mut tail = tail.lock();
+        let Some(now) = stamp(path).filter(|now| self.stamps.lock().get(path) != Some(now)) else {
             return Ok(sessions);
         };
         let outcome = tail.catch_up(path, |batch, warnings| {
             sessions.extend(self.sender.send(Delivery { batches: vec![batch], warnings: Some(warnings) }, Some(path))?);
             Ok(())
         });
-        lock(&self.progress).faults.remove(path);
+        self.progress.lock().faults.remove(path);
         match outcome {
             Ok(()) => {}
             // Agents keep other files among their logs, and a log that has just begun may not show its format yet.
             Err(error) if matches!(error.downcast_ref(), Some(ReadError::UnknownFormat | ReadError::Damaged(_))) => {}
             Err(error) if error.is::<ReadError>() || Refusal::is_final(&error) => {
                 tracing::warn!(log = %path.display(), "{error:#}");
-                lock(&self.progress).faults.insert(path.into(), format!("{error:#}"));
+                self.progress.lock().faults.insert(path.into(), format!("{error:#}"));
             }
             Err(error) => return Err(error),
         }
-        lock(&self.stamps).insert(path.into(), now);
+        self.stamps.lock().insert(path.into(), now);
         Ok(sessions)
     }
 }

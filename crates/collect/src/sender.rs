@@ -1,14 +1,14 @@
 //! Delivers records. For a server that cannot read this machine's checkouts, it also watches them and sends their code.
 
-use crate::{Checkouts, Client, lock};
+use crate::{Checkouts, Client};
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sightline_capture::Batch;
 use sightline_git::Checkout;
 use sightline_model::{About, Source, url_encode};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// A session's code is offered again after this long, in case it has touched more or moved to other code.
@@ -36,17 +36,12 @@ pub struct Sender {
 }
 
 impl Sender {
-    /// For the server's own collectors: it reads the checkouts itself.
-    pub fn within_server(client: Client, about: About) -> Self {
-        Self { client, about, checkouts: None, repo: None, known: Mutex::default() }
-    }
-
     pub fn new(client: Client, repo: Option<PathBuf>, spool: PathBuf) -> Result<Self> {
         let about: About = client.get("/api/about")?;
         let checkouts = (client.is_elsewhere(&about) || repo.is_some())
             .then(|| Checkouts::start(client.clone(), spool))
             .transpose()?;
-        Ok(Self { checkouts, repo, ..Self::within_server(client, about) })
+        Ok(Self { client, about, checkouts, repo, known: Mutex::default() })
     }
 
     /// Returns each batch's session. `log` is the file that they were read from.
@@ -61,7 +56,7 @@ impl Sender {
     }
 
     fn look_after(&self, session: &str, Batch { identity, records }: Batch, log: Option<&Path>) -> Result<()> {
-        let known = lock(&self.known).get(session).cloned();
+        let known = self.known.lock().get(session).cloned();
         let find = || match &self.repo {
             Some(folder) => Checkout::named(folder).ok(),
             None => Checkout::of_session(
@@ -76,7 +71,7 @@ impl Sender {
             crate::share(&self.client, session, &Checkout::open(&root)?, log, None)?;
             shared = Some(Instant::now());
         }
-        lock(&self.known).insert(session.into(), (root, shared));
+        self.known.lock().insert(session.into(), (root, shared));
         Ok(())
     }
 

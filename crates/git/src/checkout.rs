@@ -2,13 +2,14 @@
 
 use crate::objects::{Batch, run, run_with_input};
 use crate::{Error, Limits, list_files};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_code::MAX_SCANNED_BYTES;
 use sightline_model::RepositoryKey;
 use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 pub struct Checkout {
     root: PathBuf,
@@ -98,10 +99,10 @@ impl Checkout {
 
     /// Each thread borrows a `cat-file` of its own.
     fn ask<T>(&self, pool: &Mutex<Vec<Batch>>, mode: &str, question: impl FnOnce(&mut Batch) -> T) -> Option<T> {
-        let idle = pool.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = pool.lock().pop();
         let mut batch = idle.or_else(|| self.is_git.then(|| Batch::start(&self.root, mode)).flatten())?;
         let answer = question(&mut batch);
-        pool.lock().unwrap_or_else(PoisonError::into_inner).push(batch);
+        pool.lock().push(batch);
         Some(answer)
     }
 

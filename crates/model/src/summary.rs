@@ -23,6 +23,9 @@ pub struct SessionSummary {
     pub graph_calls: u32,
     #[serde(default)]
     pub graph_milliseconds: u64,
+    /// Set where the session is the trace of that review, and no agent's.
+    #[serde(default)]
+    pub review: Option<i64>,
     /// Absent until the session has been analysed.
     pub counts: Option<Counts>,
     /// Why the analysis failed, if it did.

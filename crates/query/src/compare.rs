@@ -75,7 +75,7 @@ pub async fn comparison(sessions: &Sessions) -> Result<Comparison> {
         .outcomes(sightline_trail::ANALYSIS_VERSION)
         .await?
         .into_iter()
-        .filter(|row| row.0.counts.is_some() && !row.0.id.starts_with("review-"));
+        .filter(|row| row.0.counts.is_some() && row.0.review.is_none());
     let (with, without): (Vec<Row>, Vec<Row>) = rows.partition(|(session, told, ..)| session.graph_calls + told > 0);
     Ok(Comparison { with_graph: group(&with), without_graph: group(&without) })
 }

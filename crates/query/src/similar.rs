@@ -2,15 +2,15 @@
 
 use crate::View;
 use crate::tools::{Answer, cite};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_code::{Shape, Symbol};
 use sightline_model::text::one_line;
 use sightline_model::{NodeId, Search, SessionSummary};
-use sightline_sessions::recent::lock;
 use sightline_sessions::{Code, Result};
 use sightline_trail::ANALYSIS_VERSION;
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 
 const MIN_LIKENESS: f32 = 0.5;
 const MAX_CACHED_FILES: usize = 20_000;
@@ -21,10 +21,10 @@ static SHAPES: LazyLock<Mutex<HashMap<NodeId, Arc<[Shape]>>>> = LazyLock::new(Mu
 /// Of each of a file's `contents`.
 fn shapes(code: &Code, file: Symbol<'_>) -> Arc<[Shape]> {
     let key = NodeId::of(&[&code.repository, code.tree.get(file.path()).map_or("", String::as_str), file.path()]);
-    let known = lock(&SHAPES).get(&key).cloned();
+    let known = SHAPES.lock().get(&key).cloned();
     known.unwrap_or_else(|| {
         let (shapes, mut cache): (Arc<[Shape]>, _) =
-            (file.shapes(&code.text(file.path()).unwrap_or_default()).into(), lock(&SHAPES));
+            (file.shapes(&code.text(file.path()).unwrap_or_default()).into(), SHAPES.lock());
         if cache.len() >= MAX_CACHED_FILES {
             cache.clear();
         }

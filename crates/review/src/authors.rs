@@ -48,9 +48,8 @@ impl Author {
     }
 }
 
-pub(crate) fn link(change: &Change, candidates: &[Author], review: &mut Review) {
-    let commits =
-        change.checkout.log(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")), 10_000, &[]);
+/// `commits` are those of the change, each with its subject.
+pub(crate) fn link(change: &Change, commits: &[(String, String)], candidates: &[Author], review: &mut Review) {
     let hunks = || {
         change
             .files

@@ -1,6 +1,6 @@
 //! Asks a model for JSON of a given shape, within the run's budget.
 
-use std::sync::Mutex;
+use parking_lot::Mutex;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -45,7 +45,7 @@ pub(crate) fn object(properties: Value) -> Value {
 }
 
 pub(crate) fn key(parts: &[&str]) -> String {
-    Sha256::digest(parts.join("\0")).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(parts.join("\0")))
 }
 
 impl Provider {
@@ -77,20 +77,16 @@ impl<'a> Llm<'a> {
         }
     }
 
-    fn ledger(&self) -> std::sync::MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-
     /// What has been used since this was last called.
     pub fn take_usage(&self) -> Usage {
-        std::mem::take(&mut self.ledger().usage)
+        std::mem::take(&mut self.ledger.lock().usage)
     }
 
     pub fn cached<T: serde::de::DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(&self.host.answer(key)?).ok().inspect(|_| self.ledger().usage.cached += 1)
+        serde_json::from_str(&self.host.answer(key)?).ok().inspect(|_| self.ledger.lock().usage.cached += 1)
     }
 
-    /// In order, several at a time.
+    /// In order, several at a time. This is what bounds the calls under way, so `work` must not come here again.
     pub fn each<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let (next, done) = (std::sync::atomic::AtomicUsize::new(0), Mutex::new(Vec::new()));
         let take = || Some(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)).filter(|&at| at < items.len());
@@ -98,11 +94,11 @@ impl<'a> Llm<'a> {
             for _ in 0..self.settings.concurrency.min(items.len()) {
                 scope.spawn(|| {
                     let own: Vec<_> = std::iter::from_fn(take).map(|at| (at, work(&items[at]))).collect();
-                    done.lock().map(|mut done| done.extend(own)).ok()
+                    done.lock().extend(own);
                 });
             }
         });
-        let mut done = done.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut done = done.into_inner();
         done.sort_by_key(|it| it.0);
         done.into_iter().map(|it| it.1).collect()
     }
@@ -140,7 +136,7 @@ impl<'a> Llm<'a> {
             ),
         };
         let reply = self.service.send("POST", &format!("{}/{path}", self.provider.url), Some(&body), true);
-        let mut ledger = self.ledger();
+        let mut ledger = self.ledger.lock();
         ledger.committed -= charge(budget, &estimate);
         let is_too_long =
             |text: String| ["context_size", "context_length", "too long"].iter().any(|it| text.contains(it));
@@ -167,7 +163,7 @@ impl<'a> Llm<'a> {
     }
 
     fn reserve(&self, amount: f64) -> Result<(), Fault> {
-        let (mut ledger, Budget::Tokens(most) | Budget::Dollars(most)) = (self.ledger(), self.settings.budget);
+        let (mut ledger, Budget::Tokens(most) | Budget::Dollars(most)) = (self.ledger.lock(), self.settings.budget);
         ledger.stopped.clone().map_or(Ok(()), Err)?;
         if ledger.committed + amount > most {
             return Err(Fault::Other("the budget in SIGHTLINE_REVIEW_BUDGET is spent".into()));

@@ -1,6 +1,7 @@
 //! The review as a state graph. The state is saved after each node, and a run can resume from it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,13 @@ pub struct Inputs {
     pub comments: Vec<(String, String)>,
     /// Fingerprints.
     pub dismissed: HashSet<String>,
+}
+
+impl Inputs {
+    fn objection_to(&self, finding: &Finding, is_repeat: bool) -> Option<String> {
+        let dismissal = self.dismissed.contains(&finding.fingerprint).then_some("a person has dismissed it");
+        dismissal.or(is_repeat.then_some("it repeats another")).map(Into::into)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,14 +96,15 @@ pub fn run(change: &Change, settings: &Settings, inputs: &Inputs, host: &dyn Hos
         Run { change, settings, inputs, state },
         settings.provider.as_ref().map_or(usize::MAX, |it| it.room_bytes() / 2),
     );
+    let split = OnceCell::new();
     while run.state.next != Node::Done {
         let (node, started, errors) = (run.state.next, Instant::now(), run.state.review.errors.len());
-        let pieces = |run: &Run<'_>| blocks::split(change, &run.state.review.impact, room);
+        let pieces = |run: &Run<'_>| split.get_or_init(|| blocks::split(change, &run.state.review.impact, room));
         let (next, input, output) = match (node, &llm) {
             (Node::Context, _) => run.collect_context(room),
             (Node::Static, _) => run.analyse(),
-            (Node::Reviewer, Some(llm)) => run.ask(llm, &pieces(&run)),
-            (Node::Verifier, Some(llm)) => run.verify(llm, &pieces(&run)),
+            (Node::Reviewer, Some(llm)) => run.ask(llm, pieces(&run)),
+            (Node::Verifier, Some(llm)) => run.verify(llm, pieces(&run)),
             (Node::Checklist, Some(_)) => run.tick_off(),
             _ => run.merge(),
         };
@@ -125,7 +134,7 @@ impl Run<'_> {
     fn collect_context(&mut self, room: usize) -> Outcome {
         let (change, review) = (self.change, &mut self.state.review);
         let commits =
-            change.checkout.log(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")), 250, &[]);
+            change.checkout.log(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")), 10_000, &[]);
         if review.title.is_empty() {
             review.title = commits
                 .first()
@@ -138,7 +147,7 @@ impl Run<'_> {
             change.files.iter().map(|it| FileDiff { path: it.entry.path.clone(), hunks: it.hunks.clone() }).collect();
         review.checklist = self.settings.checklist.iter().map(|item| (item.clone(), Coverage::NotChecked)).collect();
         (review.impact, review.findings) = graph::examine(change);
-        authors::link(change, &self.inputs.authors, review);
+        authors::link(change, &commits, &self.inputs.authors, review);
         review.blocks = blocks::split(change, &review.impact, room).into_iter().map(|it| it.block).collect();
         self.state.uncovered = vec![review.checklist.keys().cloned().collect(); review.blocks.len()];
         let input = [
@@ -182,22 +191,9 @@ impl Run<'_> {
     }
 
     fn ask(&mut self, llm: &Llm<'_>, pieces: &[Piece<'_>]) -> Outcome {
-        let (open, state, mut by_items) =
-            (self.open_blocks(), &mut self.state, BTreeMap::<Vec<String>, Vec<usize>>::new());
-        open.iter()
-            .filter(|&&at| at < pieces.len())
-            .for_each(|&at| by_items.entry(state.uncovered[at].iter().cloned().collect()).or_default().push(at));
-        let (groups, is_again) = (Vec::from_iter(by_items), state.passes > 0);
-        let ask = |(items, blocks): &(Vec<String>, Vec<usize>)| {
-            reviewer::review(
-                llm,
-                &blocks.iter().map(|&at| &pieces[at]).collect::<Vec<_>>(),
-                items,
-                &self.inputs.comments,
-                is_again,
-            )
-        };
-        for (&at, answer) in groups.iter().flat_map(|it| &it.1).zip(llm.each(&groups, ask).into_iter().flatten()) {
+        let (open, state) = (self.open_blocks(), &mut self.state);
+        let asked: Vec<_> = open.iter().map_while(|&at| Some((pieces.get(at)?, &state.uncovered[at]))).collect();
+        for (&at, answer) in open.iter().zip(reviewer::review(llm, &asked, &self.inputs.comments, state.passes > 0)) {
             match answer {
                 Ok(answer) => {
                     let covered = || answer.checked.iter().chain(answer.findings.iter().map(|it| &it.category));
@@ -222,9 +218,7 @@ impl Run<'_> {
                 .chain(&review.findings)
                 .chain(review.dropped.iter().map(|it| &it.finding).filter(|it| it.verified.is_some()));
             let is_repeat = earlier.any(|it| it.fingerprint == finding.fingerprint);
-            let dismissal =
-                self.inputs.dismissed.contains(&finding.fingerprint).then(|| "a person has dismissed it".into());
-            match reason.or(dismissal).or(is_repeat.then(|| "it repeats another".into())) {
+            match reason.or(self.inputs.objection_to(&finding, is_repeat)) {
                 Some(reason) => review.dropped.push(Dropped { finding, node: Node::Verifier.name().into(), reason }),
                 None => standing.push((*at, finding)),
             }
@@ -266,17 +260,10 @@ impl Run<'_> {
         all.sort_by_cached_key(|it| (std::cmp::Reverse(it.severity), it.path.clone(), it.line));
         let input = count(all.len(), "finding");
         for finding in all {
-            let reason =
-                match (self.inputs.dismissed.contains(&finding.fingerprint), met.insert(finding.fingerprint.clone())) {
-                    (true, _) => "a person has dismissed it",
-                    (_, false) => "it repeats another",
-                    _ => (review.findings.push(finding.clone()), "").1,
-                };
-            review.dropped.extend((!reason.is_empty()).then(|| Dropped {
-                finding,
-                node: Node::Merge.name().into(),
-                reason: reason.into(),
-            }));
+            match self.inputs.objection_to(&finding, !met.insert(finding.fingerprint.clone())) {
+                Some(reason) => review.dropped.push(Dropped { finding, node: Node::Merge.name().into(), reason }),
+                None => review.findings.push(finding),
+            }
         }
         review.status = match (review.errors.is_empty(), &self.settings.provider) {
             (false, _) => Status::Incomplete,

@@ -1,5 +1,7 @@
 //! The model reviewer. Blocks travel several to a question, and each block's answer is cached by itself.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -65,30 +67,38 @@ impl Piece<'_> {
     }
 }
 
-/// One answer for each piece. `is_again` marks a pass for checklist items that the first left uncovered.
-pub(crate) fn review(
-    llm: &Llm<'_>,
-    pieces: &[&Piece<'_>],
-    items: &[String],
-    comments: &[(String, String)],
-    is_again: bool,
-) -> Vec<Result<Answer, Fault>> {
+/// Questions that go in one call.
+struct Batch<'q> {
+    model: &'q Model,
+    items: &'q BTreeSet<String>,
+    questions: Vec<Question<'q>>,
+}
+
+fn instructions(llm: &Llm<'_>, items: &BTreeSet<String>) -> String {
     let style = if llm.settings.style {
         "Remarks on style are welcome."
     } else {
         "Say nothing about style, naming or formatting."
     };
-    let system = format!("{INSTRUCTIONS}\n{style}\nThe checklist: {}.", items.join("; "));
-    let (mut answers, mut batches) =
-        (vec![Err(Fault::TooLong); pieces.len()], Vec::<(&Model, Vec<Question<'_>>)>::new());
+    format!("{INSTRUCTIONS}\n{style}\nThe checklist: {}.", Vec::from_iter(items.iter().map(String::as_str)).join("; "))
+}
+
+/// One answer for each piece, about its checklist items. `is_again` marks a pass for those that the first left uncovered.
+pub(crate) fn review(
+    llm: &Llm<'_>,
+    pieces: &[(&Piece<'_>, &BTreeSet<String>)],
+    comments: &[(String, String)],
+    is_again: bool,
+) -> Vec<Result<Answer, Fault>> {
+    let (mut answers, mut batches) = (vec![Err(Fault::TooLong); pieces.len()], Vec::<Batch<'_>>::new());
     // Blocks of one group stay together, and groups go riskiest first.
     let mut order: Vec<usize> = (0..pieces.len()).collect();
-    order.sort_by_cached_key(|&at| pieces.iter().position(|it| it.block.group == pieces[at].block.group));
+    order.sort_by_cached_key(|&at| pieces.iter().position(|it| it.0.block.group == pieces[at].0.block.group));
     for at in order {
-        let (piece, text) = (pieces[at], pieces[at].shown(llm, is_again));
+        let ((piece, items), text) = (pieces[at], pieces[at].0.shown(llm, is_again));
         let model =
             if is_again || piece.block.risk >= STRONG_RISK { &llm.provider.strong } else { &llm.provider.cheap };
-        let key = key(&[&llm.provider.url, &model.name, &system, &text]);
+        let key = key(&[&llm.provider.url, &model.name, &instructions(llm, items), &text]);
         if let Some(answer) = llm.cached(&key) {
             answers[at] = Ok(answer);
             continue;
@@ -100,16 +110,14 @@ pub(crate) fn review(
         let room = llm.provider.room_bytes().min(MAX_QUESTION_BYTES).saturating_sub(text.len());
         let open = batches
             .iter_mut()
-            .rfind(|it| it.0.name == model.name)
-            .filter(|it| it.1.iter().map(|it| it.text.len() + 40).sum::<usize>() < room);
+            .rfind(|it| it.model.name == model.name && it.items == items)
+            .filter(|it| it.questions.iter().map(|it| it.text.len() + 40).sum::<usize>() < room);
         match (open, Question { at, piece, text, key }) {
-            (Some((_, batch)), question) => batch.push(question),
-            (None, question) => batches.push((model, vec![question])),
+            (Some(batch), question) => batch.questions.push(question),
+            (None, question) => batches.push(Batch { model, items, questions: vec![question] }),
         }
     }
-    for (at, answer) in
-        llm.each(&batches, |(model, batch)| ask(llm, model, &system, items, batch)).into_iter().flatten()
-    {
+    for (at, answer) in llm.each(&batches, |it| ask(llm, it.model, it.items, &it.questions)).into_iter().flatten() {
         answers[at] = answer;
     }
     answers
@@ -118,12 +126,11 @@ pub(crate) fn review(
 fn ask(
     llm: &Llm<'_>,
     model: &Model,
-    system: &str,
-    items: &[String],
+    checklist: &BTreeSet<String>,
     batch: &[Question<'_>],
 ) -> Vec<(usize, Result<Answer, Fault>)> {
     let (text, words) = (json!({"type": "string"}), |words: &[&str]| json!({"type": "string", "enum": words}));
-    let items: Vec<&str> = items.iter().map(String::as_str).collect();
+    let items: Vec<&str> = checklist.iter().map(String::as_str).collect();
     let categories = [&["correctness"], &items[..], &["style"][..usize::from(llm.settings.style)]].concat();
     let remark = object(json!({
         "block": {"type": "integer"}, "quote": text, "side": words(&["new", "old"]), "severity": words(&["low", "medium", "high", "critical"]),
@@ -134,19 +141,17 @@ fn ask(
     );
     let user: String = (1..).zip(batch).map(|(number, it)| format!("Block {number}\n{}\n\n", it.text)).collect();
     let is_oversized = user.len() > llm.provider.room_bytes() + 500;
-    let answer: Answer =
-        match if is_oversized { Err(Fault::TooLong) } else { llm.ask(model, "review", schema, [system, &user]) } {
-            Ok(answer) => answer,
-            Err(Fault::TooLong) if batch.len() > 1 => {
-                return batch
-                    .chunks(batch.len().div_ceil(2))
-                    .flat_map(|half| {
-                        ask(llm, model, system, &items.iter().map(|it| (*it).into()).collect::<Vec<_>>(), half)
-                    })
-                    .collect();
-            }
-            Err(fault) => return batch.iter().map(|it| (it.at, Err(fault.clone()))).collect(),
-        };
+    let answer: Answer = match if is_oversized {
+        Err(Fault::TooLong)
+    } else {
+        llm.ask(model, "review", schema, [&instructions(llm, checklist), &user])
+    } {
+        Ok(answer) => answer,
+        Err(Fault::TooLong) if batch.len() > 1 => {
+            return batch.chunks(batch.len().div_ceil(2)).flat_map(|half| ask(llm, model, checklist, half)).collect();
+        }
+        Err(fault) => return batch.iter().map(|it| (it.at, Err(fault.clone()))).collect(),
+    };
     // The quote counts for more than the number, which models get wrong.
     let owner = |remark: &Remark| {
         let fit = |at: usize| {

@@ -39,7 +39,12 @@ impl Sessions {
         row: SessionRow,
         is_suspect: bool,
     ) -> Result<()> {
-        let mut summary = SessionSummary { id: session.into(), title: session.into(), ..SessionSummary::default() };
+        let mut summary = SessionSummary {
+            id: session.into(),
+            title: session.into(),
+            review: row.review,
+            ..SessionSummary::default()
+        };
         let outcome = match is_suspect {
             true => Err(Error::Unanalysable(
                 "set aside, as the server stopped again and again while analysing it; `sightline rebuild` retries"
@@ -240,6 +245,9 @@ impl Sessions {
             self.note_activity(session, transcript, &checkout);
             return Ok((self.file_under(session, row, key).await?, Some(Box::new(checkout))));
         } else if let Some(id) = &row.repository_id {
+            if row.review.is_some() {
+                return Ok((id.clone(), None));
+            }
             let bases = self.stored_bases(session, id).await?;
             if !bases.is_empty() {
                 return Ok((

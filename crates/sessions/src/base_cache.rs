@@ -1,13 +1,14 @@
 //! Base layers: facts and contents in Postgres, and the last few resolved graphs in memory.
 
-use crate::recent::{Recent, lock};
+use crate::recent::Recent;
 use crate::{Result, Sessions};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_code::{CodeGraph, Content, FACTS_VERSION};
 use sightline_store::Store;
 use sightline_trail::{BaseCache, ParsedFile, Rename, Tree};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
@@ -41,10 +42,10 @@ impl StoredBases {
 
     /// Waits for the writes. A graph is remembered only once its files are stored, since it will not be read again.
     pub fn finish(self) -> Result<()> {
-        for write in lock(&self.writes).drain(..) {
+        for write in self.writes.lock().drain(..) {
             self.runtime.block_on(write).map_err(|error| super::Error::Unanalysable(error.to_string()))??;
         }
-        for (tree, graph) in lock(&self.built).drain(..) {
+        for (tree, graph) in self.built.lock().drain(..) {
             self.graphs.put((self.repository.clone(), tree), Arc::new(graph));
         }
         Ok(())
@@ -65,7 +66,7 @@ impl BaseCache for StoredBases {
     }
 
     fn keep_graph(&self, tree: &Arc<Tree>, graph: &CodeGraph) {
-        lock(&self.built).push((tree.clone(), graph.clone()));
+        self.built.lock().push((tree.clone(), graph.clone()));
     }
 
     fn facts(&self, blobs: &[&str]) -> HashMap<(String, String), Content> {
@@ -78,7 +79,7 @@ impl BaseCache for StoredBases {
 
     fn keep_facts(&self, files: Vec<ParsedFile>) {
         let (store, repository) = (self.store.clone(), self.repository.clone());
-        lock(&self.writes).push(self.runtime.spawn(async move {
+        self.writes.lock().push(self.runtime.spawn(async move {
             // Contents first: stored facts are what says that a file need not be read again.
             store
                 .put_contents(

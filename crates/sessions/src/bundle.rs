@@ -24,9 +24,11 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// From the first bytes of a file.
+    /// How much of the start of a file `is_one` needs.
+    pub const PROBE_BYTES: u64 = 64;
+
     pub fn is_one(start: &[u8]) -> bool {
-        memchr::memmem::find(&start[..start.len().min(64)], b"\"sightline_bundle\"").is_some()
+        memchr::memmem::find(start, b"\"sightline_bundle\"").is_some()
     }
 }
 

@@ -31,12 +31,13 @@ pub use opened::Opened;
 pub use queries::Update;
 pub use sightline_store::News;
 
+use parking_lot::Mutex;
 use recent::Recent;
 use sightline_model::{NodeId, Person, RepositoryKey, Right};
 use sightline_store::{SessionRow, Store};
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use tokio::sync::{Notify, Semaphore, broadcast};
 
 #[derive(Debug)]

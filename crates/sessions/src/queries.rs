@@ -80,7 +80,7 @@ impl Sessions {
                             return Some((Update::Corrected, (sessions, id, news, cursor)));
                         }
                         Ok(News::Analysed(other)) if other != id && !other.is_empty() => {}
-                        Ok(News::Corrected(_) | News::Reviewed) => {}
+                        Ok(News::Corrected(_) | News::Reviewed | News::Settings) => {}
                         // Having fallen behind is as good a reason to look again as news of this session.
                         _ => break,
                     }

@@ -1,7 +1,6 @@
 //! Decides when each session is analysed, and by whom. The queue is the set of sessions whose projection is
 //! behind, so a restart loses no work, and any server can take any of it.
 
-use crate::recent::lock;
 use crate::{Error, Result, Sessions};
 use sightline_store::{News, SessionRow};
 use sightline_trail::ANALYSIS_VERSION;
@@ -125,7 +124,7 @@ impl Sessions {
 
     /// Those who wait here hold no connection to the database.
     fn turn_of(&self, session: &str) -> Arc<tokio::sync::Mutex<()>> {
-        let mut turns = lock(&self.turns);
+        let mut turns = self.turns.lock();
         turns.retain(|_, turn| turn.strong_count() > 0);
         let turn = turns.get(session).and_then(std::sync::Weak::upgrade).unwrap_or_default();
         turns.insert(session.to_owned(), Arc::downgrade(&turn));

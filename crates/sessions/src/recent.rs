@@ -1,16 +1,11 @@
 //! A small cache that forgets what was used longest ago.
 
+use parking_lot::Mutex;
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub struct Recent<K, V> {
     capacity: usize,
     entries: Mutex<VecDeque<(K, V)>>,
-}
-
-/// What these locks guard is whole between statements, so a panic elsewhere does not spoil it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<K: PartialEq, V: Clone> Recent<K, V> {
@@ -19,7 +14,7 @@ impl<K: PartialEq, V: Clone> Recent<K, V> {
     }
 
     pub fn get(&self, key: &K) -> Option<V> {
-        let mut entries = lock(&self.entries);
+        let mut entries = self.entries.lock();
         let position = entries.iter().position(|(known, _)| known == key)?;
         let entry = entries.remove(position)?;
         entries.push_front(entry);
@@ -28,16 +23,16 @@ impl<K: PartialEq, V: Clone> Recent<K, V> {
 
     /// Unlike `get`, this does not count as a use.
     pub fn has(&self, key: &K) -> bool {
-        lock(&self.entries).iter().any(|(known, _)| known == key)
+        self.entries.lock().iter().any(|(known, _)| known == key)
     }
 
     pub fn clear(&self) {
-        let forgotten = std::mem::take(&mut *lock(&self.entries));
+        let forgotten = std::mem::take(&mut *self.entries.lock());
         drop(forgotten);
     }
 
     pub fn put(&self, key: K, value: V) -> V {
-        let mut entries = lock(&self.entries);
+        let mut entries = self.entries.lock();
         let replaced =
             entries.iter().position(|(known, _)| *known == key).and_then(|position| entries.remove(position));
         entries.push_front((key, value.clone()));

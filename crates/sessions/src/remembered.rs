@@ -1,12 +1,12 @@
 //! A checkout that remembers git's answers, since a live session asks the same questions at every step.
 
-use crate::recent::lock;
+use parking_lot::Mutex;
 use sightline_git::Checkout;
 use sightline_model::RepositoryKey;
 use sightline_trail::{CommitInfo, Repository, Tree};
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// A fetch or a new ignore rule leaves HEAD alone, and is noticed after this long.
@@ -22,10 +22,10 @@ impl<K, V> Default for Answers<K, V> {
 
 impl<K: Eq + Hash, V: Clone> Answers<K, V> {
     fn get(&self, question: K, ask: impl FnOnce() -> V) -> V {
-        let known = lock(&self.0).get(&question).cloned();
+        let known = self.0.lock().get(&question).cloned();
         known.unwrap_or_else(|| {
             let answer = ask();
-            lock(&self.0).insert(question, answer.clone());
+            self.0.lock().insert(question, answer.clone());
             answer
         })
     }
@@ -108,7 +108,7 @@ impl Repository for Remembered {
     }
 
     fn ignored(&self, paths: &[&str]) -> Vec<String> {
-        let mut known = lock(&self.memory.ignored.0);
+        let mut known = self.memory.ignored.0.lock();
         let new: Vec<&str> = paths.iter().copied().filter(|&path| !known.contains_key(path)).collect();
         let ignored = if new.is_empty() { Vec::new() } else { self.checkout.ignored(&new) };
         known.extend(new.into_iter().map(|path| (path.to_owned(), ignored.iter().any(|it| it == path))));

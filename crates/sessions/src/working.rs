@@ -1,14 +1,14 @@
 //! The code graph of a checkout as its files are now.
 
-use crate::recent::lock;
 use crate::{Code, Error, Remarks, Result, Sessions};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_code::{CodeGraph, Content, MAX_SCANNED_BYTES, Role, decode};
 use sightline_git::{Checkout, Limits, Watch, list_files};
 use sightline_trail::{Tree, blob_id};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 /// A question waits this long for a first build, and is then told that it goes on.
@@ -45,7 +45,7 @@ impl Working {
         watch.is_whole &= watch.add(marker.path());
         let paths: Arc<Mutex<std::collections::HashMap<String, PathBuf>>> = Arc::default();
         let known = paths.clone();
-        let read = move |blob: &str| text_of(&lock(&known).get(blob).cloned()?);
+        let read = move |blob: &str| text_of(&known.lock().get(blob).cloned()?);
         let code = Arc::new(Code::new(repository, CodeGraph::default(), Arc::default(), Arc::new(read)));
         let mut working = Self { checkout, watch, changes, marker, paths, code, corrected: None };
         working.update(Self::files(&working.checkout)?);
@@ -131,7 +131,7 @@ impl Working {
             };
             tree.insert(path.clone(), blob.clone());
         }
-        *lock(&self.paths) = tree.iter().map(|(path, blob)| (blob.clone(), self.checkout.root().join(path))).collect();
+        *self.paths.lock() = tree.iter().map(|(path, blob)| (blob.clone(), self.checkout.root().join(path))).collect();
         graph.update(changes.into_iter().map(|(path, now)| (path, now.map(|(_, content)| content))).collect());
         (self.code, self.corrected) = (Arc::new(self.code.with(graph, tree)), None);
     }

@@ -18,7 +18,7 @@ impl Store {
     pub async fn active_sessions(&self, version: i32, minutes: i32) -> Result<Vec<(String, SessionSummary, Pulse)>> {
         let query = "SELECT '[' || to_json(repository_id) || ',' || summary || ',' || pulse || ']'
                      FROM projections
-                     WHERE version = $1 AND within(repository_id, $3) AND session_id NOT LIKE 'review-%'
+                     WHERE version = $1 AND within(repository_id, $3) AND summary::json->>'review' IS NULL
                      AND active_at > now() - make_interval(mins => $2) ORDER BY active_at DESC LIMIT 200";
         decode(sqlx::query_scalar(query).bind(version).bind(minutes).bind(self.scope()).fetch_all(&self.pool).await?)
     }
@@ -47,7 +47,7 @@ impl Store {
     /// The one that was last sent anything.
     pub async fn latest_session(&self, repository: &str) -> Result<Option<String>> {
         let query = sqlx::query_scalar(
-            "SELECT id FROM sessions WHERE repository_id = $1 AND id NOT LIKE 'review-%' ORDER BY changed_at DESC LIMIT 1",
+            "SELECT id FROM sessions WHERE repository_id = $1 AND review IS NULL ORDER BY changed_at DESC LIMIT 1",
         );
         Ok(query.bind(repository).fetch_optional(&self.pool).await?)
     }

@@ -111,18 +111,18 @@ impl Store {
     /// Newest first. One that this version has not yet analysed has its id alone.
     pub async fn summaries(&self, version: i32, skip: u32, limit: u32) -> Result<Vec<SessionSummary>> {
         let query =
-            "SELECT id, summary FROM sessions s LEFT JOIN projections p ON p.session_id = s.id AND p.version = $1
+            "SELECT id, review, summary FROM sessions s LEFT JOIN projections p ON p.session_id = s.id AND p.version = $1
             WHERE within(s.repository_id, $2) ORDER BY coalesce(active_at, created_at) DESC, id OFFSET $3 LIMIT $4";
-        let rows: Vec<(String, Option<String>)> = sqlx::query_as(query)
+        let rows: Vec<(String, Option<i64>, Option<String>)> = sqlx::query_as(query)
             .bind(version)
             .bind(self.scope())
             .bind(i64::from(skip))
             .bind(i64::from(limit))
             .fetch_all(&self.pool)
             .await?;
-        let summary = |(id, stored): (String, Option<String>)| match stored {
+        let summary = |(id, review, stored): (String, Option<i64>, Option<String>)| match stored {
             Some(stored) => Ok(serde_json::from_str(&stored)?),
-            None => Ok(SessionSummary { title: id.clone(), id, ..SessionSummary::default() }),
+            None => Ok(SessionSummary { title: id.clone(), id, review, ..SessionSummary::default() }),
         };
         rows.into_iter().map(summary).collect()
     }

@@ -13,6 +13,7 @@ pub enum News {
     Analysed(String),
     Corrected(String),
     Reviewed,
+    Settings,
     Deleted,
     /// There is more work than this server can take up at once.
     Backlog,

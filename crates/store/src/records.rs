@@ -19,6 +19,7 @@ pub struct SessionRow {
     pub rev: Option<String>,
     pub ignored: Vec<String>,
     pub reads: Vec<String>,
+    pub review: Option<i64>,
     /// Its own, or that of a session which its analysis reads, whichever is later.
     pub revision: i64,
     /// The revision and analysis version of its projection, if it has one.

@@ -14,6 +14,8 @@ pub struct ReviewRow {
     pub request: String,
     pub checkpoint: Option<String>,
     pub review: Option<String>,
+    /// The session that holds its trace, unless that has been deleted.
+    pub session: Option<String>,
     /// Unix milliseconds.
     pub created: i64,
 }
@@ -28,7 +30,8 @@ macro_rules! select {
     ($rest:literal) => {
         concat!(
             "SELECT id, repository_id, subject, head, state, attempts, request::text, checkpoint, review,
-                (extract(epoch FROM created_at) * 1000)::bigint AS created FROM reviews ",
+                (SELECT id FROM sessions s WHERE s.review = reviews.id) AS session,
+             (extract(epoch FROM created_at) * 1000)::bigint AS created FROM reviews ",
             $rest
         )
     };
@@ -81,6 +84,17 @@ impl Store {
         let query = "INSERT INTO reviews (repository_id, subject, head, state, request, review) VALUES ($1, $2, $3, $4, '{}', $5) RETURNING id";
         let query = sqlx::query_scalar(query).bind(repository).bind(crate::text(subject)).bind(crate::text(head));
         Ok(query.bind(state).bind(review).fetch_one(&self.pool).await?)
+    }
+
+    /// Finds or makes the session that holds a review's trace. An agent's session may have taken the plain name.
+    pub async fn session_of_review(&self, review: i64, repository: &str, sender: &str) -> Result<String> {
+        let query = "WITH made AS (
+                         INSERT INTO sessions (id, repository_id, sender, review)
+                         SELECT name || CASE WHEN EXISTS (SELECT FROM sessions WHERE id = name) THEN '-' || gen_random_uuid() ELSE '' END, $2, $3, $1
+                         FROM concat('review-', $1::bigint) name ON CONFLICT (review) DO UPDATE SET review = $1 RETURNING id
+                     ), queued AS (INSERT INTO analyses (session_id) SELECT id FROM made ON CONFLICT DO NOTHING)
+                     SELECT id FROM made";
+        Ok(sqlx::query_scalar(query).bind(review).bind(repository).bind(sender).fetch_one(&self.pool).await?)
     }
 
     /// The oldest run whose subject nobody is working on. One that is `running` and free was left by a crash.

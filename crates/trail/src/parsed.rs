@@ -1,6 +1,7 @@
 //! The versions of files that were parsed lately. A live session is analysed again at each event, with the same versions.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use parking_lot::Mutex;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use sightline_code::{Content, Outline};
@@ -22,7 +23,7 @@ const fn memo<T>() -> Memo<T> {
 }
 
 fn remembered<T: Clone>(memo: &Memo<T>, path: &str, text: &str, parse: fn(&str, &str) -> T) -> T {
-    let (key, lock) = (NodeId::of(&[path, text]), || memo.lock().unwrap_or_else(PoisonError::into_inner));
+    let (key, lock) = (NodeId::of(&[path, text]), || memo.lock());
     if let Some(known) = lock().young.get(&key) {
         return known.clone();
     }

@@ -59,11 +59,12 @@ fn progress(Following { done, waiting, faults, .. }: &Following) -> Vec<Block> {
 }
 
 fn row(session: SessionSummary) -> Vec<Vec<Label>> {
-    let headlines = session.counts.iter().flat_map(|counts| counts.headlines());
+    let headlines = session.counts.iter().filter(|_| session.review.is_none()).flat_map(|counts| counts.headlines());
     let facts =
         [count(session.steps, "step")].into_iter().chain(headlines.map(|(strong, rest, _)| format!("{strong} {rest}")));
     let standing = match (session.counts, &session.error) {
         (_, Some(_)) => verdict(Verdict::Red).class("red").title("Its analysis failed"),
+        _ if let Some(review) = session.review => label(format!("Review {review}")).href(format!("/reviews/{review}")),
         (Some(counts), None) => verdict(counts.verdict),
         (None, None) => muted("Analysing…"),
     };

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub fn status() -> Result<()> {
     let folder = DataFolder::locate()?;
-    let Some(client) = Client::configured(&folder).or(Client::running(&folder)?) else {
+    let Some(client) = Client::existing(&folder)? else {
         bail!("no server is running for {}; `sightline` starts one", folder.path().display());
     };
     let sessions: Vec<SessionSummary> = client.get("/api/sessions")?;

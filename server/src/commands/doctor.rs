@@ -60,7 +60,7 @@ fn database(folder: &DataFolder) -> Result<String> {
 }
 
 fn server(folder: &DataFolder) -> Result<String> {
-    let Some(client) = Client::configured(folder).or(Client::running(folder)?) else {
+    let Some(client) = Client::existing(folder)? else {
         return Ok("none is running; `sightline` starts one".into());
     };
     let About { version, you, .. } = client.clone().impatient(Duration::from_secs(10)).get("/api/about")?;

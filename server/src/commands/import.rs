@@ -64,7 +64,8 @@ fn send_with_code(client: &Client, log: &Path, code: &CodeOptions) -> Result<Vec
 
 fn is_bundle(path: &Path) -> bool {
     let mut start = Vec::new();
-    File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok() && Bundle::is_one(&start)
+    File::open(path).and_then(|file| file.take(Bundle::PROBE_BYTES).read_to_end(&mut start)).is_ok()
+        && Bundle::is_one(&start)
 }
 
 fn announce(client: &Client, log: &Path, session: &Imported, as_json: bool) -> Result<()> {

@@ -66,11 +66,7 @@ pub fn run(options: &Options) -> Result<()> {
     for file in files {
         inputs.authors.push(author_in(file, &options.repo).with_context(|| file.display().to_string())?);
     }
-    let client = if stored.is_empty() {
-        Client::configured(&folder).or(Client::running(&folder)?)
-    } else {
-        Some(Client::connect()?)
-    };
+    let client = if stored.is_empty() { Client::existing(&folder)? } else { Some(Client::connect()?) };
     let named = stored.iter().map(|it| it.to_string_lossy().into()).collect();
     let wanted = Wanted { repository: change.checkout.identity(), paths: change.paths(), named };
     match client.as_ref().map(|client| client.post_json::<Known>("/api/reviews/context", &wanted)) {

@@ -68,7 +68,7 @@ pub(super) async fn import(
     body: Body,
 ) -> Answer<Vec<Imported>> {
     let (mut input, mut start) = (reader(body), Vec::new());
-    (&mut input).take(256).read_to_end(&mut start).await.map_err(invalid)?;
+    (&mut input).take(Bundle::PROBE_BYTES).read_to_end(&mut start).await.map_err(invalid)?;
     let is_bundle = Bundle::is_one(&start);
     let input = Read::chain(std::io::Cursor::new(start), Drained(Some(SyncIoBridge::new(input))));
     if !is_bundle {

@@ -1,7 +1,7 @@
 //! Rate limits for each token, and a bound on the bodies that are in memory at once.
 
+use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::time::Instant;
 
 use axum::body::HttpBody;
@@ -11,7 +11,6 @@ use axum::middleware::Next;
 use axum::response::Response;
 use sightline_model::Person;
 use sightline_sessions::Sessions;
-use sightline_sessions::recent::lock;
 use tokio::sync::Semaphore;
 
 use super::error::refusal;
@@ -34,7 +33,7 @@ impl Limits {
     }
 
     fn allows(&self, name: &str) -> bool {
-        let (mut allowances, most) = (lock(&self.allowances), self.rate * BURST_SECONDS);
+        let (mut allowances, most) = (self.allowances.lock(), self.rate * BURST_SECONDS);
         let (since, left) = allowances.entry(name.into()).or_insert((Instant::now(), most));
         *left = most.min(*left + std::mem::replace(since, Instant::now()).elapsed().as_secs_f64() * self.rate);
         let is_allowed = *left >= 1.0;

@@ -25,15 +25,17 @@ pub(super) async fn page(
 ) -> Answer<Page> {
     let address = Address::new(if page == "sessions" { "/".into() } else { format!("/{page}") }, query?.0);
     let build = move || {
-        let following = server.discovery.progress().map(|progress| views::Following {
-            done: progress.done,
-            waiting: progress.waiting.into(),
-            faults: progress.faults.into_iter().collect(),
-            is_remembered: server.discovery.is_remembered(),
-        });
+        let following = || {
+            server.discovery.progress().map(|progress| views::Following {
+                done: progress.done,
+                waiting: progress.waiting.into(),
+                faults: progress.faults.into_iter().collect(),
+                is_remembered: server.discovery.is_remembered(),
+            })
+        };
         match page.split_once('/').unwrap_or((&page, "")) {
-            ("sessions", "") => views::list(&sessions, &address, following),
-            ("settings", "") => views::settings(&sessions, following),
+            ("sessions", "") => views::list(&sessions, &address, following()),
+            ("settings", "") => views::settings(&sessions, following()),
             ("reviews", "") => views::reviews(&sessions),
             ("reviews", number) => views::review(&sessions, number),
             ("live", "") => views::live(&sessions),
@@ -109,7 +111,7 @@ pub(super) async fn discover(State(server): Shared, consent: Posted<Consent>) ->
     let apply = move || {
         server.discovery.remember(is_wanted).map_err(invalid)?;
         is_wanted.then(|| server.discovery.start()).transpose().map_err(invalid)?;
-        server.sessions.tell(News::Reviewed);
+        server.sessions.tell(News::Settings);
         Ok(Outcome::default())
     };
     Ok(Json(blocking(apply).await?))

@@ -1,10 +1,10 @@
 //! Following the agents' own log folders, which begins when the user asks for it and not before.
 
-use std::sync::{Arc, Mutex};
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 use anyhow::Result;
 use sightline_collect::{Client, DataFolder, Follower, Progress, Sender, logs};
-use sightline_sessions::recent::lock;
 
 /// The file that says the button was pressed.
 const CONSENT: &str = "discover";
@@ -33,15 +33,15 @@ impl Discovery {
     }
 
     pub fn start(&self) -> Result<()> {
-        let sender = Sender::new(self.client.clone(), None, self.folder.spool())?;
-        let mut follower = lock(&self.follower);
+        let mut follower = self.follower.lock();
         if follower.is_none() {
+            let sender = Sender::new(self.client.clone(), None, self.folder.spool())?;
             *follower = Some(Follower::start(logs::agents_folders(), sender.into(), self.folder.clone())?);
         }
         Ok(())
     }
 
     pub fn progress(&self) -> Option<Progress> {
-        lock(&self.follower).as_ref().map(|follower| follower.progress())
+        self.follower.lock().as_ref().map(|follower| follower.progress())
     }
 }

@@ -71,9 +71,8 @@ pub fn state_of(review: &Review) -> &'static str {
 }
 
 pub async fn keep_as_session(sessions: &Sessions, id: i64, repository: &str, review: &Review) -> Result<()> {
-    let session = format!("review-{id}");
-    sessions.post_events(output::events(review, &session).to_string()).await?;
-    Ok(sessions.store().file_under(&session, repository).await?)
+    let session = sessions.store().session_of_review(id, repository, &sessions.person.name).await?;
+    sessions.post_events(output::events(review, &session).to_string()).await.map(drop)
 }
 
 struct Stored<'s> {

@@ -40,8 +40,7 @@ impl Query {
         let id = match id {
             Some(id) => id,
             None => {
-                let latest =
-                    sessions.list(0, 100).await.map_err(failure)?.into_iter().find(|it| !it.id.starts_with("review-"));
+                let latest = sessions.list(0, 100).await.map_err(failure)?.into_iter().find(|it| it.review.is_none());
                 latest.ok_or("there is no session yet")?.id
             }
         };

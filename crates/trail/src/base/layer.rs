@@ -50,8 +50,7 @@ impl BaseCache for NoCache {}
 
 /// The id that git gives these bytes.
 pub fn blob_id(bytes: &[u8]) -> String {
-    let digest = Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize();
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
 }
 
 pub(crate) fn readable(bytes: &[u8]) -> Option<String> {

@@ -59,7 +59,7 @@ pub fn review(sessions: &Sessions, number: &str) -> Result<Page> {
         section("Written by", rows(sessions_of, 50)),
         section("Notes", lists),
         section("The diff", diffs),
-        section("Pipeline", pipeline(&review, row.id)),
+        section("Pipeline", pipeline(&review, row.session.as_deref())),
     ];
     blocks.extend(parts.into_iter().flatten());
     Ok(Page { title: review.title, blocks, drawing: None })
@@ -140,7 +140,7 @@ fn file(review: &Review, diff: &FileDiff, room: &mut usize) -> Option<Block> {
     fold(&diff.path, review.diffs.len() <= 5, content)
 }
 
-fn pipeline(review: &Review, id: i64) -> Vec<Block> {
+fn pipeline(review: &Review, session: Option<&str>) -> Vec<Block> {
     if review.trace.is_empty() {
         return Vec::new();
     }
@@ -159,7 +159,7 @@ fn pipeline(review: &Review, id: i64) -> Vec<Block> {
         Some(pictures::pipeline(review)),
         Some(table(&["Node", "Input", "Output", "Used"], passes)),
         fold(format!("Dropped ({})", review.dropped.len()), true, rows(dropped, 200)),
-        Some(line(label("This run as a session").href(Address::of_session(&format!("review-{id}"))))),
+        session.map(|id| line(label("This run as a session").href(Address::of_session(id)))),
     ];
     blocks.into_iter().flatten().collect()
 }
