@@ -57,8 +57,10 @@ with temporary_home() as server:
     os.kill(server.pid, signal.SIGCONT)
 
     table("From event to pixels", "Median", "95th percentile")
-    for name, repository in [("rich", folder), ("Django", committed_copy(server, "django"))]:
-        server.post("/api/events", session(name, repository, 200))
+    django = committed_copy(server, "django")
+    for project, repository, steps in [("rich", folder, 200), ("Django", django, 200), ("Django", django, 1000)]:
+        name = f"{project}-{steps}"
+        server.post("/api/events", session(name, repository, steps))
         server.report(name)
-        times = in_browser(server, "arriving", f"/sessions/{name}", session(name, repository, 60, 200))
-        row(f"60 events after step 200, on {name}", f"{statistics.median(times):.0f} ms", f"{p95(times):.0f} ms")
+        times = in_browser(server, "arriving", f"/sessions/{name}", session(name, repository, 60, steps))
+        row(f"60 events after step {steps:,}, on {project}", f"{statistics.median(times):.0f} ms", f"{p95(times):.0f} ms")

@@ -73,6 +73,17 @@ def test_the_session_behind_a_squashed_change_is_found_and_a_dismissal_holds(rev
     assert home.report("review-1")["tool_calls"] == 3
 
 
+def test_a_review_and_an_agent_that_has_its_name_are_kept_apart(review, shop):
+    home = review.home.start()
+    home.post("/api/events", story("review-1", shop))
+    own = home.report("review-1")
+    commit(shop, WIDER)
+    review()
+    [trace] = [it["id"] for it in home.get("/api/sessions") if it["review"] == 1]
+    assert (home.report("review-1"), home.report(trace)["tool_calls"]) == (own, 3)
+    assert home.graphql("{ session { id } }") == {"session": {"id": "review-1"}}
+
+
 def test_odd_files_are_listed_and_uncommitted_work_counts(review, shop):
     git(shop, "mv", "invoice.py", "bill.py")
     commit(shop, {"logo.png": "\0\0", "yarn.lock": "x\n", "-é .py": "x = 1\n"})

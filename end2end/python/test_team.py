@@ -175,7 +175,9 @@ def test_the_stored_data_of_each_release_opens(make_home):
         host.psql("--command", "CREATE DATABASE stored")
         host.psql("--file", dump, database="stored")
         home = make_home(database_url=host.postgres_url("stored"), team="true").start()
+        projections = []
         for _ in range(2):
+            projections.append([home.report("stored"), home.get("/api/sessions/stored/graph"), home.steps("stored")])
             assert home.report("stored")["changed"] == json.loads(dump.with_suffix(".json").read_text())["changed"]
             assert [it["entry"]["text"] for it in home.get("/api/sessions/stored/corrections")] == ["In cents."]
             assert home.get("/api/reviews/1")["review"]["findings"]
@@ -184,6 +186,7 @@ def test_the_stored_data_of_each_release_opens(make_home):
                 "Add a parameter",
             ]
             home.output("rebuild")
+        assert projections[0] == projections[1], "the analysis gives something else now; raise ANALYSIS_VERSION"
         home.stop()
 
 

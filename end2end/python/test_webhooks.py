@@ -1,5 +1,6 @@
 """From a signed webhook to comments on a mock forge."""
 
+import base64
 import hmac
 import json
 import os
@@ -115,3 +116,17 @@ def test_a_run_resumes_after_a_crash_and_a_newer_push_supersedes_one(setup):
     newer = push("gitlab", {"new.py": LINES[2] + "\n"})
     may_go.set()
     assert (ended(home, newer)["state"], ended(home, older)["state"], len(forge.inline)) == ("done", "superseded", 2)
+
+
+def test_gitlab_signs_the_id_the_time_and_the_body(make_home):
+    key, body = b"k" * 32, b"{}"
+    home = make_home(gitlab_token="t", gitlab_secret="whsec_" + base64.b64encode(key).decode()).start()
+    right = "v1," + base64.b64encode(hmac.digest(key, b"an-id.1700000000." + body, "sha256")).decode()
+
+    def is_taken(body=body, **changes):
+        parts = {"id": "an-id", "timestamp": "1700000000", "signature": f"v1,older {right}", **changes}
+        headers = {f"webhook-{name}": value for name, value in parts.items()}
+        return home.request("/webhooks/gitlab", body, "none", headers=headers)[0] < 300
+
+    assert is_taken()
+    assert not any([is_taken(b"[]"), is_taken(id="other"), is_taken(timestamp="1"), is_taken(signature="")])

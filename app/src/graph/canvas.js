@@ -134,13 +134,15 @@ class Drawn {
       this.graph.elements().filter((it) => !parents.has(it.id()) || parents.get(it.id()) !== it.data("parent")).remove();
       for (const element of wanted) {
         const known = this.graph.getElementById(element.data.id ?? "");
+        const definition = JSON.stringify(element);
         if (known.empty()) {
-          this.graph.add(element);
-          continue;
+          this.graph.add(element).scratch("_definition", definition);
+        } else if (known.scratch("_definition") !== definition) {
+          known.scratch("_definition", definition);
+          known.data(element.data);
+          known.classes(element.classes ?? []);
+          if (known.isChildless() && element.position) known.position(element.position);
         }
-        known.data(element.data);
-        known.classes(element.classes ?? []);
-        if (known.isChildless() && element.position) known.position(element.position);
       }
     });
     this.actions.replaceChildren();

@@ -2,7 +2,7 @@
 
 use crate::{FileChange, FileEdit};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Hunk {
     /// Lines to find, in order, before looking for the hunk itself.
     pub anchors: Vec<String>,

@@ -70,7 +70,7 @@ pub struct Call {
     pub is_reasoning: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Output {
     /// What the agent received.
     pub text: String,
@@ -78,7 +78,7 @@ pub struct Output {
     pub exit_code: Option<i32>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Operation {
     /// The output is the file's text from `first_line` on; `total_lines` is the file's length, if told.
     Read {
@@ -115,7 +115,7 @@ pub enum Operation {
     Note(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct FileEdit {
     pub path: String,
     pub change: FileChange,
@@ -123,7 +123,7 @@ pub struct FileEdit {
     pub original: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum FileChange {
     Write {
         content: String,
@@ -151,14 +151,14 @@ pub enum FileChange {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Replacement {
     pub old: String,
     pub new: String,
     pub all: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Definition {
     pub path: Option<String>,
     pub line: Option<u32>,

@@ -78,8 +78,15 @@ impl<'q> Query<'q> {
             return Some(1.0);
         }
         let by_name = self.against(name);
-        let by_qualified_name = (self.is_qualified && name != qualified_name).then(|| self.against(qualified_name));
-        by_name.into_iter().chain(by_qualified_name.flatten()).reduce(f32::max)
+        // `carttotal` means `Cart.total`, but `cart` does not mean each of its methods.
+        let goes_beyond = |owner: &str| {
+            let mut typed = self.plain.chars();
+            !owner.is_empty() && letters(owner).all(|letter| typed.next() == Some(letter)) && typed.next().is_some()
+        };
+        let is_qualified = self.is_qualified || qualified_name.strip_suffix(name).is_some_and(goes_beyond);
+        let by_qualified_name =
+            (is_qualified && name != qualified_name).then(|| self.against(qualified_name)).flatten();
+        by_name.into_iter().chain(by_qualified_name).reduce(f32::max)
     }
 
     fn against(&mut self, written: &str) -> Option<f32> {

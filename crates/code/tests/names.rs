@@ -59,7 +59,9 @@ fn ranks_what_a_person_types() {
     for query in ["charge_crad", "card charge", "cc", "CHARGE"] {
         assert_eq!(first(query), "shop/billing.py:charge_card", "{query}");
     }
-    assert_eq!(first("cart::total"), "shop/cart.py:Cart.total");
+    for query in ["cart::total", "carttotal", "carttotl"] {
+        assert_eq!(first(query), "shop/cart.py:Cart.total", "{query}");
+    }
     assert_eq!([first("zebra"), first("?"), first("折扣")], ["", "", ""]);
 }
 

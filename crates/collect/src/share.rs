@@ -9,6 +9,7 @@ use sightline_model::{BaseTree, CodeUpload, url_encode};
 use sightline_trail::{Needs, Repository, Snapshot};
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 const BATCH_BYTES: usize = 8 << 20;
 
@@ -16,9 +17,10 @@ fn needs(session: &str, checkout: &Checkout, log: Option<&Path>, rev: Option<&st
     let Some(log) = log else {
         // Hooks and events tell of a session as it begins, so it starts from HEAD.
         let commit = checkout.resolve("HEAD");
-        let tree = commit.as_ref().map_or_else(|| checkout.working_tree(), |commit| checkout.tree(commit));
+        let tree =
+            commit.as_ref().map_or_else(|| checkout.working_tree().map(Arc::new), |commit| checkout.tree(commit));
         return Ok(Needs {
-            snapshots: tree.map(|tree| Snapshot { commit, tree: tree.into() }).into_iter().collect(),
+            snapshots: tree.map(|tree| Snapshot { commit, tree }).into_iter().collect(),
             ..Needs::default()
         });
     };

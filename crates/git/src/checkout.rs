@@ -9,6 +9,7 @@ use sightline_model::RepositoryKey;
 use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::OnceLock;
 
 pub struct Checkout {
@@ -146,14 +147,14 @@ impl Repository for Checkout {
         Some(found.trim().to_owned()).filter(|commit| !commit.is_empty())
     }
 
-    fn tree(&self, commit: &str) -> Option<Tree> {
+    fn tree(&self, commit: &str) -> Option<Arc<Tree>> {
         let listing = self.git(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
         let file = |entry: &str| {
             let (details, path) = entry.split_once('\t')?;
             let is_own = !path.split('/').any(|part| part == "node_modules");
             (details.starts_with("100") && is_own).then_some((path.to_owned(), details.rsplit(' ').next()?.to_owned()))
         };
-        Some(listing.split('\0').filter_map(file).collect())
+        Some(Arc::new(listing.split('\0').filter_map(file).collect()))
     }
 
     fn working_tree(&self) -> Option<Tree> {

@@ -44,7 +44,7 @@ impl Change {
             .context("the two commits share no history; if this clone is shallow, deepen it")?;
         let head = head.map(|_| tip);
         let differences = checkout.differences(&base, head.as_deref()).context("git could not compare the two")?;
-        let tree = Arc::new(checkout.tree(&base).context("git could not list the base")?);
+        let tree = checkout.tree(&base).context("git could not list the base")?;
         let files: Vec<Edited> = differences.into_iter().map(|it| Edited::of(&checkout, it)).collect();
         let before = build_graph(&tree, &|blob| checkout.blob(blob), &NoCache);
         let (mut after, moved) =

@@ -161,7 +161,9 @@ impl Sessions {
         let (corrections, cache) =
             (with_latest_names(history, &renames), StoredBases::new(self, &repository_id, renames));
         let (session_id, id, rev) = (session.clone(), repository_id.clone(), row.rev.clone());
-        let mut analysis = blocking(move || {
+        // A session that is analysed a second time is likely to be running.
+        let mut bookmarks = row.projected.map(|_| self.bookmarks.take(&session).unwrap_or_default());
+        let (mut analysis, bookmarks) = blocking(move || {
             let repository = repository.as_deref().map(|it| it as &dyn Repository);
             let context = Context {
                 session_id: &session_id,
@@ -171,11 +173,15 @@ impl Sessions {
                 cache: &cache,
                 corrections: &corrections,
             };
-            let analysis = sightline_trail::analyse(&transcript, &context)
+            let analysis = sightline_trail::analyse_with(bookmarks.as_mut(), &transcript, &context)
                 .map_err(|error| Error::Unanalysable(error.to_string()))?;
-            cache.finish().map(|()| analysis)
+            cache.finish().map(|()| (analysis, bookmarks))
         })
         .await?;
+        if let Some(bookmarks) = bookmarks {
+            let weight = bookmarks.bytes().max(1 << 20);
+            self.bookmarks.put_weighing(session.clone(), bookmarks, weight);
+        }
         analysis.report.warnings.splice(0..0, warnings);
         self.keep_code(&session, &repository_id, row, &analysis).await?;
 
@@ -268,7 +274,10 @@ impl Sessions {
         match self.trees.get(&key) {
             _ if key.1.is_empty() => Ok(Arc::default()),
             Some(bases) => Ok(bases),
-            None => Ok(self.trees.put(key, Arc::new(self.store.bases(session, repository).await?))),
+            None => {
+                let bases = self.store.bases(session, repository).await?.into_iter();
+                Ok(self.trees.put(key, Arc::new(bases.map(|(commit, tree)| (commit, tree.into())).collect())))
+            }
         }
     }
 

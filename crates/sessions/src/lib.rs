@@ -119,6 +119,8 @@ pub struct Shared {
     runtime: tokio::runtime::Handle,
     graphs: Arc<base_cache::Graphs>,
     opened: Recent<String, Arc<Opened>>,
+    /// By session, and weighed in bytes.
+    bookmarks: Recent<String, sightline_trail::Bookmarks>,
     base_codes: Recent<NodeId, Arc<Code>>,
     edited_codes: Recent<NodeId, Arc<Code>>,
     trees: Recent<stored_repository::BasesKey, stored_repository::Bases>,
@@ -152,6 +154,7 @@ impl Sessions {
             runtime: tokio::runtime::Handle::current(),
             graphs: Arc::new(Recent::new(4)),
             opened: Recent::new(32),
+            bookmarks: Recent::new(512 << 20),
             base_codes: Recent::new(4),
             edited_codes: Recent::new(6),
             trees: Recent::new(8),
@@ -222,6 +225,7 @@ impl Sessions {
     fn forget_everything(&self) {
         self.graphs.clear();
         self.opened.clear();
+        self.bookmarks.clear();
         self.base_codes.clear();
         self.edited_codes.clear();
         self.trees.clear();

@@ -1,7 +1,7 @@
 //! Decides when each session is analysed, and by whom. The queue is the set of sessions whose projection is
 //! behind, so a restart loses no work, and any server can take any of it.
 
-use crate::{Error, Result, Sessions};
+use crate::{ACTIVE_MINUTES, Error, Result, Sessions};
 use sightline_store::{News, SessionRow};
 use sightline_trail::ANALYSIS_VERSION;
 use std::collections::HashSet;
@@ -56,6 +56,7 @@ impl Sessions {
             if stale.len() > 2 * WORKERS {
                 self.store.announce(&News::Backlog).await.ok();
             }
+            self.bookmarks.forget_unused_for(Duration::from_mins(ACTIVE_MINUTES as u64));
             let mut has_progressed = false;
             // A bounded round, so that a long backlog does not keep a live session waiting.
             for session in stale.into_iter().take(64) {

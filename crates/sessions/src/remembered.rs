@@ -38,7 +38,7 @@ pub(crate) struct Memory {
     identity: Answers<(), RepositoryKey>,
     revisions: Answers<String, Option<String>>,
     before: Answers<i64, Option<String>>,
-    trees: Answers<String, Option<Tree>>,
+    trees: Answers<String, Option<Arc<Tree>>>,
     blob_ids: Answers<(String, String), Option<String>>,
     candidates: Answers<String, Vec<CommitInfo>>,
     ignored: Answers<String, bool>,
@@ -82,7 +82,7 @@ impl Repository for Remembered {
         self.memory.before.get(time, || self.checkout.commit_before(time))
     }
 
-    fn tree(&self, commit: &str) -> Option<Tree> {
+    fn tree(&self, commit: &str) -> Option<Arc<Tree>> {
         self.memory.trees.get(commit.into(), || self.checkout.tree(commit))
     }
 

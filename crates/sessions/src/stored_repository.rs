@@ -2,10 +2,11 @@
 
 use sightline_store::Store;
 use sightline_trail::{CommitInfo, Repository, Tree};
+use std::sync::Arc;
 use tokio::runtime::Handle;
 
 /// The report's base comes first. One with no commit was a working tree.
-pub(crate) type Bases = std::sync::Arc<Vec<(Option<String>, Tree)>>;
+pub(crate) type Bases = Arc<Vec<(Option<String>, Arc<Tree>)>>;
 /// The repository, and the commit and tree id of each base.
 pub(crate) type BasesKey = (String, Vec<(Option<String>, String)>);
 
@@ -26,7 +27,7 @@ impl StoredRepository {
         self.bases.iter().filter_map(|(commit, _)| commit.as_ref())
     }
 
-    fn base(&self, commit: Option<&str>) -> Option<&Tree> {
+    fn base(&self, commit: Option<&str>) -> Option<&Arc<Tree>> {
         self.bases.iter().find(|base| base.0.as_deref() == commit).map(|(_, tree)| tree)
     }
 }
@@ -40,12 +41,12 @@ impl Repository for StoredRepository {
         self.commits().find(|commit| rev == "HEAD" || rev.len() >= 7 && commit.starts_with(rev)).cloned()
     }
 
-    fn tree(&self, commit: &str) -> Option<Tree> {
+    fn tree(&self, commit: &str) -> Option<Arc<Tree>> {
         self.base(Some(commit)).cloned()
     }
 
     fn working_tree(&self) -> Option<Tree> {
-        self.base(None).or(self.bases.first().map(|(_, tree)| tree)).cloned()
+        self.base(None).or(self.bases.first().map(|(_, tree)| tree)).map(|tree| Tree::clone(tree))
     }
 
     fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {

@@ -7,8 +7,13 @@ use std::collections::BTreeSet;
 
 /// So many of the latest sessions are read through before the index is asked, since a common word is found at once.
 const RECENT_SESSIONS: i64 = 20;
+/// The same, for the words of their titles.
+const RECENT_TITLES: i64 = 200;
 const MAX_INDEXED_HITS: i64 = 2000;
 const MAX_WORD_LETTERS: usize = 40;
+/// Which index serves depends on the filters that are set, so each search is planned for itself.
+const BEGIN_SEARCH: &str =
+    "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off";
 
 /// A `LIKE` pattern that has these pieces in order, each as it is written.
 fn containing<'a>(pieces: impl IntoIterator<Item = &'a str>) -> String {
@@ -96,16 +101,14 @@ impl Store {
                 WHERE ($2::text IS NULL OR words @@ $2::tsquery) AND {STEP_FILTERS} LIMIT $7) hits LIMIT $7");
         let by_index = format!("{found} FROM (SELECT session_id, number, body FROM steps WHERE words @@ $2::text::tsquery AND $1::text IS NULL
                 AND within(repository_id, $8) AND {STEP_FILTERS} LIMIT {MAX_INDEXED_HITS}) hits
-            JOIN projections USING (session_id) ORDER BY active_at DESC, number DESC LIMIT $7");
+            JOIN LATERAL (SELECT title, active_at FROM projections WHERE session_id = hits.session_id OFFSET 0) p ON true
+            ORDER BY active_at DESC, number DESC LIMIT $7");
         let mut steps = Vec::new();
         for sql in
             [Some(in_order), (words.is_some() && search.session.is_none()).then_some(by_index)].into_iter().flatten()
         {
             if (steps.len() as i64) < limit && (words.is_some() || search.text.trim().is_empty()) {
-                let mut transaction = self
-                    .pool
-                    .begin_with("BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_custom_plan")
-                    .await?;
+                let mut transaction = self.pool.begin_with(BEGIN_SEARCH).await?;
                 let query = sqlx::query_scalar(sqlx::AssertSqlSafe(sql))
                     .bind(search.session.as_deref().map(crate::text))
                     .bind(&words);
@@ -125,16 +128,24 @@ impl Store {
 
     /// By the words of their title, id, repository and format; latest first.
     pub async fn search_sessions(&self, search: &Search, version: i32, limit: i64) -> Result<Vec<SessionSummary>> {
-        let query = "SELECT summary FROM projections WHERE version = $1 AND within(repository_id, $2) AND ($3::text IS NULL OR words @@ $3::tsquery)
-            AND ($4::bigint IS NULL OR active_at >= to_timestamp($4 / 1000.0)) AND ($5::bigint IS NULL OR (summary::json->>'started')::bigint <= $5)
-            ORDER BY active_at DESC LIMIT $6";
-        let query = sqlx::query_scalar(query)
-            .bind(version)
-            .bind(self.scope())
-            .bind(wanted(search))
-            .bind(search.since)
-            .bind(search.until);
-        decode(query.bind(limit).fetch_all(&self.pool).await?)
+        let filters = "version = $1 AND within(repository_id, $2) AND ($3::text IS NULL OR words @@ $3::tsquery)
+            AND ($4::bigint IS NULL OR active_at >= to_timestamp($4 / 1000.0)) AND ($5::bigint IS NULL OR (summary::json->>'started')::bigint <= $5)";
+        let words = wanted(search);
+        let in_order =
+            format!("(SELECT * FROM projections ORDER BY active_at DESC LIMIT {RECENT_TITLES}) recent WHERE {filters}");
+        let by_index = format!("(SELECT summary, active_at FROM projections WHERE {filters} OFFSET 0) hits");
+        let sources =
+            if words.is_some() { vec![in_order, by_index] } else { vec![format!("projections WHERE {filters}")] };
+        let (mut transaction, mut found) = (self.pool.begin_with(BEGIN_SEARCH).await?, Vec::new());
+        for source in sources {
+            let sql = format!("SELECT summary FROM {source} ORDER BY active_at DESC LIMIT $6");
+            let query = sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).bind(version).bind(self.scope()).bind(&words);
+            found = query.bind(search.since).bind(search.until).bind(limit).fetch_all(&mut *transaction).await?;
+            if found.len() as i64 == limit {
+                break;
+            }
+        }
+        decode(found)
     }
 
     /// The numbers of a session's steps that have the search's words and path.

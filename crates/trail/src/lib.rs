@@ -17,7 +17,7 @@ mod watched;
 
 pub use anchors::{Locator, Rename, find_in_file, lineage};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, blob_id, build_graph};
-pub use project::Analysis;
+pub use project::{Analysis, Bookmarks};
 pub use repository::{CommitInfo, Repository, Snapshot, Tree};
 pub use watched::could_have_caused;
 
@@ -44,10 +44,24 @@ pub enum Error {
 }
 
 pub fn analyse(transcript: &Transcript, context: &Context<'_>) -> Result<Analysis, Error> {
+    analyse_with(None, transcript, context)
+}
+
+/// Gives what `analyse` does. With the bookmarks of the session's last analysis, it skips the steps that are the same.
+pub fn analyse_with(
+    mut bookmarks: Option<&mut Bookmarks>,
+    transcript: &Transcript,
+    context: &Context<'_>,
+) -> Result<Analysis, Error> {
     let script = script::Script::of(transcript);
-    let plan = base::plan(&script, context)?;
+    let texts = bookmarks.as_mut().map(|it| std::mem::take(&mut it.texts)).unwrap_or_default();
+    let plan = base::plan(&script, context, texts)?;
     let replayed = replay::run(&script, &plan, context.repository, &script.steps, &watched::sighted(&script));
-    Ok(project::project(&script, &plan, &replayed, context))
+    let analysis = project::project(&script, &plan, &replayed, context, bookmarks.as_deref_mut());
+    if let Some(bookmarks) = bookmarks {
+        bookmarks.texts = plan.texts.handed_on();
+    }
+    Ok(analysis)
 }
 
 /// What an analysis takes from a repository, for making it somewhere else.
@@ -66,6 +80,7 @@ pub fn needs(transcript: &Transcript, repository: &dyn Repository, rev: Option<&
     let plan = base::plan(
         &script,
         &Context { session_id: "", repository_id: "", repository, rev, cache: &NoCache, corrections: &[] },
+        base::Texts::default(),
     )?;
     let touched = replay::run(&script, &plan, repository, &script.steps, &[]).files.into_keys().collect();
     Ok(Needs { snapshots: plan.snapshots(), touched, undone: plan.undone, ignored: plan.ignored.into_iter().collect() })

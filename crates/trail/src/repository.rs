@@ -34,7 +34,7 @@ pub trait Repository: Sync {
         None
     }
 
-    fn tree(&self, commit: &str) -> Option<Tree>;
+    fn tree(&self, commit: &str) -> Option<Arc<Tree>>;
 
     /// The files on disk that are not ignored; `blob` can read them afterwards.
     fn working_tree(&self) -> Option<Tree>;

@@ -21,7 +21,7 @@ impl Forge {
         let same = |offered: &str, right: &str| bool::from(offered.as_bytes().ct_eq(right.as_bytes()));
         match (self.kind, self.secret.strip_prefix("whsec_").and_then(|key| STANDARD.decode(key).ok())) {
             (Kind::GitHub, _) => {
-                let digits: String = hex::encode(sign(self.secret.as_bytes(), &[body]));
+                let digits = hex::encode(sign(self.secret.as_bytes(), &[body]));
                 same(&header("x-hub-signature-256"), &format!("sha256={digits}"))
             }
             (Kind::GitLab, Some(key)) => {

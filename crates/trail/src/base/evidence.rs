@@ -135,9 +135,9 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn commit(&mut self, commit: &str) -> f64 {
+    pub fn commit(&mut self, commit: &str, plan: &Plan) -> f64 {
         let paths: Vec<&str> = self.evidence.files.keys().map(String::as_str).collect();
-        self.blobs(self.repository.blob_ids(commit, &paths), &Plan::default())
+        self.blobs(self.repository.blob_ids(commit, &paths), plan)
     }
 
     pub fn tree(&mut self, tree: &Tree, plan: &Plan) -> f64 {

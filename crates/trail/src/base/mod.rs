@@ -3,6 +3,7 @@
 mod evidence;
 pub(crate) mod layer;
 mod roots;
+mod texts;
 mod worktree;
 
 use crate::paths::Roots;
@@ -15,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::{Base, BaseSource};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+pub(crate) use texts::Texts;
 
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -25,6 +27,7 @@ pub(crate) struct Plan {
     pub ignored: BTreeSet<String>,
     /// Contents that exist in no repository: working files with the session's edits undone.
     pub undone: FxHashMap<String, Arc<str>>,
+    pub texts: Texts,
     pub warnings: Vec<String>,
 }
 
@@ -65,9 +68,8 @@ impl Plan {
         }
     }
 
-    /// Decoded and redacted, as everything that is compared with a log must be.
     pub fn text_of(&self, blob: &str, repository: Option<&dyn Repository>) -> Option<Arc<str>> {
-        self.undone.get(blob).cloned().or_else(|| layer::readable(&repository?.blob(blob)?).map(Arc::from))
+        self.undone.get(blob).cloned().or_else(|| self.texts.get(blob, repository?))
     }
 }
 
@@ -78,12 +80,12 @@ pub(crate) fn names_a_file(target: &str, output: &str) -> bool {
     output.contains("Updated ") || looks_like_one && !output.contains("Switched to") && !output.contains("HEAD is now")
 }
 
-pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>) -> Result<Plan, Error> {
+pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, texts: Texts) -> Result<Plan, Error> {
     let given = match context.repository.zip(context.rev) {
         Some((repository, rev)) => Some(repository.resolve(rev).ok_or_else(|| Error::UnknownRev(rev.into()))?),
         None => None,
     };
-    let mut plan = Plan { roots: roots::find(script, context.repository, given.as_deref()), ..Plan::default() };
+    let mut plan = Plan { roots: roots::find(script, context.repository, given.as_deref()), texts, ..Plan::default() };
     divide(script, &mut plan);
     plan.segments[0].base.branch = script.transcript.branch.clone().filter(|branch| branch != "HEAD");
     let Some(repository) = context.repository else { return Ok(plan) };
@@ -120,7 +122,7 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>) -> Result<Plan, E
 }
 
 fn snapshot_of(repository: &dyn Repository, commit: &str) -> Option<Snapshot> {
-    Some(Snapshot { commit: Some(commit.into()), tree: repository.tree(commit)?.into() })
+    Some(Snapshot { commit: Some(commit.into()), tree: repository.tree(commit)? })
 }
 
 /// Starts a segment after each checkout, pull, merge or rebase, and where edits move to another worktree.
@@ -197,7 +199,7 @@ fn choose(
         .filter_map(|rev| repository.resolve(rev))
         .collect();
     let mut judge = evidence.judge(repository);
-    if let Some(commit) = named.iter().find(|commit| judge.commit(commit) >= AGREES) {
+    if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= AGREES) {
         return (BaseSource::Log, snapshot_of(repository, commit));
     }
     let previous = index.checked_sub(1).map(|before| &plan.segments[before]).filter(|it| it.snapshot.is_some());
@@ -214,11 +216,11 @@ fn choose(
         let is_earlier = time.is_none_or(|time| commit.time <= time);
         // Of equally good commits: the latest before the session, or else the first after it.
         let nearness = (if is_earlier { commit.time } else { -commit.time }, std::cmp::Reverse(commit.distance));
-        (judge.commit(&commit.id), (is_earlier, commit.distance.is_some(), nearness), &commit.id)
+        (judge.commit(&commit.id, plan), (is_earlier, commit.distance.is_some(), nearness), &commit.id)
     });
     let best = ranked.max_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
     let best_share = best.map_or(0.0, |(share, ..)| share);
-    if let Some(commit) = named.iter().find(|commit| judge.commit(commit) >= best_share.max(MATCHES)) {
+    if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= best_share.max(MATCHES)) {
         return (BaseSource::Log, snapshot_of(repository, commit));
     } else if let Some((_, _, commit)) = best.filter(|_| best_share >= MATCHES) {
         return (BaseSource::Matched, snapshot_of(repository, commit));
@@ -226,7 +228,7 @@ fn choose(
     // The watcher has said which files differed from HEAD, and the files on disk now may hold edits that cannot be undone.
     let watched_from =
         time.filter(|_| !script.transcript.observations.is_empty()).and_then(|it| repository.commit_before(it));
-    if let Some(commit) = watched_from.filter(|commit| evidence.is_empty() || judge.commit(commit) >= MATCHES) {
+    if let Some(commit) = watched_from.filter(|commit| evidence.is_empty() || judge.commit(commit, plan) >= MATCHES) {
         return (BaseSource::Matched, snapshot_of(repository, &commit));
     }
     let tree = worktree::with_edits_undone(script, plan, repository).filter(|tree| judge.tree(tree, plan) >= MATCHES);

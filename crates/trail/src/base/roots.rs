@@ -60,8 +60,10 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     let contemporary = || repository.commit_before(script.steps.first()?.call.time?.as_second());
     let reference =
         commit.map(str::to_owned).or_else(recorded).or_else(contemporary).or_else(|| repository.resolve("HEAD"));
-    let tree =
-        reference.and_then(|commit| repository.tree(&commit)).or_else(|| repository.working_tree()).unwrap_or_default();
+    let tree = reference
+        .and_then(|commit| repository.tree(&commit))
+        .or_else(|| repository.working_tree().map(Into::into))
+        .unwrap_or_default();
     let touched: BTreeSet<String> = script.steps.iter().flat_map(read_paths).chain(edited.iter().cloned()).collect();
     let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
     for path in &touched {

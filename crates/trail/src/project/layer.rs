@@ -2,13 +2,14 @@
 
 use super::Facts;
 use super::attention::Attentions;
+use super::rows::Rows;
 use crate::base::layer::blob_id;
 use crate::replay::history::GAP;
 use crate::script::ScriptStep;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{CodeGraph, Symbol};
 use sightline_model::Attention;
-use sightline_model::{Edge, EdgeKind, Node, NodeId, SessionFacts, Span};
+use sightline_model::{Edge, EdgeKind, Node, NodeId, SessionFacts};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -20,22 +21,27 @@ const MANY_FILES: usize = 100;
 pub(super) struct Layer<'a> {
     facts: &'a Facts<'a>,
     attentions: &'a Attentions<'a>,
+    /// Files whose nodes, or the edges out of them, may differ after this step.
+    dirty: BTreeSet<String>,
+    pub so_far: SoFar,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct SoFar {
     nodes: Rows<NodeId, Node>,
     edges: Rows<EdgeKey, Edge>,
     /// The symbols in the layer, by file.
     members: BTreeMap<String, FxHashSet<NodeId>>,
-    /// Files whose nodes, or the edges out of them, may differ after this step.
-    dirty: BTreeSet<String>,
     edges_from: FxHashMap<String, Vec<EdgeKey>>,
     /// Changed symbols by file: all their callers belong in the layer.
     watched: BTreeMap<String, BTreeMap<NodeId, Watched>>,
     mentioned: FxHashSet<NodeId>,
 
-    contents: BTreeMap<String, Arc<str>>,
-    blobs: FxHashMap<(String, usize), String>,
+    /// By path and index, the blob id and text of each version that no repository has.
+    versions: FxHashMap<(String, usize), (String, Arc<str>)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Watched {
     /// The names by which it is called: its own, and its class's for a constructor.
     names: Vec<String>,
@@ -43,51 +49,9 @@ struct Watched {
     indirect: Vec<(EdgeKey, String)>,
 }
 
-/// Rows whose latest version is open until it is replaced or closed.
-struct Rows<K, T> {
-    all: Vec<Span<T>>,
-    open: FxHashMap<K, usize>,
-}
-
-impl<K: std::hash::Hash + Eq, T> Rows<K, T> {
-    fn current(&self, key: &K) -> Option<&T> {
-        self.open.get(key).map(|&index| &self.all[index].item)
-    }
-
-    fn put(&mut self, key: K, item: T, step: u32) {
-        match self.open.get(&key) {
-            Some(&index) if self.all[index].from == step => self.all[index].item = item,
-            _ => {
-                self.close(&key, step);
-                self.open.insert(key, self.all.len());
-                self.all.push(Span { from: step, until: None, item });
-            }
-        }
-    }
-
-    fn close(&mut self, key: &K, step: u32) {
-        if let Some(index) = self.open.remove(key) {
-            self.all[index].until = Some(step);
-        }
-    }
-}
-
 impl<'a> Layer<'a> {
-    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>) -> Self {
-        Self {
-            facts,
-            attentions,
-            nodes: Rows { all: Vec::new(), open: FxHashMap::default() },
-            edges: Rows { all: Vec::new(), open: FxHashMap::default() },
-            members: BTreeMap::new(),
-            dirty: BTreeSet::new(),
-            edges_from: FxHashMap::default(),
-            watched: BTreeMap::new(),
-            mentioned: FxHashSet::default(),
-
-            contents: BTreeMap::new(),
-            blobs: FxHashMap::default(),
-        }
+    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, so_far: SoFar) -> Self {
+        Self { facts, attentions, dirty: BTreeSet::new(), so_far }
     }
 
     fn id(&self, symbol: Symbol<'_>) -> NodeId {
@@ -95,7 +59,7 @@ impl<'a> Layer<'a> {
     }
 
     pub fn has(&self, id: NodeId) -> bool {
-        self.nodes.current(&id).is_some()
+        self.so_far.nodes.current(&id).is_some()
     }
 
     /// Brings in a symbol with what contains it, and notes that its attention may have changed.
@@ -103,17 +67,17 @@ impl<'a> Layer<'a> {
         self.dirty.insert(symbol.path().to_owned());
         for symbol in std::iter::successors(Some(symbol), |it| it.parent()) {
             let id = self.id(symbol);
-            if !self.members.entry(symbol.path().to_owned()).or_default().insert(id) {
+            if !self.so_far.members.entry(symbol.path().to_owned()).or_default().insert(id) {
                 break;
             }
             let callers = symbol.incoming().into_iter().map(|link| link.other.path());
-            self.dirty.extend(callers.filter(|path| self.members.contains_key(*path)).map(str::to_owned));
+            self.dirty.extend(callers.filter(|path| self.so_far.members.contains_key(*path)).map(str::to_owned));
         }
         self.id(symbol)
     }
 
     pub fn mention(&mut self, symbol: Symbol<'_>) {
-        if self.mentioned.insert(self.id(symbol)) {
+        if self.so_far.mentioned.insert(self.id(symbol)) {
             self.include(symbol);
         }
     }
@@ -121,29 +85,29 @@ impl<'a> Layer<'a> {
     pub fn watch(&mut self, symbol: Symbol<'_>) {
         let id = self.include(symbol);
         let names = [symbol].into_iter().chain(symbol.parent().filter(|it| !it.is_file())).map(|it| it.name().into());
-        self.watched.entry(symbol.path().to_owned()).or_default().entry(id).or_default().names = names.collect();
+        self.so_far.watched.entry(symbol.path().to_owned()).or_default().entry(id).or_default().names = names.collect();
         for link in symbol.outgoing().into_iter().filter(|link| link.kind == EdgeKind::Calls) {
             self.include(link.other);
         }
     }
 
     pub fn put_node(&mut self, mut node: Node, step: u32) {
-        let current = self.nodes.current(&node.id);
+        let current = self.so_far.nodes.current(&node.id);
         node.session.get_or_insert_default().step =
             current.and_then(|it| it.session.as_ref()).map_or(step, |it| it.step);
         if current != Some(&node) {
             node.session.get_or_insert_default().step = step;
-            self.nodes.put(node.id, node, step);
+            self.so_far.nodes.put(node.id, node, step);
         }
     }
 
     /// An edge keeps the step that first produced it.
     pub fn put_edge(&mut self, mut edge: Edge, step: u32) -> EdgeKey {
         let key = (edge.kind, edge.from, edge.to);
-        let current = self.edges.current(&key);
+        let current = self.so_far.edges.current(&key);
         edge.step = current.map_or(Some(step), |it| it.step);
         if current != Some(&edge) {
-            self.edges.put(key, edge, step);
+            self.so_far.edges.put(key, edge, step);
         }
         key
     }
@@ -180,13 +144,14 @@ impl<'a> Layer<'a> {
                 } else {
                     0.7
                 };
-                let blob = self.blobs.entry((symbol.path().to_owned(), index)).or_insert_with(|| {
+                let make = || {
                     let text = history.text(version).replace(GAP, "⋯");
-                    let blob = history.blob.clone().filter(|_| index == 0).unwrap_or_else(|| blob_id(text.as_bytes()));
-                    self.contents.insert(blob.clone(), text.into());
-                    blob
-                });
-                Some(blob.clone())
+                    (blob_id(text.as_bytes()), text.into())
+                };
+                let in_repository = history.blob.clone().filter(|_| index == 0);
+                in_repository.or_else(|| {
+                    Some(self.so_far.versions.entry((symbol.path().to_owned(), index)).or_insert_with(make).0.clone())
+                })
             }
             None => self.facts.plan.segments[self.facts.plan.segment_at(step)]
                 .snapshot
@@ -194,7 +159,7 @@ impl<'a> Layer<'a> {
                 .and_then(|it| it.tree.get(symbol.path()).cloned()),
         };
         let seen_lines = seen.lines.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
-        let at_least = if self.mentioned.contains(&node.id) { Attention::Mentioned } else { Attention::Unseen };
+        let at_least = if self.so_far.mentioned.contains(&node.id) { Attention::Mentioned } else { Attention::Unseen };
         let (attention, stale, shown_to_subagent) =
             (Some(seen.attention.max(at_least)), seen.is_stale, seen.by_subagent);
         node.session = Some(
@@ -209,9 +174,10 @@ impl<'a> Layer<'a> {
             self.refresh_callers(graph, (!is_wholesale).then_some(resolved), step.number);
         }
         if is_wholesale || step.after_compaction {
-            self.dirty.extend(self.members.keys().cloned());
+            self.dirty.extend(self.so_far.members.keys().cloned());
         }
-        self.dirty.extend(resolved.iter().filter(|path| self.members.contains_key(&***path)).map(|it| it.to_string()));
+        self.dirty
+            .extend(resolved.iter().filter(|path| self.so_far.members.contains_key(&***path)).map(|it| it.to_string()));
         for path in std::mem::take(&mut self.dirty) {
             self.refresh_file(&path, graph, step.number);
         }
@@ -222,7 +188,7 @@ impl<'a> Layer<'a> {
     fn refresh_callers(&mut self, graph: &CodeGraph, resolved: Option<&BTreeSet<Arc<str>>>, step: u32) {
         let is_named = graph.named_in(resolved.into_iter().flatten().map(|path| &**path));
         let is_touched = |path: &str| resolved.is_none_or(|it| it.contains(path));
-        let mut all = std::mem::take(&mut self.watched);
+        let mut all = std::mem::take(&mut self.so_far.watched);
         for (path, in_file) in &mut all {
             for (&id, watched) in in_file {
                 let may_differ = is_touched(path)
@@ -234,11 +200,11 @@ impl<'a> Layer<'a> {
                     let indirect = symbol.map(|it| self.put_indirect_callers(it, step)).unwrap_or_default();
                     let kept: FxHashSet<EdgeKey> = indirect.iter().map(|it| it.0).collect();
                     let old = std::mem::replace(&mut watched.indirect, indirect);
-                    old.iter().filter(|it| !kept.contains(&it.0)).for_each(|it| self.edges.close(&it.0, step));
+                    old.iter().filter(|it| !kept.contains(&it.0)).for_each(|it| self.so_far.edges.close(&it.0, step));
                 }
             }
         }
-        self.watched = all;
+        self.so_far.watched = all;
     }
 
     fn put_indirect_callers(&mut self, symbol: Symbol<'_>, step: u32) -> Vec<(EdgeKey, String)> {
@@ -256,7 +222,7 @@ impl<'a> Layer<'a> {
     }
 
     fn refresh_file(&mut self, path: &str, graph: &CodeGraph, step: u32) {
-        let mut missing = self.members.get(path).cloned().unwrap_or_default();
+        let mut missing = self.so_far.members.get(path).cloned().unwrap_or_default();
         let (mut edges, mut present) = (BTreeMap::<EdgeKey, Edge>::new(), Vec::new());
         for symbol in graph.file(path).into_iter().flat_map(|file| std::iter::once(file).chain(file.contents())) {
             let id = self.id(symbol);
@@ -269,7 +235,7 @@ impl<'a> Layer<'a> {
             let contained =
                 symbol.parent().map(|parent| Edge::exact(EdgeKind::Contains, self.id(parent), id, "defined inside"));
             let links = symbol.outgoing().into_iter().filter_map(|link| {
-                let other = self.members.get(link.other.path()).and_then(|ids| ids.get(&self.id(link.other)))?;
+                let other = self.so_far.members.get(link.other.path()).and_then(|ids| ids.get(&self.id(link.other)))?;
                 Some(link.rule.edge(link.kind, id, *other, link.line))
             });
             contained
@@ -279,17 +245,18 @@ impl<'a> Layer<'a> {
         }
         // A deleted symbol stays, marked, with the calls that still name it: they are what it broke.
         for id in missing {
-            let Some(mut node) = self.nodes.current(&id).cloned() else { continue };
+            let Some(mut node) = self.so_far.nodes.current(&id).cloned() else { continue };
             node.session.get_or_insert_default().deleted = true;
             self.put_node(node, step);
         }
         let kept: Vec<EdgeKey> = edges.into_values().map(|edge| self.put_edge(edge, step)).collect();
         let mut broken = Vec::new();
-        for key @ (kind, from, to) in self.edges_from.remove(path).unwrap_or_default() {
+        for key @ (kind, from, to) in self.so_far.edges_from.remove(path).unwrap_or_default() {
             if kept.binary_search(&key).is_ok() {
                 continue;
             }
             let target = self
+                .so_far
                 .nodes
                 .current(&to)
                 .filter(|it| it.path.as_ref().is_some_and(|path| !self.is_in_graph(graph, path, to)));
@@ -299,10 +266,10 @@ impl<'a> Layer<'a> {
                 .is_some_and(|((_, caller), target)| !caller.lines_left_calling(&target.name).is_empty())
             {
                 true => broken.push(key),
-                false => self.edges.close(&key, step),
+                false => self.so_far.edges.close(&key, step),
             }
         }
-        self.edges_from.insert(path.to_owned(), [kept, broken].concat());
+        self.so_far.edges_from.insert(path.to_owned(), [kept, broken].concat());
     }
 
     fn is_in_graph(&self, graph: &CodeGraph, path: &str, id: NodeId) -> bool {
@@ -310,13 +277,16 @@ impl<'a> Layer<'a> {
     }
 
     pub fn finish(self, analysis: &mut super::Analysis) {
-        let (mut nodes, mut edges) = (self.nodes.all, self.edges.all);
+        let (mut nodes, mut edges) = (self.so_far.nodes.into_spans(), self.so_far.edges.into_spans());
         let known: FxHashSet<NodeId> = nodes.iter().map(|row| row.item.id).collect();
         edges.retain(|row| {
             row.until != Some(row.from) && known.contains(&row.item.from) && known.contains(&row.item.to)
         });
         nodes.sort_by_key(|row| (row.from, row.item.id));
         edges.sort_by_key(|row| (row.from, row.item.kind, row.item.from, row.item.to));
-        (analysis.nodes, analysis.edges, analysis.contents) = (nodes, edges, self.contents);
+        let in_layer = self.facts.replayed.files.iter().filter(|(path, _)| self.so_far.members.contains_key(*path));
+        let originals = in_layer.filter_map(|(_, it)| Some((it.blob.clone()?, it.text(&it.versions[0]).into())));
+        analysis.contents = originals.chain(self.so_far.versions.into_values()).collect();
+        (analysis.nodes, analysis.edges) = (nodes, edges);
     }
 }

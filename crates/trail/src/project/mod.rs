@@ -1,11 +1,14 @@
 //! Walks the replayed steps with the code graph in hand, and produces everything that is stored and shown.
 
 mod attention;
+mod bookmarks;
 mod changes;
 mod code;
+mod fingerprints;
 mod layer;
 mod narrate;
 mod reported;
+mod rows;
 mod scopes;
 mod steps;
 mod verdict;
@@ -14,10 +17,14 @@ mod words;
 use crate::Context;
 use crate::base::{self, Plan};
 
+use crate::reasoning::vocabulary::Vocabulary;
+use crate::reasoning::{self, Reading};
 use crate::replay::Replayed;
 use crate::repository::Snapshot;
-use crate::script::Script;
+use crate::script::{Script, ScriptStep};
 use attention::Attentions;
+use bookmarks::Bookmark;
+pub use bookmarks::Bookmarks;
 use changes::Changes;
 use code::Code;
 use layer::Layer;
@@ -27,6 +34,7 @@ use sightline_model::text::{count, one_line};
 use sightline_model::{Edge, Node, Report, Segment, Span, Step, StepDetail};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use words::Words;
 
 /// The projection of one session.
 #[derive(Default)]
@@ -44,41 +52,76 @@ pub struct Analysis {
     pub renames: Vec<crate::Rename>,
     /// The paths that the session touched and the repository ignores, sorted.
     pub ignored: Vec<String>,
+    /// How many of the steps were taken from a bookmark.
+    pub steps_skipped: u32,
 }
 
-/// What every part of the projection reads.
+/// What every part of the projection reads. Whatever a step takes from here has to be in its fingerprint.
 struct Facts<'a> {
     script: &'a Script<'a>,
     plan: &'a Plan,
     replayed: &'a Replayed,
     context: &'a Context<'a>,
     changes: Changes<'a>,
+    /// One for each step.
+    readings: Vec<Reading>,
+    vocabulary: Vocabulary,
 }
 
-pub(crate) fn project(script: &Script<'_>, plan: &Plan, replayed: &Replayed, context: &Context<'_>) -> Analysis {
-    let facts = Facts {
-        script,
-        plan,
-        replayed,
-        context,
-        changes: Changes::of(replayed, context.repository_id, script.steps.len()),
-    };
-    let attentions = Attentions::new(&facts);
-    let (mut code, mut layer, mut scopes) =
-        (Code::new(&facts), Layer::new(&facts, &attentions), Scopes::new(&facts, &attentions));
-    let (mut analysis, mut words) = (Analysis::default(), words::Words::new(&facts));
-    for step in &script.steps {
-        let mut resolved = code.advance(&facts, step.number, false);
-        scopes.before_edits(step.number, &code.graph);
-        layer.before_edits(step.number, &code.graph);
-        resolved.extend(code.advance(&facts, step.number, true));
-        scopes.after_edits(step.number, &code.graph);
-        analysis.steps.push(steps::describe(&facts, step, &code.graph, &mut layer, &mut words));
-        layer.finish_step(step, &code.graph, &resolved);
+impl Facts<'_> {
+    /// The commit that took in a step's change to a file.
+    fn commit_of(&self, step: &ScriptStep<'_>, path: &str) -> Option<&str> {
+        let mut later = self.replayed.steps[step.number as usize - 1..].iter();
+        crate::watched::commit_of(self.script, step, path)
+            .or_else(|| later.find_map(|record| record.commit.as_ref())?.id.as_deref())
     }
+}
+
+pub(crate) fn project(
+    script: &Script<'_>,
+    plan: &Plan,
+    replayed: &Replayed,
+    context: &Context<'_>,
+    mut bookmarks: Option<&mut Bookmarks>,
+) -> Analysis {
+    let (changes, readings) =
+        (Changes::of(replayed, context.repository_id, script.steps.len()), reasoning::read(script, replayed));
+    let vocabulary = Vocabulary::of(&readings, script, replayed);
+    let facts = Facts { script, plan, replayed, context, changes, readings, vocabulary };
+    let start = bookmarks.as_mut().map(|it| it.latest_that_holds(fingerprints::of(&facts))).unwrap_or_default();
+    let (attentions, mut steps, steps_skipped) = (Attentions::new(&facts), start.steps, start.step);
+    let (mut code, mut layer) = (Code::new(&facts, start.code), Layer::new(&facts, &attentions, start.layer));
+    let (mut scopes, mut words) = (Scopes::new(&facts, &attentions, start.scopes), Words::new(&facts, start.words));
+    for step in scopes.edits_to_look_at_again(steps_skipped) {
+        code.skip_to(&facts, step);
+        scopes.after_edits(step, code.graph());
+    }
+    code.skip_to(&facts, steps_skipped);
+    for step in &script.steps[steps_skipped as usize..] {
+        let mut resolved = code.advance(&facts, step.number, false);
+        scopes.before_edits(step.number, code.graph());
+        layer.before_edits(step.number, code.graph());
+        resolved.extend(code.advance(&facts, step.number, true));
+        scopes.after_edits(step.number, code.graph());
+        steps.push(Arc::new(steps::describe(&facts, step, code.graph(), &mut layer, &mut words)));
+        layer.finish_step(step, code.graph(), &resolved);
+        if let Some(bookmarks) = bookmarks.as_mut().filter(|it| it.wants(step.number)) {
+            let (layer, scopes, words) = (layer.so_far.clone(), scopes.so_far(step.number), words.so_far.clone());
+            bookmarks.add(Bookmark {
+                step: step.number,
+                steps: steps.clone(),
+                code: code.so_far.clone(),
+                layer,
+                scopes,
+                words,
+            });
+        }
+    }
+    let mut analysis =
+        Analysis { steps: steps.into_iter().map(Arc::unwrap_or_clone).collect(), steps_skipped, ..Analysis::default() };
     analysis.renames = facts.changes.renames.clone();
     analysis.ignored = plan.ignored.iter().cloned().collect();
-    analysis.report = report(&facts, &code.graph);
+    analysis.report = report(&facts, code.graph());
     scopes.assess(&mut analysis.report);
     layer.finish(&mut analysis);
     analysis.contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));

@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{CallerLink, CodeGraph, Rule, Symbol, SymbolChange};
 use sightline_model::text::{count, shorten};
 use sightline_model::*;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 const MAX_POSSIBLE_CALLERS: usize = 50;
 /// How many symbols to visit when looking for a test above a caller.
@@ -18,15 +20,24 @@ pub(super) struct Scopes<'a> {
     attentions: &'a Attentions<'a>,
     /// The session, then its turns, then its commits.
     scopes: Vec<Scope>,
-    /// Who called each symbol that was later deleted or renamed.
-    former_callers: FxHashMap<NodeId, Vec<FormerCaller>>,
+    former_callers: FormerCallers,
+}
+
+/// Who called each symbol that was later deleted or renamed.
+type FormerCallers = FxHashMap<NodeId, Arc<[FormerCaller]>>;
+
+#[derive(Clone, Default)]
+pub(super) struct SoFar {
+    former_callers: FormerCallers,
+    /// What changed in each scope that has ended.
+    ended: FxHashMap<RangeInclusive<u32>, Arc<[ChangedSymbol]>>,
 }
 
 struct Scope {
     steps: RangeInclusive<u32>,
     /// Callers are taken from the graph as this step left it, before any later checkout.
     last_edit: Option<u32>,
-    changed: Vec<ChangedSymbol>,
+    changed: Option<Arc<[ChangedSymbol]>>,
 }
 
 struct FormerCaller {
@@ -38,7 +49,7 @@ struct FormerCaller {
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>) -> Self {
+    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, SoFar { former_callers, ended }: SoFar) -> Self {
         let steps = &facts.script.steps;
         // A fork's own work starts after what it inherited.
         let first_own =
@@ -49,15 +60,22 @@ impl<'a> Scopes<'a> {
         ranges.extend(commits.scan(0, |previous, (step, _)| Some(std::mem::replace(previous, step) + 1..=step)));
         let scope = |steps: RangeInclusive<u32>| Scope {
             last_edit: steps.clone().rfind(|&step| !facts.changes.at(step).is_empty()),
+            changed: ended.get(&steps).cloned(),
             steps,
-            changed: Vec::new(),
         };
-        Self {
-            facts,
-            attentions,
-            scopes: ranges.into_iter().map(scope).collect(),
-            former_callers: FxHashMap::default(),
-        }
+        Self { facts, attentions, scopes: ranges.into_iter().map(scope).collect(), former_callers }
+    }
+
+    pub fn so_far(&self, step: u32) -> SoFar {
+        let ended = self.scopes.iter().filter(|scope| *scope.steps.end() <= step);
+        let ended = ended.filter_map(|scope| Some((scope.steps.clone(), scope.changed.clone()?)));
+        SoFar { former_callers: self.former_callers.clone(), ended: ended.collect() }
+    }
+
+    /// The last edit of each scope that goes on beyond the steps that are skipped, where it lies among them.
+    pub fn edits_to_look_at_again(&self, steps_skipped: u32) -> BTreeSet<u32> {
+        let open = self.scopes.iter().filter(|scope| scope.changed.is_none());
+        open.filter_map(|scope| scope.last_edit).filter(|&step| step <= steps_skipped).collect()
     }
 
     pub fn before_edits(&mut self, step: u32, graph: &CodeGraph) {
@@ -82,21 +100,29 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn after_edits(&mut self, step: u32, graph: &CodeGraph) {
-        for index in
-            (0..self.scopes.len()).filter(|&index| self.scopes[index].last_edit == Some(step)).collect::<Vec<_>>()
-        {
+        let is_due = |scope: &Scope| scope.last_edit == Some(step) && scope.changed.is_none();
+        while let Some(index) = self.scopes.iter().position(is_due) {
             let (steps, changes) = (self.scopes[index].steps.clone(), &self.facts.changes);
             let files = changes.net_files(steps.clone());
             let passed = verdict::passed_since_last_code_edit(self.facts, &steps);
             let inquiry = Inquiry { scopes: self, graph, at: step, steps: steps.clone(), passed };
-            let changed = changes.net_symbols(&files, steps).iter().map(|change| inquiry.changed(change)).collect();
-            self.scopes[index].changed = changed;
+            let changed: Arc<[_]> =
+                changes.net_symbols(&files, steps).iter().map(|change| inquiry.changed(change)).collect();
+            // A session of one turn is the same scope twice.
+            let same = self.scopes[index].steps.clone();
+            self.scopes
+                .iter_mut()
+                .filter(|scope| scope.steps == same)
+                .for_each(|scope| scope.changed = Some(changed.clone()));
         }
     }
 
     pub fn assess(self, report: &mut Report) {
         let facts = self.facts;
-        let mut assessments = self.scopes.into_iter().map(|scope| verdict::assess(facts, scope.steps, scope.changed));
+        let mut assessments = self
+            .scopes
+            .into_iter()
+            .map(|scope| verdict::assess(facts, scope.steps, scope.changed.unwrap_or_default().to_vec()));
         report.assessment = assessments.next().unwrap_or_default();
         let turns = (1..).zip(&facts.script.turns).zip(assessments.by_ref());
         report.turns = turns
@@ -193,8 +219,12 @@ impl<'a> Inquiry<'a, '_> {
         let Some(old) = change.old.filter(|_| change.new.is_none() || change.renamed_from().is_some()) else {
             return Vec::new();
         };
-        let former =
-            self.scopes.former_callers.get(&old.id(self.scopes.facts.context.repository_id)).into_iter().flatten();
+        let former = self
+            .scopes
+            .former_callers
+            .get(&old.id(self.scopes.facts.context.repository_id))
+            .into_iter()
+            .flat_map(|it| it.iter());
         let link = |former: &FormerCaller| {
             let caller = self.graph.find(&former.path, former.kind, &former.qualified_name, former.overload)?;
             let lines = caller.lines_left_calling(&old.name);

@@ -20,7 +20,8 @@ pub(super) fn describe(
 ) -> (Step, StepDetail) {
     let record = &facts.replayed.steps[step.number as usize - 1];
     let id = NodeId::step(facts.context.session_id, &step.call.id);
-    let mut builder = Builder { facts, step, graph, layer, loose: &mut words.loose, id, detail: StepDetail::default() };
+    let mut builder =
+        Builder { facts, step, graph, layer, loose: &mut words.so_far.loose, id, detail: StepDetail::default() };
     builder.changes(facts.changes.at(step.number));
     builder.declared_targets();
     builder.shown_targets();
@@ -172,12 +173,7 @@ impl<'a> Builder<'a, '_> {
 
     fn change(&mut self, change: StepChange) {
         let (id, step, target) = (NodeId::change(self.id, change.target.id), self.step.number, &change.target);
-        let commit = self.facts.replayed.steps[step as usize - 1..]
-            .iter()
-            .find_map(|record| record.commit.as_ref())
-            .and_then(|it| it.id.clone());
-        let commit =
-            crate::watched::commit_of(self.facts.script, self.step, &target.path).map(str::to_owned).or(commit);
+        let commit = self.facts.commit_of(self.step, &target.path).map(str::to_owned);
         let node = Node {
             id,
             node_type: NodeType::CodeChange,

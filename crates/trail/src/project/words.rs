@@ -2,12 +2,11 @@
 
 use super::Facts;
 use super::layer::Layer;
+use crate::reasoning::Reading;
 use crate::reasoning::edits::{Classifier, Edit};
 use crate::reasoning::focus::Focus;
 use crate::reasoning::names::{Name, Origin, Sense, is_distinctive};
 use crate::reasoning::resolve::{Entity, Loose, Resolution, Resolver};
-use crate::reasoning::vocabulary::Vocabulary;
-use crate::reasoning::{self, Reading};
 use crate::script::ScriptStep;
 use sightline_code::CodeGraph;
 use sightline_model::*;
@@ -18,28 +17,20 @@ const UNHEARD: f32 = 0.3;
 
 pub(super) struct Words<'a> {
     facts: &'a Facts<'a>,
-    readings: Vec<Reading>,
-    vocabulary: Vocabulary,
     aliases: BTreeMap<&'a str, Alias<'a>>,
+    pub so_far: SoFar,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct SoFar {
     classifier: Classifier,
     focus: Focus,
     pub loose: Loose,
 }
 
 impl<'a> Words<'a> {
-    pub fn new(facts: &'a Facts<'a>) -> Self {
-        let readings = reasoning::read(facts.script, facts.replayed);
-        let (vocabulary, aliases) =
-            (Vocabulary::of(&readings, facts.script, facts.replayed), aliases(facts.context.corrections));
-        Self {
-            facts,
-            readings,
-            vocabulary,
-            aliases,
-            classifier: Classifier::default(),
-            focus: Focus::default(),
-            loose: Loose::default(),
-        }
+    pub fn new(facts: &'a Facts<'a>, so_far: SoFar) -> Self {
+        Self { facts, aliases: aliases(facts.context.corrections), so_far }
     }
 
     /// Completes a step's detail. For an edit, returns FIX or REFACTOR where there is evidence.
@@ -51,23 +42,23 @@ impl<'a> Words<'a> {
         graph: &CodeGraph,
         layer: &mut Layer<'_>,
     ) -> Option<ActionKind> {
-        let Reading { thoughts, names } = std::mem::take(&mut self.readings[step.number as usize - 1]);
+        let Reading { thoughts, names } = &self.facts.readings[step.number as usize - 1];
         (detail.intentions, detail.alternatives, detail.findings) =
-            (thoughts.intentions, thoughts.alternatives, thoughts.findings);
-        self.focus.advance(step.number);
+            (thoughts.intentions.clone(), thoughts.alternatives.clone(), thoughts.findings.clone());
+        self.so_far.focus.advance(step.number);
         for target in detail.targets.iter().rev() {
-            self.focus.enter(&target.path);
-            self.focus.touch(&target.path, &target.name, !detail.changes.is_empty());
+            self.so_far.focus.enter(&target.path);
+            self.so_far.focus.touch(&target.path, &target.name, !detail.changes.is_empty());
         }
         let (changes, repository) = (&self.facts.changes, self.facts.context.repository_id);
         let (files, symbols) = (changes.at(step.number), changes.symbols(changes.at(step.number)));
         for old in symbols.iter().filter_map(|it| it.renamed_from().or(it.old.filter(|_| it.new.is_none()))) {
-            self.loose.add(
+            self.so_far.loose.add(
                 Target { id: old.id(repository), name: old.qualified_name.clone(), path: old.path.clone() },
                 old.kind,
             );
         }
-        for name in &names {
+        for name in names {
             let beside: Vec<&str> = names
                 .iter()
                 .filter(|it| (it.origin, it.passage) == (name.origin, name.passage))
@@ -76,7 +67,7 @@ impl<'a> Words<'a> {
             let Some(mention) = self.mention(name, &beside, step.number, id, graph, layer) else { continue };
             if name.origin == Origin::Words {
                 if mention.confidence >= CONFIDENT {
-                    self.focus.touch(&mention.target.path, &mention.target.name, false);
+                    self.so_far.focus.touch(&mention.target.path, &mention.target.name, false);
                 }
                 detail.mentions.push(mention);
             }
@@ -91,7 +82,7 @@ impl<'a> Words<'a> {
         let renames =
             symbols.iter().filter_map(|it| Some((it.renamed_from()?.name.as_str(), it.symbol().name.as_str())));
         let edit = is_known.then(|| Edit { before: side(false), after: side(true), renames: renames.collect() });
-        let (kind, evidence) = self.classifier.step(step, detail, edit)?;
+        let (kind, evidence) = self.so_far.classifier.step(step, detail, edit)?;
         detail.evidence = Some(evidence.into());
         Some(kind)
     }
@@ -106,11 +97,16 @@ impl<'a> Words<'a> {
         layer: &mut Layer<'_>,
     ) -> Option<Mention> {
         let repository = self.facts.context.repository_id;
-        let resolver = Resolver { graph, loose: &self.loose, focus: &self.focus, vocabulary: &self.vocabulary };
+        let resolver = Resolver {
+            graph,
+            loose: &self.so_far.loose,
+            focus: &self.so_far.focus,
+            vocabulary: &self.facts.vocabulary,
+        };
         let alias = self.aliases.get(name.spelling.as_str());
         let merged = |anchor: &Anchor| {
             let symbol = crate::find_in_file(graph, repository, &anchor.path, anchor.id).map(Entity::from);
-            symbol.or_else(|| self.loose.all().find(|it| it.target(repository).id == anchor.id))
+            symbol.or_else(|| self.so_far.loose.all().find(|it| it.target(repository).id == anchor.id))
         };
         let resolution = match alias {
             Some(Alias::Dismissed) => return None,

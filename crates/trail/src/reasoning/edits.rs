@@ -41,7 +41,7 @@ pub(crate) struct Edit<'a> {
 }
 
 /// What the steps so far say about the next edit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Classifier {
     turn: usize,
     /// The output of the last test run, if it failed, and whether an edit has followed it.

@@ -16,7 +16,7 @@ pub(super) const NEAR: f32 = 2.0;
 /// Of something that it has seen, changed or named.
 pub(super) const TOUCHED: f32 = 4.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Focus {
     now: u32,
     /// The last step in each file.

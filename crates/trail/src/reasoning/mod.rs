@@ -18,7 +18,7 @@ use regex::Regex;
 pub(crate) use sentences::Thoughts;
 
 /// What can be told of one step from text alone.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(crate) struct Reading {
     pub thoughts: Thoughts,
     /// Those in the agent's words come first.

@@ -14,7 +14,7 @@ pub(crate) enum LineId {
     Later(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Author {
     Base,
     Agent,
@@ -22,7 +22,7 @@ pub(crate) enum Author {
     Outside,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Version {
     pub step: u32,
     pub author: Author,
@@ -202,6 +202,11 @@ impl History {
         for &id in positions.iter().filter_map(|&position| ids.get(position)) {
             self.sightings.entry(id).or_default().push(sighting);
         }
+    }
+
+    /// Each line that was seen, each time.
+    pub fn sightings(&self) -> impl Iterator<Item = (LineId, Sighting)> {
+        self.sightings.iter().flat_map(|(&id, sightings)| sightings.iter().map(move |&it| (id, it)))
     }
 
     /// The latest step, up to `until`, at which the main agent or else a subagent saw the line.

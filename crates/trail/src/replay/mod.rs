@@ -32,7 +32,7 @@ pub(crate) struct Replayed {
     pub expected_text: Vec<(String, String)>,
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(crate) struct StepRecord {
     /// The 0-based lines shown, in each file's version after the step.
     pub shown: BTreeMap<String, Vec<usize>>,
@@ -46,6 +46,7 @@ pub(crate) struct StepRecord {
     pub commit: Option<CommitRecord>,
 }
 
+#[derive(Hash)]
 pub(crate) struct TestRecord {
     pub command: TestCommand,
     pub run: TestRun,
@@ -56,6 +57,7 @@ pub(crate) struct TestRecord {
     pub is_baseline: bool,
 }
 
+#[derive(Hash)]
 pub(crate) struct CommitRecord {
     pub id: Option<String>,
     pub message: String,

@@ -7,7 +7,7 @@ use sightline_capture::Output;
 use sightline_model::{TestRun, TestStatus};
 use std::sync::LazyLock;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct TestCommand {
     /// The files and folders that it runs tests from.
     pub paths: Vec<String>,

@@ -3,7 +3,8 @@
 
 use serde_json::{Value, json};
 use sightline_model::{Record, Source};
-use sightline_trail::{Analysis, CommitInfo, Context, NoCache, Repository, Tree, analyse, blob_id};
+use sightline_trail::{Analysis, Bookmarks, CommitInfo, Context, NoCache, Repository, Tree, analyse_with, blob_id};
+use std::sync::Arc;
 
 /// Commits `c0`, `c1`… in order; the last is HEAD and the working tree.
 pub struct Commits(pub Vec<Vec<(&'static str, &'static str)>>);
@@ -17,17 +18,17 @@ impl Repository for Commits {
         (rev == "HEAD").then(|| format!("c{}", self.0.len() - 1)).or_else(|| self.tree(rev).map(|_| rev.into()))
     }
 
-    fn tree(&self, commit: &str) -> Option<Tree> {
+    fn tree(&self, commit: &str) -> Option<Arc<Tree>> {
         let files = self.0.get(commit.strip_prefix('c')?.parse::<usize>().ok()?)?;
-        Some(files.iter().map(|(path, text)| (path.to_string(), blob_id(text.as_bytes()))).collect())
+        Some(Arc::new(files.iter().map(|(path, text)| (path.to_string(), blob_id(text.as_bytes()))).collect()))
     }
 
     fn working_tree(&self) -> Option<Tree> {
-        self.tree(&self.resolve("HEAD")?)
+        self.tree(&self.resolve("HEAD")?).map(Arc::unwrap_or_clone)
     }
 
     fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
-        paths.iter().map(|path| self.tree(commit)?.remove(*path)).collect()
+        paths.iter().map(|path| self.tree(commit)?.get(*path).cloned()).collect()
     }
 
     fn blob(&self, id: &str) -> Option<Vec<u8>> {
@@ -52,6 +53,15 @@ pub fn edit(path: &str, old: &str, new: &str) -> Value {
 }
 
 pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
+    resumed(None, repository, rev, events)
+}
+
+pub fn resumed(
+    bookmarks: Option<&mut Bookmarks>,
+    repository: Option<&Commits>,
+    rev: Option<&str>,
+    events: &[Value],
+) -> Analysis {
     let record = |(seq, event): (i64, &Value)| {
         let mut event = event.clone();
         (event["seq"], event["event_id"], event["cwd"]) = (seq.into(), seq.into(), "/shop".into());
@@ -60,7 +70,8 @@ pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value
     let source =
         Source { name: "events".into(), format: "sightline".into(), records: (0..).zip(events).map(record).collect() };
     let repository = repository.map(|it| it as &dyn Repository);
-    analyse(
+    analyse_with(
+        bookmarks,
         &sightline_capture::transcript(&[source]),
         &Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache, corrections: &[] },
     )

@@ -56,7 +56,7 @@ impl<'g> Entity<'g> {
 }
 
 /// Symbols that the agent deleted, and those that a tool reported in files which are not at hand.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Loose(BTreeMap<String, Vec<(Target, &'static str)>>);
 
 fn last_part(target: &Target) -> &str {

@@ -1,0 +1,32 @@
+//! The repository's files as text. A live session asks for the same ones at each step.
+
+use crate::repository::Repository;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// By blob id.
+#[derive(Default)]
+pub(crate) struct Texts {
+    earlier: FxHashMap<String, Arc<str>>,
+    used: Mutex<FxHashMap<String, Arc<str>>>,
+}
+
+impl Texts {
+    /// Decoded and redacted, as everything that is compared with a log must be.
+    pub fn get(&self, blob: &str, repository: &dyn Repository) -> Option<Arc<str>> {
+        let known = self.used.lock().get(blob).or(self.earlier.get(blob)).cloned();
+        let text = known.or_else(|| super::layer::readable(&repository.blob(blob)?).map(Arc::from))?;
+        self.used.lock().insert(blob.into(), text.clone());
+        Some(text)
+    }
+
+    /// Keeps those that this analysis used, for the next.
+    pub fn handed_on(self) -> Self {
+        Self { earlier: self.used.into_inner(), used: Mutex::default() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.earlier.values().map(|text| text.len()).sum()
+    }
+}
