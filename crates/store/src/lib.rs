@@ -91,6 +91,9 @@ fn text(given: &str) -> String {
 }
 
 const PATIENCE: Duration = Duration::from_secs(8);
+/// A live session's report is written at each event, and Postgres's own method is slow. Not every build has this one.
+const COMPRESS_QUICKLY: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)";
 
 impl Store {
     pub async fn connect(url: &str) -> Result<Self> {
@@ -127,6 +130,9 @@ impl Store {
             PgPoolOptions::new().max_connections(20).acquire_timeout(Duration::from_secs(3)).test_before_acquire(false);
         let pool = pool.before_acquire(|connection, facts| {
             Box::pin(async move { Ok(facts.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
+        });
+        let pool = pool.after_connect(|connection, _| {
+            Box::pin(async move { sqlx::query(COMPRESS_QUICKLY).execute(connection).await.map(drop) })
         });
         Ok(Self { pool: pool.connect_lazy_with(options), name: name.into(), scope: None })
     }

@@ -19,14 +19,20 @@ pub(crate) fn decode<T: DeserializeOwned>(bodies: Vec<String>) -> Result<Vec<T>>
     Ok(bodies.iter().map(|body| serde_json::from_str(body)).collect::<std::result::Result<_, _>>()?)
 }
 
-impl Rows<'_> {
-    /// Another build of Rust may hash otherwise, and then rows are merely written once more.
-    fn digest(&self, item: &impl Serialize) -> Result<i64> {
+/// Another build of Rust may hash otherwise, and then rows are merely written once more.
+fn digests<'a, T: Serialize + 'a>(repository: &str, items: impl Iterator<Item = &'a T>) -> Result<Vec<i64>> {
+    let mut json = Vec::new();
+    let digest = |item| {
+        json.clear();
+        serde_json::to_writer(&mut json, item)?;
         let mut hasher = DefaultHasher::new();
-        (self.repository, serde_json::to_vec(item)?).hash(&mut hasher);
+        (repository, &json).hash(&mut hasher);
         Ok(hasher.finish() as i64)
-    }
+    };
+    items.map(digest).collect()
+}
 
+impl Rows<'_> {
     /// Takes items by key. `columns` gives the table's own columns, and is asked about new and changed items alone.
     /// Returns how many of those there were.
     pub async fn replace<T: Serialize + Sync>(
@@ -36,10 +42,13 @@ impl Rows<'_> {
         columns: impl Fn(&T) -> Result<Value>,
     ) -> Result<usize> {
         let query = sqlx::query_as(AssertSqlSafe(format!("SELECT key, digest FROM {table} WHERE session_id = $1")));
-        let stored: Vec<(String, i64)> = query.bind(self.session).fetch_all(&mut *self.connection).await?;
+        // The digests are made while Postgres looks up the stored ones.
+        let (stored, digests) = tokio::join!(biased; query.bind(self.session).fetch_all(&mut *self.connection), async {
+            digests(self.repository, items.iter().map(|(_, item)| item))
+        });
+        let stored: Vec<(String, i64)> = stored?;
         let (mut outdated, mut due): (HashMap<String, i64>, _) = (stored.into_iter().collect(), Vec::new());
-        for (key, item) in &items {
-            let digest = self.digest(item)?;
+        for ((key, item), digest) in items.iter().zip(digests?) {
             match outdated.get(key) == Some(&digest) {
                 true => _ = outdated.remove(key),
                 false => due.push((key, digest, item)),

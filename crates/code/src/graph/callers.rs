@@ -168,13 +168,17 @@ fn merge<'g>(links: &mut Vec<CallerLink<'g>>, callee: Symbol<'g>) {
 }
 
 impl Symbol<'_> {
+    /// Its callers, and the function around it: a nested function runs when that one does.
+    pub fn runners(self) -> Vec<Self> {
+        let around = self.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
+        self.found_callers().into_iter().map(|link| link.caller).chain(around).collect()
+    }
+
     /// Whether a chain of calls leads to it from a test.
     pub fn is_reached_by_a_test(self) -> bool {
         let (mut queue, mut met) = (std::collections::VecDeque::from([self]), rustc_hash::FxHashSet::from_iter([self]));
         while let Some(symbol) = queue.pop_front() {
-            // A nested function runs when the one around it does.
-            let around = symbol.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
-            let callers: Vec<_> = symbol.found_callers().into_iter().map(|link| link.caller).chain(around).collect();
+            let callers = symbol.runners();
             if symbol.is_test() || callers.iter().any(|caller| caller.is_test()) {
                 return true;
             }

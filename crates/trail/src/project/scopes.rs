@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{CallerLink, CodeGraph, Rule, Symbol, SymbolChange};
 use sightline_model::text::{count, shorten};
 use sightline_model::*;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -105,7 +106,8 @@ impl<'a> Scopes<'a> {
             let (steps, changes) = (self.scopes[index].steps.clone(), &self.facts.changes);
             let files = changes.net_files(steps.clone());
             let passed = verdict::passed_since_last_code_edit(self.facts, &steps);
-            let inquiry = Inquiry { scopes: self, graph, at: step, steps: steps.clone(), passed };
+            let inquiry =
+                Inquiry { scopes: self, graph, at: step, steps: steps.clone(), passed, runners: RefCell::default() };
             let changed: Arc<[_]> =
                 changes.net_symbols(&files, steps).iter().map(|change| inquiry.changed(change)).collect();
             // A session of one turn is the same scope twice.
@@ -154,6 +156,8 @@ struct Inquiry<'a, 'f> {
     at: u32,
     steps: RangeInclusive<u32>,
     passed: Vec<&'a TestRecord>,
+    /// What runs each symbol. The searches for a test above each caller go over much the same ground.
+    runners: RefCell<FxHashMap<Symbol<'a>, Vec<Symbol<'a>>>>,
 }
 
 impl<'a> Inquiry<'a, '_> {
@@ -276,10 +280,9 @@ impl<'a> Inquiry<'a, '_> {
             if symbol.is_test() && has_run(symbol) {
                 return true;
             }
-            // A nested function runs when the one around it does.
-            let around = symbol.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
-            let callers = symbol.found_callers().into_iter().map(|link| link.caller);
-            queue.extend(callers.chain(around).filter(|&caller| met.insert(caller)));
+            let mut runners = self.runners.borrow_mut();
+            let runners = runners.entry(symbol).or_insert_with(|| symbol.runners());
+            queue.extend(runners.iter().filter(|&&runner| met.insert(runner)));
         }
         queue.into_iter().any(|symbol| symbol.is_test() && has_run(symbol))
     }
