@@ -63,4 +63,8 @@ with temporary_home() as server:
         server.post("/api/events", session(name, repository, steps))
         server.report(name)
         times = in_browser(server, "arriving", f"/sessions/{name}", session(name, repository, 60, steps))
-        row(f"60 events after step {steps:,}, on {project}", f"{statistics.median(times):.0f} ms", f"{p95(times):.0f} ms")
+        row(
+            f"60 events after step {steps:,}, on {project}",
+            f"{statistics.median(times):.0f} ms",
+            f"{p95(times):.0f} ms",
+        )

@@ -131,6 +131,85 @@ def test_watch_reads_plain_text_with_the_users_patterns(server, shop):
     assert [(step["kind"], step["outcome"]) for step in server.steps("text")] == [("ANALYZE", "ok"), ("TEST", "failed")]
 
 
+def test_plain_text_is_followed_through_a_pause_a_new_run_and_a_restart(server, shop):
+    log = shop.parent / "run.log"
+    command = [server.binary, "watch", log, "--session", "runs", "--repo", shop]
+
+    def follow(*stages):
+        with subprocess.Popen(command, env=server.environment, stderr=subprocess.DEVNULL) as watch:
+            try:
+                for mode, text, outcomes in stages:
+                    with log.open(mode) as file:
+                        file.write(text)
+                    report_when(
+                        server, "runs", lambda _, it=outcomes: [s["outcome"] for s in server.steps("runs")] == it
+                    )
+            finally:
+                watch.kill()
+
+    log.write_text("Task: one\n$ ls\ncart.py\n")
+    follow(
+        ("a", "", ["ok"]),
+        ("a", "$ pytest\n1 passed in 0.1s\n", ["ok", "ok"]),
+        ("a", "1 failed in 0.1s\n", ["ok", "failed"]),
+        ("w", "Task: two\n$ pytest\n2 passed in 0.1s\n", ["ok", "failed", "ok"]),
+    )
+    follow(("a", "$ pytest\n3 failed in 0.1s\n", ["ok", "failed", "ok", "failed"]))
+    assert [turn["prompt"] for turn in server.report("runs")["turns"]] == ["one", "two"]
+
+
+def test_piped_text_is_a_new_run_and_its_chatter_is_not_code(server, shop):
+    lines = f"Reading invoice.py\n{SHOP['invoice.py']}That looks fine.\nReading cart.py\nMoving on.\n"
+    for _ in range(2):
+        server.output("watch", "-", "--session", "piped", "--repo", shop, stdin=lines)
+    report, nodes = server.report("piped"), server.get("/api/sessions/piped/graph")["nodes"]
+    assert (report["tool_calls"], report["unattributed_files"], report["base"]["source"]) == (4, [], "worktree")
+    assert [it["name"] for it in nodes if it["kind"] in ("function", "method") and it["attention"] == "read"] == [
+        "render"
+    ]
+    assert "no line matched" in server.run("watch", "-", stdin="Hello\n").stderr
+
+
+def test_a_bundle_leaves_out_the_other_sessions_in_its_checkout(server, make_home, shop):
+    for session in ["shared", "private"]:
+        hook(server, session, shop, "UserPromptSubmit", prompt=f"The {session} task")
+        hook(server, session, shop, "PreToolUse", **bash("a", "./generate"))
+        report_when(server, session, lambda report: report["tool_calls"])
+
+    def change_is_contested():
+        with (shop / "cart.py").open("a") as cart:
+            cart.write("x = 1\n")
+        time.sleep(0.5)
+        return all(server.report(it)["unattributed_files"] == ["cart.py"] for it in ["shared", "private"])
+
+    eventually(change_is_contested)
+    other, bundle = make_home().start(), shop.parent / "bundle.json"
+    server.output("export", "shared", "-o", bundle)
+    assert "The private task" not in bundle.read_text()
+    other.output("import", bundle)
+    assert other.report("shared")["unattributed_files"] == ["cart.py"]
+
+
+def test_connect_leaves_comments_where_they_are(make_home):
+    home = make_home()
+    own = '{\n  // Mine\n  "hooks": {\n    "AfterTool": [\n      /* loud */\n      {"command": "say"}\n    ]\n  }\n}\n'
+    settings = home.home / ".gemini/settings.json"
+    settings.parent.mkdir()
+    settings.write_text(own)
+    home.output("connect", "gemini-cli", "--write")
+    assert all(it in settings.read_text() for it in ["// Mine", "/* loud */", "hook gemini-cli", "mcpServers"])
+    home.output("connect", "gemini-cli", "--undo")
+    assert settings.read_text() == own
+
+
+def test_guidance_says_when_the_token_may_not_read(make_home, shop):
+    team = make_home(team="true").start()
+    laptop = make_home(url=team.url, token=team.output("token", "add", "laptop", "--role", "ingest"))
+    stop = json.dumps({"session_id": "s", "cwd": str(shop), "hook_event_name": "Stop"})
+    done = laptop.run("hook", "claude-code", "--guide", "red", stdin=stop)
+    assert (done.returncode, done.stdout, "--guide needs a token" in done.stderr) == (0, "", True)
+
+
 @pytest.mark.parametrize(
     ("agent", "file"),
     [

@@ -160,7 +160,7 @@ def test_backup_restore_rebuild_and_delete(team, make_home):
     for part in ["report", "graph", "corrections"]:
         assert other.get(f"{route}/{part}", token=team.tokens["viewer"]) == team.get(f"{route}/{part}")
     assert "def closed_only" in other.get("/api/backup")
-    other.output("delete", "closed-session")
+    assert "nope" in other.run("delete", "nope", "closed-session").stderr
     assert "def closed_only" not in other.get("/api/backup")
     other.output("rebuild")
     assert other.report("open-session") == team.report("open-session")

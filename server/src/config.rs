@@ -1,6 +1,6 @@
 //! The configuration file. Each key is a variable's name without `SIGHTLINE_`, and a variable that is set wins.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use sightline_code::decode;
@@ -44,11 +44,35 @@ fn variables(text: &str) -> Result<Vec<(String, String)>> {
             bail!("line {line}: there is no setting `{key}`; docs/operating.md lists them");
         }
         match item.as_value().and_then(as_text).filter(|value| !value.contains('\0')) {
-            Some(value) => Ok((format!("SIGHTLINE_{}", name.to_uppercase()), value)),
+            Some(value) => match unmet_need(&name, value.trim()) {
+                Some(need) => bail!("line {line}: `{key}` has to be {need}, not `{value}`"),
+                None => Ok((format!("SIGHTLINE_{}", name.to_uppercase()), value)),
+            },
             None => bail!("line {line}: `{key}` has to be text, a number, true or false, or a list of those"),
         }
     };
     document.iter().map(variable).collect()
+}
+
+/// What a key's value has to be, if it is not. An empty one is the same as none.
+fn unmet_need(key: &str, value: &str) -> Option<&'static str> {
+    let is_among = |words: &str| words.split(' ').any(|word| value.eq_ignore_ascii_case(word));
+    let (is_met, need) = match key {
+        "port" => (value.parse::<u16>().is_ok(), "a number up to 65535"),
+        "rate_limit" | "retention_days" | "max_files" | "max_source_mib" => {
+            (value.parse::<u32>().is_ok(), "a whole number, 0 or more")
+        }
+        "team" | "discover" | "review_graph_context" | "review_style" | "review_trust" | "review_verify" => {
+            (is_among("true false yes no on off 1 0"), "true or false")
+        }
+        "log" => {
+            (value.contains(['=', ',']) || is_among("off error warn info debug trace"), "a level, such as warn or info")
+        }
+        "log_format" => (is_among("text json"), "text or json"),
+        "postgres_bin" => (Path::new(value).join("initdb").exists(), "a folder with initdb in it"),
+        _ => return None,
+    };
+    (!is_met && !value.is_empty()).then_some(need)
 }
 
 fn as_text(value: &toml_edit::Value) -> Option<String> {
@@ -86,6 +110,14 @@ mod tests {
         );
         let error = variables("\n\nllm_key = sk-secret").unwrap_err().to_string();
         assert!(error.starts_with("line 3") && !error.contains("sk-secret"), "{error}");
+    }
+
+    #[test]
+    fn a_value_of_the_wrong_kind_is_placed() {
+        for line in ["port = 'x'", "retention_days = -1", "team = 'maybe'", "log = 'loud'", "postgres_bin = '/none'"] {
+            let error = variables(&format!("log_format = 'JSON'\n{line}")).unwrap_err().to_string();
+            assert!(error.starts_with("line 2: `") && error.contains("has to be"), "{error}");
+        }
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
 use sightline_capture::{Agent, Hook, MAX_LINE_BYTES, Moment, Operation};
-use sightline_collect::{Client, DataFolder, Sender, setting, spool};
+use sightline_collect::{Client, DataFolder, Refusal, Sender, setting, spool};
 
 const DEADLINE: Duration = Duration::from_millis(1500);
 const FORWARDER_LOCK: &str = "forward.lock";
@@ -45,8 +45,12 @@ fn take() -> Result<()> {
     }
     if words.iter().any(|word| word.starts_with("--guide")) && can_be_told(&hook) {
         let level = if words.iter().any(|word| word.to_lowercase().ends_with("amber")) { "amber" } else { "red" };
-        if let Ok(Some(advice)) = ask(&folder, &hook, level) {
-            writeln!(std::io::stdout(), "{}", reply(&hook, advice))?;
+        match ask(&folder, &hook, level) {
+            Ok(Some(advice)) => writeln!(std::io::stdout(), "{}", reply(&hook, advice))?,
+            Err(error) if error.downcast_ref::<Refusal>().is_some_and(|it| matches!(it.status, 401 | 403)) => {
+                return Err(error.context("--guide needs a token that may both send and read, as a reviewer's may"));
+            }
+            _ => {}
         }
     }
     Ok(())

@@ -103,7 +103,7 @@ pub enum Operation {
     Edit(FileEdit),
     /// A parser or language server reported this definition.
     Definition(Definition),
-    /// The call was about this place, and showed no source.
+    /// The call was about this place. Its output is not the file's text, though it may quote some.
     Inspect {
         path: String,
         line: Option<u32>,

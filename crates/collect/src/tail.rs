@@ -18,7 +18,7 @@ pub(crate) struct Tail {
     warnings: Vec<String>,
 }
 
-fn seal(file: &File, end: u64) -> Option<Vec<u8>> {
+pub(crate) fn seal(file: &File, end: u64) -> Option<Vec<u8>> {
     let length = end.min(SEAL_BYTES);
     let mut bytes = vec![0; 2 * length as usize];
     let (start, rest) = bytes.split_at_mut(length as usize);

@@ -2,6 +2,7 @@
 
 use crate::remembered::Remembered;
 use crate::stored_repository::StoredRepository;
+use crate::transcripts::Whole;
 use crate::{Error, Result, Sessions, StoredBases, activity, blocking};
 use sightline_capture::Transcript;
 use sightline_git::Checkout;
@@ -15,7 +16,6 @@ use std::sync::Arc;
 pub const ACTIVE_MINUTES: i32 = 15;
 /// Reading back a projection of more steps than this is slow enough to notice.
 const LONG_SESSION: usize = 1000;
-const MAX_OTHER_SESSIONS: usize = 200;
 
 /// A merge goes on meaning its symbol after a rename.
 fn with_latest_names(mut history: Vec<Correction>, renames: &[Rename]) -> Vec<Correction> {
@@ -99,41 +99,6 @@ impl Sessions {
         Ok(())
     }
 
-    async fn transcript(&self, session: &str) -> Result<(Transcript, Vec<String>)> {
-        let (sources, warnings): (Vec<_>, Vec<_>) =
-            self.store.sources(session).await?.into_iter().map(|it| (it.source, it.warnings)).unzip();
-        Ok((blocking(move || Ok(sightline_capture::transcript(&sources))).await?, warnings.concat()))
-    }
-
-    /// With its subagents' own logs, and with what other sessions in its checkout could have done marked as such.
-    async fn whole_transcript(&self, session: &str, row: &SessionRow) -> Result<(Transcript, Vec<String>)> {
-        let (mut transcript, warnings) = self.transcript(session).await?;
-        let distinct = |ids: Vec<String>| {
-            let ids = ids
-                .into_iter()
-                .filter(|id| id != session && !id.contains('\0'))
-                .collect::<std::collections::BTreeSet<_>>();
-            ids.into_iter().take(MAX_OTHER_SESSIONS).collect::<Vec<_>>()
-        };
-        let children = distinct(transcript.calls().filter_map(|call| call.child.clone()).collect());
-        let mut rivals = distinct(transcript.observations.iter().flat_map(|it| it.others.clone()).collect());
-        rivals.retain(|id| !children.contains(id));
-        if [&children[..], &rivals].concat() != row.reads {
-            self.store.set_reads(session, &[&children[..], &rivals].concat()).await?;
-        }
-        for child in children {
-            if self.store.have_one_sender(session, &child).await? {
-                transcript.graft(&child, self.transcript(&child).await?.0);
-            }
-        }
-        for rival in rivals {
-            let rival = self.transcript(&rival).await?.0;
-            let contested = sightline_trail::could_have_caused(&rival, &transcript.observations);
-            transcript.observations.iter_mut().for_each(|it| it.is_contested |= contested.contains(&it.id()));
-        }
-        Ok((transcript, warnings))
-    }
-
     async fn analyse(
         &self,
         claim: &mut Claim,
@@ -141,7 +106,7 @@ impl Sessions {
         row: &SessionRow,
     ) -> Result<(String, Analysis)> {
         let session = summary.id.clone();
-        let (transcript, mut warnings) = self.whole_transcript(&session, row).await?;
+        let Whole { transcript, mut warnings, .. } = self.whole_transcript(&session, row).await?;
         let (repository_id, repository) = self.repository_for(&session, row, &transcript).await?;
         if repository.is_none() && row.rev.is_some() {
             return Err(Error::Unanalysable(

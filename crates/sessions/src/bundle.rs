@@ -1,8 +1,9 @@
 //! One session with all that its projection is made from, to take to another database.
 
+use crate::transcripts::Whole;
 use crate::{Error, Result, Sessions};
 use serde::{Deserialize, Serialize};
-use sightline_capture::{Batch, Identity};
+use sightline_capture::{Batch, Identity, Observation};
 use sightline_model::*;
 use sightline_store::StoredSource;
 use std::collections::{BTreeMap, HashMap};
@@ -14,7 +15,7 @@ const VERSION: u32 = 1;
 pub struct Bundle {
     sightline_bundle: u32,
     session_id: String,
-    /// The session's own, and those of the sessions that its analysis reads.
+    /// The session's own, and its subagents'.
     sources: BTreeMap<String, Vec<StoredSource>>,
     code: CodeUpload,
     corrections: Vec<Correction>,
@@ -35,10 +36,13 @@ impl Bundle {
 impl Sessions {
     pub async fn export(&self, session: &str) -> Result<Bundle> {
         let row = self.refresh(session).await?;
+        let Whole { transcript, subagents, .. } = self.whole_transcript(session, &row).await?;
         let (id, mut sources) = (row.repository_id.unwrap_or_default(), BTreeMap::new());
-        for session in row.reads.iter().map(String::as_str).chain([session]) {
+        for session in subagents.iter().map(String::as_str).chain([session]) {
             if self.store.session(session).await?.is_some() {
-                sources.insert(session.to_owned(), self.store.sources(session).await?);
+                let mut own = self.store.sources(session).await?;
+                own.iter_mut().for_each(|it| Observation::record_contests(&transcript.observations, &mut it.source));
+                sources.insert(session.to_owned(), own);
             }
         }
         let bases: Vec<BaseTree> = self

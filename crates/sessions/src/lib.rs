@@ -19,6 +19,7 @@ pub mod recent;
 mod remembered;
 mod search;
 mod stored_repository;
+mod transcripts;
 mod working;
 
 pub use analysis::ACTIVE_MINUTES;

@@ -3,6 +3,7 @@
 use crate::paths;
 use crate::script::{Script, ScriptStep};
 use crate::shell::Action;
+use rustc_hash::FxHashMap;
 use sightline_capture::{Happening, Observation, Operation, Transcript};
 use sightline_model::NodeId;
 
@@ -88,15 +89,41 @@ impl Clock {
         Self(script.steps.iter().enumerate().map(span).collect())
     }
 
-    fn explain(&self, script: &Script<'_>, time: i64, file: &str) -> Option<(Claim, u32)> {
+    /// `settled` says of a step that its write to the file has been seen already.
+    fn explain(
+        &self,
+        script: &Script<'_>,
+        time: i64,
+        file: &str,
+        settled: impl Fn(u32) -> bool,
+    ) -> Option<(Claim, u32)> {
         let claims = script.steps.iter().zip(&self.0).filter_map(|(step, span)| {
             let distance = span
                 .map(|(began, ended)| (began - time).max(time - ended).max(0))
                 .filter(|&it| it <= NAMED_SLACK_MS)?;
             let claim = claim(step, file).filter(|&it| it == Claim::Named || distance <= SLACK_MS)?;
-            Some((distance <= SLACK_MS, claim, -distance, step.number))
+            // An edit tool writes once, so it gets the benefit of the doubt once: the next write may be a person's revert.
+            let has_no_known_end = step.call.duration_ms.is_none() && step.effects.is_empty();
+            let is_doubtful = claim == Claim::Named && (distance > SLACK_MS || has_no_known_end);
+            (!(is_doubtful && settled(step.number))).then_some((distance <= SLACK_MS, claim, -distance, step.number))
         });
         claims.max().map(|(_, claim, _, step)| (claim, step))
+    }
+
+    /// Takes observations in the order of time.
+    fn writes<'t>(&self, script: &Script<'_>, observations: &'t [Observation]) -> Vec<Write<'t>> {
+        let mut settled: FxHashMap<String, Vec<u32>> = FxHashMap::default();
+        let write = |observation: &'t Observation| {
+            let Happening::File { path, text } = &observation.happening else { return None };
+            let path = paths::resolve(&observation.root, path);
+            let settled = settled.entry(path.clone()).or_default();
+            let claimed = self.explain(script, observation.time, &path, |step| settled.contains(&step));
+            let had_begun =
+                |step: &u32| self.0[*step as usize - 1].is_some_and(|it| it.0 - SLACK_MS <= observation.time);
+            settled.extend(claimed.map(|(_, step)| step).filter(had_begun));
+            Some(Write { observation, path, text: text.as_deref(), claimed })
+        };
+        observations.iter().filter_map(write).collect()
     }
 
     /// The step that was first to begin after a time; one past the last if none did.
@@ -105,29 +132,28 @@ impl Clock {
     }
 }
 
-fn files(observations: &[Observation]) -> impl Iterator<Item = (&Observation, String, Option<&str>)> {
-    observations.iter().filter_map(|it| match &it.happening {
-        Happening::File { path, text } => Some((it, paths::resolve(&it.root, path), text.as_deref())),
-        _ => None,
-    })
+struct Write<'t> {
+    observation: &'t Observation,
+    path: String,
+    text: Option<&'t str>,
+    /// The step that explains it best.
+    claimed: Option<(Claim, u32)>,
 }
 
 /// Those of the observations that one of this session's calls could have caused.
 pub fn could_have_caused(transcript: &Transcript, observations: &[Observation]) -> Vec<NodeId> {
     let script = Script::of(transcript);
-    let clock = Clock::of(&script);
-    files(observations)
-        .filter(|(it, path, _)| clock.explain(&script, it.time, path).is_some())
-        .map(|(it, ..)| it.id())
-        .collect()
+    let writes = Clock::of(&script).writes(&script, observations);
+    writes.iter().filter(|it| it.claimed.is_some()).map(|it| it.observation.id()).collect()
 }
 
 /// In the order of their steps.
 pub(crate) fn sighted<'t>(script: &Script<'t>) -> Vec<Sighted<'t>> {
     let clock = Clock::of(script);
     let began = script.transcript.items.iter().find_map(|item| item.time()).map(|time| time.as_millisecond());
-    let sighted = files(&script.transcript.observations).filter_map(|(observation, path, text)| {
-        let (cause, step) = match clock.explain(script, observation.time, &path) {
+    let writes = clock.writes(script, &script.transcript.observations).into_iter();
+    let sighted = writes.filter_map(|Write { observation, path, text, claimed }| {
+        let (cause, step) = match claimed {
             Some((Claim::Git, _)) => return None,
             Some((claim, step)) if claim == Claim::Named || !observation.is_contested => (Cause::Call, step),
             _ if began.is_some_and(|began| observation.time < began) => (Cause::Earlier, 1),
@@ -145,7 +171,7 @@ pub(crate) fn switches<'t>(script: &Script<'t>) -> Vec<(u32, &'t str)> {
     let clock = Clock::of(script);
     let switch = |observation: &'t Observation| match &observation.happening {
         Happening::Switch { commit }
-            if clock.explain(script, observation.time, "").is_none_or(|it| it.0 != Claim::Git) =>
+            if clock.explain(script, observation.time, "", |_| false).is_none_or(|it| it.0 != Claim::Git) =>
         {
             Some((clock.step_after(observation.time), commit.as_str()))
         }

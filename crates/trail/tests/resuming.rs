@@ -3,7 +3,7 @@
 mod support;
 
 use serde_json::{Value, json};
-use sightline_trail::{Analysis, Bookmarks};
+use sightline_trail::{Analysis, Bookmarks, analyse_with};
 use support::*;
 
 const FILES: [(&str, &str); 4] = [
@@ -45,6 +45,10 @@ fn any_event(random: &mut fastrand::Rng) -> Value {
     event
 }
 
+fn resumed(bookmarks: &mut Bookmarks, repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
+    analyse_with(Some(bookmarks), &transcript(events), &context(repository, rev)).unwrap()
+}
+
 fn assert_same(resumed: &Analysis, fresh: &Analysis, place: &str) {
     assert_eq!(resumed.steps, fresh.steps, "{place}");
     assert_eq!(resumed.nodes, fresh.nodes, "{place}");
@@ -68,7 +72,7 @@ fn resuming_gives_what_starting_again_does() {
                 1 => events.truncate(earlier.max(events.len().saturating_sub(4))),
                 _ => events.push(event),
             }
-            let analysis = resumed(Some(&mut bookmarks), repository, rev, &events);
+            let analysis = resumed(&mut bookmarks, repository, rev, &events);
             assert_same(&analysis, &analysed(repository, rev, &events), &format!("seed {seed}, turn {turn}"));
             skipped += analysis.steps_skipped;
         }
@@ -80,8 +84,7 @@ fn resuming_gives_what_starting_again_does() {
 fn one_more_step_or_a_late_one_leaves_the_steps_long_before_it_alone() {
     let (repository, mut bookmarks) = (repository(), Bookmarks::default());
     let mut events: Vec<Value> = (0..60).map(|it| edit("cart.py", "return x", &format!("return x + {it}"))).collect();
-    let mut skipped =
-        |events: &[Value]| resumed(Some(&mut bookmarks), Some(&repository), Some("c0"), events).steps_skipped;
+    let mut skipped = |events: &[Value]| resumed(&mut bookmarks, Some(&repository), Some("c0"), events).steps_skipped;
     assert_eq!(skipped(&events), 0);
     events.push(sh("cat pay.py", FILES[1].1));
     assert_eq!(skipped(&events), 57);

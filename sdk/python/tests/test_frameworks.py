@@ -71,8 +71,6 @@ def test_crewai(server, shop, read_file):
     from crewai import Agent, BaseLLM, Crew, Task
     from crewai.tools import tool
 
-    from sightline.crewai import observe
-
     replies = iter(['Thought: look\nAction: read_file\nAction Input: {"path": "invoice.py"}', "Final Answer: done"])
 
     class Scripted(BaseLLM):
@@ -85,7 +83,7 @@ def test_crewai(server, shop, read_file):
     agent = Agent(
         role="Reader", goal="Read", backstory="Reads", llm=Scripted(model="scripted"), tools=[tool(read_file)]
     )
-    with sightline.session("crewai", cwd=shop), observe():
+    with sightline.session("crewai", cwd=shop), sightline.crewai.observe():
         Crew(
             agents=[agent], tasks=[Task(description="Explain invoices.", expected_output="Words", agent=agent)]
         ).kickoff()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use sightline_collect::Client;
 use sightline_model::text::count;
@@ -77,9 +77,21 @@ pub fn run(command: Command) -> Result<()> {
             "{} will be analysed again.",
             count(client.post::<usize>("/api/rebuild", ())?, "session")
         )),
-        Command::Delete { sessions } => sessions.iter().try_for_each(|session| {
-            client.request("DELETE", &format!("/api/sessions/{}", url_encode(session)), &[], ())?;
-            print_line(format_args!("Deleted {session}."))
-        }),
+        Command::Delete { sessions } => delete(&client, &sessions),
     }
+}
+
+fn delete(client: &Client, sessions: &[String]) -> Result<()> {
+    let mut left = 0;
+    for session in sessions {
+        match client.request("DELETE", &format!("/api/sessions/{}", url_encode(session)), &[], ()) {
+            Ok(_) => print_line(format_args!("Deleted {session}."))?,
+            Err(error) => {
+                eprintln!("sightline: {session}: {error:#}");
+                left += 1;
+            }
+        }
+    }
+    ensure!(left == 0, "{} could not be deleted", count(left, "session"));
+    Ok(())
 }

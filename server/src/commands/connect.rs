@@ -1,6 +1,6 @@
 //! `sightline connect`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use sightline_capture::Agent;
 use sightline_collect::connect;
 
@@ -37,9 +37,7 @@ pub fn run(Options { agent, write, undo, guide, at_login }: Options) -> Result<(
         return Ok(());
     }
     // All or nothing: an agent with hooks and no tools would be hard to explain.
-    settings
-        .iter()
-        .try_for_each(|it| it.check().with_context(|| format!("{} was left as it is", it.file.display())))?;
+    settings.iter().try_for_each(connect::Setting::check)?;
     for setting in &settings {
         let outcome = if setting.write(!undo)? { "Updated" } else { "Nothing to change in" };
         print_line(format_args!("{outcome} {}", setting.file.display()))?;
@@ -48,7 +46,8 @@ pub fn run(Options { agent, write, undo, guide, at_login }: Options) -> Result<(
         if agent == Agent::Codex {
             eprintln!("Codex skips a new hook until you trust it: run /hooks there.");
         }
-        eprintln!("`sightline connect {} --undo` takes them out again.", agent.name());
+        let login = if at_login { " --at-login" } else { "" };
+        eprintln!("`sightline connect {} --undo{login}` takes them out again.", agent.name());
         eprintln!(
             "{}",
             next_step

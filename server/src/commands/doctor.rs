@@ -9,15 +9,13 @@ use sightline_model::text::count;
 use sightline_store::Cluster;
 
 use super::print_line;
+use crate::config;
 
 pub fn run() -> Result<()> {
     let folder = DataFolder::locate()?;
     let checks = [
         ("data folder", data_folder(&folder)),
-        (
-            "settings",
-            Ok(crate::config::file().filter(|it| it.exists()).map_or("no file".into(), |it| it.display().to_string())),
-        ),
+        ("settings", settings()),
         ("git", git()),
         ("database", database(&folder)),
         ("server", server(&folder)),
@@ -39,6 +37,14 @@ fn data_folder(folder: &DataFolder) -> Result<String> {
     tempfile::tempfile_in(folder.path())
         .with_context(|| format!("cannot write in {place}; mend that, or set SIGHTLINE_DATA_DIR"))?;
     Ok(place)
+}
+
+fn settings() -> Result<String> {
+    sightline_review::Settings::read(setting)?;
+    for name in ["SIGHTLINE_RATE_LIMIT", "SIGHTLINE_RETENTION_DAYS"] {
+        config::number(name)?;
+    }
+    Ok(config::file().filter(|it| it.exists()).map_or("no file".into(), |it| it.display().to_string()))
 }
 
 fn git() -> Result<String> {

@@ -1,18 +1,17 @@
 //! `sightline watch`.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use sightline_capture::{LogReader, MAX_LINE_BYTES, ReadError, redact_value};
+use sightline_capture::{LogReader, ReadError, redact_value};
 use sightline_collect::{Client, DataFolder, Follower, Sender, logs, plain, spool};
 use sightline_model::NodeId;
 
-const POLL: Duration = Duration::from_millis(100);
-/// A command's output is taken to be whole after this much silence.
-const QUIET: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(500);
+const RETRY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -45,7 +44,7 @@ pub fn run(options: Options) -> Result<()> {
         match connect() {
             Err(error) if error.downcast_ref::<sightline_collect::Refusal>().is_none_or(|it| it.status >= 429) => {
                 eprintln!("warning: {error:#}; trying again");
-                std::thread::sleep(QUIET);
+                std::thread::sleep(RETRY);
             }
             other => break other?,
         }
@@ -74,49 +73,39 @@ fn is_plain(path: &Path, options: &Options) -> bool {
 
 /// Events go by way of the spool, so none is lost while the server is away.
 fn follow_text(path: &Path, options: &Options, folder: &DataFolder, sender: &Sender) -> Result<()> {
-    let (input, name): (Box<dyn Read + Send>, String) = match path == Path::new("-") {
-        true => (Box::new(std::io::stdin()), jiff::Timestamp::now().to_string()),
-        false => (Box::new(std::fs::File::open(path)?), path.canonicalize()?.to_string_lossy().into()),
+    let (lines, name) = if path.is_file() {
+        (plain::lines_of_file(path.into()), path.canonicalize()?.to_string_lossy().into())
+    } else if path == Path::new("-") {
+        (plain::lines_of_stream(std::io::stdin()), jiff::Timestamp::now().to_string())
+    } else {
+        (plain::lines_of_stream(std::fs::File::open(path)?), jiff::Timestamp::now().to_string())
     };
     let session = options.session.clone().unwrap_or_else(|| format!("text-{:.12}", NodeId::of(&[&name]).to_string()));
     let cwd = std::path::absolute(options.repo.as_deref().unwrap_or(Path::new(".")))?;
-    let (mut reader, lines) =
-        (plain::Reader::new(&options.pattern, &session, &cwd.to_string_lossy())?, lines_of(input, path.is_file()));
+    let reader = plain::Reader::new(&options.pattern, &session, &cwd.to_string_lossy())?;
+    let (mut reader, mut has_steps) = (if path.is_file() { reader } else { reader.unrepeatable() }, false);
+    let mut latest_line = Instant::now();
     eprintln!("The session is {session}");
     loop {
-        let line = lines.recv_timeout(QUIET);
-        let mut events = Vec::from_iter(line.as_ref().map_or_else(|_| None, |line| reader.take(line)));
-        events.extend(lines.try_iter().take(1000).filter_map(|line| reader.take(&line)));
-        let has_ended = line == Err(std::sync::mpsc::RecvTimeoutError::Disconnected);
-        events
-            .extend((has_ended || line.is_err() && !reader.is_running_a_command()).then(|| reader.finish()).flatten());
+        let first = lines.recv_timeout(POLL);
+        let (has_ended, mut events) = (matches!(first, Err(RecvTimeoutError::Disconnected)), Vec::new());
+        for line in first.into_iter().chain(lines.try_iter().take(1000)) {
+            latest_line = Instant::now();
+            events.extend(reader.take(line));
+        }
+        if has_ended || latest_line.elapsed() >= reader.patience() {
+            events.extend(reader.step_so_far());
+        }
         if !events.is_empty() {
+            has_steps = true;
             events.iter_mut().for_each(redact_value);
-            spool::write(
-                &folder.spool(),
-                "jsonl",
-                events.iter().map(|it| format!("{it}\n")).collect::<String>().as_bytes(),
-            )?;
+            let text: String = events.iter().map(|it| format!("{it}\n")).collect();
+            spool::write(&folder.spool(), "jsonl", text.as_bytes())?;
         }
         let sent = spool::drain(&folder.spool(), |delivery| sender.send(delivery, None));
         if has_ended {
+            ensure!(has_steps, "no line matched a pattern, so nothing was stored; see --pattern");
             return sent.context("the events wait in the spool");
         }
     }
-}
-
-/// A file may grow, so its end is not the end.
-fn lines_of(input: Box<dyn Read + Send>, may_grow: bool) -> std::sync::mpsc::Receiver<String> {
-    let (sender, lines) = std::sync::mpsc::sync_channel(1000);
-    std::thread::spawn(move || {
-        let (mut input, mut line) = (BufReader::new(input), Vec::new());
-        while let Ok(read) = (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
-            match (read, line.ends_with(b"\n") || line.len() as u64 >= MAX_LINE_BYTES || !may_grow) {
-                (0, true) if line.is_empty() => return,
-                (_, true) => _ = sender.send(String::from_utf8_lossy(&std::mem::take(&mut line)).trim_end().into()),
-                _ => std::thread::sleep(POLL),
-            }
-        }
-    });
-    lines
 }

@@ -9,6 +9,7 @@ use crate::{Batch, Call, Item, ReadError, Transcript};
 use serde::Serialize;
 use serde_json::Value;
 use sightline_model::{ActionKind, CustomType, Instance, Record};
+use std::collections::HashMap;
 
 pub(crate) const FORMAT: Format = Format {
     name: "sightline",
@@ -67,8 +68,9 @@ pub(crate) fn check(event: &Value) -> Result<String, (&'static str, String)> {
     let fault = |field: &'static str, message: &str| (field, format!("`{field}` {message}"));
     const ID: &str = "must be text of 1 to 200 bytes, with no control characters";
     type Check = (&'static str, fn(&Value) -> bool, &'static str);
-    let checks: [Check; 12] = [
+    let checks: [Check; 13] = [
         ("event_id", |it| id_text(it).is_some(), ID),
+        ("call_id", |it| id_text(it).is_some(), ID),
         ("parent_id", |it| id_text(it).is_some(), ID),
         ("tool_name", Value::is_string, "must be text"),
         ("reasoning", Value::is_string, "must be text"),
@@ -127,7 +129,7 @@ fn interpret(mut events: Vec<Value>) -> Transcript {
         )
     });
     let mut transcript = Transcript::default();
-    for event in &events {
+    for event in &latest_of_each_call(events) {
         let (time, subagent) = (event["timestamp"].time(), id_text(&event["parent_id"]));
         transcript.cwd = transcript.cwd.or_else(|| event["cwd"].owned());
         transcript.instances.extend(instances(event).unwrap_or_default());
@@ -149,9 +151,22 @@ fn interpret(mut events: Vec<Value>) -> Transcript {
     transcript
 }
 
+/// The latest event of a call stands where its earliest did.
+fn latest_of_each_call(events: Vec<Value>) -> Vec<Value> {
+    let (mut kept, mut places) = (Vec::new(), HashMap::new());
+    for event in events {
+        let place = id_text(&event["call_id"]).map_or(kept.len(), |call| *places.entry(call).or_insert(kept.len()));
+        match kept.get_mut(place) {
+            Some(earlier) => *earlier = event,
+            None => kept.push(event),
+        }
+    }
+    kept
+}
+
 fn call(event: &Value) -> Call {
     let call = Call {
-        id: event_id(event),
+        id: id_text(&event["call_id"]).unwrap_or_else(|| event_id(event)),
         tool: event["tool_name"].owned().unwrap_or_else(|| "reasoning".into()),
         is_reasoning: event["tool_name"].owned().is_none(),
         input: event["input"].clone(),

@@ -4,7 +4,8 @@ use super::{Format, channel_of};
 use crate::reader::record;
 use crate::{Batch, Transcript};
 use serde::{Deserialize, Serialize};
-use sightline_model::NodeId;
+use sightline_model::{NodeId, Source};
+use std::collections::HashSet;
 
 pub(super) const FORMAT: Format = Format {
     name: "watched",
@@ -29,7 +30,7 @@ pub struct Observation {
     #[serde(default)]
     pub others: Vec<String>,
     /// One of the others could have done it too.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_contested: bool,
 }
 
@@ -61,6 +62,17 @@ impl Observation {
             }
             Happening::Commit { commit, .. } | Happening::Switch { commit } => {
                 NodeId::of(&[&self.time.to_string(), commit])
+            }
+        }
+    }
+
+    /// Writes into a source's records which of them are contested, for where the other sessions are not at hand.
+    pub fn record_contests(observations: &[Self], source: &mut Source) {
+        let contested: HashSet<NodeId> = observations.iter().filter(|it| it.is_contested).map(Self::id).collect();
+        for record in source.records.iter_mut().filter(|_| source.format == FORMAT.name) {
+            if let Some(seen) = serde_json::from_str(&record.body).ok().filter(|it: &Self| contested.contains(&it.id()))
+            {
+                record.body = serde_json::json!(Self { is_contested: true, ..seen }).to_string();
             }
         }
     }

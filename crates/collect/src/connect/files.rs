@@ -1,56 +1,11 @@
 //! Changes one part of someone else's settings file, and leaves the rest as it is written.
 
 use anyhow::{Context, Result, anyhow};
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
-
-/// An object's members in their order, each as it is written.
-struct Members;
-
-impl<'de> Visitor<'de> for Members {
-    type Value = Vec<(String, &'de RawValue)>;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
-    }
-}
-
-/// Edits the object under one key of a JSON object. If that leaves it empty, the key goes.
-pub(super) fn with_member(
-    text: &str,
-    key: &str,
-    edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>,
-) -> Result<String> {
-    let mut parser = serde_json::Deserializer::from_str(if text.trim().is_empty() { "{}" } else { text });
-    let members = parser.deserialize_map(Members).and_then(|members| parser.end().map(|()| members))?;
-    let mut members: Vec<(String, String)> = members.into_iter().map(|(name, raw)| (name, raw.get().into())).collect();
-    let place = members.iter().position(|(name, _)| name == key);
-    let before: Map<String, Value> = place
-        .map(|at| serde_json::from_str(&members[at].1))
-        .transpose()
-        .with_context(|| format!("`{key}` is not an object"))?
-        .unwrap_or_default();
-    let mut after = before.clone();
-    edit(&mut after)?;
-    if after == before {
-        return Ok(text.into());
-    }
-    let written =
-        (!after.is_empty()).then(|| (key.to_owned(), format!("{:#}", Value::Object(after)).replace('\n', "\n  ")));
-    members.splice(place.map_or(members.len()..members.len(), |at| at..at + 1), written);
-    let lines: Vec<String> =
-        members.iter().map(|(name, value)| format!("  {}: {value}", Value::from(name.as_str()))).collect();
-    Ok(if lines.is_empty() { "{}\n".into() } else { format!("{{\n{}\n}}\n", lines.join(",\n")) })
-}
 
 pub(super) fn with_toml_server(text: &str, name: &str, server: Option<&Value>) -> Result<String> {
     use toml_edit::{Array, InlineTable, Item, Table, value};

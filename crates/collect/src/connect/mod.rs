@@ -1,6 +1,7 @@
 //! The settings that make an agent call Sightline's hooks and MCP server, and how they are merged in and taken out.
 
 mod files;
+mod json;
 mod login;
 
 pub use login::start_at_login;
@@ -132,14 +133,14 @@ impl Setting {
             Content::Server(server) if self.file.extension().is_some_and(|it| it == "toml") => {
                 files::with_toml_server(text, NAME, is_wanted.then_some(server))
             }
-            Content::Server(server) => files::with_member(text, "mcpServers", |servers| {
+            Content::Server(server) => json::with_member(text, "mcpServers", |servers| {
                 _ = if is_wanted { servers.insert(NAME.into(), server.clone()) } else { servers.remove(NAME) };
                 Ok(())
             }),
             Content::Hooks(entries) => {
                 let is_new_to_cursor =
                     is_wanted && text.trim().is_empty() && entries.iter().all(|(_, entry)| entry["hooks"].is_null());
-                files::with_member(if is_new_to_cursor { r#"{"version": 1}"# } else { text }, "hooks", |hooks| {
+                json::with_member(if is_new_to_cursor { "{\n  \"version\": 1\n}\n" } else { text }, "hooks", |hooks| {
                     remove_ours(hooks);
                     for (event, entry) in entries.iter().filter(|_| is_wanted) {
                         let list = hooks.entry(*event).or_insert(json!([])).as_array_mut();

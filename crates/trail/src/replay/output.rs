@@ -40,6 +40,10 @@ impl Replay<'_> {
                     is_search = true;
                     searched.extend(path.as_ref().map(|path| paths::resolve(&step.cwd, path)));
                 }
+                Operation::Inspect { path, .. } => {
+                    let path = paths::resolve(&step.cwd, path);
+                    views.extend((self.exists(&self.key(&path)) == Some(true)).then(|| View::anywhere(path)));
+                }
                 // An edit tool may echo the lines around its change.
                 Operation::Edit(edit) if step.succeeded() => {
                     views.push(View::anywhere(paths::resolve(&step.cwd, &edit.path)))

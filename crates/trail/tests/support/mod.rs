@@ -2,8 +2,9 @@
 #![allow(dead_code, reason = "each test program uses some of these")]
 
 use serde_json::{Value, json};
+use sightline_capture::Transcript;
 use sightline_model::{Record, Source};
-use sightline_trail::{Analysis, Bookmarks, CommitInfo, Context, NoCache, Repository, Tree, analyse_with, blob_id};
+use sightline_trail::{Analysis, CommitInfo, Context, NoCache, Repository, Tree, analyse, blob_id};
 use std::sync::Arc;
 
 /// Commits `c0`, `c1`… in order; the last is HEAD and the working tree.
@@ -52,28 +53,21 @@ pub fn edit(path: &str, old: &str, new: &str) -> Value {
     json!({"tool_name": "edit", "input": {"path": path, "old_string": old, "new_string": new}})
 }
 
-pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
-    resumed(None, repository, rev, events)
-}
-
-pub fn resumed(
-    bookmarks: Option<&mut Bookmarks>,
-    repository: Option<&Commits>,
-    rev: Option<&str>,
-    events: &[Value],
-) -> Analysis {
+pub fn transcript(events: &[Value]) -> Transcript {
     let record = |(seq, event): (i64, &Value)| {
         let mut event = event.clone();
         (event["seq"], event["event_id"], event["cwd"]) = (seq.into(), seq.into(), "/shop".into());
         Record { id: seq.to_string(), position: seq, body: event.to_string() }
     };
-    let source =
-        Source { name: "events".into(), format: "sightline".into(), records: (0..).zip(events).map(record).collect() };
+    let records = (0..).zip(events).map(record).collect();
+    sightline_capture::transcript(&[Source { name: "events".into(), format: "sightline".into(), records }])
+}
+
+pub fn context<'a>(repository: Option<&'a Commits>, rev: Option<&'a str>) -> Context<'a> {
     let repository = repository.map(|it| it as &dyn Repository);
-    analyse_with(
-        bookmarks,
-        &sightline_capture::transcript(&[source]),
-        &Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache, corrections: &[] },
-    )
-    .unwrap()
+    Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache, corrections: &[] }
+}
+
+pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
+    analyse(&transcript(events), &context(repository, rev)).unwrap()
 }
