@@ -15,3 +15,8 @@ def test_an_edit_is_judged_against_the_checkout(server, shop):
     [changed] = server.report("plain")["changed"]
     assert sorted(caller["name"] for caller in changed["callers"]) == ["checkout", "render"]
     assert [step["outcome"] for step in server.steps("plain")] == ["ok"]
+
+
+def test_a_wrong_method_is_explained(server):
+    status, headers, body = server.request("/api/events")
+    assert (status, headers["Allow"], "takes no GET" in body["error"]) == (405, "POST", True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 from mock_services import Model, remark
@@ -82,6 +83,18 @@ def test_a_review_and_an_agent_that_has_its_name_are_kept_apart(review, shop):
     [trace] = [it["id"] for it in home.get("/api/sessions") if it["review"] == 1]
     assert (home.report("review-1"), home.report(trace)["tool_calls"]) == (own, 3)
     assert home.graphql("{ session { id } }") == {"session": {"id": "review-1"}}
+
+
+def test_a_gate_holds_when_nobody_reads_the_output(review, shop):
+    commit(shop, WIDER)
+    for words in [
+        ["review", "--base", "HEAD~1", "--fail-on", "high"],
+        ["report", ROOT / "fixtures/codex.jsonl", "--fail-on", "red"],
+    ]:
+        command = [review.home.binary, *words, "--repo", shop]
+        with subprocess.Popen(command, env=review.home.environment, stdout=subprocess.PIPE) as gate:
+            gate.stdout.close()
+        assert gate.returncode == 1
 
 
 def test_odd_files_are_listed_and_uncommitted_work_counts(review, shop):

@@ -136,10 +136,11 @@ impl Run<'_> {
         let commits =
             change.checkout.log(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")), 10_000, &[]);
         if review.title.is_empty() {
-            review.title = commits
-                .first()
-                .filter(|_| change.head.is_some())
-                .map_or("Work in the checkout".into(), |it| it.1.clone());
+            review.title = match (&change.head, commits.first()) {
+                (None, _) => "Work in the checkout".into(),
+                (Some(_), None) => "No commits beyond the base".into(),
+                (Some(_), Some((_, subject, ..))) => subject.clone(),
+            };
         }
         (review.base, review.head) = (change.base.clone(), change.head.clone());
         review.files = change.files.iter().map(|it| it.entry.clone()).collect();

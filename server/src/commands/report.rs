@@ -40,12 +40,13 @@ pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
         false => of_stored_session(&name, code)?,
     };
     report.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
-    print_line(if *json { serde_json::to_string_pretty(&report)? } else { report_text::render(&report) })?;
+    // The gate holds even if the reader has gone, as `head` does.
+    let printed = print_line(if *json { serde_json::to_string_pretty(&report)? } else { report_text::render(&report) });
     match (fail_on, report.assessment.verdict) {
         (Some(_), verdict @ Verdict::Red) | (Some(Gate::Amber), verdict @ Verdict::Amber) => {
             bail!(GateTripped(format!("the verdict is {}", verdict.as_str())))
         }
-        _ => Ok(()),
+        _ => printed,
     }
 }
 

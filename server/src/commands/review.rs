@@ -90,17 +90,18 @@ pub fn run(options: &Options) -> Result<()> {
     let review = &mut finished.review;
     review.diffs.clear();
     review.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-    print_line(match options.format.to_lowercase().as_str() {
+    // The gate holds even if the reader has gone, as `head` does.
+    let printed = print_line(match options.format.to_lowercase().as_str() {
         "json" => serde_json::to_string_pretty(review)?,
         "sarif" => format!("{:#}", output::sarif(review)),
         "markdown" => output::markdown(review, |_| true),
         _ => output::text(review),
-    })?;
+    });
     let gate = options.fail_on.as_deref().and_then(Severity::from_word);
     match review.findings.iter().find(|it| gate.is_some_and(|gate| it.severity >= gate)) {
         _ if review.status == Status::Incomplete => bail!("the review is incomplete: {}", review.errors.join("; ")),
         Some(finding) => bail!(GateTripped(format!("there is a {} finding", finding.severity.as_str()))),
-        None => Ok(()),
+        None => printed,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::rejection::{JsonRejection, QueryRejection};
-use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use sightline_model::ApiError;
 use sightline_sessions::Error;
@@ -17,6 +17,10 @@ pub fn refusal(status: StatusCode, message: impl Into<String>) -> Response {
 
 pub(super) async fn unknown_route(uri: Uri) -> Response {
     refusal(StatusCode::NOT_FOUND, format!("there is nothing at {}", uri.path()))
+}
+
+pub(super) async fn wrong_method(method: Method, uri: Uri) -> Response {
+    refusal(StatusCode::METHOD_NOT_ALLOWED, format!("{} takes no {method}; see the Allow header", uri.path()))
 }
 
 /// What a handler returns when it cannot answer.

@@ -52,6 +52,7 @@ pub fn router(server: Arc<Server>) -> Router {
         let check = from_fn(move |request: Request, next: Next| access::require(right, request, next));
         router.route(route.path, route.handler.route_layer(check))
     });
+    let data = data.method_not_allowed_fallback(error::wrong_method);
     let data = data.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(server.clone());
     // Pages are rendered from the same routes that they call once they are in the browser.
     data.clone()
