@@ -9,7 +9,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamablehttp_client
-from running_server import ROOT, commit, eventually, story
+from running_server import ROOT, commit, eventually, git, story
 
 
 def names(items):
@@ -112,6 +112,17 @@ def test_a_bundle_gives_the_same_report_graph_and_corrections_elsewhere(server, 
         assert other.get(f"{route}/{part}") == server.get(f"{route}/{part}")
     here, there = ([{**it, "id": 0} for it in home.get(f"{route}/corrections")] for home in (server, other))
     assert here == there
+
+
+def test_missed_is_about_the_session_in_this_worktree(server, shop):
+    worktree = shop / "trees/second"
+    git(shop, "worktree", "add", "--quiet", worktree)
+    places = {"in-the-checkout": shop, "in-the-worktree": worktree}
+    for session, folder in places.items():
+        server.post("/api/events", story(session, folder))
+        server.report(session)
+    for session, folder in places.items():
+        assert f"Session {session} " in server.post(f"/api/tools/missed?repo={folder}", {})
 
 
 def test_umodel_relations_join_entities_that_exist(server, shop):

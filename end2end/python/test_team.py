@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from running_server import ROOT, SHOP, commit, eventually, story, temporary_home
+from running_server import ROOT, SHOP, commit, eventually, git, story, temporary_home
 
 ROLES = ["ingest", "viewer", "reviewer", "admin"]
 FIXTURE = ROOT / "fixtures/sightline.jsonl"
@@ -102,6 +102,44 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
         assert team.request(f"/api/tools/{tool}?repo=closed", {"name": "total", "text": "x"}, team.scoped)[0] == 404
     team.request("/api/events", {"session_id": "closed-session", "tool_name": "x"}, team.scoped)
     assert team.report("closed-session")["tool_calls"] == 5
+
+
+def test_a_confined_token_sends_nothing_of_another_repository_and_is_never_printed(team, make_home):
+    token = team.output("token", "add", "ci", "--role", "ingest", "--repo", "open")
+    ci = make_home(url=team.url, token=token)
+    for name in ["open", "closed"]:
+        (ci.home / f"{name}.json").write_text(json.dumps(story(f"ci-{name}", team.home / name)))
+    said = ci.output("import", "open.json")
+    assert ("verdict" in said, token in said, team.report("ci-open")["verdict"]) == (False, False, "red")
+    assert "not for the repository closed" in ci.run("import", "closed.json").stderr
+    assert (
+        "nothing was sent"
+        in ci.run("watch", "-", "--repo", team.home / "closed", "--session", "ci-closed", stdin="$ ls\n").stderr
+    )
+    assert team.request("/api/sessions/ci-closed")[0] == 404
+    team.output("delete", "ci-open")
+
+
+def test_the_tools_answer_about_the_askers_session_and_this_clone(make_home, shop):
+    team, clone = make_home(team="true").start(), shop.with_name("another-name")
+    git(shop, "clone", "--quiet", shop, clone)
+    people = {}
+    for name, events in [("alice", story("alice", shop)), ("bob", story("bob", clone)[:2])]:
+        people[name] = make_home(url=team.url, token=team.output("token", "add", name, "--role", "reviewer"))
+        (people[name].home / "log.json").write_text(json.dumps(events))
+        people[name].output("import", "log.json")
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "missed", "arguments": {}}},
+    ]
+    for name, home in people.items():
+        command, pipe = [home.binary, "mcp", "--repo", clone], subprocess.PIPE
+        with subprocess.Popen(command, env=home.environment, stdin=pipe, stdout=pipe, text=True) as mcp:
+            print(*(json.dumps({"jsonrpc": "2.0", **it}) for it in messages), sep="\n", file=mcp.stdin, flush=True)
+            answers = [mcp.stdout.readline() for _ in range(2)]
+        assert f"Session {name} " in answers[1]
 
 
 def test_a_team_server_opens_no_path_that_a_client_names(team):

@@ -25,6 +25,11 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// One that the server would give, made before it has been sent anything.
+    pub(crate) fn foreseen(message: String) -> Self {
+        Self { status: 422, message }
+    }
+
     /// Sending the same again would not help. A token may be put right, and a busy server will not stay so.
     pub fn is_final(error: &anyhow::Error) -> bool {
         error.downcast_ref::<Self>().is_some_and(|it| matches!(it.status, 400 | 413 | 422))

@@ -17,7 +17,7 @@ pub use client::{Client, Refusal};
 pub use data_folder::{Address, DataFolder, random_token, setting};
 pub use follower::{Follower, Progress};
 pub use sender::{Delivery, Sender};
-pub use share::share;
+pub use share::{check_scope, share};
 
 fn milliseconds(time: std::time::SystemTime) -> i64 {
     time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)

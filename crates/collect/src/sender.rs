@@ -1,12 +1,12 @@
 //! Delivers records. For a server that cannot read this machine's checkouts, it also watches them and sends their code.
 
-use crate::{Checkouts, Client};
+use crate::{Checkouts, Client, check_scope};
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sightline_capture::Batch;
 use sightline_git::Checkout;
-use sightline_model::{About, Source, url_encode};
+use sightline_model::{About, RepositoryKey, Source, url_encode};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -33,6 +33,8 @@ pub struct Sender {
     repo: Option<PathBuf>,
     /// Each session's checkout, and when its code was last sent.
     known: Mutex<HashMap<String, (PathBuf, Option<Instant>)>>,
+    /// By checkout.
+    identities: Mutex<HashMap<PathBuf, RepositoryKey>>,
 }
 
 impl Sender {
@@ -41,11 +43,19 @@ impl Sender {
         let checkouts = (client.is_elsewhere(&about) || repo.is_some())
             .then(|| Checkouts::start(client.clone(), spool))
             .transpose()?;
-        Ok(Self { client, about, checkouts, repo, known: Mutex::default() })
+        Ok(Self { client, about, checkouts, repo, known: Mutex::default(), identities: Mutex::default() })
     }
 
     /// Returns each batch's session. `log` is the file that they were read from.
     pub fn send(&self, delivery: Delivery, log: Option<&Path>) -> Result<Vec<String>> {
+        let confined = delivery.batches.iter().filter(|_| !self.about.you.repositories.is_empty());
+        for checkout in confined.filter_map(|batch| self.checkout_of(batch.clone())) {
+            let mut identities = self.identities.lock();
+            check_scope(
+                &self.about.you,
+                identities.entry(checkout.root().into()).or_insert_with(|| checkout.identity()),
+            )?;
+        }
         let sessions: Vec<String> = self.client.post_json("/api/records", &delivery)?;
         for (session, batch) in sessions.iter().zip(delivery.batches).filter(|_| self.checkouts.is_some()) {
             self.look_after(session, batch, log)
@@ -55,16 +65,18 @@ impl Sender {
         Ok(sessions)
     }
 
-    fn look_after(&self, session: &str, Batch { identity, records }: Batch, log: Option<&Path>) -> Result<()> {
-        let known = self.known.lock().get(session).cloned();
-        let find = || match &self.repo {
+    fn checkout_of(&self, Batch { identity, records }: Batch) -> Option<Checkout> {
+        let source = Source { name: identity.source, format: identity.format, records };
+        match &self.repo {
             Some(folder) => Checkout::named(folder).ok(),
-            None => Checkout::of_session(
-                &sightline_capture::transcript(&[Source { name: identity.source, format: identity.format, records }])
-                    .cwd?,
-            ),
-        };
-        let Some((root, mut shared)) = known.or_else(|| Some((find()?.root().to_owned(), None))) else { return Ok(()) };
+            None => Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?),
+        }
+    }
+
+    fn look_after(&self, session: &str, batch: Batch, log: Option<&Path>) -> Result<()> {
+        let known = self.known.lock().get(session).cloned();
+        let find = || Some((self.checkout_of(batch)?.root().to_owned(), None));
+        let Some((root, mut shared)) = known.or_else(find) else { return Ok(()) };
         let idle = log.and_then(|log| log.metadata().ok()?.modified().ok()?.elapsed().ok()).unwrap_or_default();
         self.checkouts.iter().filter(|_| idle < ACTIVE).for_each(|checkouts| checkouts.keep(session, &root));
         if shared.is_none_or(|shared| shared.elapsed() > SHARE_AGAIN && log.is_some()) {

@@ -1,11 +1,11 @@
 //! Sends a server the code that it needs for a session: the trees that it started from, and the contents that are new to it.
 
-use crate::Client;
+use crate::{Client, Refusal};
 use anyhow::{Context as _, Result};
 use sightline_capture::LogReader;
 use sightline_code::{Role, decode};
 use sightline_git::Checkout;
-use sightline_model::{BaseTree, CodeUpload, url_encode};
+use sightline_model::{BaseTree, CodeUpload, Person, RepositoryKey, url_encode};
 use sightline_trail::{Needs, Repository, Snapshot};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -58,4 +58,17 @@ pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&P
     let bases = snapshots.into_iter().map(|it| BaseTree { commit: it.commit, files: (*it.tree).clone() }).collect();
     let rev = rev.map(|rev| checkout.resolve(rev).context("the revision is gone")).transpose()?;
     send(CodeUpload { bases, ignored, rev, ..upload }).map(drop)
+}
+
+/// The server learns a session's repository after it has stored the records, so a confined token asks itself first.
+pub fn check_scope(holder: &Person, key: &RepositoryKey) -> Result<(), Refusal> {
+    let mut names = key.root_commit.iter().chain([&key.name]).chain(&key.aliases);
+    // A shallow clone has no root commit, and may be known to the server by an alias.
+    if holder.repositories.is_empty() || key.root_commit.is_none() || names.any(|it| holder.repositories.contains(it)) {
+        return Ok(());
+    }
+    Err(Refusal::foreseen(format!(
+        "the token `{}` is not for the repository {}; nothing was sent",
+        holder.name, key.name
+    )))
 }

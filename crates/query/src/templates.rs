@@ -2,7 +2,7 @@
 
 use crate::View;
 use crate::similar::shape_of;
-use crate::tools::{Answer, cite, current_session};
+use crate::tools::{Answer, cite};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sightline_code::{Shape, Symbol};
@@ -218,7 +218,7 @@ pub(crate) fn answer(view: &View, symbol: Option<Symbol<'_>>, answer: &mut Answe
             &[symbol].into_iter().chain(symbol.contents()).chain(neighbours(symbol)).collect::<Vec<_>>(),
         ),
         None => {
-            current_session(view)?.map(|opened| for_session(&view.sessions, &opened)).transpose()?.unwrap_or_default()
+            view.current_session()?.map(|opened| for_session(&view.sessions, &opened)).transpose()?.unwrap_or_default()
         }
     };
     if matches.is_empty() {

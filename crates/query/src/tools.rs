@@ -38,7 +38,7 @@ const TOOLS: [(&str, &str, &[Parameter], usize); 6] = [
     (
         "missed",
         "Before finishing: the callers of what you changed that you have not looked at, and whether tests ran since.",
-        &[("session", "string", "The session's id; the latest on this repository unless given")],
+        &[("session", "string", "The session's id; your latest on this repository unless given")],
         0,
     ),
     (
@@ -177,7 +177,7 @@ pub async fn call(sessions: &Sessions, repository: Option<String>, tool: &str, a
             "map" => onboarding::answer(&view, task, &mut answer)?,
             _ => record(&view, &arguments, &mut answer)?,
         }
-        if !view.is_current && tool != "missed" {
+        if view.folder.is_none() && tool != "missed" {
             answer.say("This is the code as the latest session left it; the server cannot read your files.");
         }
         Ok(answer.within(arguments.budget.unwrap_or(DEFAULT_BUDGET).clamp(500, MAX_BUDGET)))
@@ -328,16 +328,8 @@ fn impact(view: &View, symbol: Symbol<'_>, arguments: &Arguments, answer: &mut A
     Ok(())
 }
 
-/// The session that the view is of, or else the latest on its repository.
-pub(crate) fn current_session(view: &View) -> Result<Option<std::sync::Arc<sightline_sessions::Opened>>> {
-    let (sessions, own) = (&view.sessions, view.at.as_ref().map(|(opened, _)| opened.id().to_owned()));
-    let session =
-        own.map_or_else(|| sessions.wait(sessions.store().latest_session(&view.repository)), |own| Ok(Some(own)))?;
-    session.map(|session| sessions.wait(sessions.open(&session))).transpose()
-}
-
 fn missed(view: &View, answer: &mut Answer) -> Result<()> {
-    match current_session(view)? {
+    match view.current_session()? {
         None => answer.say("No session on this repository has been captured, so what you have seen is unknown. `sightline connect AGENT --write` sets that up."),
         Some(opened) => {
             answer.say(format!("Session {} (\"{}\"), {}.", opened.id(), one_line(&opened.summary.title, 70), count(opened.last_step(), "step")));

@@ -3,7 +3,10 @@
 use sightline_code::Symbol;
 use sightline_model::*;
 use sightline_sessions::{Code, Error, Opened, Remarks, Result, Sessions, blocking};
+use std::path::PathBuf;
 use std::sync::Arc;
+
+const SESSIONS_TO_TRY: i64 = 10;
 
 /// With nothing set, the repository that was worked on last.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,8 +25,8 @@ pub struct View {
     /// The session and step, if the question is about one.
     pub at: Option<(Arc<Opened>, u32)>,
     pub remarks: Arc<Remarks>,
-    /// The code is the files as they are now, and not as a session left them.
-    pub is_current: bool,
+    /// Set where the code is the files in this checkout as they are now, and not as a session left them.
+    pub folder: Option<PathBuf>,
 }
 
 impl View {
@@ -36,7 +39,7 @@ impl View {
                 if let Some(new) = sessions.list(0, 1).await?.pop().filter(|it| it.counts.is_none()) {
                     sessions.summary(&new.id).await?;
                 }
-                let known = sessions.store().repositories().await?;
+                let known = sessions.store().repositories(Some(&sessions.person.name)).await?;
                 let names = || known.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
                 match known.iter().find(|it| named.is_none_or(|named| named == it.id || named == it.name)) {
                     Some(repository) => repository.latest.clone(),
@@ -47,7 +50,7 @@ impl View {
                     }
                     None => {
                         return Err(Error::NotFound(format!(
-                            "no repository is called `{}`; there are {}",
+                            "no session has come from a repository with the name or root commit `{}`; there are {}",
                             named.unwrap_or_default(),
                             names()
                         )));
@@ -71,7 +74,7 @@ impl View {
         let (step, remarks) = (opened.checked_step(step)?, Arc::new(sessions.remarks(&opened.repository).await?));
         blocking(move || {
             let (code, repository) = (sessions.code_at(&opened, step, &remarks)?, opened.repository.clone());
-            Ok(Self { sessions, repository, code, at: Some((opened, step)), remarks, is_current: false })
+            Ok(Self { sessions, repository, code, at: Some((opened, step)), remarks, folder: None })
         })
         .await
     }
@@ -80,13 +83,33 @@ impl View {
         let (root, repository) = sessions.checkout_at(folder).await?;
         let remarks = Arc::new(sessions.remarks(&repository).await?);
         let code = sessions.working_code(&root, &repository, remarks.clone()).await?;
-        Ok(Self { sessions: sessions.clone(), repository, code: Some(code), at: None, remarks, is_current: true })
+        Ok(Self { sessions: sessions.clone(), repository, code: Some(code), at: None, remarks, folder: Some(root) })
     }
 
     pub fn code(&self) -> Result<&Code> {
         self.code
             .as_deref()
             .ok_or_else(|| Error::NotFound("the session has no repository, so its code is unknown".into()))
+    }
+
+    /// The session that the view is of; else the asker's latest, in this checkout if there is one. It blocks.
+    pub fn current_session(&self) -> Result<Option<Arc<Opened>>> {
+        if let Some((opened, _)) = &self.at {
+            return Ok(Some(opened.clone()));
+        }
+        let (sessions, mut elsewhere) = (&self.sessions, None);
+        let latest = sessions.store().latest_sessions(&self.repository, &sessions.person.name, SESSIONS_TO_TRY);
+        for session in sessions.wait(latest)? {
+            let opened = sessions.wait(sessions.open(&session));
+            let cwd = opened.as_ref().ok().and_then(|it| std::fs::canonicalize(it.report.cwd.as_ref()?).ok());
+            // Worktrees may lie inside their checkout, so it is the nearest one that counts.
+            let root = cwd.iter().flat_map(|cwd| cwd.ancestors()).find(|it| it.join(".git").exists());
+            if root.is_none() || root == self.folder.as_deref() {
+                return opened.map(Some);
+            }
+            elsewhere.get_or_insert(opened);
+        }
+        elsewhere.transpose()
     }
 
     /// The corrections in force that are about a symbol, under any name that it has had. It blocks.

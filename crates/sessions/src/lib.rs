@@ -178,13 +178,14 @@ impl Sessions {
     /// The one rule for what a role may do. Routes, GraphQL fields and MCP tools all come here.
     pub fn require(&self, right: Right) -> Result<()> {
         let Person { name, role, repositories } = &*self.person;
-        match role.has(right) && (right != Right::Administer || repositories.is_empty()) {
-            true => Ok(()),
-            false => Err(Error::Forbidden(format!(
-                "the token `{name}` has the role {}, which does not allow this",
-                role.as_str()
-            ))),
-        }
+        let refusal = if !role.has(right) {
+            format!("has the role {}, which does not allow this", role.as_str())
+        } else if right == Right::Administer && !repositories.is_empty() {
+            "is confined to some repositories, and this is about all of them".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Forbidden(format!("the token `{name}` {refusal}")))
     }
 
     pub fn store(&self) -> &Store {

@@ -44,21 +44,20 @@ impl Store {
         Ok(sqlx::query_as(query).bind(repository).fetch_all(&self.pool).await?)
     }
 
-    /// The one that was last sent anything.
-    pub async fn latest_session(&self, repository: &str) -> Result<Option<String>> {
-        let query = sqlx::query_scalar(
-            "SELECT id FROM sessions WHERE repository_id = $1 AND review IS NULL ORDER BY changed_at DESC LIMIT 1",
-        );
-        Ok(query.bind(repository).fetch_optional(&self.pool).await?)
+    /// Those that were last sent anything, the sender's own before any other.
+    pub async fn latest_sessions(&self, repository: &str, sender: &str, limit: i64) -> Result<Vec<String>> {
+        let query = "SELECT id FROM sessions WHERE repository_id = $1 AND review IS NULL
+            ORDER BY sender = $2 DESC, changed_at DESC LIMIT $3";
+        Ok(sqlx::query_scalar(query).bind(repository).bind(sender).bind(limit).fetch_all(&self.pool).await?)
     }
 
-    /// Those whose code is known, the latest worked on first.
-    pub async fn repositories(&self) -> Result<Vec<RepositoryRow>> {
-        let query = "SELECT r.id, r.name, count(*), (array_agg(s.id ORDER BY active_at DESC))[1]
+    /// Those whose code is known, the latest worked on first. A sender's own sessions count as its latest.
+    pub async fn repositories(&self, sender: Option<&str>) -> Result<Vec<RepositoryRow>> {
+        let query = "SELECT r.id, r.name, count(*), (array_agg(s.id ORDER BY s.sender = $2 DESC, active_at DESC))[1]
                      FROM repositories r JOIN sessions s ON s.repository_id = r.id JOIN projections p ON p.session_id = s.id
                      WHERE within(r.id, $1) AND EXISTS (SELECT FROM bases WHERE session_id = s.id) GROUP BY r.id ORDER BY max(active_at) DESC";
         let rows: Vec<(String, String, i64, String)> =
-            sqlx::query_as(query).bind(self.scope()).fetch_all(&self.pool).await?;
+            sqlx::query_as(query).bind(self.scope()).bind(sender).fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(id, name, sessions, latest)| RepositoryRow { id, name, sessions, latest }).collect())
     }
 }

@@ -178,7 +178,7 @@ fn by_component(code: &Code, explored: &FxHashMap<String, i64>, address: &Addres
 }
 
 pub fn map(sessions: &Sessions, address: &Address) -> Result<Page> {
-    let (repositories, wanted) = (sessions.wait(sessions.store().repositories())?, address.get("repository"));
+    let (repositories, wanted) = (sessions.wait(sessions.store().repositories(None))?, address.get("repository"));
     let Some(repository) =
         repositories.iter().find(|it| wanted.is_empty() || [&it.id, &it.name].iter().any(|it| *it == wanted))
     else {

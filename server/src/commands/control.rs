@@ -3,8 +3,7 @@
 use super::print_line;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
-use sightline_collect::Client;
-use sightline_collect::DataFolder;
+use sightline_collect::{Client, DataFolder, setting};
 use sightline_model::SessionSummary;
 use sightline_model::text::count;
 use sightline_store::Cluster;
@@ -16,12 +15,8 @@ pub fn status() -> Result<()> {
         bail!("no server is running for {}; `sightline` starts one", folder.path().display());
     };
     let sessions: Vec<SessionSummary> = client.get("/api/sessions")?;
-    print_line(format_args!(
-        "Sightline is running at {}\n{}; data in {}",
-        client.link("/"),
-        count(sessions.len(), "session"),
-        folder.path().display()
-    ))
+    let data = setting("SIGHTLINE_URL").map_or(format!("; data in {}", folder.path().display()), |_| String::new());
+    print_line(format_args!("Sightline is running at {}\n{}{data}", client.link("/"), count(sessions.len(), "session")))
 }
 
 pub fn stop() -> Result<()> {

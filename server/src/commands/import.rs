@@ -4,12 +4,13 @@ use super::{code_query, print_line};
 use crate::cli::CodeOptions;
 use anyhow::{Context, Result, bail};
 use sightline_capture::{LogReader, ReadError};
-use sightline_collect::Client;
+use sightline_collect::{Client, check_scope, setting};
 use sightline_git::Checkout;
-use sightline_model::Report;
+
 use sightline_model::text::count;
-use sightline_model::{Imported, url_encode};
+use sightline_model::{About, Imported, Person, Report, url_encode};
 use sightline_sessions::Bundle;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -24,10 +25,12 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
     }
     if !logs.is_empty() {
         let client = Client::connect()?;
-        let is_elsewhere = client.is_elsewhere(&client.get("/api/about")?);
+        let about: About = client.get("/api/about")?;
         for log in logs {
-            let sent =
-                if is_elsewhere { send_with_code(&client, &log, code) } else { send(&client, &log, code_query(code)?) };
+            let sent = match client.is_elsewhere(&about) {
+                true => send_with_code(&client, &about.you, &log, code),
+                false => send(&client, &log, code_query(code)?),
+            };
             match sent {
                 Ok(sessions) => sessions.iter().try_for_each(|session| announce(&client, &log, session, as_json))?,
                 Err(error) => failures.push(error.context(log.display().to_string())),
@@ -39,24 +42,37 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
     last.map_or(Ok(()), Err)
 }
 
-fn send(client: &Client, log: &Path, mut query: String) -> Result<Vec<Imported>> {
+/// With whether its verdict is known.
+type Stored = (Imported, bool);
+
+fn send(client: &Client, log: &Path, mut query: String) -> Result<Vec<Stored>> {
     query.extend(sightline_collect::logs::id_in_name(log).map(|id| format!("&id={}", url_encode(id))));
-    client.post(&format!("/api/import?{query}"), File::open(log)?)
+    let sessions: Vec<Imported> = client.post(&format!("/api/import?{query}"), File::open(log)?)?;
+    Ok(sessions.into_iter().map(|session| (session, true)).collect())
 }
 
 /// For a server that cannot read this machine's checkouts.
-fn send_with_code(client: &Client, log: &Path, code: &CodeOptions) -> Result<Vec<Imported>> {
-    let named = code.repo.as_deref().map(Checkout::named).transpose()?;
+fn send_with_code(client: &Client, holder: &Person, log: &Path, code: &CodeOptions) -> Result<Vec<Stored>> {
+    // A pipe can be read just once, and the server explains what cannot be read at all.
+    let reader = log.is_file().then(|| LogReader::open(File::open(log).ok()?).ok()).flatten();
+    let mut checkouts = Vec::new();
+    for (id, source) in reader.and_then(|mut it| it.read_sessions().ok()).unwrap_or_default() {
+        let named = code.repo.as_deref().map(Checkout::named).transpose()?;
+        let checkout = named.or_else(|| Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?));
+        checkout.iter().try_for_each(|it| check_scope(holder, &it.identity()))?;
+        checkouts.push((id, checkout));
+    }
+
     let mut sessions = send(client, log, String::new())?;
-    let Ok(mut reader) = LogReader::open(File::open(log)?) else { return Ok(sessions) };
-    for (session, (_, source)) in sessions.iter_mut().zip(reader.read_sessions()?) {
-        let found =
-            named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?)).flatten();
-        let Some(checkout) = named.as_ref().or(found.as_ref()) else { continue };
+    for (session, has_verdict) in &mut sessions {
+        // An id that was taken has got a suffix, and a log with none has been named after its file.
+        let own = checkouts.iter().max_by_key(|(id, _)| session.session_id.starts_with(id).then_some(id.len()));
+        let Some((_, Some(checkout))) = own else { continue };
         sightline_collect::share(client, &session.session_id, checkout, Some(log), code.rev.as_deref())?;
-        // A token that may not read keeps the verdict that it was given without the code.
-        if let Ok(report) = client.get::<Report>(&format!("/api/sessions/{}/report", url_encode(&session.session_id))) {
-            (session.verdict, session.warnings) = (report.assessment.verdict, report.warnings);
+        match client.get::<Report>(&format!("/api/sessions/{}/report", url_encode(&session.session_id))) {
+            Ok(report) => (session.verdict, session.warnings) = (report.assessment.verdict, report.warnings),
+            // The token may not read, and the verdict that it was given knew nothing of the code.
+            Err(_) => *has_verdict = false,
         }
     }
     Ok(sessions)
@@ -68,19 +84,18 @@ fn is_bundle(path: &Path) -> bool {
         && Bundle::is_one(&start)
 }
 
-fn announce(client: &Client, log: &Path, session: &Imported, as_json: bool) -> Result<()> {
+fn announce(client: &Client, log: &Path, (session, has_verdict): &Stored, as_json: bool) -> Result<()> {
     let Imported { session_id, format, tool_calls, new_records, verdict, warnings } = session;
     warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", log.display()));
     if as_json {
         return print_line(serde_json::json!({"session_id": session_id, "format": format, "tool_calls": tool_calls}));
     }
-    let (calls, link) =
-        (count(*tool_calls, "tool call"), client.link(&format!("/sessions/{}", url_encode(session_id))));
-    print_line(format_args!(
-        "{session_id}: {format}, {calls}, {}; verdict {}\n  {link}",
-        count(*new_records, "new record"),
-        verdict.as_str()
-    ))
+    let (calls, records) = (count(*tool_calls, "tool call"), count(*new_records, "new record"));
+    let verdict = if *has_verdict { format!("; verdict {}", verdict.as_str()) } else { String::new() };
+    let page = format!("/sessions/{}", url_encode(session_id));
+    // A token that was handed to the command may be a team's, and this output may be a CI log.
+    let link = if setting("SIGHTLINE_TOKEN").is_some() { format!("{}{page}", client.url) } else { client.link(&page) };
+    print_line(format_args!("{session_id}: {format}, {calls}, {records}{verdict}\n  {link}"))
 }
 
 /// The logs in a folder; or a file, with those of its subagents.

@@ -45,10 +45,13 @@ fn without_errors(answer: &Value) -> Result<()> {
     }
 }
 
-/// How the server knows a checkout: by its folder if it can read that, and else by its name.
+/// How the server knows a checkout: by its folder if it can read that, and else by its root commit or its name.
 fn repository(client: &Client, checkout: &Checkout) -> Result<String> {
     Ok(url_encode(&match client.is_elsewhere(&client.get("/api/about")?) {
-        true => checkout.identity().name,
+        true => {
+            let key = checkout.identity();
+            key.root_commit.unwrap_or(key.name)
+        }
         false => checkout.root().to_string_lossy().into(),
     }))
 }

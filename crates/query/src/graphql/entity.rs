@@ -193,7 +193,7 @@ impl Entity {
 
     async fn source(&self, context: &Context<'_>) -> Result<Option<String>> {
         let Some((code, symbol)) = self.view.code.as_ref().zip(self.symbol()) else { return Ok(None) };
-        let text = match code.tree.get(symbol.path()).filter(|_| !self.view.is_current) {
+        let text = match code.tree.get(symbol.path()).filter(|_| self.view.folder.is_none()) {
             Some(blob) => Loads::of(context).loader.load_one(Text(self.view.repository.clone(), blob.clone())).await?,
             None => code.text(symbol.path()).map(Into::into),
         };
