@@ -1,6 +1,7 @@
 //! The one redactor. It is deterministic, gives the same result when run again, and keeps line numbers,
 //! so that redacted edits can be replayed on redacted files.
 
+use aho_corasick::AhoCorasick;
 use regex::{Captures, Regex};
 use serde_json::Value;
 use std::borrow::Cow;
@@ -13,10 +14,26 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
 }
 
-fn may_name_a_secret(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    ["passw", "passp", "_pass", "_pwd", "secret", "token", "key", "credential"].iter().any(|word| text.contains(word))
+/// Finds any of the words, in either case, in one pass.
+fn finder(words: &[&[&str]]) -> AhoCorasick {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(words.concat()).expect("the words are constants")
 }
+
+fn may_name_a_secret(text: &str) -> bool {
+    static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&[&NAME_PARTS]));
+    NAMES.is_match(text)
+}
+
+fn may_hold_a_secret(text: &str) -> bool {
+    static CUES: LazyLock<AhoCorasick> =
+        LazyLock::new(|| finder(&[&NAME_PARTS, &ISSUERS, &SCHEMES, &PROGRAMS, &["://", KEY_HEADER]]));
+    CUES.is_match(text)
+}
+
+const NAME_PARTS: [&str; 8] = ["passw", "passp", "_pass", "_pwd", "secret", "token", "key", "credential"];
+const SCHEMES: [&str; 4] = ["earer ", "Basic ", ": Token ", ": token "];
+const PROGRAMS: [&str; 4] = ["curl ", "mysql", "sshpass ", "Cookie: "];
+const KEY_HEADER: &str = "PRIVATE KEY";
 
 /// Every match of `ISSUED` has one of these in it.
 const ISSUERS: [&str; 25] = [
@@ -80,6 +97,9 @@ static KEY_MATERIAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:\\n)?([A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={1,2})"));
 
 pub fn redact(text: &str) -> Cow<'_, str> {
+    if !may_hold_a_secret(text) {
+        return text.into();
+    }
     let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
     let starts_word = |at: usize| {
         let before = &text.as_bytes()[..at];
@@ -94,7 +114,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         spans.extend(ISSUED.find_iter(text).filter(is_issued).map(|it| it.range()));
     }
     let group = |found: Captures<'_>| found.get(1).map(|it| it.range());
-    if has(&["earer ", "Basic ", ": Token ", ": token "]) {
+    if has(&SCHEMES) {
         spans.extend(
             AUTHORIZATION
                 .captures_iter(text)
@@ -102,7 +122,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
                 .filter_map(group),
         );
     }
-    if has(&["curl ", "mysql", "sshpass ", "Cookie: "]) {
+    if has(&PROGRAMS) {
         spans.extend(ARGUMENT.captures_iter(text).filter_map(group));
     }
     if has(&["://"]) && has(&["@"]) {
@@ -112,8 +132,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         let assigned = NAMED.captures_iter(text).filter(|it| is_assigned_secret(text, it));
         spans.extend(assigned.filter_map(|it| Some(it.name("value")?.range())));
     }
-    for block in has(&["PRIVATE KEY"]).then(|| PRIVATE_KEY.captures_iter(text)).into_iter().flatten().filter_map(group)
-    {
+    for block in has(&[KEY_HEADER]).then(|| PRIVATE_KEY.captures_iter(text)).into_iter().flatten().filter_map(group) {
         let lines = KEY_MATERIAL.captures_iter(&text[block.clone()]).filter_map(group);
         spans.extend(lines.map(|line| block.start + line.start..block.start + line.end));
     }

@@ -7,6 +7,7 @@ mod base_cache;
 mod bundle;
 mod code;
 mod corrections;
+mod flood;
 pub mod impact;
 mod ingest;
 mod layer;

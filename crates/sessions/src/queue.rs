@@ -1,12 +1,13 @@
 //! Decides when each session is analysed, and by whom. The queue is the set of sessions whose projection is
 //! behind, so a restart loses no work, and any server can take any of it.
 
+use crate::flood::{Flood, WINDOW};
 use crate::{ACTIVE_MINUTES, Error, Result, Sessions};
 use sightline_store::{News, SessionRow};
 use sightline_trail::ANALYSIS_VERSION;
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 use std::time::Instant;
 
@@ -15,28 +16,6 @@ const SWEEP: Duration = Duration::from_secs(5);
 const WORKERS: usize = 3;
 /// A session that was being analysed this many times in a row when a server died may be what killed it.
 const MAX_ATTEMPTS: i32 = 5;
-
-/// Records a second. More than this arrive only when someone is sending a backlog.
-const FLOOD: f64 = 2000.0;
-
-/// Lets a flood of records be stored first: senders are waiting for that, and a reader has its session analysed anyway.
-struct RightOfWay {
-    since: Instant,
-    records: u64,
-}
-
-impl RightOfWay {
-    async fn wait(&mut self, stored: &AtomicU64) {
-        for _ in 0..20 {
-            let now = Self { since: Instant::now(), records: stored.load(Ordering::Relaxed) };
-            let before = std::mem::replace(self, now);
-            if (self.records - before.records) as f64 <= FLOOD * before.since.elapsed().as_secs_f64().max(0.02) {
-                return;
-            }
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-    }
-}
 
 fn is_fresh(row: &SessionRow, revision: i64) -> bool {
     row.version == Some(ANALYSIS_VERSION) && row.projected >= Some(revision)
@@ -47,7 +26,7 @@ impl Sessions {
     pub async fn keep_analysing(self) {
         tokio::spawn(self.clone().keep_listening());
         let (mut workers, mut busy) = (tokio::task::JoinSet::new(), HashSet::new());
-        let mut flood = RightOfWay { since: Instant::now(), records: 0 };
+        let mut flood = Flood::new(Instant::now());
         let mut leftovers: HashSet<String> =
             self.store.stale_sessions(ANALYSIS_VERSION).await.into_iter().flatten().collect();
         loop {
@@ -66,8 +45,9 @@ impl Sessions {
                     busy.remove(&done);
                     has_progressed |= progressed;
                 }
-                if busy.insert(session.clone()) {
-                    flood.wait(&self.measures.records).await;
+                flood.measure(Instant::now(), self.measures.records.load(Ordering::Relaxed));
+                if !busy.contains(&session) && (self.opened.has(&session) || flood.admits(Instant::now())) {
+                    busy.insert(session.clone());
                     let (sessions, is_leftover) = (self.clone(), leftovers.remove(&session));
                     workers.spawn(async move {
                         let outcome = sessions.work_on(&session, is_leftover).await;
@@ -76,6 +56,11 @@ impl Sessions {
                         (session, progressed.unwrap_or(false))
                     });
                 }
+            }
+            if flood.is_on {
+                tokio::time::sleep(WINDOW).await;
+                flood.measure(Instant::now(), self.measures.records.load(Ordering::Relaxed));
+                continue;
             }
             let wake = tokio::time::timeout(SWEEP, self.has_work.notified());
             tokio::pin!(wake);
