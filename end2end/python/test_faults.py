@@ -93,16 +93,16 @@ def test_without_its_database_a_server_answers_503_and_then_recovers(make_home):
 
 def test_overload_is_refused_with_a_time_to_return(server):
     with contextlib.ExitStack() as uploads:
-        for _ in range(4):
-            upload = uploads.enter_context(
-                contextlib.closing(http.client.HTTPConnection(server.url.removeprefix("http://")))
-            )
-            upload.request(
-                "POST",
-                "/api/events",
-                b"{",
-                {"Authorization": f"Bearer {server.token}", "Content-Length": str(63 << 20)},
-            )
-        eventually(lambda: server.request("/api/events", [])[0] == 429)
+
+        def one_more_upload_fills_it():
+            upload = http.client.HTTPConnection(server.url.removeprefix("http://"))
+            uploads.callback(upload.close)
+            headers = {"Authorization": f"Bearer {server.token}", "Content-Length": str(63 << 20)}
+            upload.request("POST", "/api/events", b"{", headers)
+            # The probe takes room too, and if it comes first it is the upload that is refused.
+            time.sleep(0.1)
+            return server.request("/api/events", [])[0] == 429
+
+        eventually(one_more_upload_fills_it)
         assert server.request("/api/events", [])[1]["Retry-After"] == "1"
     eventually(lambda: server.request("/api/events", [])[0] != 429)
