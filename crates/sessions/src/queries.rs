@@ -65,7 +65,8 @@ impl Sessions {
     /// It ends when the session cannot be read, as when the database is away.
     pub async fn follow(&self, session: &str, cursor: i64) -> Result<impl futures_util::Stream<Item = Update> + use<>> {
         let (news, (sessions, id)) = (self.subscribe(), (self.clone(), session.to_owned()));
-        self.row(session).await?;
+        // Like any read, it begins with all that was acknowledged before it.
+        self.refresh(session).await?;
         Ok(futures_util::stream::unfold((sessions, id, news, cursor), |(sessions, id, mut news, cursor)| async move {
             loop {
                 if let Some(progress) = sessions.progress(&id, cursor).await.ok()? {
@@ -92,7 +93,7 @@ impl Sessions {
     /// `None` if nothing has happened since the cursor.
     async fn progress(&self, session: &str, cursor: i64) -> Result<Option<Progress>> {
         // What is there is sent at once; more news follows if an analysis is under way.
-        if self.row(session).await?.version != Some(ANALYSIS_VERSION) || cursor == 0 {
+        if self.row(session).await?.version != Some(ANALYSIS_VERSION) {
             self.refresh(session).await?;
         }
         let (revision, summary) = self.store.summary(session).await?;
