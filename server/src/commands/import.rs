@@ -6,11 +6,9 @@ use anyhow::{Context, Result, bail};
 use sightline_capture::{LogReader, ReadError};
 use sightline_collect::{Client, check_scope, setting};
 use sightline_git::Checkout;
-
 use sightline_model::text::count;
 use sightline_model::{About, Imported, Person, Report, url_encode};
 use sightline_sessions::Bundle;
-
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -53,21 +51,21 @@ fn send(client: &Client, log: &Path, mut query: String) -> Result<Vec<Stored>> {
 
 /// For a server that cannot read this machine's checkouts.
 fn send_with_code(client: &Client, holder: &Person, log: &Path, code: &CodeOptions) -> Result<Vec<Stored>> {
+    let named = code.repo.as_deref().map(Checkout::named).transpose()?;
     // A pipe can be read just once, and the server explains what cannot be read at all.
     let reader = log.is_file().then(|| LogReader::open(File::open(log).ok()?).ok()).flatten();
     let mut checkouts = Vec::new();
     for (id, source) in reader.and_then(|mut it| it.read_sessions().ok()).unwrap_or_default() {
-        let named = code.repo.as_deref().map(Checkout::named).transpose()?;
-        let checkout = named.or_else(|| Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?));
-        checkout.iter().try_for_each(|it| check_scope(holder, &it.identity()))?;
-        checkouts.push((id, checkout));
+        let found =
+            named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?)).flatten();
+        named.iter().chain(&found).try_for_each(|it| check_scope(holder, &it.identity()))?;
+        checkouts.push((id, found));
     }
-
     let mut sessions = send(client, log, String::new())?;
     for (session, has_verdict) in &mut sessions {
         // An id that was taken has got a suffix, and a log with none has been named after its file.
         let own = checkouts.iter().max_by_key(|(id, _)| session.session_id.starts_with(id).then_some(id.len()));
-        let Some((_, Some(checkout))) = own else { continue };
+        let Some(checkout) = own.and_then(|(_, found)| named.as_ref().or(found.as_ref())) else { continue };
         sightline_collect::share(client, &session.session_id, checkout, Some(log), code.rev.as_deref())?;
         match client.get::<Report>(&format!("/api/sessions/{}/report", url_encode(&session.session_id))) {
             Ok(report) => (session.verdict, session.warnings) = (report.assessment.verdict, report.warnings),
