@@ -23,6 +23,12 @@ const PACKAGES: &[&str] = &[
     "pylint==4.2.1",
     "pytest==9.2.0",
     "ruff==0.17.8",
+    "tree-sitter==0.27.0",
+    "tree-sitter-go==0.25.0",
+    "tree-sitter-java==0.23.5",
+    "tree-sitter-python==0.25.0",
+    "tree-sitter-rust==0.24.2",
+    "tree-sitter-typescript==0.23.2",
 ];
 const CONSTRAINTS: &str = "xtask/python-constraints.txt";
 const INSTALLER: &str = "uv==0.13.15";

@@ -11,9 +11,12 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 9] = [
+const ALL: [Part; 12] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
+    ("breakage", |bench| bench.drive("breakage")),
+    ("history", |bench| bench.drive("history")),
+    ("unmended", |bench| bench.drive("unmended")),
     ("live", |bench| bench.drive("live")),
     ("mentions", |bench| bench.drive("mentions")),
     ("workspace", |bench| bench.drive("workspace")),
@@ -32,12 +35,12 @@ struct Bench {
 }
 
 impl Bench {
-    /// Runs one of the programs in `bench/`, which drive real servers with the tests' helpers.
+    /// Runs one of the programs in `bench/`, which drive the real binary with the tests' helpers.
     fn drive(&self, name: &str) -> Result<()> {
         setup::node_packages()?;
-        let mut python = crate::python::Python::set_up()?.command(&format!("python -B bench/{name}.py"))?;
+        let mut python = crate::python::Python::set_up()?.command(&format!("python -B -m {name}"))?;
         python
-            .env("PYTHONPATH", "end2end/python")
+            .env("PYTHONPATH", "bench:end2end/python")
             .env("SIGHTLINE_BINARY", &self.sightline)
             .env("SIGHTLINE_BENCH_CORPUS", &self.corpus);
         python.env("SIGHTLINE_BENCH_SESSIONS", self.kit.with_file_name("sessions"));
