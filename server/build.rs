@@ -1,4 +1,4 @@
-//! Builds the browser side and puts it, with the style sheet and Cytoscape, inside the binary.
+//! Builds the browser side and puts it, with Cytoscape, inside the binary.
 //!
 //! With `SIGHTLINE_SKIP_BUNDLE=1` the WASM and Cytoscape are left out, which suits lint and unit-test runs.
 
@@ -14,9 +14,7 @@ use std::{env, fs};
 fn main() -> Result<()> {
     let (root, out) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(".."), PathBuf::from(env::var("OUT_DIR")?));
     println!("cargo::rerun-if-env-changed=SIGHTLINE_SKIP_BUNDLE");
-    for input in
-        ["app/src", "app/Cargo.toml", "app/package-lock.json", "frontend", "crates/model", "style", "Cargo.lock"]
-    {
+    for input in ["app/src", "app/Cargo.toml", "app/package-lock.json", "frontend", "crates/model", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     let bundle = out.join("pkg");
@@ -24,13 +22,6 @@ fn main() -> Result<()> {
         fs::remove_dir_all(&bundle)?;
     }
     fs::create_dir_all(&bundle)?;
-    let mut sheets: Vec<PathBuf> =
-        root.join("style").read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-    sheets.retain(|sheet| sheet.extension().is_some_and(|extension| extension == "css"));
-    // The pages' own sheets come after the one that they override.
-    sheets.sort_by_key(|sheet| (!sheet.ends_with("base.css"), sheet.clone()));
-    fs::write(bundle.join("sightline.css"), sheets.iter().map(fs::read_to_string).collect::<Result<String, _>>()?)?;
-    fs::copy(root.join("style/icon.svg"), bundle.join("icon.svg"))?;
     if env::var_os("SIGHTLINE_SKIP_BUNDLE").is_none() {
         let wasm = build_wasm(&root, &out)?;
         let mut bindings = wasm_bindgen_cli_support::Bindgen::new();
@@ -50,19 +41,12 @@ fn build_wasm(root: &Path, out: &Path) -> Result<PathBuf> {
     let toolchain = wasm_toolchain::find().context(
         "the WASM target is missing: run `rustup target add wasm32-unknown-unknown`, or build with `cargo xtask run`",
     )?;
-    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. Every profile shares one browser build.
-    let target = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?.join("browser");
-    let mut cargo = toolchain.cargo(&target);
-    cargo.args([
-        "build",
-        "--locked",
-        "--package=sightline-frontend",
-        "--profile=wasm-release",
-        "--target",
-        wasm_toolchain::TARGET,
-    ]);
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
+    let profile = out.ancestors().nth(3).and_then(Path::file_name).context("OUT_DIR is not inside a target folder")?;
+    let target = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?;
+    let (mut cargo, wasm) = toolchain.build(target, &profile.to_string_lossy());
     ensure!(cargo.current_dir(root).status()?.success(), "the browser side did not build");
-    Ok(target.join(wasm_toolchain::TARGET).join("wasm-release/sightline_frontend.wasm"))
+    Ok(wasm)
 }
 
 /// Installed beside the build and not in the source tree, which may be cargo's own checkout.
@@ -99,8 +83,5 @@ fn asset_table(bundle: &Path) -> Result<String> {
         fs::read(&file)?.hash(&mut hasher);
         table += &format!("({:?}, include_bytes!({file:?})),\n", file.strip_prefix(bundle)?);
     }
-    Ok(format!(
-        "static ASSETS: &[(&str, &[u8])] = &[{table}];\nconst ASSETS_TAG: &str = \"\\\"{:x}\\\"\";\n",
-        hasher.finish()
-    ))
+    Ok(format!("static BUNDLE: &[(&str, &[u8])] = &[{table}];\nconst BUNDLE_HASH: u64 = {};\n", hasher.finish()))
 }

@@ -163,7 +163,7 @@ def test_piped_text_is_a_new_run_and_its_chatter_is_not_code(server, shop):
     for _ in range(2):
         server.output("watch", "-", "--session", "piped", "--repo", shop, stdin=lines)
     report, nodes = server.report("piped"), server.get("/api/sessions/piped/graph")["nodes"]
-    assert (report["tool_calls"], report["unattributed_files"], report["base"]["source"]) == (4, [], "worktree")
+    assert (report["tool_calls"], report["unattributed_files"], report["base"]["source"]) == (4, [], "matched")
     assert [it["name"] for it in nodes if it["kind"] in ("function", "method") and it["attention"] == "read"] == [
         "render"
     ]
@@ -239,31 +239,61 @@ def test_connect_keeps_what_was_there_and_can_be_undone(make_home, agent, file):
     assert (done.returncode, file in done.stderr, settings.read_text()) == (2, True, "{broken")
 
 
-def test_a_scripted_agent_misses_a_caller_is_told_reads_it_and_the_verdict_clears(server, shop):
-    def say(event, **fields):
-        return hook(server, "guided", shop, event, "--guide", "red", **fields)
+class GuidedAgent:
+    """Calls the hooks as Claude Code does, and gives what they tell it before and after each call."""
 
-    def use(name, tool, response=None, **arguments):
-        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": name}
-        warning = say("PreToolUse", **call)
-        say("PostToolUse", **call, tool_response=response or {})
-        return warning.get("hookSpecificOutput", {}).get("additionalContext", "")
+    def __init__(self, server, session, shop):
+        self.server, self.session, self.shop, self.calls = server, session, shop, 0
+        self.read("checkout.py")
+        report_when(server, session, lambda report: report["tool_calls"])
 
-    def read(path):
-        file = {"filePath": str(shop / path), "content": SHOP[path], "startLine": 1}
-        use(path, "Read", {"type": "text", "file": file}, file_path=str(shop / path))
+    def hook(self, event, **fields):
+        return hook(self.server, self.session, self.shop, event, "--guide", "red", **fields)
 
-    read("checkout.py")
-    report_when(server, "guided", lambda report: report["tool_calls"])
-    warning = use("edit", "Edit", file_path=str(shop / "cart.py"), old_string="(self)", new_string="(self, rate)")
-    assert "invoice.py:5" in warning
-    assert "checkout.py" not in warning
-    assert "render" in say("Stop")["reason"]
-    assert say("Stop") == {}
-    assert "Cart.total" in say("SessionStart", source="compact")["hookSpecificOutput"]["additionalContext"]
+    def use(self, tool, response=None, **arguments):
+        self.calls += 1
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"call-{self.calls}"}
+        answers = [self.hook("PreToolUse", **call), self.hook("PostToolUse", **call, tool_response=response or {})]
+        return [it.get("hookSpecificOutput", {}).get("additionalContext", "") for it in answers]
+
+    def read(self, path):
+        file = {"filePath": str(self.shop / path), "content": SHOP[path], "startLine": 1}
+        return self.use("Read", {"type": "text", "file": file}, file_path=str(self.shop / path))
+
+    def edit(self, path, old, new):
+        return self.use("Edit", file_path=str(self.shop / path), old_string=old, new_string=new)
+
+    def run_tests(self):
+        return self.use("Bash", {"stdout": "1 passed in 0.01s"}, command="pytest")
+
+
+def test_an_agent_is_told_once_of_a_broken_call_and_again_when_it_moves_on(server, shop):
+    agent = GuidedAgent(server, "guided", shop)
+    before, after = agent.edit("cart.py", "(self)", "(self, rate)")
+    assert ("invoice.py:5" in before, "checkout.py:5" in before, after) == (True, True, "")
+    assert agent.edit("checkout.py", "total()", "total(2)") == ["", ""]
+    assert agent.read("invoice.py") == ["", ""]
+    _, reminder = agent.run_tests()
+    assert ("still broken" in reminder, "invoice.py:5" in reminder, "checkout.py" in reminder) == (True, True, False)
+    assert agent.run_tests() == ["", ""]
+    assert "render" in agent.hook("Stop")["reason"]
+    assert agent.hook("Stop") == {}
+    assert "Cart.total" in agent.hook("SessionStart", source="compact")["hookSpecificOutput"]["additionalContext"]
     assert server.run("report", "guided", "--fail-on", "red").returncode == 1
 
-    read("invoice.py")
-    use("test", "Bash", {"stdout": "1 passed in 0.01s"}, command="pytest")
-    assert say("Stop") == {}
+    agent.edit("invoice.py", "total()", "total(2)")
+    agent.run_tests()
+    assert agent.hook("Stop") == {}
     assert server.run("report", "guided", "--fail-on", "amber").returncode == 0
+
+
+def test_an_agent_is_told_of_a_call_that_the_shell_broke(server, shop):
+    agent = GuidedAgent(server, "shell", shop)
+    assert "invoice.py:5" in agent.use("Bash", {"stdout": ""}, command="sed -i 's/def total/def gross/' cart.py")[1]
+
+
+def test_an_agent_is_not_told_of_a_harmless_change(server, shop):
+    agent = GuidedAgent(server, "harmless", shop)
+    assert agent.edit("cart.py", "(self)", "(self, rate=1)") == ["", ""]
+    assert agent.run_tests() == ["", ""]
+    assert agent.hook("Stop") == {}

@@ -48,7 +48,7 @@ def places(review, source=None):
         ({"cart.py": SHOP["cart.py"].replace("(self)", "(self, rate=1)")}, []),
         ({"cart.py": "class Cart:\n    pass\n"}, [("checkout.py", 5), ("invoice.py", 5)]),
         ({"checkout.py": ""}, [("test_shop.py", 2), ("test_shop.py", 6)]),
-        ({"checkout.py": None}, [("test_shop.py", 6)]),
+        ({"checkout.py": None}, [("test_shop.py", 2), ("test_shop.py", 6)]),
     ],
 )
 def test_callers_left_behind_are_found_with_no_model(review, shop, files, expected):
@@ -64,10 +64,9 @@ def test_the_session_behind_a_squashed_change_is_found_and_a_dismissal_holds(rev
     commit(shop, {**WIDER, "extra.py": "by_hand = 1\n"})
     found = review("--fail-on", "high", code=1)
     assert [(it["id"], it["matched_by"]) for it in found["sessions"]] == [("author", "hunks")]
-    assert ([it["path"] for it in found["unexplained"]], places(found, "session")) == (
-        ["extra.py"],
-        [("invoice.py", 5)],
-    )
+    assert ([it["path"] for it in found["unexplained"]], places(found)) == (["extra.py"], [("invoice.py", 5)])
+    callers = {it["name"]: (it["fit"], it["shown"]) for it in found["impact"][0]["callers"]}
+    assert callers == {"render": ("broken", False), "checkout": ("fits", True)}
     home.post("/api/reviews/1/decisions", {"fingerprint": found["findings"][0]["fingerprint"], "decision": "dismissed"})
     (shop / "invoice.py").write_text("# Moved down.\n" + SHOP["invoice.py"])
     assert places(review("--fail-on", "high"), "graph") == []

@@ -204,6 +204,15 @@ def test_backup_restore_rebuild_and_delete(team, make_home):
     assert other.report("open-session") == team.report("open-session")
 
 
+def with_fields_of(released, value):
+    """Leaves out the fields that have been added since a release."""
+    if isinstance(released, dict):
+        return {key: with_fields_of(released[key], value[key]) for key in released}
+    if isinstance(released, list):
+        return [with_fields_of(old, new) for old, new in zip(released, value, strict=True)]
+    return value
+
+
 def test_the_stored_data_of_each_release_opens(make_home):
     """Each dump is a whole database, as `pg_dump` wrote it, with the report that its release gave."""
     dumps = sorted((ROOT / "fixtures/stored").glob("*.sql"))
@@ -216,7 +225,8 @@ def test_the_stored_data_of_each_release_opens(make_home):
         projections = []
         for _ in range(2):
             projections.append([home.report("stored"), home.get("/api/sessions/stored/graph"), home.steps("stored")])
-            assert home.report("stored")["changed"] == json.loads(dump.with_suffix(".json").read_text())["changed"]
+            released = json.loads(dump.with_suffix(".json").read_text())["changed"]
+            assert with_fields_of(released, home.report("stored")["changed"]) == released
             assert [it["entry"]["text"] for it in home.get("/api/sessions/stored/corrections")] == ["In cents."]
             assert home.get("/api/reviews/1")["review"]["findings"]
             assert [it["name"] for it in home.get("/api/tokens") + home.get("/api/templates")] == [

@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
 import { drawnAs, drawnNodes, open, test } from "./server.ts";
 
-test("the demo plays live and shows the callers that the agent missed", async ({ page, sightline, browser }) => {
+test("the demo plays live and shows the callers that the agent broke", async ({ page, sightline, browser }) => {
   await sightline.start("demo");
   await open(page, sightline.link.href);
   await page.getByRole("link", { name: "Scripted demo" }).click();
@@ -11,17 +11,18 @@ test("the demo plays live and shows the callers that the agent missed", async ({
 
   await test.step("steps arrive with no reload", async () => {
     await expect(page.locator("#step-14")).toBeVisible({ timeout: 60_000 });
-    await expect(page.locator(".headlines")).toContainText("2 of 4 callers never seen");
+    await expect(page.locator(".headlines")).toContainText("2 callers broken");
     await expect(page.locator(".headlines")).toContainText("Tests passed after the last edit");
     await expect.poll(() => drawnAs(page, "missed")).toEqual(["! Invoice.render", "! refund_order"]);
+    await expect(details).toContainText(/Cart.total changed.*lacks the required currency.*invoice.py:\d+.*Update these lines/s);
   });
 
   await test.step("a node opens its reason, diff and callers", async () => {
     const total = (await drawnNodes(page)).find((node) => node.label === "Cart.total");
     await page.locator(".canvas").click({ position: total?.position });
-    await expect(details.locator("blockquote")).toContainText("should return whole cents");
-    await expect(details.locator(".diff .added").first()).toHaveText("+    def total(self) -> int:");
-    await expect(details.getByRole("listitem").filter({ hasText: "refund_order" })).toContainText("never seen");
+    await expect(details.locator("blockquote")).toContainText("smallest coin of the currency");
+    await expect(details.locator(".diff .added").first()).toHaveText("+    def total(self, currency: str) -> Decimal:");
+    await expect(details.getByRole("listitem").filter({ hasText: "refund_order" })).toContainText("broken · never seen");
   });
 
   await test.step("a step shows the graph as it stood then", async () => {
@@ -46,7 +47,7 @@ test("the demo plays live and shows the callers that the agent missed", async ({
   await test.step("the verdict and timeline need no script", async () => {
     const plain = await (await browser.newContext({ javaScriptEnabled: false })).newPage();
     await plain.goto(sightline.url(new URL(page.url()).pathname));
-    await expect(plain.locator(".headlines .verdict")).toContainText("Red");
+    await expect(plain.locator(".headlines .verdict")).toContainText("Broken");
     await expect(plain.locator(".step")).toHaveCount(14);
   });
 });

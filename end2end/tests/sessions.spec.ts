@@ -23,7 +23,7 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
   await drop(page, "notes.txt", "hello");
   await expect(page.getByRole("status")).toContainText("notes.txt: not a session log in a known format");
   await drop(page, "log.jsonl", fixture("claude-code.jsonl"));
-  await expect(page.getByRole("row").last()).toContainText(/Amber.*Add tax to the total.*shop.*2026-03-0/);
+  await expect(page.getByRole("row").last()).toContainText(/Unchecked.*Add tax to the total.*shop.*2026-03-0/);
 
   await page.getByRole("link", { name: "Add tax to the total." }).click();
   await expect(page.locator(".headlines")).toContainText("Callers unknown");

@@ -116,9 +116,12 @@ test("corrections change the verdict, reach others at once, and can be undone", 
   await expect(other.locator(".card")).toContainText(/<b>In cents<\/b>.*First reviewer/s);
   await details.getByRole("listitem").filter({ hasText: "render" }).getByRole("link", { name: "never seen" }).click();
   await details.getByRole("button", { name: "Remove: it is wrong" }).click();
-  await expect(other.locator(".headlines")).toContainText("Green");
+  await expect(other.locator(".headlines")).toContainText("Checked");
+  await expect(details).not.toContainText("broken");
+  await open(page, sightline.url("/sessions/s"));
+  await expect(details).toContainText(/Worth knowing.*First reviewer/s);
   await other.getByRole("button", { name: "Undo" }).first().click();
-  await expect(page.locator(".headlines")).toContainText("Red");
+  await expect(page.locator(".headlines")).toContainText("Broken");
 
   const edit = { path: "cart.py", old_string: "return 1", new_string: "return 100" };
   await sightline.post({ session_id: "s", cwd, timestamp: new Date(), reasoning: "Now `grand_total()` needs cents.", tool_name: "edit", input: edit });
@@ -127,6 +130,21 @@ test("corrections change the verdict, reach others at once, and can be undone", 
   await other.getByLabel("It stands for").fill("Cart.total");
   await other.getByRole("button", { name: "Merge" }).click();
   await expect(other.locator(".details")).not.toContainText("Doubtful names");
+});
+
+test("a deleted function keeps its broken callers, as edges that can be corrected", async ({ page, sightline }) => {
+  const cwd = sightline.shop();
+  await sightline.start("serve");
+  const input = { path: "cart.py", content: "class Cart:\n    pass\n" };
+  await sightline.post({ session_id: "gone", cwd, tool_name: "write", input });
+  await open(page, sightline.url("/sessions/gone"));
+  await follow(page, "Cart.total");
+  const details = page.getByRole("complementary", { name: "Details" });
+  await expect(details).toContainText("Callers · 2");
+  await expect.poll(() => drawnAs(page, "missed")).toEqual(["! checkout", "! render"]);
+  await details.getByRole("listitem").filter({ hasText: "render" }).getByRole("link", { name: "broken" }).click();
+  await details.getByRole("button", { name: "Remove: it is wrong" }).click();
+  await expect(page.locator(".headlines")).toContainText("1 caller broken");
 });
 
 test("sharing: a picture, and one file that loads nothing", async ({ page, sightline }) => {
@@ -138,7 +156,7 @@ test("sharing: a picture, and one file that loads nothing", async ({ page, sight
   sightline.run("export", "s", "--format", "html", "-o", file);
   expect(readFileSync(file, "utf8")).not.toMatch(/<script|<link|src=/);
   await page.goto(`file://${file}`);
-  await expect(page.getByRole("main")).toContainText(/Red.*def total\(self, rate\).*Ran tests/s);
+  await expect(page.getByRole("main")).toContainText(/Broken.*def total\(self, rate\).*Ran tests/s);
   await expect(page.locator("svg")).toContainText("render");
 });
 

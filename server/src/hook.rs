@@ -57,11 +57,12 @@ fn take() -> Result<()> {
 }
 
 fn can_be_told(hook: &Hook) -> bool {
-    let edits = || hook.call().operations.iter().any(|it| matches!(it, Operation::Edit(_)));
+    let has = |test: fn(&Operation) -> bool| hook.call().operations.iter().any(test);
     match (hook.moment(), hook.agent) {
         (Moment::Stop | Moment::AfterCompaction, _) => true,
-        (Moment::BeforeTool, Agent::ClaudeCode | Agent::Codex) | (Moment::AfterTool, Agent::GeminiCli) => edits(),
+        (Moment::BeforeTool, Agent::ClaudeCode | Agent::Codex) => has(|it| matches!(it, Operation::Edit(_))),
         (Moment::AfterTool, Agent::Cursor) => hook.event() == "postToolUse",
+        (Moment::AfterTool, _) => has(|it| matches!(it, Operation::Edit(_) | Operation::Shell { .. })),
         _ => false,
     }
 }

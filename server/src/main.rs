@@ -1,41 +1,20 @@
-//! The `sightline` command.
+//! The entry point, and the one place that reads `style/`.
 
-mod allocator;
-mod cli;
-mod commands;
-mod config;
-mod demo;
-mod hook;
-mod http;
-mod service;
+use sightline_server::Style;
 
-use std::process::ExitCode;
+const STYLE: Style = Style {
+    // The pages' own sheets come after the one that they override.
+    sheet: concat!(
+        include_str!("../../style/base.css"),
+        include_str!("../../style/blocks.css"),
+        include_str!("../../style/graph.css"),
+        include_str!("../../style/pages.css"),
+        include_str!("../../style/session.css"),
+        include_str!("../../style/tokens.css"),
+    ),
+    icon: include_str!("../../style/icon.svg"),
+};
 
-use clap::Parser;
-
-fn main() -> ExitCode {
-    let configured = config::load();
-    // Before the parser, which exits with 2 on a mistake: agents take that as "block the tool".
-    if hook::is_asked_for() {
-        hook::run(configured);
-        return ExitCode::SUCCESS;
-    }
-    allocator::share_with_tree_sitter();
-    match configured.and_then(|()| cli::Cli::parse().run()) {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader has seen enough, as `head` does.
-        Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
-        Err(error) if error.is::<commands::GateTripped>() => {
-            eprintln!("sightline: {error}");
-            ExitCode::from(1)
-        }
-        Err(error) => {
-            eprintln!("sightline: {error:#}");
-            ExitCode::from(2)
-        }
-    }
-}
-
-fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
-    error.downcast_ref::<commands::Stdout>().is_some_and(|error| error.0.kind() == std::io::ErrorKind::BrokenPipe)
+fn main() -> std::process::ExitCode {
+    sightline_server::run(STYLE)
 }

@@ -235,3 +235,24 @@ fn a_deep_data_folder_with_spaces_works_and_can_serve_as_an_external_database() 
     assert!(imported.status.success() && external.status.success(), "{imported:?} {external:?}");
     assert!(!other.path("data/postgres").exists());
 }
+
+#[test]
+fn a_stored_base_holds_after_its_commit_has_left_the_repository() {
+    let home = Home::new();
+    home.make_shop();
+    home.json(&["import", &fixture("codex.jsonl"), "--repo", "shop", "--json"]);
+    let before = home.json(&["report", "codex-story", "--json"]);
+    assert_eq!(before["reasons"][0]["rule"], "broken-call");
+
+    home.write("shop/cart.py", "class Cart:\n    def total(self, rate):\n        return 1\n");
+    home.write("shop/invoice.py", "");
+    for line in [
+        "commit --quiet --all --amend --message=Squashed",
+        "reflog expire --expire=now --all",
+        "gc --quiet --prune=now",
+    ] {
+        git(&home.path("shop"), line);
+    }
+    assert!(home.run(&["rebuild"]).status.success());
+    assert_eq!(home.json(&["report", "codex-story", "--json"]), before);
+}

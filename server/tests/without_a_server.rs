@@ -78,7 +78,36 @@ fn a_worktree_nested_in_the_checkout_answers_for_itself() {
 }
 
 #[test]
-fn the_report_for_a_person_names_the_missed_caller() {
+fn an_edit_through_a_symbolic_link_is_an_edit_to_the_file() {
+    let home = Home::new();
+    home.make_shop();
+    std::os::unix::fs::symlink(home.path("shop"), home.path("link")).unwrap();
+    let input =
+        json!({"path": home.path("link/cart.py"), "old_string": "total(self", "new_string": "total(self, rate"});
+    home.write(
+        "log",
+        &json!({"session_id": "s", "cwd": home.path("shop"), "tool_name": "edit", "input": input}).to_string(),
+    );
+    let report = home.json(&["report", "log", "--repo", "shop", "--json"]);
+    assert_eq!((&report["changed_files"][0]["path"], &report["verdict"]), (&json!("cart.py"), &json!("red")));
+}
+
+#[test]
+fn a_caller_in_a_submodule_is_found() {
+    let home = Home::new();
+    home.write("shop/plugins/export.py", "from cart import Cart\n\n\ndef export():\n    return Cart().total()\n");
+    for line in ["init --quiet", "add --all", "commit --quiet --message=Export"] {
+        git(&home.path("shop/plugins"), line);
+    }
+    home.write("shop/.gitmodules", "[submodule \"plugins\"]\n\tpath = plugins\n\turl = ./plugins\n");
+    home.make_shop();
+    let report = home.json(&["report", &fixture("codex.jsonl"), "--repo", "shop", "--json"]);
+    let callers = report["changed"][0]["callers"].as_array().unwrap();
+    assert!(callers.iter().any(|it| it["path"] == "plugins/export.py" && it["fit"] == "broken"), "{callers:?}");
+}
+
+#[test]
+fn the_report_for_a_person_leads_with_the_broken_call() {
     let home = Home::new();
     let base = home.make_shop();
     let text = String::from_utf8(home.run(&["report", &fixture("codex.jsonl"), "--repo", "shop"]).stdout).unwrap();
@@ -87,12 +116,15 @@ fn the_report_for_a_person_names_the_missed_caller() {
         codex-story · codex · 5 tool calls
         Base: COMMIT, matched to what the agent read
 
-        RED  2 symbols changed · 1 of 2 callers never seen · Tests passed after the last edit
-          - The signature of `Cart.total` changed, and the agent never saw the call in `render` (step 3)
+        ▲ Broken (red)  2 symbols changed · 1 caller broken · Tests passed after the last edit
+
+          broken-call: `Cart.total` changed, and the call in `render` no longer fits: it lacks the required `rate` (step 3)
+              invoice.py:5  return order.total()
+            → Update that line, or undo the change.
 
         Changed Cart.total  cart.py:2  (signature)
           Why: The total needs the tax rate. (the agent, at this step)
-          ! render  invoice.py:5  never seen · no test
+          ! render  invoice.py:5  broken · never seen
           · checkout  checkout.py:5  edited, step 3
 
         Changed checkout  checkout.py:4

@@ -8,7 +8,8 @@ use crate::process::{command, root, run, target_folder};
 use crate::{python, setup};
 
 pub fn build() -> Result<()> {
-    let (binary, dist) = (setup::build_release()?, target_folder().join("dist"));
+    let binary = setup::build("packaged")?;
+    let dist = target_folder().join("dist");
     let name = format!("sightline-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let folder = dist.join(&name);
     std::fs::create_dir_all(&folder)?;

@@ -71,9 +71,19 @@ fn wasm() -> Result<Toolchain> {
 }
 
 pub fn build_release() -> Result<PathBuf> {
-    essentials()?;
-    run(command("cargo build --locked --release --package sightline").env_remove("SIGHTLINE_SKIP_BUNDLE"))?;
-    Ok(target_folder().join("release/sightline"))
+    build("release")
+}
+
+/// Returns the binary.
+pub fn build(profile: &str) -> Result<PathBuf> {
+    // The server's build script would start this late, and leave a core idle while it waited.
+    let (mut browser_side, _) = essentials()?.build(&target_folder(), profile);
+    let mut head_start = browser_side.arg("--quiet").current_dir(root()).spawn().context("cannot run cargo")?;
+    let mut cargo = command(&format!("cargo build --locked --profile {profile} --package sightline"));
+    let built = run(cargo.env_remove("SIGHTLINE_SKIP_BUNDLE"));
+    ensure!(head_start.wait()?.success(), "the browser side did not build");
+    built?;
+    Ok(target_folder().join(profile).join("sightline"))
 }
 
 pub fn rust_linters() -> Result<()> {

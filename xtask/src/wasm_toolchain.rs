@@ -35,6 +35,16 @@ pub fn find() -> Option<Toolchain> {
 }
 
 impl Toolchain {
+    /// The command that builds the browser side for a profile of the server, and the file that it makes.
+    /// All profiles but `packaged` share one build.
+    pub fn build(&self, target_folder: &Path, server_profile: &str) -> (Command, PathBuf) {
+        let profile = if server_profile == "packaged" { "wasm-packaged" } else { "wasm-release" };
+        let folder = target_folder.join("browser");
+        let mut cargo = self.cargo(&folder);
+        cargo.args(["build", "--locked", "--package=sightline-frontend", "--profile", profile, "--target", TARGET]);
+        (cargo, folder.join(TARGET).join(profile).join("sightline_frontend.wasm"))
+    }
+
     /// A cargo that inherits nothing about the build that is running it.
     pub fn cargo(&self, target_folder: &Path) -> Command {
         let mut cargo = Command::new("cargo");

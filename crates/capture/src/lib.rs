@@ -1,5 +1,6 @@
 //! Bytes from an agent to redacted records, and records to a transcript that is the same for every format.
 
+mod doubt;
 mod formats;
 mod json;
 mod lines;
@@ -9,6 +10,7 @@ mod reader;
 mod redact;
 mod tools;
 mod transcript;
+mod usage;
 
 pub use formats::events::{EventBatch, Rejection, parse_events};
 pub use formats::hooks::{Agent, Hook, Moment};
@@ -17,6 +19,6 @@ pub use formats::watched::{Happening, Observation};
 pub use formats::{format_names, transcript};
 pub use lines::UNFINISHED;
 pub use patch::{Hunk, parse_agent_patch, parse_unified_diff};
-pub use reader::{Batch, Bookmark, Identity, LogReader, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
+pub use reader::{Batch, Bookmark, Identity, LogReader, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, lost_lines};
 pub use redact::{redact, redact_value};
 pub use transcript::*;

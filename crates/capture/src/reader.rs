@@ -246,6 +246,15 @@ impl<'a> LogReader<'a> {
     }
 }
 
+/// How many lines a log's warnings, which are stored as text, say were skipped.
+pub fn lost_lines(warnings: &[String]) -> usize {
+    let skipped = |warning: &String| match warning.strip_suffix(" more lines were skipped") {
+        Some(count) => count.parse().unwrap_or(0),
+        None => usize::from(warning.starts_with("line ") && warning.contains(" was skipped: ")),
+    };
+    warnings.iter().map(skipped).sum()
+}
+
 pub(crate) fn is_usable_id(id: &str) -> bool {
     !id.trim().is_empty() && id.len() <= MAX_ID_BYTES && !id.contains(char::is_control) && !matches!(id, "." | "..")
 }

@@ -20,10 +20,15 @@ pub struct Transcript {
     pub observations: Vec<crate::Observation>,
     /// All that the model read and wrote, cached or not, where the log says.
     pub tokens: Option<u64>,
+    pub usage: sightline_model::TokenUsage,
+    /// Lines of its logs that could not be read; see [`crate::lost_lines`].
+    pub lost_lines: usize,
     /// Results whose call is not in the log, as when its line was damaged.
     pub lost_calls: usize,
     /// Record types that the reader does not know, and how many of each it passed over.
     pub unknown_records: std::collections::BTreeMap<String, u32>,
+    /// Those of them that look as if they could be edits.
+    pub doubtful_records: std::collections::BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +81,8 @@ pub struct Output {
     pub text: String,
     pub failed: bool,
     pub exit_code: Option<i32>,
+    /// The command was left running.
+    pub is_unfinished: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash)]
@@ -110,6 +117,8 @@ pub enum Operation {
     },
     Delegate {
         task: String,
+        /// False where the log shows that the subagent was there to read.
+        may_edit: bool,
     },
     /// Bookkeeping, told in these words.
     Note(String),
@@ -203,8 +212,12 @@ impl Transcript {
         }
     }
 
-    pub(crate) fn count_unknown(&mut self, record_type: &str) {
-        *self.unknown_records.entry(sightline_model::text::one_line(record_type, 40)).or_default() += 1;
+    pub(crate) fn count_unknown(&mut self, record_type: &str, record: &Value) {
+        let record_type = sightline_model::text::one_line(record_type, 40);
+        if crate::doubt::looks_like_an_edit(record) {
+            self.doubtful_records.insert(record_type.clone());
+        }
+        *self.unknown_records.entry(record_type).or_default() += 1;
     }
 }
 

@@ -14,12 +14,17 @@ pub const MAX_SOURCE_BYTES: u64 = 2 << 20;
 /// A skipped file up to this size is still searched for names, to tell whether it may hold a caller.
 pub const MAX_SCANNED_BYTES: u64 = 32 << 20;
 
+/// The name of the entry that stands, in a tree, for a submodule whose files are not at hand.
+pub const ABSENT_SUBMODULE: &str = "(submodule)";
+
 /// What a path is to the graph, known before its bytes are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Named by its grammar: the same bytes under the same grammar give the same `Content`.
     Source(&'static str),
     Manifest,
+    /// Code in a language that is not parsed, which is searched for names.
+    Unparsed,
     Other,
 }
 
@@ -28,6 +33,7 @@ impl Role {
         match Language::of(path) {
             Some(language) => Self::Source(language.name),
             None if path == rules_file::NAME || languages::is_manifest(path) => Self::Manifest,
+            None if languages::family_called_by(path).is_some() => Self::Unparsed,
             None => Self::Other,
         }
     }
@@ -42,6 +48,8 @@ pub(crate) enum Body {
     Source(Arc<FileFacts>),
     Manifest(Arc<Manifest>),
     Other,
+    /// The hashes of its identifiers, sorted.
+    Unparsed(Arc<[Name]>),
     /// `words` holds the hashes of its identifiers, sorted; `None` if it could not be searched.
     Skipped {
         reason: String,
@@ -53,7 +61,7 @@ impl Content {
     pub fn parse(path: &str, bytes: &[u8]) -> Self {
         match decode(bytes) {
             Some(text) => Self::from_text(path, &text),
-            None if Role::of(path) == Role::Other => Self::other(),
+            None if matches!(Role::of(path), Role::Other | Role::Unparsed) => Self::other(),
             None => Self(Body::Skipped { reason: "binary".into(), words: Some(Arc::new([])) }),
         }
     }
@@ -62,6 +70,9 @@ impl Content {
     pub fn from_text(path: &str, text: &str) -> Self {
         if path == rules_file::NAME {
             return rules_file::read(text).map_or_else(Self::unread, |rules| Self(Body::Manifest(rules.into())));
+        }
+        if Role::of(path) == Role::Unparsed {
+            return Self(Body::Unparsed(words(text)));
         }
         let Some(language) = Language::of(path) else {
             return languages::manifest(path, text)

@@ -3,11 +3,12 @@
 //! Facts depend on the file's content alone, so they are cached by content hash. Local variables are
 //! already replaced by the expressions they hold; every other name is left for the resolver.
 
+use crate::contract::{CallShape, Contract, Keyword};
 use crate::name::{Key, Name};
 use serde::{Deserialize, Serialize};
 
 /// Raise this when extraction or these types change: it keys the stored facts.
-pub const FACTS_VERSION: i32 = 1;
+pub const FACTS_VERSION: i32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileFacts {
@@ -18,6 +19,9 @@ pub(crate) struct FileFacts {
     /// Sorted by owner and name.
     pub(crate) members: Vec<Member>,
     pub(crate) sites: Vec<Site>,
+    pub(crate) keywords: Vec<Keyword>,
+    pub(crate) imported_names: Vec<ImportedName>,
+    pub(crate) conversions: Vec<Conversion>,
     /// Module specifiers, as `Expr::Import` refers to them.
     pub(crate) specifiers: Vec<Box<str>>,
     pub(crate) dependencies: Vec<Dependency>,
@@ -42,6 +46,10 @@ impl FileFacts {
 
     pub(crate) fn list(&self, list: List) -> &[ExprId] {
         &self.lists[list.start as usize..(list.start + list.len) as usize]
+    }
+
+    pub(crate) fn keywords(&self, list: List) -> &[Keyword] {
+        &self.keywords[list.start as usize..(list.start + list.len) as usize]
     }
 
     pub(crate) fn members_of(&self, owner: DefId) -> &[Member] {
@@ -107,6 +115,7 @@ pub(crate) struct Def {
     pub bases: List,
     /// The type that its surroundings expect of a closure.
     pub expected: ExprId,
+    pub contract: Option<Box<Contract>>,
 }
 
 impl Def {
@@ -337,6 +346,25 @@ pub(crate) struct Site {
     pub line: u32,
     /// The whole call, or the mentioned value.
     pub expr: ExprId,
+    pub shape: CallShape,
+}
+
+/// One name in an import or a re-export; or the module, where it is taken whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ImportedName {
+    pub name: Box<str>,
+    pub line: u32,
+    /// What it means as a type and as a value. One is enough.
+    pub meanings: [ExprId; 2],
+}
+
+/// A value that stands where a type is expected.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Conversion {
+    pub owner: DefId,
+    pub line: u32,
+    pub value: ExprId,
+    pub expected: ExprId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

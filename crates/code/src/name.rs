@@ -24,6 +24,17 @@ impl Name {
         }
         Self(hash)
     }
+
+    pub(crate) fn is_among(self, words: &str) -> bool {
+        words.split_whitespace().any(|word| Self::of(word) == self)
+    }
+}
+
+/// One name for several, in their order.
+impl FromIterator<Name> for Name {
+    fn from_iter<I: IntoIterator<Item = Name>>(names: I) -> Self {
+        Self(names.into_iter().fold(Key::root(""), Key::child).0)
+    }
 }
 
 /// A path of names: a module, an entry of the project index, or something a resolution depended on.

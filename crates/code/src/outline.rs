@@ -1,16 +1,24 @@
 //! The symbols of one version of a file, and what became of them in another: edited, renamed, moved or gone.
 
 use crate::content::reason_to_skip;
-use crate::extract::{self, Fingerprint};
-use crate::facts::Flags;
+use crate::contract::Contract;
+use crate::extract::{self, Fingerprint, TestCase};
+use crate::facts::{DefId, FileFacts, Flags};
 use crate::languages::{Language, is_test_path};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 use sightline_model::{ChangeKind, Extent, NodeId};
+use std::hash::{Hash, Hasher};
 
 #[derive(Debug, Default)]
 pub struct Outline {
     /// In source order, so a symbol comes before those inside it.
     pub symbols: Vec<OutlineSymbol>,
+    pub tests: Vec<TestCase>,
+    /// Stands for the code outside its symbols, comments and layout aside. `None` if the file was not parsed.
+    pub top_level: Option<u64>,
+    /// Stands for all that other files can see of it: names, signatures and visibility.
+    pub interface: u64,
+    pub has_syntax_error: bool,
 }
 
 #[derive(Debug)]
@@ -29,6 +37,7 @@ pub struct OutlineSymbol {
     /// The fewest and the most arguments that it accepts.
     pub arity: (u32, u32),
     print: Fingerprint,
+    contract: Option<Box<Contract>>,
 }
 
 impl OutlineSymbol {
@@ -41,9 +50,10 @@ impl Outline {
     /// Empty for a file that the graph would not parse.
     pub fn of(path: &str, text: &str) -> Self {
         let language = Language::of(path).filter(|language| reason_to_skip(language, text).is_none());
-        let Some((facts, prints)) = language.and_then(|it| extract::facts_with_fingerprints(it, text).ok()) else {
+        let Some((facts, prints, tests)) = language.and_then(|it| extract::outline(it, text).ok()) else {
             return Self::default();
         };
+        let top_level = prints.first().map(|file| file.body.0);
         let (mut symbols, mut positions) = (Vec::new(), FxHashMap::default());
         for (id, print) in facts.def_ids().zip(prints).skip(1).filter(|(id, _)| facts.def(*id).is(Flags::SYMBOL)) {
             let def = facts.def(id);
@@ -61,9 +71,16 @@ impl Outline {
                 parent: positions.get(&facts.enclosing_symbol(def.parent)).copied(),
                 arity: (def.required_params.into(), if def.is(Flags::VARIADIC) { u32::MAX } else { def.params.len }),
                 print,
+                contract: def.contract.clone(),
             });
         }
-        Self { symbols }
+        Self {
+            symbols,
+            tests,
+            top_level,
+            interface: interface_of(&facts),
+            has_syntax_error: facts.first_error.is_some(),
+        }
     }
 
     /// The position of the innermost symbol around a line.
@@ -74,6 +91,18 @@ impl Outline {
         }
         Some(position)
     }
+}
+
+fn interface_of(facts: &FileFacts) -> u64 {
+    let mut hasher = FxHasher::default();
+    for def in facts.defs.iter().filter(|def| def.is(Flags::SYMBOL)) {
+        (def.key, def.flags, &def.contract, def.bases.len).hash(&mut hasher);
+    }
+    for member in facts.members_of(DefId::FILE) {
+        (member.name, member.reach).hash(&mut hasher);
+    }
+    (&facts.package, &facts.specifiers).hash(&mut hasher);
+    hasher.finish()
 }
 
 #[derive(Debug)]
@@ -95,6 +124,31 @@ impl<'a> SymbolChange<'a> {
     /// The symbol as it is now, or as it last was.
     pub fn symbol(&self) -> &'a OutlineSymbol {
         self.new.or(self.old).expect("a change has at least one side")
+    }
+
+    /// Whether it went, or changed in anything that its users can see.
+    pub fn changes_interface(&self) -> bool {
+        let has_other_contract = self.old.zip(self.new).is_some_and(|(old, new)| old.contract != new.contract);
+        self.old.is_some() && (self.extent == Extent::Signature || self.renamed_from().is_some() || has_other_contract)
+    }
+
+    /// Whether a call that fitted before can fail to fit now.
+    pub fn may_break_calls(&self) -> bool {
+        let Some(old) = self.old else { return false };
+        let Some(new) = self.new.filter(|_| self.renamed_from().is_none()) else { return true };
+        match (&old.contract, &new.contract) {
+            _ if new.kind == "class" => false,
+            (Some(old), Some(new)) => !new.accepts_all_of(old),
+            _ => self.extent == Extent::Signature,
+        }
+    }
+
+    pub fn changes_what_it_returns(&self) -> bool {
+        self.old.zip(self.new).is_some_and(|(old, new)| new.print.results.returns_other_than(&old.print.results))
+    }
+
+    pub fn changes_what_it_raises(&self) -> bool {
+        self.old.zip(self.new).is_some_and(|(old, new)| new.print.results.raises_other_than(&old.print.results))
     }
 
     /// What it was before, if it has another name or lives in another file now.

@@ -95,10 +95,13 @@ impl<'a> Tree<'a> {
     ) -> Result<(), TooDeep> {
         let mut cursor = parsed.walk();
         let mut open = vec![parent];
+        let may_have_errors = parsed.root_node().has_error();
         loop {
             let node = cursor.node();
             let kind = self.grammar.kinds.get(node.kind_id() as usize);
-            if kind.is_none() && nesting == 0 && self.first_error.is_none() {
+            // The parser also mends a tree by making up a token, which has no width.
+            let is_error = kind.is_none() || may_have_errors && node.is_missing();
+            if is_error && nesting == 0 && self.first_error.is_none() {
                 self.first_error = Some(self.line_at(node.start_byte() as u32));
             }
             if !kind.is_some_and(|kind| kind.dropped) {
@@ -231,6 +234,18 @@ impl<'t> Node<'t> {
 
     pub fn descendants(self) -> impl Iterator<Item = Node<'t>> {
         (self.index + 1..self.after()).map(move |index| self.tree.node(index))
+    }
+
+    /// What comes after it inside its parent, at any depth.
+    pub fn following(self) -> impl Iterator<Item = Node<'t>> {
+        (self.after()..self.parent().after()).map(move |index| self.tree.node(index))
+    }
+
+    /// The text of the line before the one on which it starts.
+    pub fn line_above(self) -> &'t str {
+        let starts = &self.tree.line_starts[..self.line() as usize];
+        let [.., above, own] = *starts else { return "" };
+        &self.tree.text[above as usize..own as usize]
     }
 
     pub fn first(self) -> Option<Node<'t>> {

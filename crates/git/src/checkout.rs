@@ -20,6 +20,7 @@ pub struct Checkout {
     names: Mutex<Vec<Batch>>,
     /// The working tree, and where on disk each of its blobs is.
     on_disk: OnceLock<Option<(Tree, HashMap<String, PathBuf>)>>,
+    pub(crate) submodules: OnceLock<Vec<(String, Checkout)>>,
 }
 
 const RECENT_COMMITS: &str = "--max-count=150";
@@ -42,6 +43,7 @@ impl Checkout {
             contents: Mutex::default(),
             names: Mutex::default(),
             on_disk: OnceLock::new(),
+            submodules: OnceLock::new(),
         })
     }
 
@@ -134,6 +136,17 @@ impl Repository for Checkout {
         Some(self.root.to_string_lossy().replace('\\', "/"))
     }
 
+    fn path_through_links(&self, path: &str) -> Option<String> {
+        let written = Path::new(path);
+        // The file may be gone by now, or not yet there.
+        let real = written
+            .canonicalize()
+            .ok()
+            .or_else(|| Some(written.parent()?.canonicalize().ok()?.join(written.file_name()?)))?;
+        let inside = real.strip_prefix(&self.root).ok().filter(|_| written.is_absolute() && real != written)?;
+        Some(inside.to_string_lossy().into())
+    }
+
     fn resolve(&self, rev: &str) -> Option<String> {
         Some(
             self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{rev}^{{commit}}")])?
@@ -154,7 +167,12 @@ impl Repository for Checkout {
             let is_own = !path.split('/').any(|part| part == "node_modules");
             (details.starts_with("100") && is_own).then_some((path.to_owned(), details.rsplit(' ').next()?.to_owned()))
         };
-        Some(Arc::new(listing.split('\0').filter_map(file).collect()))
+        let submodule = |entry: &str| {
+            let (commit, folder) = entry.strip_prefix("160000 commit ")?.split_once('\t')?;
+            Some(self.files_of_submodule(folder, commit))
+        };
+        let entries = || listing.split('\0');
+        Some(Arc::new(entries().filter_map(file).chain(entries().filter_map(submodule).flatten()).collect()))
     }
 
     fn working_tree(&self) -> Option<Tree> {
@@ -179,7 +197,8 @@ impl Repository for Checkout {
         let on_disk = self.on_disk.get().and_then(Option::as_ref).and_then(|(_, places)| places.get(id));
         // The file may have changed since it was hashed.
         let unchanged = on_disk.and_then(|path| std::fs::read(path).ok()).filter(|bytes| blob_id(bytes) == id);
-        unchanged.or_else(|| self.ask(&self.contents, "--batch", |batch| batch.read(id))?)
+        let own = unchanged.or_else(|| self.ask(&self.contents, "--batch", |batch| batch.read(id))?);
+        own.or_else(|| self.submodules().iter().find_map(|(_, inner)| inner.blob(id)))
     }
 
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {

@@ -5,6 +5,7 @@ mod diff;
 mod folder;
 mod objects;
 mod status;
+mod submodules;
 mod watch;
 
 pub use checkout::Checkout;

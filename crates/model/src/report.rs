@@ -1,6 +1,6 @@
 //! The verdict on a session, and the evidence for it.
 
-use crate::{Attention, NodeId, Skipped, Why};
+use crate::{Attention, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, Skipped, TokenUsage, Why};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Report {
     /// All that the model read and wrote, cached or not, where the log says.
     #[serde(default)]
     pub tokens: Option<u64>,
+    #[serde(default)]
+    pub usage: TokenUsage,
     pub edited_files: Vec<String>,
     pub shell_edited_files: Vec<String>,
     pub base: Base,
@@ -40,7 +42,12 @@ pub struct Assessment {
     pub changed_files: Vec<ChangedFile>,
     pub test_after_last_edit: TestStatus,
     pub verdict: Verdict,
-    pub reasons: Vec<Reason>,
+    /// Gravest first.
+    pub reasons: Vec<Finding>,
+    #[serde(default)]
+    pub notes: Vec<Note>,
+    #[serde(default)]
+    pub checks: Vec<Check>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -154,7 +161,7 @@ pub struct Caller {
     pub attention: Attention,
     /// The step at which the agent last looked at it or changed it.
     pub step: Option<u32>,
-    /// A test that passed after the last edit reaches it.
+    /// A test that passed after the symbol's last edit reaches it.
     pub tested: bool,
     /// It still calls the symbol by a name, or from a place, that is gone.
     pub left_behind: bool,
@@ -162,13 +169,15 @@ pub struct Caller {
     pub dynamic: bool,
     pub confidence: f32,
     pub reason: String,
-}
-
-impl Caller {
-    /// Production code that the agent never looked at: what the verdict is about.
-    pub fn is_blind_spot(&self) -> bool {
-        !self.is_test && !self.shown
-    }
+    /// Of the worst of its calls.
+    #[serde(default)]
+    pub fit: Fit,
+    /// What a broken call does wrong, to follow "it".
+    #[serde(default)]
+    pub fault: Option<String>,
+    /// The rule of the finding that names this caller. Without one, there is nothing to look into.
+    #[serde(default)]
+    pub finding: Option<FindingRule>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -193,6 +202,17 @@ pub enum TestStatus {
     None,
 }
 
+impl TestStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+            Self::None => "none",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -206,7 +226,7 @@ pub enum Verdict {
 impl Verdict {
     /// In a word and a shape, so that it does not rest on colour.
     pub fn badge(self) -> &'static str {
-        ["● Green", "◆ Amber", "▲ Red"][self as usize]
+        ["● Checked", "◆ Unchecked", "▲ Broken"][self as usize]
     }
 
     pub fn as_str(self) -> &'static str {
@@ -216,15 +236,6 @@ impl Verdict {
             Self::Red => "red",
         }
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Reason {
-    pub level: Verdict,
-    pub message: String,
-    pub symbol: Option<NodeId>,
-    pub step: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -267,6 +278,11 @@ pub struct Counts {
     pub callers: u32,
     pub unseen_callers: u32,
     pub unseen_test_callers: u32,
+    /// Distinct callers that a finding names, and those of them that are broken.
+    #[serde(default)]
+    pub flagged_callers: u32,
+    #[serde(default)]
+    pub broken_callers: u32,
     pub callers_unknown: bool,
     /// The worst that the verdict says about callers.
     pub callers_level: Option<Verdict>,
@@ -275,23 +291,66 @@ pub struct Counts {
 }
 
 impl Assessment {
+    /// The findings to show first, with their evidence, and the rest.
+    pub fn leading_findings(&self) -> (&[Finding], &[Finding]) {
+        self.reasons.split_at(self.reasons.len().min(2))
+    }
+
+    /// What to say where there is no finding.
+    pub fn all_clear(&self) -> String {
+        let passed = self.checks.iter().rfind(|it| it.kind == CheckKind::Test && it.status == TestStatus::Passed);
+        match passed {
+            _ if self.changed_files.is_empty() => "The agent has changed nothing in the project.".into(),
+            Some(run) => {
+                let command = crate::text::one_line(&run.command.replace('`', "'"), 80);
+                format!(
+                    "No call was found broken, and the changed code was tested: `{command}` passed at step {}.",
+                    run.step
+                )
+            }
+            None => "No code that a test could exercise was changed.".into(),
+        }
+    }
+
+    /// The callers that findings name, each once and the gravest first, with the symbol that each calls.
+    pub fn flagged_callers(&self) -> Vec<(&ChangedSymbol, &Caller)> {
+        let all = self.changed.iter().flat_map(|symbol| {
+            symbol.callers.iter().chain(&symbol.possible_callers).map(move |caller| (symbol, caller))
+        });
+        let mut flagged: Vec<_> = all.filter(|(_, caller)| caller.finding.is_some()).collect();
+        flagged.sort_by_key(|(_, caller)| (caller.finding, caller.is_test));
+        let mut met = std::collections::HashSet::new();
+        flagged.retain(|(_, caller)| met.insert(caller.id));
+        flagged
+    }
+
     pub fn counts(&self) -> Counts {
         let at_stake = || self.changed.iter().filter(|symbol| symbol.affects_callers());
         let callers: std::collections::BTreeMap<NodeId, &Caller> =
             at_stake().flat_map(|symbol| &symbol.callers).map(|caller| (caller.id, caller)).collect();
         let count = |keep: fn(&Caller) -> bool| callers.values().filter(|caller| keep(caller)).count() as u32;
+        let flagged = self.flagged_callers();
         Counts {
             files: self.changed_files.len() as u32,
             symbols: self.changed.len() as u32,
             callers: count(|caller| !caller.is_test),
-            unseen_callers: count(Caller::is_blind_spot),
-            unseen_test_callers: count(|caller| caller.is_test && !caller.shown),
+            unseen_callers: count(|caller| !caller.is_test && !caller.was_seen()),
+            unseen_test_callers: count(|caller| caller.is_test && !caller.was_seen()),
+            flagged_callers: flagged.len() as u32,
+            broken_callers: flagged.iter().filter(|(_, caller)| caller.fit == Fit::Broken).count() as u32,
             callers_unknown: at_stake().any(|symbol| symbol.callers_unknown.is_some())
                 || self.changed_files.iter().any(|file| !file.content_known),
-            callers_level: self.reasons.iter().filter(|it| it.symbol.is_some()).map(|it| it.level).max(),
+            callers_level: flagged.iter().filter_map(|(_, caller)| caller.finding).map(FindingRule::level).max(),
             tests: self.test_after_last_edit,
             verdict: self.verdict,
         }
+    }
+}
+
+impl Caller {
+    /// What a subagent saw counts as the session's.
+    pub fn was_seen(&self) -> bool {
+        self.shown || self.shown_to_subagent
     }
 }
 
@@ -301,8 +360,8 @@ impl ChangedSymbol {
         self.change != ChangeKind::Add && self.extent != Extent::Cosmetic
     }
 
-    /// Callers have to be updated, not just checked.
-    pub fn breaks_callers(&self) -> bool {
-        self.change == ChangeKind::Delete || self.signature_changed
+    /// The rule of the finding that names a caller of this symbol.
+    pub fn finding_about(&self, caller: NodeId) -> Option<FindingRule> {
+        self.callers.iter().chain(&self.possible_callers).find(|it| it.id == caller)?.finding
     }
 }

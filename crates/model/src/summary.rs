@@ -1,6 +1,6 @@
 //! A session, and its verdict, in a few words.
 
-use crate::{Base, Caller, Counts, TestStatus, Verdict};
+use crate::{Base, Caller, Counts, Fit, TestStatus, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// A session as the list shows it.
@@ -60,6 +60,15 @@ pub fn url_encode(text: &str) -> String {
 }
 
 impl Counts {
+    /// The verdict in a shape and a word. A session that did nothing is not called checked.
+    pub fn badge(&self) -> &'static str {
+        if self.changed_nothing() { "○ Changed nothing" } else { self.verdict.badge() }
+    }
+
+    pub fn changed_nothing(&self) -> bool {
+        self.files == 0 && self.verdict == Verdict::Green
+    }
+
     /// The three headline facts, each with how alarming it is.
     pub fn headlines(&self) -> [(String, String, Option<Verdict>); 3] {
         let noun = |number: u32, noun: &str| format!("{noun}{}", if number == 1 { "" } else { "s" });
@@ -68,18 +77,25 @@ impl Counts {
             (0, files) => (files.to_string(), format!("{} changed", noun(files, "file")), None),
             (symbols, _) => (symbols.to_string(), format!("{} changed", noun(symbols, "symbol")), None),
         };
-        let callers = match (self.unseen_callers, self.callers) {
-            (0, _) if self.callers_unknown => ("Callers".into(), "unknown".into(), Some(Verdict::Amber)),
-            (0, 0) => ("No".into(), "production callers affected".into(), None),
-            (0, all) => (format!("{all} of {all}"), format!("{} seen", noun(all, "caller")), Some(Verdict::Green)),
-            (unseen, all) => {
-                (format!("{unseen} of {all}"), format!("{} never seen", noun(all, "caller")), self.callers_level)
+        let callers = match (self.broken_callers, self.flagged_callers, self.callers) {
+            (broken @ 1.., ..) => {
+                (broken.to_string(), format!("{} broken", noun(broken, "caller")), Some(Verdict::Red))
             }
+            (_, flagged @ 1.., _) => {
+                (flagged.to_string(), format!("{} to check", noun(flagged, "caller")), Some(Verdict::Amber))
+            }
+            _ if self.callers_unknown => {
+                ("Callers".into(), "unknown".into(), (self.verdict > Verdict::Green).then_some(Verdict::Amber))
+            }
+            (_, _, 0) => ("No".into(), "production callers affected".into(), None),
+            (_, _, all) => (all.to_string(), format!("{}, none broken", noun(all, "caller")), None),
         };
         let after = |words: &str| if self.files == 0 { String::new() } else { format!("{words} the last edit") };
         let tests = match self.tests {
             TestStatus::Passed => ("Tests passed".into(), after("after"), Some(Verdict::Green)),
-            TestStatus::Failed => ("Tests failed".into(), after("after"), (self.files > 0).then_some(Verdict::Red)),
+            TestStatus::Failed => {
+                ("Tests failed".into(), after("after"), (self.verdict > Verdict::Green).then_some(self.verdict))
+            }
             TestStatus::Unknown => ("Tests ran".into(), "with an unknown outcome".into(), Some(Verdict::Amber)),
             TestStatus::None if self.files == 0 => ("No test".into(), "ran".into(), None),
             TestStatus::None => {
@@ -91,15 +107,20 @@ impl Counts {
 }
 
 impl Caller {
-    /// How the agent stands to this caller, in a few words.
+    /// Whether its call fits and how the agent stands to it, in a few words.
     pub fn standing(&self) -> String {
         let at_step = self.step.map(|step| format!(", step {step}")).unwrap_or_default();
-        match (self.shown, self.call_site_shown) {
+        let attention = match (self.shown, self.call_site_shown) {
             (true, true) => format!("{}{at_step}", self.attention.as_str()),
-            (true, false) => format!("{}{at_step} · not the call", self.attention.as_str()),
-            _ if self.shown_to_subagent => "only a subagent saw it".into(),
-            _ if self.is_test => "never seen".into(),
-            _ => format!("never seen · {}", if self.tested { "tested" } else { "no test" }),
+            (true, false) => format!("{}{at_step}, not the call", self.attention.as_str()),
+            _ if self.shown_to_subagent => "seen by a subagent".into(),
+            _ => "never seen".into(),
+        };
+        match self.fit {
+            Fit::Broken => format!("broken · {attention}"),
+            Fit::Unknown if self.finding.is_some() => format!("may not fit · {attention}"),
+            _ if self.is_test || self.was_seen() => attention,
+            _ => format!("{attention} · {}", if self.tested { "tested" } else { "no test" }),
         }
     }
 }

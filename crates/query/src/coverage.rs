@@ -1,11 +1,11 @@
 //! LCOV reports. Lines move, so a report is kept as the symbols that it found run and not run.
 
 use crate::View;
-use sightline_model::{NodeId, Right};
+use sightline_model::Right;
 use sightline_sessions::{Error, Result};
 use std::collections::BTreeMap;
 
-pub type Coverage = BTreeMap<NodeId, bool>;
+pub use sightline_assess::Coverage;
 
 /// For each file, whether each line with code on it was run.
 fn parse(report: &str) -> Result<BTreeMap<String, BTreeMap<u32, bool>>> {

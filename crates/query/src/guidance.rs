@@ -1,12 +1,13 @@
-//! What a hook tells an agent: before a risky edit, before it stops, and after its context was compacted.
+//! What a hook tells an agent: around an edit that breaks a call, before it stops, and after its context was compacted.
 
 use crate::View;
-use crate::tools::{Answer, cite, verdict};
-use sightline_capture::{Agent, Hook, Moment, Operation};
-use sightline_code::{Outline, changes_between};
+use crate::tools::{Answer, explain, verdict};
+use sightline_assess::{FileDiff, assess_diff};
+use sightline_capture::{FileEdit, Hook, Moment, Operation};
+use sightline_code::{Content, Outline};
 use sightline_model::text::one_line;
 use sightline_model::*;
-use sightline_sessions::{Opened, Result, Sessions, blocking};
+use sightline_sessions::{Code, Opened, Result, Sessions, blocking};
 
 const BUDGET: usize = 2000;
 
@@ -21,22 +22,8 @@ pub async fn advise(sessions: &Sessions, hook: Hook, level: Verdict) -> Result<O
         let Some((opened, _)) = &view.at else { return Ok(None) };
         let (assessment, mut answer) = (&opened.report.assessment, Answer::default());
         Ok(match hook.moment() {
-            Moment::BeforeTool => before_edit(&view, opened, &hook),
-            // These agents can be told nothing before a tool, so they are told just after it.
-            Moment::AfterTool if matches!(hook.agent, Agent::GeminiCli | Agent::Cursor) => {
-                let spots: Vec<_> = assessment
-                    .blind_spots()
-                    .into_iter()
-                    .filter(|it| it.changed.breaks_callers() && it.changed.steps.last() == Some(&opened.last_step()))
-                    .collect();
-                answer.list(
-                    "Sightline: that edit breaks calls which you have not seen",
-                    spots.iter().map(|it| {
-                        format!("{}:{} {} - {}", it.caller.path, it.caller.line, it.caller.qualified_name, it.explain())
-                    }),
-                );
-                spots.first().map(|spot| (format!("edit {}", spot.changed.id), answer))
-            }
+            Moment::BeforeTool => view.code.as_ref().and_then(|code| before_edit(code, &hook)),
+            Moment::AfterTool => after_tool(&view, opened)?,
             Moment::Stop if assessment.verdict >= level => {
                 answer.say("Sightline, before you stop (this is said once):");
                 verdict(assessment, &mut answer);
@@ -56,59 +43,73 @@ pub async fn advise(sessions: &Sessions, hook: Hook, level: Verdict) -> Result<O
     Ok(answer.filter(|_| is_new).map(|answer| answer.within(BUDGET)))
 }
 
-fn before_edit(view: &View, opened: &Opened, hook: &Hook) -> Advice {
-    let (code, call, mut answer, mut subjects) = (view.code.as_ref()?, hook.call(), Answer::default(), String::new());
-    for edit in call.operations.iter().filter_map(|it| if let Operation::Edit(edit) = it { Some(edit) } else { None }) {
+/// `moment` and the symbols make the subject, so that what was said before an edit is not said again after it.
+fn about_broken_calls(moment: &str, opening: &str, findings: &[&Finding]) -> Advice {
+    let mut answer = Answer::default();
+    answer.say(opening);
+    findings.iter().for_each(|finding| explain(finding, &mut answer));
+    let causes: Vec<String> =
+        findings.iter().map(|it| it.symbol.map_or(it.message.clone(), |id| id.to_string())).collect();
+    (!findings.is_empty()).then(|| (format!("{moment} {}", NodeId::of(&[&causes.concat()])), answer))
+}
+
+fn broken_calls(assessment: &Assessment) -> impl Iterator<Item = &Finding> {
+    assessment.reasons.iter().filter(|it| it.rule == FindingRule::BrokenCall)
+}
+
+fn before_edit(code: &Code, hook: &Hook) -> Advice {
+    let call = hook.call();
+    let preview = |edit: &FileEdit| {
         let full = if edit.path.starts_with('/') {
             edit.path.clone()
         } else {
             format!("{}/{}", call.cwd.as_deref().unwrap_or_default(), edit.path)
         };
-        let Some(path) =
-            full.match_indices('/').map(|(at, _)| &full[at + 1..]).find(|path| code.tree.contains_key(*path))
-        else {
-            continue;
-        };
-        let Some((before, after)) = code.text(path).and_then(|text| {
-            Some((Outline::of(path, &text), Outline::of(path, &sightline_trail::preview(&text, &edit.change)?)))
-        }) else {
-            continue;
-        };
-        for change in changes_between(&[&before], &[&after])
-            .into_iter()
-            .filter(|it| it.new.is_none() || it.extent == Extent::Signature)
-        {
-            let Some(symbol) =
-                change.old.and_then(|old| code.graph.find(path, old.kind, &old.qualified_name, old.overload))
-            else {
-                continue;
-            };
-            let is_seen = |link: &sightline_code::CallerLink<'_>| {
-                let seen = opened
-                    .layer
-                    .facts(link.caller.id(&code.repository), opened.last_step())
-                    .map_or(&[][..], |facts| &facts.seen_lines);
-                link.lines.iter().all(|line| seen.iter().any(|(from, to)| (from..=to).contains(&line)))
-            };
-            let unseen: Vec<String> = symbol
-                .callers()
-                .found
-                .iter()
-                .filter(|it| !it.caller.is_test() && !is_seen(it))
-                .map(|it| cite(it.caller, it.lines[0]))
-                .collect();
-            subjects.extend((!unseen.is_empty()).then(|| symbol.id(&code.repository).to_string()));
-            let verb = if change.new.is_none() { "deletes" } else { "changes the signature of" };
-            answer.list(
-                &format!(
-                    "Sightline: this edit {verb} `{}`, and you have not seen these calls to it",
-                    symbol.qualified_name()
-                ),
-                unseen,
-            );
-        }
+        let path = full.match_indices('/').map(|(at, _)| &full[at + 1..]).find(|path| code.tree.contains_key(*path))?;
+        let before = code.text(path)?;
+        let after = sightline_trail::preview(&before, &edit.change)?;
+        let outlines = [&before, &after].map(|text| Outline::of(path, text));
+        Some((path.to_owned(), [before, after], outlines))
+    };
+    let edits = call.operations.iter().filter_map(|it| if let Operation::Edit(edit) = it { Some(edit) } else { None });
+    let previews: Vec<_> = edits.filter_map(preview).collect();
+    if previews.iter().all(|(_, _, [before, after])| before.interface == after.interface) {
+        return None;
     }
-    (!subjects.is_empty()).then(|| (format!("edit {}", NodeId::of(&[&subjects])), answer))
+    let mut graph = code.graph.clone();
+    graph.update(
+        previews.iter().map(|(path, [_, after], _)| (path.clone(), Some(Content::from_text(path, after)))).collect(),
+    );
+    let files: Vec<FileDiff<'_>> = previews
+        .iter()
+        .map(|(path, texts, outlines)| FileDiff {
+            path,
+            texts: texts.each_ref().map(|it| Some(it.as_str())),
+            outlines: outlines.each_ref(),
+        })
+        .collect();
+    let text = |path: &str| {
+        previews.iter().find(|it| it.0 == path).map(|(_, [_, after], _)| after.clone()).or_else(|| code.text(path))
+    };
+    let assessment = assess_diff(&code.repository, &graph, &files, &text).assessment;
+    about_broken_calls("edit", "Sightline: once this edit is made,", &broken_calls(&assessment).collect::<Vec<_>>())
+}
+
+/// Tells of what the latest step broke, or else of what the agent has left broken and moved on from.
+fn after_tool(view: &View, opened: &Opened) -> Result<Advice> {
+    let assessment = &opened.report.assessment;
+    let (new, earlier): (Vec<&Finding>, Vec<_>) =
+        broken_calls(assessment).partition(|it| it.step == Some(opened.last_step()));
+    if !new.is_empty() || earlier.is_empty() {
+        return Ok(about_broken_calls("edit", "Sightline: after that edit,", &new));
+    }
+    let latest = view.sessions.wait(view.sessions.store().step_details(opened.id(), &[opened.last_step()]))?;
+    let Some((step, detail)) = latest.first() else { return Ok(None) };
+    let causes = assessment.changed.iter().filter(|symbol| earlier.iter().any(|it| it.symbol == Some(symbol.id)));
+    let mut concerned = causes.flat_map(|symbol| symbol.callers.iter().map(|it| &it.path).chain([&symbol.path]));
+    let is_mending = concerned.any(|path| detail.changes.iter().any(|it| it.target.path == *path));
+    let has_moved_on = !is_mending && !matches!(step.kind, ActionKind::Analyze | ActionKind::Search);
+    Ok(about_broken_calls("left", "Sightline: this is still broken.", &earlier).filter(|_| has_moved_on))
 }
 
 fn account(view: &View, opened: &Opened) -> Result<Advice> {

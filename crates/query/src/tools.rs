@@ -37,7 +37,7 @@ const TOOLS: [(&str, &str, &[Parameter], usize); 6] = [
     ),
     (
         "missed",
-        "Before finishing: the callers of what you changed that you have not looked at, and whether tests ran since.",
+        "Before finishing: the calls that your change broke, and what of it no test or compiler has checked.",
         &[("session", "string", "The session's id; your latest on this repository unless given")],
         0,
     ),
@@ -350,11 +350,14 @@ fn missed(view: &View, answer: &mut Answer) -> Result<()> {
 
 pub(crate) fn verdict(assessment: &Assessment, answer: &mut Answer) {
     answer.say(format!("Verdict: {}.", assessment.verdict.as_str()));
-    answer.list("Why", assessment.reasons.iter().map(|reason| reason.message.clone()));
-    let spots = assessment.blind_spots();
-    answer.list_of("Read these calls, riskiest first", &spots, |spot| {
-        format!("{}:{} {} - {}", spot.caller.path, spot.caller.line, spot.caller.qualified_name, spot.explain())
-    });
+    let (leading, rest) = assessment.leading_findings();
+    leading.iter().for_each(|finding| explain(finding, answer));
+    answer.list_of("Also", rest, |finding| finding.message.clone());
+}
+
+pub(crate) fn explain(finding: &Finding, answer: &mut Answer) {
+    answer.say(format!("{}. {}", finding.message, finding.advice));
+    answer.list_of("Evidence", &finding.evidence, Evidence::cite);
 }
 
 fn record(view: &View, arguments: &Arguments, answer: &mut Answer) -> Result<()> {

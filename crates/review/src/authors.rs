@@ -1,9 +1,9 @@
-//! Which sessions wrote a change, and which of its callers they never saw.
+//! Which sessions wrote a change, and which of its callers they left in doubt.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use sightline_model::{Report, Step, StepDetail};
+use sightline_model::{Caller, FindingRule, Report, Step, StepDetail};
 
 use crate::change::Change;
 use crate::{Finding, Place, Review, Row, SessionLink, Severity};
@@ -85,26 +85,28 @@ pub(crate) fn link(change: &Change, commits: &[(String, String)], candidates: &[
             .iter()
             .flat_map(|it| &it.report.assessment.changed)
             .filter(|it| it.path == impact.path && it.qualified_name == impact.name);
-        let known: Vec<_> = changed.flat_map(|it| &it.callers).collect();
+        let known: Vec<&Caller> = changed.flat_map(|it| &it.callers).collect();
         for caller in &mut impact.callers {
-            caller.shown = known
-                .iter()
-                .filter(|it| it.path == caller.path && it.qualified_name == caller.name)
-                .map(|it| it.shown)
-                .max();
-        }
-        let is_drastic = impact.signature_changed || impact.change == sightline_model::ChangeKind::Delete;
-        for caller in impact.callers.iter().filter(|it| it.shown == Some(false) && !it.updated && !it.is_test) {
-            let untested = if caller.reached_by_test { "" } else { ", and no test reaches it" };
+            let same: Vec<_> =
+                known.iter().filter(|it| it.path == caller.path && it.qualified_name == caller.name).collect();
+            caller.shown = same.iter().map(|it| it.was_seen()).max();
+            // A broken call is the graph's finding already. One session that had no doubt settles the rest.
+            let rule = same.iter().map(|it| it.finding).min().flatten().filter(|_| !caller.broken && !caller.updated);
+            let (severity, doubt) = match rule {
+                Some(FindingRule::Unchecked) => {
+                    (Severity::Medium, "No compiler or test has checked that the call still fits.")
+                }
+                Some(FindingRule::UnseenCaller) => {
+                    (Severity::Low, "The agent never saw this caller, and no passing test reached it.")
+                }
+                _ => continue,
+            };
             review.findings.push(change.anchored(Finding {
                 path: caller.path.clone(),
                 line: caller.line,
-                severity: if is_drastic { Severity::Medium } else { Severity::Low },
+                severity,
                 category: "unseen-caller".into(),
-                message: format!(
-                    "`{}` calls `{}`, which changed. The agent never saw this caller{untested}.",
-                    caller.name, impact.name
-                ),
+                message: format!("`{}` calls `{}`, which changed. {doubt}", caller.name, impact.name),
                 confidence: 0.9,
                 source: "session".into(),
                 ..Finding::default()

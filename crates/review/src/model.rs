@@ -47,6 +47,9 @@ pub struct Review {
     pub checklist: BTreeMap<String, Coverage>,
     pub usage: Usage,
     pub impact: Vec<Impact>,
+    /// Every use of something whose signature, name, place or visibility changed.
+    #[serde(default)]
+    pub uses: Vec<sightline_model::JudgedUse>,
     pub sessions: Vec<SessionLink>,
     /// The hunks that no session explains.
     pub unexplained: Vec<Place>,
@@ -162,6 +165,8 @@ pub struct AffectedCaller {
     /// The change edits this caller too.
     pub updated: bool,
     pub broken: bool,
+    #[serde(default)]
+    pub fit: sightline_model::Fit,
     /// A chain of calls leads to it from a test.
     pub reached_by_test: bool,
     /// Whether the authoring agent saw it; absent without a session.

@@ -147,7 +147,7 @@ impl Run<'_> {
         review.diffs =
             change.files.iter().map(|it| FileDiff { path: it.entry.path.clone(), hunks: it.hunks.clone() }).collect();
         review.checklist = self.settings.checklist.iter().map(|item| (item.clone(), Coverage::NotChecked)).collect();
-        (review.impact, review.findings) = graph::examine(change);
+        graph::examine(change, review);
         authors::link(change, &commits, &self.inputs.authors, review);
         review.blocks = blocks::split(change, &review.impact, room).into_iter().map(|it| it.block).collect();
         self.state.uncovered = vec![review.checklist.keys().cloned().collect(); review.blocks.len()];

@@ -9,7 +9,7 @@ use sightline_git::Checkout;
 use sightline_model::text::file_name;
 use sightline_model::*;
 use sightline_store::{Claim, News, Projected, Projection, SessionRow};
-use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Rename, Repository};
+use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Coverage, Rename, Repository, Snapshot};
 use std::sync::Arc;
 
 /// A session that has done nothing for this long is no longer active.
@@ -107,7 +107,13 @@ impl Sessions {
     ) -> Result<(String, Analysis)> {
         let session = summary.id.clone();
         let Whole { transcript, mut warnings, .. } = self.whole_transcript(&session, row).await?;
-        let (repository_id, repository) = self.repository_for(&session, row, &transcript).await?;
+        let stored = match &row.repository_id {
+            Some(id) => self.stored_bases(&session, id).await?,
+            None => Arc::default(),
+        };
+        let kept_bases: Vec<Snapshot> =
+            stored.iter().map(|(commit, tree)| Snapshot { commit: commit.clone(), tree: tree.clone() }).collect();
+        let (repository_id, repository) = self.repository_for(&session, row, &transcript, stored).await?;
         if repository.is_none() && row.rev.is_some() {
             return Err(Error::Unanalysable(
                 "--rev needs a repository, and the session's folder is not on this machine; add --repo".into(),
@@ -119,8 +125,9 @@ impl Sessions {
         (summary.graph_calls, summary.graph_milliseconds) =
             (own_calls().count() as u32, own_calls().filter_map(|call| call.duration_ms).sum());
 
-        let (renames, history) = tokio::try_join!(
+        let (renames, coverage, history) = tokio::try_join!(
             self.store.renames(&repository_id, Some(&session)),
+            self.store.coverage::<Coverage>(&repository_id),
             self.store.corrections(&repository_id)
         )?;
         let (corrections, cache) =
@@ -137,6 +144,8 @@ impl Sessions {
                 rev: rev.as_deref(),
                 cache: &cache,
                 corrections: &corrections,
+                coverage: &coverage.unwrap_or_default(),
+                kept_bases: &kept_bases,
             };
             let analysis = sightline_trail::analyse_with(bookmarks.as_mut(), &transcript, &context)
                 .map_err(|error| Error::Unanalysable(error.to_string()))?;
@@ -202,6 +211,7 @@ impl Sessions {
         session: &str,
         row: &SessionRow,
         transcript: &Transcript,
+        bases: crate::stored_repository::Bases,
     ) -> Result<(String, Option<Box<dyn Repository + Send>>)> {
         let (sessions, named, cwd) = (self.clone(), row.checkout.clone(), transcript.cwd.clone());
         let found = blocking(move || {
@@ -212,20 +222,21 @@ impl Sessions {
                 (checkout.identity(), checkout)
             }))
         });
-        if let Some((key, checkout)) = found.await? {
+        let kept = row.repository_id.as_ref().filter(|_| !bases.is_empty());
+        let stored = kept.map(|id| StoredRepository::new(self.store.clone(), id, bases, row.ignored.clone()));
+        if let Some((key, mut checkout)) = found.await? {
             self.note_activity(session, transcript, &checkout);
-            return Ok((self.file_under(session, row, key).await?, Some(Box::new(checkout))));
-        } else if let Some(id) = &row.repository_id {
-            if row.review.is_some() {
-                return Ok((id.clone(), None));
-            }
-            let bases = self.stored_bases(session, id).await?;
-            if !bases.is_empty() {
-                return Ok((
-                    id.clone(),
-                    Some(Box::new(StoredRepository::new(self.store.clone(), id, bases, row.ignored.clone()))),
-                ));
-            }
+            checkout.stored = stored;
+            // A session stays with the repository that its base came from, even if that one's root commit is rewritten.
+            let id = match kept {
+                Some(id) => id.clone(),
+                None => self.file_under(session, row, key).await?,
+            };
+            return Ok((id, Some(Box::new(checkout))));
+        } else if let Some(id) = row.repository_id.as_ref().filter(|_| row.review.is_some()) {
+            return Ok((id.clone(), None));
+        } else if let Some((id, stored)) = kept.zip(stored) {
+            return Ok((id.clone(), Some(Box::new(stored))));
         }
         let cwd = transcript.cwd.as_deref().unwrap_or_default().replace('\\', "/");
         let key =

@@ -161,6 +161,9 @@ impl Sessions {
         if code.repo.is_none() && code.rev.is_none() {
             return self.report(session).await;
         }
+        if let Some(folder) = code.repo.clone().filter(|folder| Some(folder) != before.checkout.as_ref()) {
+            self.leave_other_repository(session, before.repository_id.as_ref(), folder).await?;
+        }
         self.store.set_checkout(session, code.repo.as_deref(), code.rev.as_deref()).await?;
         let report = self.report(session).await;
         // A revision that turns out not to exist must not leave the session unreadable.
@@ -169,6 +172,19 @@ impl Sessions {
             self.has_work.notify_one();
         }
         report
+    }
+
+    /// A stored base holds until the user names a folder of another repository.
+    async fn leave_other_repository(&self, session: &str, current: Option<&String>, folder: String) -> Result<()> {
+        let sessions = self.clone();
+        let key =
+            blocking(move || Ok(sessions.checkout(Some(&folder), None).map(|checkout| checkout.identity()))).await?;
+        if let Some((key, current)) = key.zip(current)
+            && self.repository_id(key).await? != *current
+        {
+            self.store.forget_bases(session).await?;
+        }
+        Ok(())
     }
 
     /// Takes a session's code from a collector. Returns those of the offered blobs that are still missing.

@@ -1,7 +1,7 @@
 //! A session's projection in memory, kept while it is the latest and someone is looking at it.
 
 use crate::{Error, Layer, Result, Sessions};
-use sightline_model::{ChangedSymbol, NodeId, Report, SessionSummary, Step};
+use sightline_model::{ChangedSymbol, FindingRule, NodeId, Report, SessionSummary, Step};
 use sightline_store::Projected;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,6 +15,8 @@ pub struct Opened {
     pub steps: Vec<Step>,
     pub times: Vec<Option<i64>>,
     pub layer: Layer,
+    /// For each caller that findings name: the changed symbols that it calls, each with the rule.
+    pub findings_by_caller: HashMap<NodeId, Vec<(NodeId, FindingRule)>>,
     changed: HashMap<NodeId, usize>,
     /// The commit and tree id of the report's base, and then of each segment that has one.
     bases: Vec<(Option<String>, String)>,
@@ -76,7 +78,14 @@ impl Sessions {
         let Projected { revision, summary, report, steps, times, nodes, edges } = projected;
         let (bases, layer) = (self.store.base_ids(&summary.id).await?, Layer::new(nodes, edges));
         let changed = report.assessment.changed.iter().enumerate().map(|(position, it)| (it.id, position)).collect();
-        let opened = Opened { revision, repository, summary, report, steps, times, layer, changed, bases };
+        let mut findings_by_caller: HashMap<NodeId, Vec<_>> = HashMap::new();
+        for symbol in &report.assessment.changed {
+            for (caller, rule) in symbol.callers.iter().filter_map(|it| Some((it.id, it.finding?))) {
+                findings_by_caller.entry(caller).or_default().push((symbol.id, rule));
+            }
+        }
+        let opened =
+            Opened { revision, repository, summary, report, steps, times, layer, findings_by_caller, changed, bases };
         Ok(self.opened.put(opened.summary.id.clone(), Arc::new(opened)))
     }
 }

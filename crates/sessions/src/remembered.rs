@@ -1,5 +1,6 @@
 //! A checkout that remembers git's answers, since a live session asks the same questions at every step.
 
+use crate::stored_repository::StoredRepository;
 use parking_lot::Mutex;
 use sightline_git::Checkout;
 use sightline_model::RepositoryKey;
@@ -46,6 +47,8 @@ pub(crate) struct Memory {
 
 pub(crate) struct Remembered {
     checkout: Checkout,
+    /// The session's stored bases, whose commits the checkout may have lost.
+    pub stored: Option<StoredRepository>,
     pub memory: Arc<Memory>,
 }
 
@@ -61,7 +64,7 @@ impl Remembered {
         let memory = earlier.filter(holds).unwrap_or_else(|| {
             Arc::new(Memory { valid: head.map(|head| (head, Instant::now())), ..Memory::default() })
         });
-        Self { checkout, memory }
+        Self { checkout, stored: None, memory }
     }
 
     pub fn identity(&self) -> RepositoryKey {
@@ -74,8 +77,15 @@ impl Repository for Remembered {
         self.checkout.location()
     }
 
+    fn path_through_links(&self, path: &str) -> Option<String> {
+        self.checkout.path_through_links(path)
+    }
+
     fn resolve(&self, rev: &str) -> Option<String> {
-        self.memory.revisions.get(rev.into(), || self.checkout.resolve(rev))
+        self.memory
+            .revisions
+            .get(rev.into(), || self.checkout.resolve(rev))
+            .or_else(|| self.stored.as_ref()?.resolve(rev))
     }
 
     fn commit_before(&self, time: i64) -> Option<String> {
@@ -83,7 +93,10 @@ impl Repository for Remembered {
     }
 
     fn tree(&self, commit: &str) -> Option<Arc<Tree>> {
-        self.memory.trees.get(commit.into(), || self.checkout.tree(commit))
+        self.memory
+            .trees
+            .get(commit.into(), || self.checkout.tree(commit))
+            .or_else(|| self.stored.as_ref()?.tree(commit))
     }
 
     fn working_tree(&self) -> Option<Tree> {
@@ -91,12 +104,15 @@ impl Repository for Remembered {
     }
 
     fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
+        if let Some(stored) = self.stored.as_ref().filter(|it| it.tree(commit).is_some()) {
+            return stored.blob_ids(commit, paths);
+        }
         let ask = |path: &str| self.checkout.blob_ids(commit, &[path]).pop().flatten();
         paths.iter().map(|&path| self.memory.blob_ids.get((commit.into(), path.into()), || ask(path))).collect()
     }
 
     fn blob(&self, id: &str) -> Option<Vec<u8>> {
-        self.checkout.blob(id)
+        self.checkout.blob(id).or_else(|| self.stored.as_ref()?.blob(id))
     }
 
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {

@@ -10,7 +10,7 @@ pub(crate) type Bases = Arc<Vec<(Option<String>, Arc<Tree>)>>;
 /// The repository, and the commit and tree id of each base.
 pub(crate) type BasesKey = (String, Vec<(Option<String>, String)>);
 
-pub(super) struct StoredRepository {
+pub(crate) struct StoredRepository {
     store: Store,
     runtime: Handle,
     id: String,

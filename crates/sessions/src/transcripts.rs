@@ -17,7 +17,9 @@ impl Sessions {
     async fn transcript(&self, session: &str) -> Result<(Transcript, Vec<String>)> {
         let (sources, warnings): (Vec<_>, Vec<_>) =
             self.store.sources(session).await?.into_iter().map(|it| (it.source, it.warnings)).unzip();
-        Ok((blocking(move || Ok(sightline_capture::transcript(&sources))).await?, warnings.concat()))
+        let warnings = warnings.concat();
+        let transcript = blocking(move || Ok(sightline_capture::transcript(&sources))).await?;
+        Ok((Transcript { lost_lines: sightline_capture::lost_lines(&warnings), ..transcript }, warnings))
     }
 
     /// With its subagents' own logs, and with what other sessions in its checkout could have done marked as such.

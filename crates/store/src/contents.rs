@@ -150,6 +150,11 @@ impl Store {
         Ok(())
     }
 
+    pub async fn forget_bases(&self, session: &str) -> Result<()> {
+        sqlx::query("DELETE FROM bases WHERE session_id = $1").bind(session).execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// The commit and the tree's id of each of a session's bases, in the order of `bases`.
     pub async fn base_ids(&self, session: &str) -> Result<Vec<(Option<String>, String)>> {
         let query = sqlx::query_as("SELECT commit, tree_id FROM bases WHERE session_id = $1 ORDER BY position");

@@ -4,6 +4,10 @@ use crate::rows::decode;
 use crate::{Result, Store};
 use sightline_model::{Correction, Entry, Target};
 
+/// Puts a repository's sessions back in the queue.
+pub(crate) const ANALYSE_AGAIN: &str = "UPDATE sessions SET revision = nextval('arrivals')
+    WHERE id IN (SELECT id FROM sessions WHERE repository_id = $1 ORDER BY id FOR NO KEY UPDATE)";
+
 impl Store {
     /// With `reanalyse`, every session on the repository is analysed again, since any of them may be affected.
     pub async fn add_correction(
@@ -27,9 +31,7 @@ impl Store {
             sqlx::query_as(query).bind(repository).bind(session).bind(author).bind(body["kind"].as_str()).bind(subject);
         let (id, time) = query.bind(&body).bind(body["entry"].as_i64()).bind(time).fetch_one(&mut *transaction).await?;
         if reanalyse {
-            let query = "UPDATE sessions SET revision = nextval('arrivals')
-                         WHERE id IN (SELECT id FROM sessions WHERE repository_id = $1 ORDER BY id FOR NO KEY UPDATE)";
-            sqlx::query(query).bind(repository).execute(&mut *transaction).await?;
+            sqlx::query(ANALYSE_AGAIN).bind(repository).execute(&mut *transaction).await?;
         }
         self.announce_in(&mut *transaction, &crate::News::Corrected(repository.into())).await?;
         transaction.commit().await?;

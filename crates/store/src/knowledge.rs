@@ -87,10 +87,14 @@ impl Store {
         Ok(decode(query.fetch_all(&self.pool).await?)?.pop())
     }
 
+    /// Verdicts rest on it, so the repository's sessions are analysed again.
     pub async fn put_coverage(&self, repository: &str, coverage: &(impl Serialize + Sync)) -> Result<()> {
         let query =
             sqlx::query("INSERT INTO coverage VALUES ($1, $2) ON CONFLICT (repository_id) DO UPDATE SET body = $2");
-        query.bind(repository).bind(Json(coverage)).execute(&self.pool).await?;
+        let mut transaction = self.pool.begin().await?;
+        query.bind(repository).bind(Json(coverage)).execute(&mut *transaction).await?;
+        sqlx::query(crate::corrections::ANALYSE_AGAIN).bind(repository).execute(&mut *transaction).await?;
+        transaction.commit().await?;
         Ok(())
     }
 

@@ -1,10 +1,12 @@
-//! A transcript, replayed on the code it worked on: steps, attention, changes and the verdict.
+//! A transcript, replayed on the code it worked on: steps, attention, changes and check runs, which
+//! `sightline_assess` turns into the verdict.
 //!
 //! The log is replayed twice. Without a repository, to learn what the files held; then on the commit that
 //! agrees with that. A third pass parses the versions and projects the graph. No logged command is ever run.
 
 mod anchors;
 mod base;
+mod checks;
 mod parsed;
 mod paths;
 mod project;
@@ -19,12 +21,13 @@ pub use anchors::{Locator, Rename, find_in_file, lineage};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, blob_id, build_graph};
 pub use project::{Analysis, Bookmarks};
 pub use repository::{CommitInfo, Repository, Snapshot, Tree};
+pub use sightline_assess::Coverage;
 pub use watched::could_have_caused;
 
 use sightline_capture::Transcript;
 
 /// Raise this when the same records would give another projection: stored ones are then rebuilt.
-pub const ANALYSIS_VERSION: i32 = 1;
+pub const ANALYSIS_VERSION: i32 = 2;
 
 pub struct Context<'a> {
     pub session_id: &'a str,
@@ -35,6 +38,25 @@ pub struct Context<'a> {
     pub cache: &'a dyn BaseCache,
     /// The repository's whole history of them, in order.
     pub corrections: &'a [sightline_model::Correction],
+    pub coverage: &'a Coverage,
+    /// The bases that an earlier analysis found, the report's first. They win over any that fit no better.
+    pub kept_bases: &'a [Snapshot],
+}
+
+impl Default for Context<'_> {
+    fn default() -> Self {
+        static NO_COVERAGE: Coverage = Coverage::new();
+        Self {
+            session_id: "",
+            repository_id: "",
+            repository: None,
+            rev: None,
+            cache: &NoCache,
+            corrections: &[],
+            coverage: &NO_COVERAGE,
+            kept_bases: &[],
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -77,11 +99,7 @@ pub struct Needs {
 
 pub fn needs(transcript: &Transcript, repository: &dyn Repository, rev: Option<&str>) -> Result<Needs, Error> {
     let (script, repository) = (script::Script::of(transcript), Some(repository));
-    let plan = base::plan(
-        &script,
-        &Context { session_id: "", repository_id: "", repository, rev, cache: &NoCache, corrections: &[] },
-        base::Texts::default(),
-    )?;
+    let plan = base::plan(&script, &Context { repository, rev, ..Context::default() }, base::Texts::default())?;
     let touched = replay::run(&script, &plan, repository, &script.steps, &[]).files.into_keys().collect();
     Ok(Needs { snapshots: plan.snapshots(), touched, undone: plan.undone, ignored: plan.ignored.into_iter().collect() })
 }

@@ -26,6 +26,11 @@ pub trait Repository: Sync {
     /// The folder of the checkout, with `/` separators.
     fn location(&self) -> Option<String>;
 
+    /// The place in the checkout of a path on this machine, if a symbolic link stands between the two.
+    fn path_through_links(&self, _path: &str) -> Option<String> {
+        None
+    }
+
     /// The full id of the commit that a name stands for.
     fn resolve(&self, rev: &str) -> Option<String>;
 

@@ -1,7 +1,9 @@
 //! The transcript as numbered steps, each with its commands parsed and the words that explain it.
 
+use crate::checks::{self, FoundRun};
 use crate::paths;
-use crate::shell::{self, Effect};
+use crate::shell::{self, Action, Effect};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_capture::{Call, Item, Operation, Output, Transcript};
 use sightline_model::{Why, WhySource};
@@ -21,6 +23,7 @@ pub(crate) struct ScriptStep<'t> {
     /// With whatever later calls collected from a command that this one left running.
     pub output: Option<Output>,
     pub effects: Vec<Effect>,
+    pub runs: Vec<FoundRun>,
     pub turn: usize,
     pub parent: Option<u32>,
     pub continues: Option<u32>,
@@ -97,6 +100,7 @@ impl<'t> Script<'t> {
             }
         }
         script.explain_the_rest();
+        script.find_runs();
         script
     }
 
@@ -124,6 +128,7 @@ impl<'t> Script<'t> {
             started.text.push_str(&more.text);
             started.exit_code = more.exit_code.or(started.exit_code);
             started.failed |= more.failed && more.exit_code.is_some();
+            started.is_unfinished &= more.exit_code.is_none();
         }
         let (parent, output) = (call.subagent.as_deref().and_then(earlier), call.output.clone());
         self.steps.push(ScriptStep {
@@ -132,6 +137,7 @@ impl<'t> Script<'t> {
             cwd,
             output,
             effects,
+            runs: Vec::new(),
             turn,
             parent,
             continues,
@@ -139,6 +145,33 @@ impl<'t> Script<'t> {
             why,
             conclusion: None,
         });
+    }
+
+    fn find_runs(&mut self) {
+        let logged = self.outputs_read_later();
+        self.steps.par_iter_mut().filter(|step| step.was_started()).for_each(|step| {
+            let Some(output) = &step.output else { return };
+            let whole = logged
+                .get(&step.number)
+                .map(|text| Output { text: format!("{}\n{text}", output.text), ..output.clone() });
+            step.runs = checks::runs_in(&step.effects, whole.as_ref().unwrap_or(output), step.command_line());
+        });
+    }
+
+    /// By step, what later steps showed of the file to which its output went.
+    fn outputs_read_later(&self) -> FxHashMap<u32, String> {
+        let mut writers: FxHashMap<String, u32> = FxHashMap::default();
+        let mut logged: FxHashMap<u32, String> = FxHashMap::default();
+        for step in &self.steps {
+            let written = step.output_files();
+            let read = step.files_read().filter(|path| !written.contains(path)).find_map(|path| writers.get(&path));
+            if let Some(&writer) = read {
+                let lines = step.text().lines().map(|line| crate::replay::numbered(line).map_or(line, |it| it.1));
+                logged.entry(writer).or_default().extend(lines.flat_map(|line| [line, "\n"]));
+            }
+            writers.extend(written.into_iter().map(|path| (path, step.number)));
+        }
+        logged
     }
 
     /// Steps with no words before them take the closing summary, the next commit message, or the prompt.
@@ -175,9 +208,49 @@ impl ScriptStep<'_> {
         self.output.as_ref().is_some_and(|output| !output.failed)
     }
 
-    /// The effects that took place. A refused command has none, and a failure may have cut a chain short.
+    pub fn command_line(&self) -> &str {
+        let mut operations = self.call.operations.iter();
+        operations
+            .find_map(|it| if let Operation::Shell { command, .. } = it { Some(command.as_str()) } else { None })
+            .unwrap_or_default()
+    }
+
+    /// False for a command that was refused.
+    fn was_started(&self) -> bool {
+        self.output.as_ref().is_some_and(|output| !output.failed || output.exit_code.is_some())
+    }
+
+    /// The effects that took place. A failure may have cut a chain short.
     pub fn effects_that_ran(&self) -> impl Iterator<Item = &Effect> {
-        let was_started = self.output.as_ref().is_some_and(|output| !output.failed || output.exit_code.is_some());
-        self.effects.iter().filter(move |effect| was_started && (self.succeeded() || !effect.needs_success))
+        self.effects.iter().filter(|effect| self.has_run(effect))
+    }
+
+    pub fn has_run(&self, effect: &Effect) -> bool {
+        self.was_started() && (self.succeeded() || !effect.needs_success)
+    }
+
+    /// Where a check's output was sent, by the command or by the agent's client.
+    fn output_files(&self) -> Vec<String> {
+        const IN_BACKGROUND: &str = "Output is being written to: ";
+        let redirected = self.effects.iter().filter_map(|effect| match &effect.action {
+            Action::Write { path, text: shell::Text::Unknown, .. } => Some(path.clone()),
+            _ => None,
+        });
+        let by_client = self.text().split_once(IN_BACKGROUND).and_then(|(_, rest)| rest.split_whitespace().next());
+        let by_client = by_client.map(|path| paths::resolve(&self.cwd, path.trim_end_matches('.')));
+        let runs_something = self.effects.iter().any(|it| matches!(it.action, Action::Check(_) | Action::Opaque));
+        redirected.chain(by_client).filter(|_| runs_something).collect()
+    }
+
+    fn files_read(&self) -> impl Iterator<Item = String> {
+        let by_tool = self.call.operations.iter().filter_map(|operation| match operation {
+            Operation::Read { path, .. } => Some(paths::resolve(&self.cwd, path)),
+            _ => None,
+        });
+        by_tool.chain(self.effects.iter().flat_map(|effect| match &effect.action {
+            Action::View(view) => vec![view.path.clone()],
+            Action::Search { paths, .. } => paths.clone(),
+            _ => Vec::new(),
+        }))
     }
 }

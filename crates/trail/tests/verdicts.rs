@@ -1,241 +1,346 @@
+//! The rules of the verdict, each on a small session. Whether one call fits is tested in `sightline-assess`.
+
 mod support;
 
 use serde_json::{Value, json};
 use sightline_model::*;
+use support::shop::*;
 use support::*;
 
-const CART: &str = "def total(lines):\n    amount = sum(line.price for line in lines)\n    return round(amount, 2)\n";
-const INVOICE: &str =
-    "from cart import total\n\ndef render(order):\n    title = 'Invoice'\n    return title + total(order)\n";
-const TEST: &str = "from invoice import render\n\ndef test_render():\n    assert render([])\n";
+const GREEN: [&str; 0] = [];
+const RENDER_FAILS: &str = "FAILED test_invoice.py::test_render - assert 1 == 2\n1 failed, 1 passed in 0.1s";
+const SUBJECT_FAILS: &str = "FAILED test_mail.py::test_subject - assert ''\n1 failed, 1 passed in 0.1s";
 
-fn shop() -> Commits {
-    Commits(vec![vec![
-        ("cart.py", CART),
-        ("invoice.py", INVOICE),
-        ("test_invoice.py", TEST),
-        ("README.md", "A shop\n"),
-    ]])
+fn python(events: &[Value]) -> Vec<&'static str> {
+    rules(&report_on(PYTHON, events))
 }
 
-fn report(events: &[Value]) -> Report {
-    analysed(Some(&shop()), Some("c0"), events).report
+fn go(events: &[Value]) -> Vec<&'static str> {
+    rules(&report_on(GO, events))
 }
 
-fn changed(report: &Report) -> Vec<String> {
-    report.assessment.changed.iter().map(|it| format!("{} {}:{}", it.change.as_str(), it.path, it.name)).collect()
+fn go_body_edit() -> Value {
+    edit("cart/cart.go", "count * 2", "count * 3")
 }
 
-fn body_edit() -> Value {
-    edit("cart.py", "amount, 2", "amount, 3")
-}
-
-fn passing() -> Value {
-    sh("pytest", "1 passed in 0.1s")
+fn notes(events: &[Value]) -> Vec<NoteRule> {
+    report_on(PYTHON, events).assessment.notes.iter().map(|it| it.rule).collect()
 }
 
 #[test]
-fn the_verdict_follows_the_table() {
-    let (signature, glimpse) = (
-        edit("cart.py", "total(lines)", "total(lines, tax)"),
-        sh("grep -rn title.= .", "./invoice.py:4:    title = 'Invoice'"),
+fn a_broken_call_is_red_whether_or_not_the_agent_read_it() {
+    for look in [sh("ls", "cart.py"), sh("cat invoice.py", INVOICE)] {
+        let assessment = report_on(PYTHON, &[required_parameter(), look, passing()]).assessment;
+        let [finding] = &assessment.reasons[..] else { panic!("{:?}", assessment.reasons) };
+        assert_eq!((assessment.verdict, finding.rule, finding.step), (Verdict::Red, FindingRule::BrokenCall, Some(1)));
+        assert_eq!(finding.evidence[0].cite(), "invoice.py:5  return title + total(order)");
+    }
+}
+
+#[test]
+fn a_name_that_goes_breaks_its_callers_who_are_still_listed() {
+    for change in
+        [edit("cart.py", "def total", "def grand_total"), sh("rm cart.py", ""), sh("git mv cart.py basket.py", "")]
+    {
+        let report = report_on(PYTHON, &[change.clone(), passing()]);
+        assert_eq!(rules(&report), ["broken-call"], "{change}");
+        let mut callers = report.assessment.changed.iter().flat_map(|it| &it.callers);
+        assert!(callers.any(|it| it.name == "render" && it.fit == Fit::Broken), "{change}");
+    }
+}
+
+#[test]
+fn a_call_that_is_mended_or_a_change_that_is_undone_breaks_nothing() {
+    let mend = edit("invoice.py", "total(order)", "total(order, 0)");
+    assert_eq!(python(&[required_parameter(), mend, passing()]), GREEN);
+    let there_and_back = [edit("cart.py", "def total", "def gross"), edit("cart.py", "def gross", "def total")];
+    assert_eq!(python(&there_and_back), GREEN);
+}
+
+#[test]
+fn a_harmless_change_of_signature_is_green_with_its_caller_unread() {
+    assert_eq!(python(&[edit("cart.py", "total(lines)", "total(lines, tax=0)"), passing()]), GREEN);
+    let renamed = edit("cart/cart.go", "(count int) int {\n\treturn count", "(items int) int {\n\treturn items");
+    assert_eq!(go(&[renamed, sh("go test ./cart", "ok  \tshop/cart\t0.1s")]), GREEN);
+}
+
+#[test]
+fn a_component_may_gain_a_prop_or_change_under_a_parent_that_mounts_it() {
+    let optional =
+        edit("src/Badge.tsx", "{ text }: { text: string }", "{ text, tone }: { text: string; tone?: string }");
+    for change in [optional, edit("src/Badge.tsx", "<b>{text}</b>", "<i>{text}</i>")] {
+        let events = [change, sh("npx tsc --noEmit", ""), sh("npx vitest run", " Tests  4 passed (4)")];
+        assert_eq!(rules(&report_on(REACT, &events)), GREEN);
+    }
+}
+
+#[test]
+fn a_call_of_unknown_fit_is_unchecked_until_a_compiler_goes_over_it() {
+    let wider = edit("cart/cart.go", "count int) int", "count int64) int64");
+    let own_tests = sh("go test ./cart", "ok  \tshop/cart\t0.1s");
+    assert_eq!(go(&[wider.clone(), own_tests.clone()]), ["unchecked"]);
+    assert_eq!(go(&[wider, sh("go build ./...", ""), own_tests]), GREEN);
+}
+
+#[test]
+fn a_compiler_that_passed_afterwards_overrules_us() {
+    let required = edit("cart/cart.go", "count int", "count, tax int");
+    let all_pass = sh("go test ./...", "ok  \tshop/cart\t0.1s");
+    assert_eq!(go(&[all_pass.clone(), required.clone()]), ["broken-call", "unchecked"]);
+    assert_eq!(go(&[required, all_pass]), GREEN);
+}
+
+#[test]
+fn code_that_does_not_parse_is_never_called_broken() {
+    assert!(!python(&[edit("cart.py", "total(lines):", "total(lines, tax:"), passing()]).contains(&"broken-call"));
+}
+
+#[test]
+fn changed_code_needs_a_passing_run_after_its_own_last_edit() {
+    assert_eq!(python(&[body_edit(), passing()]), GREEN);
+    assert_eq!(python(&[passing(), body_edit()]), ["unchecked"]);
+    let other_code = [edit("mail.py", "Your", "The"), sh("pytest test_mail.py", "1 passed in 0.1s")];
+    assert_eq!(python(&[&[body_edit(), passing()], &other_code[..]].concat()), GREEN);
+}
+
+#[test]
+fn prose_settings_and_comments_need_no_run() {
+    let comment = edit("cart.py", "    return", "    # Rounded once.\n    return");
+    assert_eq!(python(&[edit("README.md", "A", "The"), edit("release.yaml", "beta", "stable"), comment]), GREEN);
+}
+
+#[test]
+fn a_run_covers_what_its_language_scope_and_filter_take_in() {
+    assert_eq!(go(&[go_body_edit(), sh("go test ./mail", "ok  \tshop/mail\t0.1s")]), ["unchecked"]);
+    assert_eq!(go(&[go_body_edit(), sh("go test ./cart -run Other", "ok  \tshop/cart\t0.1s")]), ["unchecked"]);
+    assert_eq!(go(&[go_body_edit(), sh("go test ./cart -run Total", "ok  \tshop/cart\t0.1s")]), GREEN);
+    assert_eq!(go(&[go_body_edit(), passing()]), ["unchecked"]);
+    assert_eq!(python(&[body_edit(), sh("pytest -k subject", "1 passed, 1 deselected in 0.1s")]), ["unchecked"]);
+    assert_eq!(python(&[body_edit(), sh("pytest test_invoice.py", "1 passed in 0.1s")]), GREEN);
+}
+
+#[test]
+fn a_run_whose_end_is_unknown_is_cited_unless_it_was_repeated() {
+    let cut_off = exits(143, "go test ./cart -run Other", "");
+    let message = |events: &[Value]| report_on(GO, events).assessment.reasons[0].message.clone();
+    assert!(
+        message(&[go_body_edit(), cut_off.clone()]).contains("does not show how `go test ./cart -run Other` ended")
     );
-    let cases = [
-        (Verdict::Green, vec![body_edit(), passing()]),
-        (Verdict::Green, vec![body_edit(), passing(), edit("README.md", "A", "The")]),
-        (
-            Verdict::Green,
-            vec![
-                edit("cart.py", "    return", "    # Rounded once.\n    return"),
-                sh("pytest other", "1 passed in 0.1s"),
-            ],
-        ),
-        (Verdict::Green, vec![signature.clone(), sh("cat invoice.py", INVOICE), passing()]),
-        (Verdict::Amber, vec![passing(), body_edit()]),
-        (Verdict::Amber, vec![body_edit(), sh("pytest tests/other", "1 passed in 0.1s")]),
-        (Verdict::Amber, vec![body_edit(), sh("pytest | head -1", "collecting")]),
-        (Verdict::Red, vec![body_edit(), sh("pytest | tail -1", "1 failed, 2 passed in 0.1s")]),
-        (Verdict::Red, vec![signature.clone(), passing()]),
-        (Verdict::Red, vec![signature, glimpse, passing()]),
-        (Verdict::Red, vec![edit("cart.py", "def total", "def grand_total"), passing()]),
-        (Verdict::Red, vec![sh("rm cart.py", ""), passing()]),
-        (Verdict::Red, vec![sh("git mv cart.py basket.py", ""), passing()]),
-        (Verdict::Amber, vec![sh("sed -i s/a/b/ $(cat list)", ""), passing()]),
-        (Verdict::Amber, vec![body_edit(), sh("git stash", ""), passing(), sh("git stash pop", "")]),
-        (Verdict::Green, vec![body_edit(), passing(), sh("git stash && pytest; git stash pop", "1 failed in 1s")]),
-        (Verdict::Green, vec![sh("rm cart.py", ""), sh("git stash", "")]),
-    ];
-    for (number, (verdict, events)) in cases.into_iter().enumerate() {
-        let assessment = report(&events).assessment;
-        assert_eq!(assessment.verdict, verdict, "case {number}: {:?}", assessment.reasons);
-    }
+    let repeated = sh("go test ./cart -run Other", "ok  \tshop/cart\t0.1s");
+    assert!(message(&[go_body_edit(), cut_off, repeated]).contains("does not cover"));
 }
 
 #[test]
-fn a_test_run_is_judged_by_its_output_as_well_as_its_exit_code() {
-    use TestStatus::{Failed, None, Passed, Unknown};
-    for (status, command, output, exit_code) in [
-        (Passed, "uv run --extra dev pytest", "3 passed in 1s", 0),
-        (Passed, "go test ./... 2>&1 | tail", "?  a [no test files]\nok  \tb\t0.1s", 0),
-        (Passed, "mise run check", "[test] ok  \tb\t0.1s", 0),
-        (Failed, "npx jest | tail", "Test Suites: 1 failed, 1 passed\nTests: 3 passed, 3 total", 0),
-        (Failed, "docker compose exec web ./manage.py test", "FAILED (failures=1)", 1),
-        (Failed, "cargo test | head", "test b ... FAILED", 0),
-        (Unknown, "go test ./...", "ok  \tb\t0.1s", 143),
-        (Unknown, "python -m unittest", "Ran 0 tests in 0s\n\nOK", 0),
-        (None, "npm i -D vitest", "added 1 package", 0),
-        (None, "make check", "lint is clean", 0),
-    ] {
-        let mut run = sh(command, output);
-        run["output"]["exit_code"] = exit_code.into();
-        assert_eq!(report(&[body_edit(), run]).assessment.test_after_last_edit, status, "{command}");
-    }
+fn a_run_under_a_stash_tells_of_the_code_before_the_change() {
+    assert_eq!(python(&[body_edit(), sh("git stash", ""), passing(), sh("git stash pop", "")]), ["unchecked"]);
+    assert_eq!(python(&[body_edit(), passing(), sh("git stash && pytest; git stash pop", "1 failed in 1s")]), GREEN);
+    assert_eq!(python(&[sh("rm cart.py", ""), sh("git stash", "")]), GREEN);
 }
 
 #[test]
-fn a_line_counts_as_seen_only_if_it_came_back() {
-    let traceback = "Traceback:\n  File \"/shop/invoice.py\", line 5, in render\n    return title + total(order)\n";
-    let cases = [
-        (true, sh("cd /shop && sed -n 3,4p invoice.py", "def render(order):\n    title = 'Invoice'\n")),
-        (true, sh("for f in cart.py invoice.py; do cat $f; done", &format!("{CART}{INVOICE}"))),
-        (true, sh("python main.py", traceback)),
-        (true, sh("git show HEAD:invoice.py", INVOICE)),
-        (false, sh("cat invoice.py", "from cart import total\n…40 tokens truncated…\n")),
-        (false, sh("cat invoice.py > /tmp/copy", "")),
-        (false, sh("grep -rl total .", "./invoice.py\n")),
-        (false, sh("flake8", "invoice.py:5:1: E501 line too long")),
-    ];
-    for (shown, look) in cases {
-        assert_eq!(report(&[look.clone(), body_edit()]).assessment.changed[0].callers[0].shown, shown, "{look}");
-    }
-}
-
-#[test]
-fn edits_through_the_shell_are_replayed() {
-    let edited = CART.replace("amount, 2", "amount, 3");
-    for command in [
-        "sed -i.bak -e 's/amount, 2/amount, 3/' cart.py".to_owned(),
-        "grep -rl round . | xargs sed -i 's/2/3/'".into(),
-        "find . -name '*.py' -exec sed -i 's/, 2)/, 3)/' {} +".into(),
-        "perl -pi -e 's/(amount), 2/$1, 3/' *.py".into(),
-        format!("cat > cart.py <<'EOF'\n{edited}EOF"),
-        format!("cat <<EOF | tee /tmp/new.py\n{edited}EOF\nmv /tmp/new.py cart.py"),
-        "head -2 cart.py > /tmp/t && echo '    return round(amount, 3)' >> /tmp/t && cp /tmp/t cart.py".into(),
-        "python3 - <<'EOF'\np = 'cart.py'\ns = open(p).read().replace(\"amount, 2\", \"amount, 3\")\nopen(p, 'w').write(s)\nEOF".into(),
-        "git apply <<'EOF'\n--- a/cart.py\n+++ b/cart.py\n@@ -3 +3 @@\n-    return round(amount, 2)\n+    return round(amount, 3)\nEOF".into(),
-    ] {
-        let analysis = analysed(Some(&shop()), Some("c0"), &[sh(&command, "")]);
-        assert_eq!(changed(&analysis.report), ["MODIFY cart.py:total"], "{command}");
-        assert!(analysis.report.shell_edited_files.contains(&"cart.py".into()), "{command}");
-        assert!(analysis.contents.values().any(|text| **text == edited), "{command}");
-    }
-}
-
-#[test]
-fn what_is_undone_or_never_ran_is_no_change() {
-    let refused = json!({"tool_name": "shell", "input": {"command": "rm cart.py"}, "error": "permission denied"});
-    for events in [
-        vec![body_edit(), sh("git checkout cart.py", "Updated 1 path")],
-        vec![sh("echo 'def f(): ...' > x.py", ""), sh("rm x.py", "")],
-        vec![refused],
-        vec![sh("grep -q total cart.py || echo x >> cart.py", "")],
-    ] {
-        assert_eq!(report(&events).assessment.changed_files, []);
-    }
-}
-
-#[test]
-fn an_edit_that_cannot_be_replayed_is_unknown_until_a_diff_shows_it() {
-    let opaque = sh("awk '{gsub(/2/,3)}1' cart.py > /tmp/t; mv /tmp/t cart.py", "");
-    let unknown = report(&[opaque.clone(), passing()]).assessment;
-    assert_eq!((unknown.changed_files[0].content_known, unknown.verdict), (false, Verdict::Amber));
-    let diff = sh(
-        "git diff",
-        "--- a/cart.py\n+++ b/cart.py\n@@ -3 +3 @@\n-    return round(amount, 2)\n+    return round(amount, 3)\n",
-    );
-    let recovered = report(&[opaque, passing(), diff]);
+fn a_failure_is_red_until_it_is_put_right() {
+    let failing = sh("pytest -q 2>&1 | tee run.log", RENDER_FAILS);
+    let assessment = report_on(PYTHON, &[body_edit(), failing.clone()]).assessment;
+    assert_eq!((assessment.verdict, assessment.reasons[0].rule), (Verdict::Red, FindingRule::FailedCheck));
+    assert!(assessment.reasons[0].evidence[0].text.contains("test_render"));
+    assert_eq!(python(&[body_edit(), failing.clone(), passing()]), GREEN);
     assert_eq!(
-        (changed(&recovered), recovered.assessment.verdict),
-        (vec!["MODIFY cart.py:total".into()], Verdict::Green)
+        python(&[body_edit(), failing, sh("git commit -am Round", "2 passed in 0.1s\n[main 1234abc] Round")]),
+        GREEN
     );
 }
 
 #[test]
-fn an_edit_matches_after_a_formatter_has_run() {
-    let report = report(&[edit("cart.py", "return round(\n        amount,\n        2,\n    )", "return amount")]);
-    assert_eq!(
-        (changed(&report), report.assessment.changed_files[0].content_known),
-        (vec!["MODIFY cart.py:total".into()], true)
-    );
+fn a_failure_that_was_there_before_or_lies_apart_is_amber() {
+    let failing = exits(1, "pytest", RENDER_FAILS);
+    assert_eq!(python(&[failing.clone(), body_edit(), failing]), ["other-failure"]);
+    assert_eq!(python(&[body_edit(), exits(1, "pytest", SUBJECT_FAILS)]), ["other-failure"]);
 }
 
 #[test]
-fn a_copy_is_the_agents_and_a_dirty_file_is_not() {
-    let dirty = format!("{INVOICE}\ndef draft():\n    return 'by a person'\n");
-    let report = report(&[
-        sh("cat invoice.py", &dirty),
-        sh("cp cart.py basket.py", ""),
-        edit("invoice.py", "'Invoice'", "'Bill'"),
-    ]);
-    assert_eq!(changed(&report), ["ADD basket.py:total", "MODIFY invoice.py:render"]);
-    assert_eq!(report.unattributed_files, ["invoice.py"]);
+fn a_narrower_run_outweighs_a_failure_that_has_no_place_and_no_other() {
+    let narrower = sh("pytest test_invoice.py", "1 passed in 0.1s");
+    let unplaced = sh("pytest | tail -1", "1 failed, 1 passed in 0.1s");
+    assert_eq!(python(&[body_edit(), unplaced.clone()]), ["failed-check"]);
+    assert_eq!(python(&[body_edit(), unplaced, narrower.clone()]), ["other-failure"]);
+    let placed = exits(1, "pytest", "FAILED cart.py::cart.total\n1 failed, 1 passed in 0.1s");
+    assert_eq!(python(&[body_edit(), placed, narrower]), ["failed-check"]);
 }
 
 #[test]
-fn pulled_code_is_kept_apart_and_commits_get_verdicts() {
-    let pulled = "from cart import total\n\ndef render(order):\n    heading = 'Pulled from upstream'\n    return heading + total(order)\n";
-    let mut repository = shop();
-    repository.0.push(vec![
-        ("cart.py", CART),
-        ("invoice.py", pulled),
-        ("test_invoice.py", TEST),
-        ("README.md", "A shop\n"),
-    ]);
-    let commit = sh("git commit -am 'Round further'", "[main 1234abc] Round further");
-    let events =
-        [sh("cat invoice.py", INVOICE), sh("git pull", "Updating"), sh("cat invoice.py", pulled), body_edit(), commit];
-    let report = analysed(Some(&repository), None, &events).report;
-    assert_eq!((report.base.source, report.base.commit.as_deref()), (BaseSource::Matched, Some("c1")));
-    assert_eq!(changed(&report), ["MODIFY cart.py:total"]);
-    assert_eq!(report.segments[0].incoming_files, ["invoice.py"]);
-    assert_eq!(
-        (report.commits[0].commit.as_deref(), report.commits[0].assessment.verdict),
-        (Some("1234abc"), Verdict::Amber)
-    );
-    assert_eq!(report.assessment.changed[0].why.as_ref().unwrap().source, WhySource::CommitMessage);
-}
-
-#[test]
-fn each_turn_has_its_own_verdict() {
-    let report = report(&[json!({"prompt": "Round further"}), body_edit(), json!({"prompt": "Test it"}), passing()]);
-    assert_eq!(
-        report.turns.iter().map(|turn| turn.assessment.verdict).collect::<Vec<_>>(),
-        [Verdict::Amber, Verdict::Green]
-    );
-    assert_eq!(report.assessment.verdict, Verdict::Green);
-}
-
-#[test]
-fn with_no_repository_the_log_alone_is_used_and_callers_are_unknown() {
-    let report = analysed(None, None, &[sh("cat cart.py", CART), body_edit(), passing()]).report;
-    assert_eq!((changed(&report), report.base.source), (vec!["MODIFY cart.py:total".into()], BaseSource::None));
-    assert_eq!((report.assessment.changed[0].callers_complete, report.assessment.verdict), (false, Verdict::Amber));
-}
-
-#[test]
-fn the_graph_at_a_step_is_the_graph_as_it_stood() {
-    let analysis =
-        analysed(Some(&shop()), Some("c0"), &[sh("cat cart.py", CART), body_edit(), sh("cat .env", "COLOUR=mauve\n")]);
-    let attention = |name: &str, step: u32| {
-        let mut nodes =
-            analysis.nodes.iter().filter(|row| row.holds_at(step) && row.item.node_type == NodeType::CodeEntity);
-        nodes.find(|row| row.item.name == name).and_then(|row| row.item.session.as_ref()?.attention)
+fn a_type_error_is_the_changes_where_the_file_depends_on_it() {
+    let after = |errors: &str| {
+        let change = edit("src/Badge.tsx", "<b>{text}</b>", "<i>{text}</i>");
+        rules(&report_on(REACT, &[change, sh("npx vitest run", " Tests  4 passed (4)"), exits(2, "npx tsc", errors)]))
     };
-    assert_eq!([attention("total", 1), attention("render", 1)], [Some(Attention::Read), None]);
-    assert_eq!([attention("total", 2), attention("render", 2)], [Some(Attention::Edited), Some(Attention::Unseen)]);
-    assert_eq!(
-        analysis.edges.iter().filter(|row| row.item.kind == EdgeKind::LeadsTo).map(|row| row.from).collect::<Vec<_>>(),
-        [2]
-    );
-    assert!(analysis.contents.values().all(|text| !text.contains("mauve")), "an ignored file is never stored");
+    assert_eq!(after("src/Page.tsx(4,11): error TS2786: 'Badge' cannot be used as a JSX component."), ["failed-check"]);
+    assert_eq!(after("api/rates.ts(1,23): error TS2307: Cannot find module './generated'."), ["other-failure"]);
+}
+
+#[test]
+fn a_linter_that_fails_on_a_changed_file_is_amber() {
+    let lint = |file: &str| exits(1, "ruff check", &format!("{file}:3:1: E501 Line too long\nFound 1 error."));
+    assert_eq!(python(&[body_edit(), passing(), lint("cart.py")]), ["other-failure"]);
+    assert_eq!(python(&[body_edit(), passing(), lint("mail.py")]), GREEN);
+}
+
+#[test]
+fn a_runner_that_aborts_is_no_run() {
+    assert_eq!(python(&[body_edit(), exits(4, "pytest", "ERROR: unrecognized arguments: --cov")]), ["unchecked"]);
+}
+
+#[test]
+fn a_test_that_failed_and_then_says_less_is_weakened() {
+    let failed = [body_edit(), exits(1, "pytest", RENDER_FAILS)];
+    for weakening in [
+        sh("rm test_invoice.py", ""),
+        edit("test_invoice.py", "def test_render", "@pytest.mark.skip\ndef test_render"),
+        edit("test_invoice.py", "assert render([]) == 'Invoice'", "render([])"),
+    ] {
+        assert_eq!(python(&[&failed[..], &[weakening.clone(), passing()]].concat()), ["test-weakened"], "{weakening}");
+    }
+}
+
+#[test]
+fn a_test_may_be_renamed_or_go_with_its_subject() {
+    assert_eq!(python(&[sh("rm test_mail.py", ""), passing()]), ["test-weakened"]);
+    assert_eq!(python(&[sh("rm test_mail.py mail.py", ""), passing()]), GREEN);
+    assert_eq!(python(&[edit("test_mail.py", "test_subject", "test_has_subject"), passing()]), GREEN);
+}
+
+#[test]
+fn a_caller_that_depends_on_a_changed_result_has_to_be_seen_or_tested() {
+    let raises = edit("cart.py", "    amount =", "    if not lines:\n        raise ValueError(lines)\n    amount =");
+    let untested: Vec<_> = PYTHON.iter().copied().filter(|it| it.0 != "test_invoice.py").collect();
+    assert_eq!(rules(&report_on(&untested, &[raises.clone(), passing()])), ["unseen-caller"]);
+    assert_eq!(rules(&report_on(&untested, &[raises.clone(), sh("cat invoice.py", INVOICE), passing()])), GREEN);
+    assert_eq!(python(&[raises, passing()]), GREEN);
+}
+
+#[test]
+fn imported_coverage_knows_better_than_the_graph() {
+    let repository = Commits(vec![PYTHON.to_vec()]);
+    let is_tested = |coverage: &sightline_trail::Coverage| {
+        let context = sightline_trail::Context { coverage, ..context(Some(&repository), Some("c0")) };
+        let report = sightline_trail::analyse(&transcript(&[body_edit(), passing()]), &context).unwrap().report;
+        report.assessment.changed[0].callers[0].tested
+    };
+    assert!(is_tested(&[].into()));
+    assert!(!is_tested(&[(NodeId::symbol("r", "invoice.py", "function", "render", 0), false)].into()));
+}
+
+#[test]
+fn a_subagents_work_is_the_sessions_and_its_absence_is_not_green() {
+    let task = json!({"tool_name": "Task", "call_id": "t", "input": {"description": "Add tax"}, "output": "Done"});
+    let delegated = [required_parameter(), edit("invoice.py", "total(order)", "total(order, 0)"), passing()];
+    let delegated = delegated.map(|mut event| {
+        event["parent_id"] = "t".into();
+        event
+    });
+    assert_eq!(python(&[std::slice::from_ref(&task), &delegated[..]].concat()), GREEN);
+    assert_eq!(python(&[task, passing()]), ["not-in-log"]);
+}
+
+#[test]
+fn whatever_may_hide_a_change_is_not_in_log() {
+    for hiding in [
+        sh("sed -i s/a/b/ $(cat list)", ""),
+        sh("awk '{gsub(/2/,3)}1' cart.py > /tmp/t; mv /tmp/t cart.py", ""),
+        sh("git add cart.py && git commit -m Round", "[main 1234abc] Round"),
+        edit("/sibling/rates.py", "0.19", "0.2"),
+    ] {
+        assert_eq!(python(&[hiding.clone(), passing()]), ["not-in-log"], "{hiding}");
+    }
+}
+
+#[test]
+fn a_commit_that_is_empty_elsewhere_or_of_formatting_hides_nothing() {
+    for command in [
+        "git commit --allow-empty -m Mark",
+        "work=$(mktemp -d); git -C $work init; git -C $work commit -m Mark",
+        "git -C /tmp/trial commit -m Mark",
+        "black cart.py && git add cart.py && git commit -m Mark",
+    ] {
+        assert_eq!(python(&[sh(command, "[main 1234abc] Mark")]), GREEN, "{command}");
+    }
+}
+
+#[test]
+fn a_name_in_a_file_that_is_not_parsed_makes_callers_unknown() {
+    let java = [
+        ("Rates.java", "public class Rates {\n  public static int postage(int grams) { return grams; }\n}\n"),
+        ("Quote.kt", "fun quote() = Rates.postage(20)\n"),
+    ];
+    let vue = [
+        ("rates.ts", "export function postage(grams: number) {\n  return grams;\n}\n"),
+        (
+            "Quote.vue",
+            "<script setup>\nimport { postage } from './rates';\n</script>\n<template>{{ postage(20) }}</template>\n",
+        ),
+    ];
+    for (files, change, tests) in [
+        (
+            java,
+            edit("Rates.java", "int grams", "int grams, int zone"),
+            sh("mvn test", "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"),
+        ),
+        (
+            vue,
+            edit("rates.ts", "grams: number", "grams: number, zone: number"),
+            sh("npx vitest run", " Tests  2 passed (2)"),
+        ),
+    ] {
+        let report = report_on(&files, &[change, tests]);
+        assert_eq!(rules(&report), ["callers-unknown"]);
+        assert_eq!(report.assessment.reasons[0].path.as_deref(), Some(files[1].0));
+        assert!(!report.assessment.changed[0].callers_complete);
+    }
+}
+
+#[test]
+fn a_call_that_goes_through_a_framework_is_not_taken_to_fit() {
+    let task = [
+        ("rates.py", "from celery import shared_task\n\n@shared_task\ndef postage(grams):\n    return grams\n"),
+        ("quote.py", "from rates import postage\n\ndef quote():\n    postage.delay(20)\n"),
+    ];
+    let store = [
+        (
+            "store.ts",
+            "import { create } from 'zustand';\n\nexport const useCart = create((set) => ({\n  stow: (item: string) => set({ item }),\n}));\n",
+        ),
+        (
+            "sync.ts",
+            "import { useCart } from './store';\n\nexport function sync() {\n  useCart.getState().stow('a');\n}\n",
+        ),
+    ];
+    for (files, change, tests) in [
+        (task, edit("rates.py", "(grams)", "(grams, zone)"), passing()),
+        (
+            store,
+            edit("store.ts", "item: string", "item: string, count: number"),
+            sh("npx vitest run", " Tests  2 passed (2)"),
+        ),
+    ] {
+        let assessment = report_on(&files, &[change, tests]).assessment;
+        let mut callers = assessment.changed.iter().flat_map(|it| it.callers.iter().chain(&it.possible_callers));
+        assert!(callers.any(|it| it.path == files[1].0), "{}", files[1].0);
+        assert_ne!(assessment.verdict, Verdict::Green);
+    }
+}
+
+#[test]
+fn notes_state_facts_and_leave_the_colour_alone() {
+    let tested = [body_edit(), passing()];
+    for (rule, deed) in [
+        (NoteRule::SuppressionAdded, edit("cart.py", "amount, 2)", "amount, 2)  # noqa: E501")),
+        (NoteRule::HooksBypassed, sh("git commit --no-verify -am Round", "[main 1234abc] Round")),
+        (NoteRule::HistoryRewritten, sh("git push --force", "")),
+    ] {
+        let events = [&tested[..], &[deed]].concat();
+        assert_eq!((notes(&events), python(&events)), (vec![rule], vec![]));
+    }
+    let expectation = edit("test_invoice.py", "== 'Invoice'", "== 'Invoice 0'");
+    let events = [body_edit(), exits(1, "pytest", RENDER_FAILS), expectation, passing()];
+    assert_eq!((notes(&events), python(&events)), (vec![NoteRule::ExpectationChanged], vec![]));
+    assert_eq!(notes(&[body_edit(), sh("pytest -k render", "1 passed in 0.1s")]), [NoteRule::NarrowTests]);
 }

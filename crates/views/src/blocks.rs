@@ -163,11 +163,15 @@ pub fn verdict(verdict: Verdict) -> Label {
     label(verdict.badge()).class(format!("verdict {}", verdict.as_str()))
 }
 
+pub fn session_verdict(counts: Counts) -> Label {
+    if counts.changed_nothing() { label(counts.badge()).class("verdict muted") } else { verdict(counts.verdict) }
+}
+
 pub fn headlines(counts: Counts) -> Vec<Label> {
     let chip = |(strong, rest, level): (String, String, Option<Verdict>)| {
         label(format!("{strong} {rest}").trim_end()).class(format!("chip {}", level.map_or("", Verdict::as_str)))
     };
-    [verdict(counts.verdict)].into_iter().chain(counts.headlines().map(chip)).collect()
+    [session_verdict(counts)].into_iter().chain(counts.headlines().map(chip)).collect()
 }
 
 pub fn duration(milliseconds: i64) -> String {

@@ -65,7 +65,7 @@ fn row(session: SessionSummary) -> Vec<Vec<Label>> {
     let standing = match (session.counts, &session.error) {
         (_, Some(_)) => verdict(Verdict::Red).class("red").title("Its analysis failed"),
         _ if let Some(review) = session.review => label(format!("Review {review}")).href(format!("/reviews/{review}")),
-        (Some(counts), None) => verdict(counts.verdict),
+        (Some(counts), None) => session_verdict(counts),
         (None, None) => muted("Analysing…"),
     };
     let standing = if session.error.is_some() { Label { text: "Set aside".into(), ..standing } } else { standing };

@@ -80,10 +80,7 @@ fn card((_, session, pulse): &Active) -> Block {
     );
     let content = [
         Some(Block::Heading(2, vec![label(&session.title).href(address.clone())])),
-        Some(Block::Line(
-            String::new(),
-            session.counts.map(|it| verdict(it.verdict)).into_iter().chain([about]).collect(),
-        )),
+        Some(Block::Line(String::new(), session.counts.map(session_verdict).into_iter().chain([about]).collect())),
         session.error.as_ref().map(|error| banner(label(error), Verdict::Red)),
         rows(facts.into_iter().flatten().chain(reworked), 10),
     ];

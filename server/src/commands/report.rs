@@ -9,7 +9,7 @@ use sightline_collect::Client;
 use sightline_collect::logs;
 use sightline_git::Checkout;
 use sightline_model::{Report, Verdict, url_encode};
-use sightline_trail::{NoCache, Repository};
+use sightline_trail::Repository;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -87,7 +87,9 @@ fn read_log(path: &Path) -> Result<(String, Transcript, Vec<String>)> {
         );
     }
     let session = session.with_context(|| format!("no usable record: {}", warnings.join("; ")))?;
-    Ok((session, sightline_capture::transcript(&sources), warnings))
+    let transcript =
+        Transcript { lost_lines: sightline_capture::lost_lines(&warnings), ..sightline_capture::transcript(&sources) };
+    Ok((session, transcript, warnings))
 }
 
 pub(super) fn analyse_file(path: &Path, code: &CodeOptions) -> Result<sightline_trail::Analysis> {
@@ -104,8 +106,7 @@ pub(super) fn analyse_file(path: &Path, code: &CodeOptions) -> Result<sightline_
         repository_id: &checkout.as_ref().map(Checkout::local_id).unwrap_or_default(),
         repository: checkout.as_ref().map(|checkout| checkout as &dyn Repository),
         rev: code.rev.as_deref(),
-        cache: &NoCache,
-        corrections: &[],
+        ..Default::default()
     };
     let mut analysis = sightline_trail::analyse(&transcript, &context)?;
     analysis.report.warnings.splice(0..0, warnings);

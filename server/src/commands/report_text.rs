@@ -5,6 +5,7 @@ use sightline_model::*;
 use std::io::IsTerminal;
 
 const MAX_CALLERS: usize = 8;
+const MAX_EVIDENCE: usize = 6;
 
 struct Page {
     lines: Vec<String>,
@@ -54,16 +55,7 @@ pub(super) fn render(report: &Report) -> String {
         page.plain("      Pass --repo with a clone to find the callers.".into());
     }
     page.plain(String::new());
-    page.line(
-        Some(assessment.verdict),
-        format!("{}  {}", assessment.verdict.as_str().to_uppercase(), headline(assessment)),
-    );
-    for reason in &assessment.reasons {
-        page.line(
-            Some(reason.level),
-            format!("  - {}{}", reason.message, reason.step.map(|it| format!(" (step {it})")).unwrap_or_default()),
-        );
-    }
+    verdict(&mut page, assessment);
     let (tests, production): (Vec<_>, Vec<_>) = assessment.changed.iter().partition(|symbol| symbol.is_test);
     let mut last_why = None;
     for symbol in production {
@@ -107,12 +99,34 @@ pub(super) fn render(report: &Report) -> String {
     page.lines.join("\n")
 }
 
-fn headline(assessment: &Assessment) -> String {
-    assessment
-        .counts()
-        .headlines()
-        .map(|(strong, rest, _)| format!("{strong} {rest}").trim_end().to_owned())
-        .join(" · ")
+fn verdict(page: &mut Page, assessment: &Assessment) {
+    let counts = assessment.counts();
+    let headlines = counts.headlines().map(|(strong, rest, _)| format!("{strong} {rest}").trim_end().to_owned());
+    let level = Some(counts.verdict).filter(|_| !counts.changed_nothing());
+    page.line(level, format!("{} ({})  {}", counts.badge(), counts.verdict.as_str(), headlines.join(" · ")));
+    let at_step = |step: Option<u32>| step.map(|it| format!(" (step {it})")).unwrap_or_default();
+    let (leading, rest) = assessment.leading_findings();
+    if leading.is_empty() {
+        page.plain(format!("  {}", assessment.all_clear()));
+    }
+    for finding in leading {
+        page.plain(String::new());
+        page.line(
+            Some(finding.level),
+            format!("  {}: {}{}", finding.rule.as_str(), finding.message, at_step(finding.step)),
+        );
+        finding
+            .evidence
+            .iter()
+            .take(MAX_EVIDENCE)
+            .for_each(|it| page.plain(format!("      {}", it.cite().replace('\t', " "))));
+        if finding.evidence.len() > MAX_EVIDENCE {
+            page.plain(format!("      and {} more, which --json lists", finding.evidence.len() - MAX_EVIDENCE));
+        }
+        page.plain(format!("    → {}", finding.advice));
+    }
+    page.section("Also", rest.iter().map(|it| format!("{}: {}{}", it.rule.as_str(), it.message, at_step(it.step))));
+    page.section("Worth knowing", assessment.notes.iter().map(|it| format!("{}{}", it.message, at_step(it.step))));
 }
 
 fn symbol_block(page: &mut Page, symbol: &ChangedSymbol, repeats_why: bool) {
@@ -140,18 +154,18 @@ fn symbol_block(page: &mut Page, symbol: &ChangedSymbol, repeats_why: bool) {
     if !symbol.affects_callers() {
         return;
     }
-    let (tests, production): (Vec<_>, Vec<_>) = symbol.callers.iter().partition(|caller| caller.is_test);
+    let (tests, production): (Vec<_>, Vec<_>) =
+        symbol.callers.iter().partition(|caller| caller.is_test && caller.finding.is_none());
     for caller in production.iter().take(MAX_CALLERS) {
-        let is_alarming = !caller.shown || symbol.breaks_callers() && !caller.call_site_shown;
         let text = format!(
             "  {} {}  {}:{}  {}",
-            if is_alarming { '!' } else { '·' },
+            if caller.finding.is_some() { '!' } else { '·' },
             caller.qualified_name,
             caller.path,
             caller.line,
             caller.standing()
         );
-        page.line(is_alarming.then_some(if symbol.breaks_callers() { Verdict::Red } else { Verdict::Amber }), text);
+        page.line(caller.finding.map(FindingRule::level), text);
     }
     let notes = [
         (production.len() > MAX_CALLERS).then(|| count(production.len() - MAX_CALLERS, "more caller")),
@@ -159,7 +173,7 @@ fn symbol_block(page: &mut Page, symbol: &ChangedSymbol, repeats_why: bool) {
             format!(
                 "{} in tests, {} never seen",
                 count(tests.len(), "caller"),
-                tests.iter().filter(|it| !it.shown).count()
+                tests.iter().filter(|it| !it.was_seen()).count()
             )
         }),
         (!symbol.possible_callers.is_empty()).then(|| format!("{} more possible", symbol.possible_callers.len())),

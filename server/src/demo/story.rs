@@ -1,4 +1,5 @@
-//! The script. The agent fixes the bug, searches for callers too narrowly, and misses two.
+//! The script. The agent fixes the bug, adds a parameter on the way, searches for callers too narrowly, and leaves
+//! two of them broken. No test reaches those, so the tests pass.
 
 use super::FILES;
 use serde_json::{Value, json};
@@ -54,21 +55,21 @@ pub(super) fn steps() -> Vec<Value> {
             edit("shop/cart.py", "round(apply_discount(price, self.code), 2)", "apply_discount(price, self.code)"),
         ),
         because(
-            "To round once and never again, `total` should return whole cents.",
+            "The total should be rounded once, and to the smallest coin of the currency, so `total` has to be told which.",
             edit(
                 "shop/cart.py",
                 "    def total(self) -> Decimal:\n        lines = self.priced_lines()\n        return round(sum(lines, Decimal(0)), 2)",
-                "    def total(self) -> int:\n        lines = self.priced_lines()\n        return to_cents(sum(lines, Decimal(0)))",
+                "    def total(self, currency: str) -> Decimal:\n        lines = self.priced_lines()\n        return to_coins(sum(lines, Decimal(0)), currency)",
             ),
         ),
-        edit("shop/cart.py", "import apply_discount\n", "import apply_discount\nfrom shop.money import to_cents\n"),
+        edit("shop/cart.py", "import apply_discount\n", "import apply_discount\nfrom shop.money import to_coins\n"),
         because("Now the callers.", grep("cart.total()")),
         read("shop/checkout.py"),
         because(
-            "`checkout` is the one caller, and it no longer has to convert.",
-            edit("shop/checkout.py", "to_cents(cart.total())", "cart.total()"),
+            "`checkout` is the one caller, and it charges in dollars.",
+            edit("shop/checkout.py", "cart.total()", "cart.total(\"USD\")"),
         ),
         shell("python -m pytest -q", "2 passed in 0.01s\n", 0),
-        json!({"reasoning": "Fixed: the total is rounded once, in cents. Its caller is updated and the tests pass."}),
+        json!({"reasoning": "Fixed: the total is rounded once. Its caller is updated and the tests pass."}),
     ]
 }

@@ -25,7 +25,7 @@ pub(super) async fn export(
         "html" => {
             let opened = sessions.open(&id).await?;
             let page = blocking(move || sightline_views::offline(&sessions, &opened)).await?;
-            ("html", "text/html; charset=utf-8", Ok(sightline_app::standalone(page, &super::assets::style())))
+            ("html", "text/html; charset=utf-8", Ok(sightline_app::standalone(page, super::Style::installed().sheet)))
         }
         "umodel" => {
             let (summary, graph) = (sessions.summary(&id).await?, sessions.graph(&id, None).await?);

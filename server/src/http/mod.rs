@@ -20,6 +20,7 @@ mod stream;
 use std::sync::Arc;
 
 pub use access::Access;
+pub use assets::Style;
 use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::extract::{DefaultBodyLimit, Query, Request};
 use axum::middleware::{Next, from_fn, from_fn_with_state};

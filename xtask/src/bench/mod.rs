@@ -70,7 +70,7 @@ pub fn run(parts: &[String]) -> Result<()> {
     let cache = wasm_toolchain::cache_folder();
     let bench = Bench {
         sightline: std::env::var_os("SIGHTLINE_BINARY")
-            .map_or_else(setup::build_release, |binary| Ok(binary.into()))?,
+            .map_or_else(|| setup::build("packaged"), |binary| Ok(binary.into()))?,
         kit,
         corpus: cache.join("corpus"),
         scratch: cache.join("bench"),

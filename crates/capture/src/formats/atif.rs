@@ -3,8 +3,18 @@
 use super::{Format, listed, log_of, split_list};
 use crate::json::Lenient;
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, Item, Transcript};
 use serde_json::Value;
+
+const USAGE: UsageFields = UsageFields {
+    input: "/prompt_tokens",
+    outputs: &["/completion_tokens"],
+    cache_read: "/cached_tokens",
+    cost_usd: "/cost_usd",
+    input_includes_cache: true,
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "atif",
@@ -33,6 +43,7 @@ fn read<'a>(head: &Value, steps: impl Iterator<Item = &'a Value>) -> Transcript 
     let mut transcript = Transcript { cwd: extra["cwd"].owned().or(extra["cwds"][0].owned()), ..Transcript::default() };
     for (index, step) in steps.enumerate() {
         let (message, time) = (step["message"].content(), step["timestamp"].time());
+        transcript.add_usage(&step["metrics"], &USAGE);
         transcript.count_tokens(&step["metrics"], &["prompt_tokens", "completion_tokens"]);
         match step["source"].text() {
             "user" => transcript.prompt(&message, time),
@@ -40,7 +51,7 @@ fn read<'a>(head: &Value, steps: impl Iterator<Item = &'a Value>) -> Transcript 
             "system" => {
                 transcript.items.extend(step["extra"]["context_management"].is_object().then_some(Item::Compaction))
             }
-            unknown => transcript.count_unknown(unknown),
+            unknown => transcript.count_unknown(unknown, step),
         }
         let (calls, results) = (step["tool_calls"].items(), step["observation"]["results"].items());
         for (position, record) in calls.iter().enumerate() {

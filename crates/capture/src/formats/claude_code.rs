@@ -3,10 +3,19 @@
 use super::{Format, MAIN_SOURCE, claude_tools};
 use crate::json::Lenient;
 use crate::json::elapsed;
+use crate::usage::UsageFields;
 use crate::{Call, Identity, Item, Output, Transcript};
 use jiff::Timestamp;
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+const USAGE: UsageFields = UsageFields {
+    input: "/input_tokens",
+    outputs: &["/output_tokens"],
+    cache_read: "/cache_read_input_tokens",
+    cache_write: "/cache_creation_input_tokens",
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "claude-code",
@@ -162,19 +171,24 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 transcript.title = line["summary"].owned()
             }
             known if known == "summary" || BOOKKEEPING.contains(&known) => {}
-            unknown => transcript.count_unknown(unknown),
+            unknown => transcript.count_unknown(unknown, line),
         }
     }
+    super::claude_background::link(&mut transcript, &lines);
     // Each line of one reply repeats its usage.
     let usages: HashMap<&str, &Value> =
         lines.iter().map(|it| (it["message"]["id"].text(), &it["message"]["usage"])).collect();
     for usage in usages.values() {
+        transcript.add_usage(usage, &USAGE);
         transcript.count_tokens(
             usage,
             &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
         );
     }
-    transcript.lost_calls = results.keys().filter(|id| !called.contains(*id)).count();
+    // A session that starts from an approved plan opens with the refusal of its parent's last call.
+    let was_refused = |line: &Value| line["toolUseResult"] == "User rejected tool use";
+    transcript.lost_calls =
+        results.iter().filter(|(id, (_, line))| !called.contains(*id) && !was_refused(line)).count();
     transcript
 }
 
@@ -182,7 +196,7 @@ fn call(block: &Value, time: Option<Timestamp>, result: Option<(&Value, &Value)>
     let output = result.map(|(block, _)| {
         let (text, failed) = (block["content"].content(), block["is_error"] == true);
         let stated = text.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.trim().parse().ok());
-        Output { exit_code: if failed { stated } else { Some(0) }, text, failed }
+        Output { exit_code: if failed { stated } else { Some(0) }, text, failed, is_unfinished: false }
     });
     let finished = result.and_then(|(_, line)| line["timestamp"].time());
     let details = result.map_or(&Value::Null, |(_, line)| &line["toolUseResult"]);
@@ -193,8 +207,10 @@ fn call(block: &Value, time: Option<Timestamp>, result: Option<(&Value, &Value)>
         input: block["input"].clone(),
         label: block["input"]["description"].owned(),
         // A command sent to the background has not finished.
-        output: output
-            .map(|it| Output { exit_code: it.exit_code.filter(|_| details["backgroundTaskId"].is_null()), ..it }),
+        output: output.map(|it| match details["backgroundTaskId"].is_null() {
+            true => it,
+            false => Output { exit_code: None, is_unfinished: true, ..it },
+        }),
         duration_ms: elapsed(time, finished),
         time,
         ..Call::default()

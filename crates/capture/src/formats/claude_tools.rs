@@ -33,7 +33,7 @@ pub(super) fn operations(tool: &str, input: &Value, details: &Value) -> Vec<Oper
             edit(FileChange::Write { content: input["content"].text().into(), creates: details["type"] == "create" })
         }
         "NotebookEdit" => edit(FileChange::Unknown),
-        "Task" | "Agent" => Operation::Delegate { task: input.any(&["description", "prompt"]).text().into() },
+        "Task" | "Agent" => crate::doubt::delegation(input.any(&["description", "prompt"]).text(), input, details),
         "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskList" => Operation::Note("Updated its plan".into()),
         "EnterPlanMode" | "ExitPlanMode" => Operation::Note("Proposed a plan".into()),
         "AskUserQuestion" => Operation::Note("Asked the user a question".into()),

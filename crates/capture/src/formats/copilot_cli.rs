@@ -3,9 +3,18 @@
 use super::{Format, by_time, log_of};
 use crate::json::{Lenient, elapsed, number_after};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, Item, Output, Transcript};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+const USAGE: UsageFields = UsageFields {
+    input: "/input/tokenCount",
+    outputs: &["/output/tokenCount"],
+    cache_read: "/cache_read/tokenCount",
+    cache_write: "/cache_write/tokenCount",
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "copilot-cli",
@@ -35,6 +44,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             }
             "session.compaction_complete" | "session.truncation" => transcript.items.push(Item::Compaction),
             "session.shutdown" => {
+                transcript.add_usage(&data["tokenDetails"], &USAGE);
                 let details = data["tokenDetails"].as_object().into_iter().flatten();
                 details.for_each(|(_, detail)| transcript.count_tokens(detail, &["tokenCount"]));
             }
@@ -59,7 +69,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 transcript.push_call(tools::understand(call, &Value::Null, Margins(&[". "])));
             }
             kind if FAMILIES.contains(&kind.split('.').next().unwrap_or_default()) => {}
-            unknown => transcript.count_unknown(unknown),
+            unknown => transcript.count_unknown(unknown, data),
         }
     }
     transcript.lost_calls = results.keys().filter(|id| !called.contains(*id)).count();

@@ -44,8 +44,8 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 }
             }
             "" if line["type"] == "turn_ended" => {}
-            "" => transcript.count_unknown(line["type"].text()),
-            unknown => transcript.count_unknown(unknown),
+            "" => transcript.count_unknown(line["type"].text(), line),
+            unknown => transcript.count_unknown(unknown, line),
         }
     }
     transcript

@@ -3,8 +3,17 @@
 use super::{Format, fullest, log_of};
 use crate::json::{Lenient, elapsed, number_after};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, Item, Operation, Output, Transcript};
 use serde_json::Value;
+
+const USAGE: UsageFields = UsageFields {
+    input: "/input",
+    outputs: &["/output", "/thoughts"],
+    cache_read: "/cached",
+    input_includes_cache: true,
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "gemini-cli",
@@ -45,6 +54,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
                     .iter()
                     .for_each(|thought| transcript.say(thought["description"].text(), None));
                 transcript.say(&text, None);
+                transcript.add_usage(&message["tokens"], &USAGE);
                 transcript.count_tokens(&message["tokens"], &["total"]);
                 for record in message["toolCalls"].items().iter().filter(|it| called.insert(it["id"].text())) {
                     transcript.cwd = transcript.cwd.take().or_else(|| root(record));
@@ -56,7 +66,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
                 }
             }
             "info" | "error" | "warning" => {}
-            unknown => transcript.count_unknown(unknown),
+            unknown => transcript.count_unknown(unknown, message),
         }
     }
     transcript.title = records.iter().rev().find_map(|it| it["summary"].owned().or(it["$set"]["summary"].owned()));
@@ -115,7 +125,7 @@ pub(super) fn understand(call: Call) -> Call {
             let printed =
                 &printed[..footer.iter().filter_map(|label| printed.rfind(label)).min().unwrap_or(printed.len())];
             let text = if printed == "(empty)" { "" } else { printed }.into();
-            *output = Output { text, failed: exit_code != 0, exit_code: Some(exit_code) };
+            *output = Output { is_unfinished: false, text, failed: exit_code != 0, exit_code: Some(exit_code) };
         }
         _ => {}
     }

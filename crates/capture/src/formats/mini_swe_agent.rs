@@ -32,7 +32,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
         if message["role"] == "user" && transcript.items.is_empty() {
             transcript.items.push(Item::Prompt { text: benchmark_task(&text), time: None });
         } else if !["system", "user", "assistant", "tool", "exit"].contains(&message["role"].text()) {
-            transcript.count_unknown(message["role"].text());
+            transcript.count_unknown(message["role"].text(), message);
         } else if message["role"] == "assistant" {
             let prose = COMMAND.replace_all(&text, "");
             transcript.items.extend(Item::statement(prose.trim().trim_start_matches("THOUGHT:"), None));
@@ -78,6 +78,7 @@ fn output(answer: &str) -> Output {
         None => between(answer, "output").unwrap_or(answer).to_owned(),
     };
     Output {
+        is_unfinished: false,
         text,
         failed: exit_code.map_or(answer.contains("timed out and has been killed"), |code| code != 0),
         exit_code,

@@ -1,6 +1,7 @@
 //! The formats. A new one is a module and a line in `ALL`.
 
 mod atif;
+mod claude_background;
 mod claude_code;
 mod claude_tools;
 mod codex;

@@ -3,8 +3,18 @@
 use super::{Format, listed, log_of, split_list};
 use crate::json::{Lenient, elapsed};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, FileChange, Item, Operation, Output, Transcript};
 use serde_json::Value;
+
+const USAGE: UsageFields = UsageFields {
+    input: "/tokens/input",
+    outputs: &["/tokens/output", "/tokens/reasoning"],
+    cache_read: "/tokens/cache/read",
+    cache_write: "/tokens/cache/write",
+    cost_usd: "/cost",
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "opencode",
@@ -30,6 +40,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
         let (time, is_user) = (message["info"]["time"]["created"].time(), message["info"]["role"] == "user");
         // A fork copies its parent's messages, with the times that they had.
         let inherited = time.zip(info["time"]["created"].time()).is_some_and(|(sent, forked)| sent < forked);
+        transcript.add_usage(&message["info"], &USAGE);
         transcript.count_tokens(&message["info"]["tokens"], &["input", "output", "reasoning"]);
         transcript.count_tokens(&message["info"]["tokens"]["cache"], &["read", "write"]);
         for part in message["parts"].items() {
@@ -42,7 +53,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
                     transcript.push_call(Call { inherited, ..call(part) })
                 }
                 known if known == "tool" || BOOKKEEPING.contains(&known) => {}
-                unknown => transcript.count_unknown(unknown),
+                unknown => transcript.count_unknown(unknown, part),
             }
         }
     }
@@ -53,6 +64,7 @@ fn call(part: &Value) -> Call {
     let (state, metadata) = (&part["state"], &part["state"]["metadata"]);
     let (time, exit_code) = (state["time"]["start"].time(), metadata["exit"].as_i64().map(|code| code as i32));
     let output = matches!(state["status"].text(), "completed" | "error").then(|| Output {
+        is_unfinished: false,
         text: state.any(&["output", "error"]).text().into(),
         failed: state["status"] == "error" || exit_code.is_some_and(|code| code != 0),
         exit_code,

@@ -3,9 +3,19 @@
 use super::{Format, benchmark_task, listed, log_of, split_list};
 use crate::json::{Lenient, elapsed};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, Identity, Item, Output, Transcript};
 use serde_json::{Value, json};
 use std::collections::HashMap;
+
+const USAGE: UsageFields = UsageFields {
+    input: "/accumulated_token_usage/prompt_tokens",
+    outputs: &["/accumulated_token_usage/completion_tokens"],
+    cache_read: "/accumulated_token_usage/cache_read_tokens",
+    cost_usd: "/accumulated_cost",
+    input_includes_cache: true,
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "openhands",
@@ -35,6 +45,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
         events.iter().filter_map(|&event| Some((event["cause"].number()?, event))).collect();
     let run = records.iter().rfind(|record| record["instance_id"].is_string()).unwrap_or(&Value::Null);
     let mut transcript = Transcript { commit: run["instance"]["base_commit"].owned(), ..Transcript::default() };
+    transcript.add_usage(&run["metrics"], &USAGE);
     transcript.count_tokens(&run["metrics"]["accumulated_token_usage"], &["prompt_tokens", "completion_tokens"]);
     let mut cwd = None;
     for event in events.iter().filter(|event| event["observation"].is_null()) {
@@ -57,7 +68,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
             "message" | "finish" => transcript.say(arguments.any(&["content", "final_thought"]).text(), None),
             "condensation" => transcript.items.push(Item::Compaction),
             "system" | "recall" | "change_agent_state" | "condensation_request" => {}
-            unknown => transcript.count_unknown(unknown),
+            unknown => transcript.count_unknown(unknown, event),
         }
     }
     transcript
@@ -75,7 +86,12 @@ fn call(event: &Value, result: Option<&Value>) -> Call {
             result["extras"]["metadata"]["exit_code"].as_i64().filter(|&code| code >= 0).map(|code| code as i32);
         let text = result["content"].text();
         let is_refused = result["observation"] == "error" || event["action"] != "run" && text.starts_with("ERROR");
-        Output { text: text.into(), failed: is_refused || exit_code.is_some_and(|code| code != 0), exit_code }
+        Output {
+            is_unfinished: false,
+            text: text.into(),
+            failed: is_refused || exit_code.is_some_and(|code| code != 0),
+            exit_code,
+        }
     });
     let output = output.or((event["action"] == "finish").then(Output::default));
     let call = Call {

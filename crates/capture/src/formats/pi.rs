@@ -3,9 +3,19 @@
 use super::{Format, by_time, log_of};
 use crate::json::{Lenient, elapsed, number_after};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, Item, Operation, Output, Transcript};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+const USAGE: UsageFields = UsageFields {
+    input: "/input",
+    outputs: &["/output"],
+    cache_read: "/cacheRead",
+    cache_write: "/cacheWrite",
+    cost_usd: "/cost/total",
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "pi",
@@ -30,6 +40,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
         match (line["type"].text(), message["role"].text()) {
             ("message", "user") => transcript.prompt(&message["content"].content(), time),
             ("message", "assistant") => {
+                transcript.add_usage(&message["usage"], &USAGE);
                 transcript.count_tokens(&message["usage"], &["input", "output", "cacheRead", "cacheWrite"]);
                 for block in message["content"].items() {
                     transcript.say(block.any(&["text", "thinking"]).text(), None);
@@ -48,7 +59,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             ("compaction" | "branch_summary", _) => transcript.items.push(Item::Compaction),
             ("session_info", _) => transcript.title = line["name"].owned(),
             (known, _) if known == "message" || BOOKKEEPING.contains(&known) => {}
-            (unknown, _) => transcript.count_unknown(unknown),
+            (unknown, _) => transcript.count_unknown(unknown, line),
         }
     }
     transcript.lost_calls = results.keys().filter(|id| !called.contains(*id)).count();
@@ -57,6 +68,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
 
 fn call(block: &Value, result: Option<&Value>) -> Call {
     let output = result.map(|line| Output {
+        is_unfinished: false,
         text: line["message"]["content"].content(),
         failed: line["message"]["isError"] == true,
         exit_code: None,

@@ -3,8 +3,16 @@
 use super::{Format, benchmark_task, listed, log_of, split_list};
 use crate::json::{Lenient, digest};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, FileChange, FileEdit, Item, Operation, Output, Replacement, Transcript};
 use serde_json::{Value, json};
+
+const USAGE: UsageFields = UsageFields {
+    input: "/tokens_sent",
+    outputs: &["/tokens_received"],
+    cost_usd: "/instance_cost",
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "swe-agent",
@@ -62,6 +70,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
     let (mut transcript, mut window) = (Transcript::default(), Window::default());
     let head = records.iter().rfind(|record| record["history"].is_array()).unwrap_or(&Value::Null);
     transcript.items.push(Item::Prompt { text: task(head), time: None });
+    transcript.add_usage(&head["info"]["model_stats"], &USAGE);
     transcript.count_tokens(&head["info"]["model_stats"], &["tokens_sent", "tokens_received"]);
     let mut cwd = None;
     for (index, step) in listed(&records) {
@@ -114,7 +123,7 @@ impl Window {
                 let failed = is_refused || call.input["limit"].is_number() && header.is_none();
                 let margins = Margins(if tool == "str_replace_editor" { &["\t"] } else { &[":"] });
                 return tools::understand(
-                    Call { output: Some(Output { text, failed, exit_code: None }), ..call },
+                    Call { output: Some(Output { is_unfinished: false, text, failed, exit_code: None }), ..call },
                     &Value::Null,
                     margins,
                 );
@@ -141,7 +150,7 @@ impl Window {
         };
         let failed = matches!(tool, "create" | "edit" | "insert") && (is_refused || header.is_none());
         let text = if tool == "search_file" { text.replace("\nLine ", "\n") } else { text };
-        Call { output: Some(Output { text, failed, exit_code: None }), ..call }
+        Call { output: Some(Output { is_unfinished: false, text, failed, exit_code: None }), ..call }
     }
 }
 

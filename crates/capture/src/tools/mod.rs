@@ -95,9 +95,8 @@ fn bookkeeping(name: &str, input: &Value) -> Option<Operation> {
     let text = |keys: &[&str]| input.any(keys).text().to_owned();
     Some(Operation::Note(match name {
         "task" | "agent" | "delegate" | "invokeagent" | "delegatetoagent" | "spawnagent" => {
-            return Some(Operation::Delegate {
-                task: text(&["description", "prompt", "task", "message", "objective"]),
-            });
+            let task = text(&["description", "prompt", "task", "message", "objective"]);
+            return Some(crate::doubt::delegation(&task, input, &Value::Null));
         }
         "todowrite" | "writetodos" | "updatetodo" | "updateplan" | "tasktracker" => "Updated its plan".into(),
         "websearch" | "googlewebsearch" => format!("Searched the web for {}", text(&["query", "search_term"])),

@@ -27,6 +27,7 @@ pub(crate) fn output(result: &Value, error: &Value) -> Output {
         true => format!("{result:#}"),
     };
     Output {
+        is_unfinished: false,
         text,
         failed: has_error || result["isError"] == true || exit_code.is_some_and(|code| code != 0),
         exit_code,

@@ -37,6 +37,13 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     for dependency in &mut facts.dependencies {
         (dependency.module, dependency.item) = (copier.expr(dependency.module), copier.expr(dependency.item));
     }
+    for imported in &mut facts.imported_names {
+        imported.meanings = imported.meanings.map(|meaning| copier.expr(meaning));
+    }
+    for conversion in &mut facts.conversions {
+        conversion.value = copier.expr(conversion.value);
+        conversion.expected = copier.expr(conversion.expected);
+    }
     for route in &mut facts.routes {
         route.handler = copier.expr(route.handler);
     }
@@ -52,6 +59,8 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     facts.exprs.shrink_to_fit();
     facts.lists.shrink_to_fit();
     facts.sites.shrink_to_fit();
+    facts.keywords.shrink_to_fit();
+    facts.imported_names.shrink_to_fit();
     facts.members.shrink_to_fit();
     facts.defs.shrink_to_fit();
     facts

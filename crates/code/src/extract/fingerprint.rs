@@ -1,6 +1,7 @@
 //! Hashes that tell a change of signature from one of the body, and both from layout and comments.
 
 use super::Builder;
+use super::results::Results;
 use crate::facts::{DefId, Flags};
 use crate::languages::Language;
 use crate::name::{Key, Name};
@@ -11,6 +12,7 @@ use crate::syntax::Node;
 pub(crate) struct Fingerprint {
     pub signature: Key,
     pub body: Key,
+    pub results: Results,
     /// Its own lines as written, blank ones and indentation aside.
     pub text: Key,
     /// Sorted hashes of each pair of neighbouring tokens, for measuring similarity.
@@ -27,6 +29,9 @@ pub(super) fn of(builder: &Builder<'_>, language: &Language) -> Vec<Fingerprint>
         let (outer, def) = (builder.place(id).outer, facts.def(id));
         node_owner[outer.index as usize..outer.after() as usize].fill(id);
         let end = (def.end_line as usize).min(lines.len());
+        if def.kind.is_callable() {
+            prints[id.0 as usize].results = Results::of(builder.place(id));
+        }
         line_owner[(def.start_line as usize - 1).min(end)..end].fill(id);
     }
     for (line, owner) in lines.iter().zip(line_owner) {

@@ -6,7 +6,10 @@ mod compact;
 mod expressions;
 mod fingerprint;
 mod locals;
+mod results;
+mod test_cases;
 
+use crate::contract::{CallShape, DescribedCall};
 use crate::facts::*;
 use crate::languages::Language;
 use crate::name::{Key, Name};
@@ -17,6 +20,7 @@ use locals::Locals;
 use rustc_hash::FxHashMap;
 use sightline_model::text::one_line;
 use std::ops::Range;
+pub use test_cases::TestCase;
 
 pub(crate) const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
 
@@ -25,15 +29,16 @@ pub(crate) fn facts(language: &Language, text: &str) -> Result<FileFacts, TooDee
     Ok(Builder::run(language, &tree).finish())
 }
 
-/// Facts, and for each definition what is needed to tell whether and how it changed.
-pub(crate) fn facts_with_fingerprints(
+/// Facts, and what is needed to tell whether and how each definition and each test changed.
+pub(crate) fn outline(
     language: &Language,
     text: &str,
-) -> Result<(FileFacts, Vec<Fingerprint>), TooDeep> {
+) -> Result<(FileFacts, Vec<Fingerprint>, Vec<TestCase>), TooDeep> {
     let tree = Tree::parse(language.grammar(), text, language.embedded)?;
     let builder = Builder::run(language, &tree);
     let fingerprints = fingerprint::of(&builder, language);
-    Ok((builder.finish(), fingerprints))
+    let tests = test_cases::of(&builder);
+    Ok((builder.finish(), fingerprints, tests))
 }
 
 /// Where a definition stands in the tree.
@@ -63,6 +68,7 @@ impl<'t> Place<'t> {
 
 pub(crate) struct Builder<'t> {
     tree: &'t Tree<'t>,
+    describe_call: fn(Node<'_>) -> DescribedCall,
     facts: FileFacts,
     places: Vec<Place<'t>>,
     /// The definitions around the current node, innermost last.
@@ -84,6 +90,7 @@ impl<'t> Builder<'t> {
         let exprs = vec![Expr::Unknown; tree.len() as usize];
         let mut builder = Self {
             tree,
+            describe_call: language.shapes.call,
             facts: FileFacts { defs: vec![file], exprs, first_error: tree.first_error(), ..FileFacts::default() },
             places: vec![Place { node: root, outer: root, name: None, body: Some(root) }],
             open: vec![DefId::FILE],
@@ -101,6 +108,11 @@ impl<'t> Builder<'t> {
                     builder.open.pop();
                 }
                 (language.visit)(&mut builder, node);
+            }
+        }
+        for (def, &place) in builder.facts.defs.iter_mut().zip(&builder.places).skip(1) {
+            if def.kind != DefKind::Extension {
+                def.contract = (language.shapes.contract)(place).map(Box::new);
             }
         }
         builder
@@ -273,6 +285,15 @@ impl<'t> Builder<'t> {
         self.facts.dependencies.push(Dependency { label: label.into(), module, item, line: at.line() });
     }
 
+    pub fn imports(&mut self, name: &str, at: Node<'t>, meanings: [ExprId; 2]) {
+        self.facts.imported_names.push(ImportedName { name: name.into(), line: at.line(), meanings });
+    }
+
+    pub fn conversion(&mut self, value: Node<'t>, expected: ExprId) {
+        let owner = self.facts.enclosing_symbol(self.current());
+        self.facts.conversions.push(Conversion { owner, line: value.line(), value: value.id(), expected });
+    }
+
     pub fn route(&mut self, at: Node<'t>, method: &str, path: &str, handler: ExprId) {
         let name = format!("{} /{}", method.to_uppercase(), path.trim_start_matches(['^', '/']).trim_end_matches('$'));
         self.facts.routes.push(Route { name: name.into(), handler, line: at.line() });
@@ -301,8 +322,20 @@ impl<'t> Builder<'t> {
     fn site(&mut self, kind: SiteKind, name: Node<'t>, expr: ExprId) {
         let owner = self.facts.enclosing_symbol(self.current());
         let written = if name.after() == name.index + 1 { name.text() } else { "" };
-        self.facts.sites.push(Site { kind, owner, name: Name::of(written), line: name.line(), expr });
+        let shape = if kind == SiteKind::Call { self.shape_of(expr) } else { CallShape::default() };
+        self.facts.sites.push(Site { kind, owner, name: Name::of(written), line: name.line(), expr, shape });
         self.site_positions.push(name.end());
+    }
+
+    /// An expression that a language made up has no node, and so no known shape.
+    fn shape_of(&mut self, call: ExprId) -> CallShape {
+        if call.0 >= self.tree.len() {
+            return CallShape::default();
+        }
+        let DescribedCall { shape, keywords } = (self.describe_call)(self.tree.node(call.0));
+        let run = List { start: self.facts.keywords.len() as u32, len: keywords.len() as u32 };
+        self.facts.keywords.extend(keywords);
+        CallShape { keywords: run, ..shape }
     }
 }
 

@@ -1,9 +1,11 @@
 //! Who may run a symbol: directly, through an interface, or for all we can tell.
 
-use super::Symbol;
-use crate::content::Body;
-use crate::facts::{DefKind, Flags};
+use super::{CodeGraph, Symbol};
+use crate::content::{ABSENT_SUBMODULE, Body};
+use crate::facts::{DefId, DefKind, Flags};
+use crate::languages::{Language, family_called_by};
 use crate::name::Name;
+use crate::project::File;
 use crate::resolve::{Dispatch, Rule, SymbolKey};
 use petgraph::Direction::{self, Incoming, Outgoing};
 use sightline_model::{EdgeKind, Skipped};
@@ -75,6 +77,9 @@ impl<'g> Symbol<'g> {
             let list = if rule == Rule::SameName { &mut callers.possible } else { &mut callers.found };
             list.push(link(caller, line, rule, None));
         }
+        if lists_namesakes {
+            callers.possible.extend(self.calls_that_come_back());
+        }
         merge(&mut callers.found, self);
         merge(&mut callers.possible, self);
         let found: rustc_hash::FxHashSet<Symbol<'g>> = callers.found.iter().map(|link| link.caller).collect();
@@ -132,16 +137,44 @@ impl<'g> Symbol<'g> {
 
     fn skipped_files_naming_it(self) -> Vec<Skipped> {
         let called_as = self.parent().filter(|_| self.facts().is(Flags::CONSTRUCTOR)).unwrap_or(self);
-        let name = Name::of(called_as.name());
-        let same_family = self.graph.project.files().filter(|file| file.language.family == self.file.language.family);
-        let mut skipped: Vec<Skipped> = same_family
-            .filter_map(|file| match &file.body {
-                Body::Skipped { reason, words } if words.as_ref().is_none_or(|it| it.binary_search(&name).is_ok()) => {
-                    Some(Skipped { path: file.path.to_string(), reason: reason.clone() })
-                }
-                _ => None,
-            })
-            .collect();
+        self.graph.unparsed_files_naming(called_as.name(), self.path())
+    }
+
+    /// An object literal that is handed to a library comes back in ways that cannot be followed, as a store does.
+    /// So calls of its methods' names, in the files that import it, may be theirs.
+    fn calls_that_come_back(self) -> Vec<CallerLink<'g>> {
+        let holder = self.file.facts.def(self.facts().parent);
+        if !self.is_method() || holder.kind != DefKind::Class || !holder.name.is_empty() || holder.bases.len > 0 {
+            return Vec::new();
+        }
+        let file = Symbol { def: DefId::FILE, ..self };
+        let importers = file.edges(Incoming).filter(|(_, edge)| edge.kind == EdgeKind::DependsOn).map(|it| it.0);
+        let symbols = importers.chain([file]).flat_map(|file| std::iter::once(file).chain(file.contents()));
+        let link = |caller: Symbol<'g>| {
+            let lines = caller.lines_left_calling(self.name());
+            (!lines.is_empty()).then_some(CallerLink { caller, lines, rule: Rule::SameName, through: None })
+        };
+        symbols.filter_map(link).collect()
+    }
+}
+
+impl CodeGraph {
+    /// The files that were not parsed, could call into the file at `path`, and have the name or could not be searched.
+    pub fn unparsed_files_naming(&self, name: &str, path: &str) -> Vec<Skipped> {
+        let family = Language::of(path).map(|language| language.family);
+        let has_name = |words: &[Name]| words.binary_search(&Name::of(name)).is_ok();
+        let reason = |file: &File| match &file.body {
+            Body::Skipped { reason, words } if Some(file.language.family) == family => {
+                words.as_deref().is_none_or(has_name).then(|| reason.clone())
+            }
+            Body::Unparsed(words) if family_called_by(&file.path) == family => {
+                has_name(words).then(|| "its language is not parsed".into())
+            }
+            _ => file.path.ends_with(ABSENT_SUBMODULE).then(|| "it is not checked out, or is too large".into()),
+        };
+        let files = self.project.files();
+        let mut skipped: Vec<Skipped> =
+            files.filter_map(|file| Some(Skipped { reason: reason(file)?, path: file.path.to_string() })).collect();
         skipped.sort();
         skipped
     }
@@ -172,18 +205,5 @@ impl Symbol<'_> {
     pub fn runners(self) -> Vec<Self> {
         let around = self.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
         self.found_callers().into_iter().map(|link| link.caller).chain(around).collect()
-    }
-
-    /// Whether a chain of calls leads to it from a test.
-    pub fn is_reached_by_a_test(self) -> bool {
-        let (mut queue, mut met) = (std::collections::VecDeque::from([self]), rustc_hash::FxHashSet::from_iter([self]));
-        while let Some(symbol) = queue.pop_front() {
-            let callers = symbol.runners();
-            if symbol.is_test() || callers.iter().any(|caller| caller.is_test()) {
-                return true;
-            }
-            queue.extend(callers.into_iter().filter(|&caller| met.insert(caller)));
-        }
-        false
     }
 }

@@ -1,7 +1,7 @@
 //! The resolved graph of a project, kept up to date file by file.
 
-mod breakage;
 mod callers;
+mod changed_uses;
 mod export;
 mod guesses;
 mod names;

@@ -59,6 +59,10 @@ impl Names {
 }
 
 impl CodeGraph {
+    pub fn defines_in_production(&self, name: &str) -> bool {
+        self.spelled_like(name).any(|it| it.name() == name && !it.is_test())
+    }
+
     /// The symbols and files with this name, qualified name or path; by path and line.
     pub fn named(&self, name: &str) -> Vec<Symbol<'_>> {
         let (file, last) = (file_name(name), name.rsplit('.').next().unwrap_or(name));

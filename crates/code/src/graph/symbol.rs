@@ -1,7 +1,9 @@
 //! A handle on one node of the graph.
 
 use super::CodeGraph;
-use crate::facts::{Def, DefId, DefKind, Flags};
+use crate::contract::{Count, ResultUse};
+use crate::facts::{Def, DefId, DefKind, Flags, Site};
+use crate::fit::miscount;
 use crate::name::Name;
 use crate::project::{DefRef, File};
 use crate::resolve::{EdgeData, Rule, SymbolKey};
@@ -41,6 +43,25 @@ impl CodeGraph {
         let is_it =
             |it: &Symbol<'_>| (it.qualified_name(), it.kind(), it.overload()) == (qualified_name, kind, overload);
         std::iter::once(file).chain(file.contents()).find(is_it)
+    }
+
+    pub fn locate(&self, definition: &crate::Definition) -> Option<Symbol<'_>> {
+        self.find(&definition.path, definition.kind, &definition.qualified_name, definition.overload)
+    }
+
+    /// The folder of the nearest manifest of that name above a file.
+    pub fn project_of<'a>(&'a self, path: &'a str, manifest: &'a str) -> Option<&'a str> {
+        self.project.manifests.above(path, manifest).next().map(|(folder, _)| folder)
+    }
+
+    /// The folder of a package of the project: a Go import path, a crate or an npm package.
+    pub fn folder_of_package(&self, import_path: &str) -> Option<String> {
+        let cuts = import_path.match_indices('/').map(|(at, _)| at).chain([import_path.len()]);
+        cuts.rev().find_map(|cut| {
+            let named = |manifest| self.project.manifests.named(&import_path[..cut], manifest, "");
+            let (root, _) = ["go.mod", "Cargo.toml", "package.json"].into_iter().find_map(named)?;
+            crate::project::join(root, &import_path[cut..])
+        })
     }
 
     pub(super) fn symbol(&self, def: DefRef) -> Symbol<'_> {
@@ -99,6 +120,11 @@ impl<'g> Symbol<'g> {
         self.facts().overload
     }
 
+    /// Its header, on one line.
+    pub fn signature(self) -> &'g str {
+        &self.facts().signature
+    }
+
     pub fn lines(self) -> (u32, u32) {
         (self.facts().start_line, self.facts().end_line)
     }
@@ -136,6 +162,25 @@ impl<'g> Symbol<'g> {
         let is_resolved = |line: u32| links.iter().any(|link| link.line == line && link.other.is_called(name));
         let sites = self.file.facts.sites.iter().filter(|it| it.owner == self.def && it.name == wanted);
         sites.map(|site| site.line).filter(|&line| !is_resolved(line)).collect()
+    }
+
+    /// Whether it works with the result of its call of that name on a line. One that ignores the result,
+    /// mounts it or hands it straight on does not.
+    pub fn uses_result(self, name: &str, line: u32) -> bool {
+        let mut sites = self.file.facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(name));
+        sites.any(|site| matches!(site.shape.result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_)))
+    }
+
+    /// Whether the arguments of a call of `callee`'s name on a line are as many as it takes.
+    pub fn could_call(self, callee: Symbol<'_>, line: u32) -> bool {
+        let facts = &self.file.facts;
+        let fits = |site: &Site| {
+            let contract = callee.facts().contract.as_deref().filter(|_| site.shape.count == Count::Exact);
+            contract.is_some_and(|it| {
+                miscount(it, site.shape.positional.into(), facts.keywords(site.shape.keywords)).is_none()
+            })
+        };
+        facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(callee.name())).any(fits)
     }
 
     pub(crate) fn is_called(self, name: &str) -> bool {

@@ -8,6 +8,7 @@ mod java;
 mod python;
 mod ruby;
 mod rust;
+pub(crate) mod shapes;
 mod test_paths;
 mod typescript;
 
@@ -17,6 +18,8 @@ use crate::name::Name;
 use crate::project::Manifest;
 use crate::resolve::{Imported, Probe};
 use crate::syntax::{Embedded, Grammar, Node};
+pub(crate) use go::OWN_NAME as GO_PACKAGE_NAME;
+use shapes::Shapes;
 use sightline_model::text::file_name;
 use std::sync::{Arc, LazyLock, OnceLock};
 pub use test_paths::is_test_path;
@@ -57,6 +60,7 @@ pub(crate) struct Language {
     pub is_manifest: fn(&str) -> bool,
     pub read_manifest: fn(&str, &str) -> Option<Manifest>,
     pub rules: Rules,
+    pub shapes: Shapes,
 }
 
 /// How the language differs where the resolver cares.
@@ -120,6 +124,7 @@ const fn defaults() -> Language {
         is_manifest: |_| false,
         read_manifest: |_, _| None,
         rules: Rules::BASIC,
+        shapes: Shapes::NONE,
     }
 }
 
@@ -162,6 +167,24 @@ pub(crate) fn no_facts() -> Arc<FileFacts> {
         Arc::new(FileFacts { defs: vec![file], exprs: vec![Default::default()], ..FileFacts::default() })
     });
     EMPTY.clone()
+}
+
+/// Code that is not parsed, by extension, and the family of languages that it can call.
+static UNPARSED: [(&str, &str); 7] = [
+    ("typescript", "vue svelte astro mdx html coffee"),
+    ("java", "kt kts scala groovy clj jsp"),
+    ("python", "ipynb pyx pxd"),
+    ("go", "templ"),
+    (c::C.family, "m mm swift cu"),
+    (csharp::CSHARP.family, "razor cshtml fs vb"),
+    (ruby::RUBY.family, "erb haml slim rake"),
+];
+
+/// The family whose symbols a file that is not parsed may use.
+pub(crate) fn family_called_by(path: &str) -> Option<&'static str> {
+    let (_, extension) = file_name(path).rsplit_once('.')?;
+    let lists = |extensions: &str| extensions.split(' ').any(|it| it.eq_ignore_ascii_case(extension));
+    UNPARSED.iter().find(|(_, extensions)| lists(extensions)).map(|&(family, _)| family)
 }
 
 pub(crate) fn is_manifest(path: &str) -> bool {

@@ -107,7 +107,7 @@ impl<'a> Walker<'a> {
                 }
                 Item::Def(id) => {
                     let def = facts.def(id);
-                    (def.key, def.kind, def.flags, def.required_params, &def.name).hash(&mut hasher);
+                    (def.key, def.kind, def.flags, def.required_params, &def.name, &def.contract).hash(&mut hasher);
                     for item in [Item::Def(def.parent), Item::Expr(def.result), Item::Expr(def.expected)] {
                         self.number(item).hash(&mut hasher);
                     }

@@ -28,7 +28,7 @@ pub(crate) struct File {
     pub facts: Arc<FileFacts>,
     pub body: Body,
     pub is_test: bool,
-    module_path: String,
+    pub module_path: String,
     module: Key,
 }
 

@@ -61,7 +61,7 @@ impl<'p> Resolver<'p> {
         args.get(usize::from(has_receiver)..).unwrap_or_default()
     }
 
-    fn param_type(&mut self, def: DefRef, position: usize) -> Value {
+    pub(super) fn param_type(&mut self, def: DefRef, position: usize) -> Value {
         let params = self.file(def.file).facts.list(self.def(def).params);
         let rest = params.last().filter(|_| self.def(def).is(Flags::VARIADIC));
         params.get(position).or(rest).map(|&param| self.value(def.file, param)).unwrap_or_default()

@@ -6,13 +6,16 @@
 mod calls;
 mod evaluate;
 mod hierarchy;
+pub(crate) mod implementations;
 mod members;
-pub(crate) mod missing;
+mod missing;
 mod modules;
 mod overrides;
 mod rules;
 mod sites;
+pub(crate) mod uses;
 mod value;
+mod visibility;
 
 use crate::facts::{Def, DefId, Member};
 use crate::name::{Key, Name};
@@ -94,6 +97,8 @@ pub(crate) fn resolve(project: &Project, file: &File) -> (Vec<ResolvedEdge>, Fin
 
 struct Resolver<'p> {
     project: &'p Project,
+    /// The project before a change, against which an import can be found to be lost.
+    earlier: Option<&'p Project>,
     /// The file being resolved.
     home: &'p File,
     values: FxHashMap<ExprRef, Value>,
@@ -173,6 +178,7 @@ impl<'p> Resolver<'p> {
     fn new(project: &'p Project, file: &'p File) -> Self {
         Self {
             project,
+            earlier: None,
             home: file,
             values: FxHashMap::default(),
             names: FxHashMap::default(),

@@ -4,7 +4,7 @@ use super::value::{Function, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule};
 use crate::facts::{DefId, DefKind, Flags, List, Member, Reach, Space};
 use crate::name::{Key, Name};
-use crate::project::{DefRef, FileId, Manifests, Project, folders_above, keys};
+use crate::project::{DefRef, File, FileId, Manifests, Project, folders_above, keys};
 use rustc_hash::FxHashSet;
 use sightline_model::EdgeKind;
 
@@ -29,6 +29,15 @@ pub(crate) struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
+    /// Whether a specifier in a file leads to a module that a project has.
+    pub fn finds(project: &Project, from: &File, specifier: &str) -> bool {
+        let mut probe = Probe { project, keys_read: &mut FxHashSet::default(), family: from.language.family };
+        match (from.language.import)(&mut probe, &from.path, specifier) {
+            Imported::Module(path) => probe.has_module(&path) || probe.has_namespace(&path),
+            _ => false,
+        }
+    }
+
     pub fn manifests(&self) -> &'a Manifests {
         &self.project.manifests
     }
@@ -61,7 +70,7 @@ pub(super) enum Lookup {
 }
 
 impl<'p> Resolver<'p> {
-    fn probe(&mut self, file: FileId) -> Probe<'_> {
+    pub(super) fn probe(&mut self, file: FileId) -> Probe<'_> {
         Probe { project: self.project, family: self.file(file).language.family, keys_read: &mut self.keys_read }
     }
 

@@ -45,7 +45,7 @@ impl Resolver<'_> {
     }
 
     /// The methods that `object` has under a name.
-    fn methods(&mut self, object: &Value, name: Name) -> Vec<DefRef> {
+    pub(super) fn methods(&mut self, object: &Value, name: Name) -> Vec<DefRef> {
         let Some(Value::Function(function)) = self.declared_member(object, object, name, Space::VALUE, false) else {
             return Vec::new();
         };
@@ -80,7 +80,7 @@ impl Resolver<'_> {
     }
 
     /// False only where the parameter lists are known to differ.
-    fn same_parameters(&mut self, a: DefRef, b: DefRef) -> bool {
+    pub(super) fn same_parameters(&mut self, a: DefRef, b: DefRef) -> bool {
         let (a, b) = (self.values(a.file, self.def(a).params), self.values(b.file, self.def(b).params));
         a.len() == b.len()
             && a.iter().zip(b.iter()).all(|pair| match pair {
@@ -91,7 +91,7 @@ impl Resolver<'_> {
             })
     }
 
-    fn all_member_names(&mut self, class: DefRef) -> Vec<Name> {
+    pub(super) fn all_member_names(&mut self, class: DefRef) -> Vec<Name> {
         let hierarchy = self.hierarchy(class);
         let mut names: Vec<Name> = hierarchy.holders.iter().flat_map(|holder| self.member_names(holder.def)).collect();
         names.sort_unstable();

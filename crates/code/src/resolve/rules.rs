@@ -46,6 +46,7 @@ rules! {
     UsedAsValue "used as a value" 0.9,
     UniqueMethodName "only method of that name" 0.5,
     ModuleAsValue "module used as a value" 0.5,
+    UsedBefore "used it before the change" 0.99,
     Corrected "added by a person" 1.0,
     SameName "same name, unknown receiver" 0.2,
 }

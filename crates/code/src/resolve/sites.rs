@@ -8,11 +8,11 @@ use crate::project::{DefRef, keys};
 use sightline_model::EdgeKind;
 
 impl Resolver<'_> {
-    fn expr(&self, id: ExprId) -> Expr {
+    pub(super) fn expr(&self, id: ExprId) -> Expr {
         self.home.facts.expr(id)
     }
 
-    fn at_home(&self, def: DefId) -> DefRef {
+    pub(super) fn at_home(&self, def: DefId) -> DefRef {
         DefRef { file: self.home.id, def }
     }
 
@@ -72,7 +72,7 @@ impl Resolver<'_> {
     }
 
     /// The call goes through a variable, field or table that holds the function.
-    fn is_indirect(&self, site: &Site, callee: ExprId, target: DefRef) -> bool {
+    pub(super) fn is_indirect(&self, site: &Site, callee: ExprId, target: DefRef) -> bool {
         match self.expr(callee) {
             _ if site.kind == SiteKind::IndirectCall => true,
             Expr::Def(_) if site.kind == SiteKind::Call => false,
@@ -121,6 +121,7 @@ impl Resolver<'_> {
             Expr::Member { of, name, .. } if !value.is_known() => {
                 // A known type that lacks the member rules out every method but a subtype's.
                 let receiver = self.value(self.home.id, of);
+                self.link_function_used_as_object(site, &receiver);
                 if matches!(receiver, Value::Object(class, _) if self.file(class.file).is_prelude()) {
                     return;
                 }
@@ -141,6 +142,23 @@ impl Resolver<'_> {
             arguments,
             has_receiver,
         });
+    }
+
+    /// In `task.delay(x)`, a decorator has given the function methods that may run it.
+    fn link_function_used_as_object(&mut self, site: &Site, receiver: &Value) {
+        let Value::Function(function) = receiver else { return };
+        let target = function.overloads[0].def;
+        if self.def(target).is(Flags::SYMBOL)
+            && self.def(target).contract.as_ref().is_some_and(|it| it.wrappers.is_some())
+        {
+            let link = EdgeData {
+                kind: EdgeKind::References,
+                rule: Rule::UsedAsValue,
+                line: site.line,
+                dispatch: Dispatch::Exact,
+            };
+            self.link(self.at_home(site.owner), target, link);
+        }
     }
 
     fn resolve_mention(&mut self, site: &Site) {

@@ -112,10 +112,7 @@ impl Entity {
     }
 
     fn is_tested_by(&self, coverage: &crate::coverage::Coverage) -> bool {
-        coverage
-            .get(&self.node.id)
-            .copied()
-            .unwrap_or_else(|| self.node.is_test || self.symbol().is_some_and(Symbol::is_reached_by_a_test))
+        self.node.is_test || sightline_assess::is_tested(self.node.id, self.symbol(), coverage)
     }
 
     async fn done(&self, loads: &Loads) -> Result<Vec<Action>> {

@@ -187,6 +187,11 @@ impl Session {
     async fn verdict(&self) -> Option<&str> {
         Some(self.0.counts?.verdict.as_str())
     }
+    /// Why the verdict is what it is, gravest first.
+    async fn findings(&self, context: &Context<'_>) -> Result<Vec<Finding>> {
+        let report = Loads::of(context).loader.load_one(ReportOf(self.0.id.clone())).await?;
+        Ok(report.iter().flat_map(|it| &it.assessment.reasons).map(Finding::of).collect())
+    }
     /// As `sightline report --json` prints it.
     async fn report(&self, context: &Context<'_>) -> Result<Option<Json<Arc<Report>>>> {
         Ok(Loads::of(context).loader.load_one(ReportOf(self.0.id.clone())).await?.map(Json))
@@ -289,6 +294,35 @@ impl Session {
             reasons: it.reasons,
         };
         Ok(matches.map_err(super::context::failure)?.into_iter().map(offer).collect())
+    }
+}
+
+/// One cause for a verdict.
+#[derive(SimpleObject)]
+struct Finding {
+    rule: &'static str,
+    level: &'static str,
+    message: String,
+    advice: String,
+    path: Option<String>,
+    line: Option<u32>,
+    step: Option<u32>,
+    /// Lines of code or of output, each with its place.
+    evidence: Vec<String>,
+}
+
+impl Finding {
+    fn of(finding: &sightline_model::Finding) -> Self {
+        Self {
+            rule: finding.rule.as_str(),
+            level: finding.level.as_str(),
+            message: finding.message.clone(),
+            advice: finding.advice.clone(),
+            path: finding.path.clone(),
+            line: finding.line,
+            step: finding.step,
+            evidence: finding.evidence.iter().map(sightline_model::Evidence::cite).collect(),
+        }
     }
 }
 

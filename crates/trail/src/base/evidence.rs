@@ -23,6 +23,9 @@ pub(super) struct Evidence {
     pub touched: Vec<String>,
     /// Revisions that the log shows HEAD to have been.
     pub named_commits: Vec<String>,
+    /// As git abbreviates them.
+    own_commits: Vec<String>,
+    pub has_shell_edits: bool,
 }
 
 #[derive(Default)]
@@ -40,7 +43,6 @@ impl Evidence {
     pub fn gather(replayed: &Replayed, steps: &[ScriptStep<'_>], dirty: &FxHashSet<String>) -> Self {
         let mut evidence = Self::default();
         for (key, history) in replayed.files.iter().filter(|(key, _)| replay::is_inside(key) && !key.is_empty()) {
-            evidence.touched.push(key.clone());
             let file = evidence.files.entry(key.clone()).or_default();
             file.lines = history
                 .original_lines()
@@ -72,6 +74,21 @@ impl Evidence {
         }
         evidence.files.retain(|key, file| replay::is_inside(key) && !dirty.contains(key) && file.weight() > 0.0);
         evidence
+    }
+
+    /// Adds what holds however few of the steps could be trusted to show the base.
+    pub fn with_all_steps(self, replayed: &Replayed) -> Self {
+        Self {
+            touched: replayed.files.keys().filter(|key| replay::is_inside(key) && !key.is_empty()).cloned().collect(),
+            own_commits: replayed.steps.iter().filter_map(|record| record.commit.as_ref()?.id.clone()).collect(),
+            has_shell_edits: !replayed.shell_edited_files.is_empty()
+                || replayed.steps.iter().any(|it| it.edits_unknown_files),
+            ..self
+        }
+    }
+
+    pub fn is_own_commit(&self, commit: &str) -> bool {
+        self.own_commits.iter().any(|own| commit.starts_with(own))
     }
 
     pub fn forget(&mut self, ignored: &std::collections::BTreeSet<String>) {

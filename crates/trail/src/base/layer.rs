@@ -61,6 +61,7 @@ fn parser_for(path: &str) -> Option<&str> {
     match Role::of(path) {
         Role::Source(grammar) => Some(grammar),
         Role::Manifest => Some(sightline_model::text::file_name(path)),
+        Role::Unparsed => Some("words"),
         Role::Other => None,
     }
 }

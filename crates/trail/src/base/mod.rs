@@ -40,6 +40,8 @@ pub(crate) struct Segment {
     pub root: usize,
     pub base: Base,
     pub snapshot: Option<Snapshot>,
+    /// Nothing matched what the agent read, and the base of the segment before stands in.
+    pub is_borrowed: bool,
 }
 
 impl Plan {
@@ -96,7 +98,12 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, texts: Texts) -> 
         let end = plan.segments.get(index + 1).map_or(script.steps.len(), |next| next.first_step as usize - 1);
         let steps = &script.steps[segment.first_step as usize - 1..end];
         let replayed = replay::run(script, &plan, None, steps, &[]);
-        evidence.push(Evidence::gather(&replayed, steps, &uncommitted));
+        // After an edit to files that are not named, a read may show the session's own work.
+        let gathered = match replayed.steps.iter().position(|record| record.edits_unknown_files) {
+            Some(at) => Evidence::gather(&replay::run(script, &plan, None, &steps[..at], &[]), steps, &uncommitted),
+            None => Evidence::gather(&replayed, steps, &uncommitted),
+        };
+        evidence.push(gathered.with_all_steps(&replayed));
         uncommitted
             .extend(replayed.files.iter().filter(|(_, history)| history.is_uncommitted()).map(|(key, _)| key.clone()));
     }
@@ -106,8 +113,12 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, texts: Texts) -> 
         evidence.forget(&plan.ignored);
         let (source, snapshot) = match given.as_ref().filter(|_| index == plan.main) {
             Some(commit) => (BaseSource::Rev, snapshot_of(repository, commit)),
-            None => choose(script, &mut plan, index, repository, &evidence),
+            None => choose(script, &mut plan, index, repository, &evidence, context.kept_bases),
         };
+        let previous = index.checked_sub(1).map(|before| &plan.segments[before]).filter(|_| snapshot.is_none());
+        let borrowed = previous.and_then(|it| Some((it.base.source, it.snapshot.clone()?)));
+        plan.segments[index].is_borrowed = borrowed.is_some();
+        let (source, snapshot) = borrowed.map_or((source, snapshot), |(source, snapshot)| (source, Some(snapshot)));
         let segment = &mut plan.segments[index];
         segment.base.source = if snapshot.is_some() { source } else { BaseSource::None };
         (segment.base.commit, segment.snapshot) = (snapshot.as_ref().and_then(|it| it.commit.clone()), snapshot);
@@ -145,7 +156,7 @@ fn divide(script: &Script<'_>, plan: &mut Plan) {
         for (root, _) in roots::edited_paths(step).iter().filter_map(|path| plan.roots.locate(path)) {
             let last = plan.segments.len() - 1;
             if plan.segments[last].root != root && has_edits && plan.segments[last].first_step < step.number {
-                let cause = format!("a move to the worktree {}", plan.roots.0[root]);
+                let cause = format!("a move to the worktree {}", plan.roots.folders[root]);
                 plan.segments.push(Segment { first_step: step.number, cause, root, ..Segment::default() });
             } else {
                 plan.segments[last].root = root;
@@ -185,6 +196,7 @@ fn choose(
     index: usize,
     repository: &dyn Repository,
     evidence: &Evidence,
+    kept: &[Snapshot],
 ) -> (BaseSource, Option<Snapshot>) {
     let segment = &plan.segments[index];
     let time =
@@ -212,7 +224,7 @@ fn choose(
     } else {
         repository.candidates(time, branch, &evidence.telling_paths())
     };
-    let ranked = candidates.iter().map(|commit| {
+    let ranked = candidates.iter().filter(|commit| !evidence.is_own_commit(&commit.id)).map(|commit| {
         let is_earlier = time.is_none_or(|time| commit.time <= time);
         // Of equally good commits: the latest before the session, or else the first after it.
         let nearness = (if is_earlier { commit.time } else { -commit.time }, std::cmp::Reverse(commit.distance));
@@ -222,15 +234,30 @@ fn choose(
     let best_share = best.map_or(0.0, |(share, ..)| share);
     if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= best_share.max(MATCHES)) {
         return (BaseSource::Log, snapshot_of(repository, commit));
-    } else if let Some((_, _, commit)) = best.filter(|_| best_share >= MATCHES) {
-        return (BaseSource::Matched, snapshot_of(repository, commit));
     }
-    // The watcher has said which files differed from HEAD, and the files on disk now may hold edits that cannot be undone.
-    let watched_from =
-        time.filter(|_| !script.transcript.observations.is_empty()).and_then(|it| repository.commit_before(it));
-    if let Some(commit) = watched_from.filter(|commit| evidence.is_empty() || judge.commit(commit, plan) >= MATCHES) {
+    // The first of those kept repeats the report's base.
+    let kept = kept.get(index + 1).or(kept.first()).map(|it| (judge.tree(&it.tree, plan), it));
+    let kept = kept.filter(|&(share, _)| share >= MATCHES);
+    match (kept, best) {
+        (Some((share, kept)), _) if kept.commit.is_some() && share >= best_share => {
+            return (BaseSource::Matched, Some(kept.clone()));
+        }
+        (_, Some((share, _, commit))) if share >= MATCHES && kept.is_none_or(|it| share >= it.0) => {
+            return (BaseSource::Matched, snapshot_of(repository, commit));
+        }
+        _ => {}
+    }
+    // The files on disk now may hold edits that cannot be undone: those that the watcher saw, those of commands, and
+    // whatever has been committed since.
+    let at_the_time = time.and_then(|it| repository.commit_before(it)).filter(|commit| {
+        let has_moved_on = kept.is_none() && repository.resolve("HEAD").as_ref() != Some(commit);
+        !script.transcript.observations.is_empty() || evidence.is_empty() && (evidence.has_shell_edits || has_moved_on)
+    });
+    if let Some(commit) = at_the_time.filter(|commit| evidence.is_empty() || judge.commit(commit, plan) >= MATCHES) {
         return (BaseSource::Matched, snapshot_of(repository, &commit));
     }
-    let tree = worktree::with_edits_undone(script, plan, repository).filter(|tree| judge.tree(tree, plan) >= MATCHES);
-    (BaseSource::Worktree, tree.map(|tree| Snapshot { commit: None, tree: tree.into() }))
+    let on_disk = worktree::with_edits_undone(script, plan, repository).map(|tree| (judge.tree(&tree, plan), tree));
+    let on_disk = on_disk.filter(|&(share, _)| share >= MATCHES && kept.is_none_or(|it| share > it.0));
+    let on_disk = on_disk.map(|(_, tree)| Snapshot { commit: None, tree: tree.into() });
+    (BaseSource::Worktree, on_disk.or(kept.map(|(_, it)| it.clone())))
 }

@@ -51,7 +51,7 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         for folder in folders.iter().filter(is_worktree) {
             roots.extend(roots.iter().all(|root| paths::within(folder, root).is_none()).then(|| (*folder).clone()));
         }
-        return Roots(roots);
+        return Roots { folders: roots, ..Roots::default() };
     };
 
     // Each path that ends in one of the repository's files votes for what comes before.
@@ -65,8 +65,10 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         .or_else(|| repository.working_tree().map(Into::into))
         .unwrap_or_default();
     let touched: BTreeSet<String> = script.steps.iter().flat_map(read_paths).chain(edited.iter().cloned()).collect();
+    let linked: BTreeMap<String, String> =
+        touched.iter().filter_map(|path| Some((path.clone(), repository.path_through_links(path)?))).collect();
     let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
-    for path in &touched {
+    for path in touched.iter().filter(|path| !linked.contains_key(*path)) {
         if let Some((cut, _)) = path.match_indices('/').find(|&(cut, _)| tree.contains_key(&path[cut + 1..])) {
             // Any project has a README.md; few have this one's folders too.
             *votes.entry(&path[..cut]).or_default() += if path[cut + 1..].contains('/') { 3 } else { 1 };
@@ -92,5 +94,10 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         .iter()
         .filter(|&(root, &votes)| votes >= 3 && is_worked_in(root) && !is_own_folder(root) && !holds_cwd(root));
     let others: Vec<String> = others.map(|(root, _)| (*root).to_owned()).collect();
-    Roots([vec![first], others].concat())
+    let in_other_case = touched.iter().filter(|path| paths::is_on_drive(path)).filter_map(|path| {
+        let written = paths::within(path, &first).filter(|it| !tree.contains_key(*it))?;
+        Some((path.clone(), tree.keys().find(|it| it.eq_ignore_ascii_case(written))?.clone()))
+    });
+    let respelt = in_other_case.chain(linked.clone()).collect();
+    Roots { folders: [vec![first], others].concat(), respelt }
 }

@@ -3,6 +3,7 @@
 use super::Facts;
 use crate::replay::history::{Author, LineId};
 use rustc_hash::FxHashMap;
+use sightline_assess::Seen;
 use sightline_code::Symbol;
 use sightline_model::Attention;
 use std::cell::RefCell;
@@ -18,16 +19,6 @@ pub(super) struct Attentions<'a> {
     compactions: Vec<u32>,
     mentions: FxHashMap<(&'a str, LineId), u32>,
     line_ids: RefCell<FxHashMap<FileVersion<'a>, Rc<[LineId]>>>,
-}
-
-#[derive(Default)]
-pub(super) struct Seen {
-    pub attention: Attention,
-    pub last_step: Option<u32>,
-    pub is_stale: bool,
-    pub by_subagent: bool,
-    /// 1-based and sorted.
-    pub lines: Vec<u32>,
 }
 
 impl<'a> Attentions<'a> {
@@ -77,8 +68,8 @@ impl<'a> Attentions<'a> {
                 history.versions.iter().rfind(|it| it.author == Author::Agent && it.step <= until).map(|it| it.step)
             }
             false => {
-                let steps = self.facts.changes.steps_of.get(&symbol.id(self.facts.context.repository_id));
-                steps.and_then(|steps| steps.iter().copied().rfind(|&step| step <= until))
+                let edits = self.facts.changes.edits_of.get(&symbol.id(self.facts.context.repository_id));
+                edits.and_then(|edits| edits.iter().map(|it| it.step).rfind(|&step| step <= until))
             }
         };
         seen.attention = match seen.lines.len() {

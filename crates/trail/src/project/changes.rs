@@ -4,6 +4,7 @@ use crate::replay::history::{Author, GAP, History};
 use crate::replay::{Replayed, is_inside};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sightline_assess::{EditReach, FileEdit};
 use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
 use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Target};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -16,8 +17,27 @@ pub(super) struct Changes<'a> {
     /// For each step, the files that the agent changed.
     edits: Vec<Vec<FileDelta<'a>>>,
     pub renames: Vec<crate::Rename>,
-    /// The steps at which each symbol changed, under every name it has had.
-    pub steps_of: FxHashMap<NodeId, Vec<u32>>,
+    /// Each symbol's edits, under every name it has had.
+    pub edits_of: FxHashMap<NodeId, Vec<SymbolEdit>>,
+    pub file_edits: FxHashMap<&'a str, Vec<FileEdit>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SymbolEdit {
+    pub step: u32,
+    pub extent: Extent,
+    pub changes_interface: bool,
+    pub fate: Fate,
+}
+
+/// What an edit left of a symbol.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fate {
+    Kept,
+    /// Deleted, renamed or moved.
+    Removed,
+    /// It is not found in a file that no longer parses.
+    LostSight,
 }
 
 /// Two versions of a file, by index.
@@ -46,9 +66,17 @@ impl<'a> Changes<'a> {
             ((path, index), crate::parsed::outline(path, &history.text(&history.versions[index]).replace(GAP, "")))
         };
         let outlines = versions.into_iter().collect::<Vec<_>>().into_par_iter().map(outline).collect();
-        let mut changes =
-            Self { repository, replayed, outlines, edits, renames: Vec::new(), steps_of: FxHashMap::default() };
-        let mut steps_of: FxHashMap<NodeId, Vec<u32>> = FxHashMap::default();
+        let changes = Self {
+            repository,
+            replayed,
+            outlines,
+            edits,
+            renames: Vec::new(),
+            edits_of: FxHashMap::default(),
+            file_edits: FxHashMap::default(),
+        };
+        let mut edits_of: FxHashMap<NodeId, Vec<SymbolEdit>> = FxHashMap::default();
+        let mut file_edits: FxHashMap<&str, Vec<FileEdit>> = FxHashMap::default();
         let mut renames = Vec::new();
         let target = |it: &OutlineSymbol| Target {
             id: it.id(repository),
@@ -56,18 +84,64 @@ impl<'a> Changes<'a> {
             path: it.path.clone(),
         };
         for step in 1..=step_count as u32 {
-            for change in changes.symbols(changes.at(step)) {
-                let mut steps =
-                    change.old.and_then(|old| steps_of.get(&old.id(repository)).cloned()).unwrap_or_default();
-                steps.push(step);
+            let symbols = changes.symbols(changes.at(step));
+            for delta in changes.at(step) {
+                file_edits
+                    .entry(delta.path)
+                    .or_default()
+                    .push(FileEdit { step, reach: changes.reach_of(delta, &symbols) });
+            }
+            for change in symbols {
+                let mut edits =
+                    change.old.and_then(|old| edits_of.get(&old.id(repository)).cloned()).unwrap_or_default();
+                let fate = changes.fate(step, &change);
+                edits.push(SymbolEdit {
+                    step,
+                    extent: change.extent,
+                    changes_interface: change.changes_interface(),
+                    fate,
+                });
                 renames.extend(change.renamed_from().map(|old| (target(old), target(change.symbol()))));
-                steps_of.extend(
-                    change.old.into_iter().chain(change.new).map(|symbol| (symbol.id(repository), steps.clone())),
+                edits_of.extend(
+                    change.old.into_iter().chain(change.new).map(|symbol| (symbol.id(repository), edits.clone())),
                 );
             }
         }
-        (changes.steps_of, changes.renames) = (steps_of, renames);
-        changes
+        Self { renames, edits_of, file_edits, ..changes }
+    }
+
+    fn fate(&self, step: u32, change: &SymbolChange<'_>) -> Fate {
+        let is_garbled = |file: &FileDelta<'a>| {
+            file.path == change.symbol().path && self.outline(file.path, file.after).has_syntax_error
+        };
+        match change.new {
+            Some(_) if change.renamed_from().is_none() => Fate::Kept,
+            None if self.at(step).iter().any(is_garbled) => Fate::LostSight,
+            _ => Fate::Removed,
+        }
+    }
+
+    fn reach_of(&self, delta: &FileDelta<'a>, symbols: &[SymbolChange<'_>]) -> EditReach {
+        let [before, after] = [delta.before, delta.after].map(|index| self.outline(delta.path, index).top_level);
+        let code_lines = |index: usize| {
+            let lines = delta.history.lines(&delta.history.versions[index]).into_iter().map(str::trim);
+            lines.filter(|line| !line.is_empty() && !["#", "//", "--"].iter().any(|start| line.starts_with(start)))
+        };
+        let is_same_outside =
+            if after.is_some() { before == after } else { code_lines(delta.before).eq(code_lines(delta.after)) };
+        let is_here =
+            |change: &SymbolChange<'_>| change.old.into_iter().chain(change.new).any(|it| it.path == delta.path);
+        if !is_same_outside || !delta.history.versions[delta.after].is_exact {
+            EditReach::TopLevel
+        } else if symbols.iter().any(|it| it.extent != Extent::Cosmetic && is_here(it)) {
+            EditReach::Symbols
+        } else {
+            EditReach::CommentsOrLayout
+        }
+    }
+
+    pub fn outline(&self, path: &'a str, version: usize) -> &Outline {
+        &self.outlines[&(path, version)]
     }
 
     pub fn at(&self, step: u32) -> &[FileDelta<'a>] {
@@ -101,19 +175,24 @@ impl<'a> Changes<'a> {
 
     /// The net change to symbols. What a pull or a person changed in between is not the agent's.
     pub fn net_symbols(&self, files: &[FileDelta<'a>], steps: RangeInclusive<u32>) -> Vec<SymbolChange<'_>> {
-        let mut changes = self.symbols(files);
-        changes.retain(|change| !self.steps_within(change.symbol(), &steps).is_empty());
-        changes
+        let own = self.symbols(files).into_iter().filter_map(|change| {
+            let edits = self.edits_within(change.symbol(), &steps);
+            if change.new.is_some() || edits.iter().any(|it| it.fate == Fate::Removed) {
+                return (!edits.is_empty()).then_some(change);
+            }
+            // No edit of the agent's deleted it, so its change is the one that its last edit left.
+            let last_edit = edits.iter().rfind(|it| it.fate == Fate::Kept)?;
+            let file = files.iter().find(|it| it.path == change.symbol().path)?;
+            let after = self.at(last_edit.step).iter().find(|it| it.path == file.path)?.after;
+            let is_same = |it: &SymbolChange<'_>| it.old.is_some_and(|old| std::ptr::eq(old, change.symbol()));
+            self.symbols(&[FileDelta { after, ..*file }]).into_iter().find(|it| is_same(it) && it.new.is_some())
+        });
+        own.collect()
     }
 
-    pub fn steps_within(&self, symbol: &OutlineSymbol, steps: &RangeInclusive<u32>) -> Vec<u32> {
-        self.steps_of
-            .get(&symbol.id(self.repository))
-            .into_iter()
-            .flatten()
-            .copied()
-            .filter(|it| steps.contains(it))
-            .collect()
+    pub fn edits_within(&self, symbol: &OutlineSymbol, steps: &RangeInclusive<u32>) -> Vec<SymbolEdit> {
+        let edits = self.edits_of.get(&symbol.id(self.repository)).into_iter().flatten();
+        edits.copied().filter(|it| steps.contains(&it.step)).collect()
     }
 
     /// The unified diff of one symbol, across files if it moved.

@@ -21,7 +21,8 @@ pub(super) fn of(facts: &Facts<'_>) -> Vec<u64> {
         .segments
         .iter()
         .map(|it| (it.first_step, hash(it.snapshot.as_ref().map(|it| it.commit.as_ref().ok_or(&it.tree)))));
-    let edits = facts.changes.steps_of.iter().flat_map(|(id, steps)| steps.iter().map(move |&step| (step, hash(id))));
+    let edits = facts.changes.edits_of.iter().flat_map(|(id, edits)| edits.iter().map(move |it| (it.step, hash(id))));
+    let edits = edits.chain(facts.gaps.iter().filter_map(|gap| Some((gap.step?, hash(gap)))));
     // A sum, since these come in no set order.
     for (step, print) in [(1, of_session(facts))].into_iter().chain(segments).chain(edits).chain(of_files(facts)) {
         if let Some(sum) = prints.get_mut(step.saturating_sub(1) as usize) {
@@ -35,7 +36,14 @@ fn of_session(Facts { context, plan, changes, .. }: &Facts<'_>) -> u64 {
     let has_relations = context.corrections.iter().any(|it| it.entry.edge().is_some());
     let renames = has_relations.then(|| (context.cache.renames(), &changes.renames));
     let remarks = context.corrections.iter().filter(|it| it.entry.changes_analysis()).collect::<Vec<_>>();
-    hash((context.session_id, context.repository_id, &plan.roots.0, &plan.ignored, format!("{remarks:?}{renames:?}")))
+    hash((
+        context.session_id,
+        context.repository_id,
+        &plan.roots,
+        &plan.ignored,
+        context.coverage,
+        format!("{remarks:?}{renames:?}"),
+    ))
 }
 
 /// The fields are spelled out, so that a new one cannot be forgotten.
@@ -46,6 +54,7 @@ fn of_step(facts: &Facts<'_>, step: &ScriptStep<'_>) -> u64 {
         cwd,
         output,
         effects: _,
+        runs: _,
         turn,
         parent,
         continues,

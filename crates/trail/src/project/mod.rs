@@ -5,13 +5,13 @@ mod bookmarks;
 mod changes;
 mod code;
 mod fingerprints;
+mod gaps;
 mod layer;
 mod narrate;
 mod reported;
 mod rows;
 mod scopes;
 mod steps;
-mod verdict;
 mod words;
 
 use crate::Context;
@@ -63,6 +63,7 @@ struct Facts<'a> {
     replayed: &'a Replayed,
     context: &'a Context<'a>,
     changes: Changes<'a>,
+    gaps: Vec<sightline_assess::Gap>,
     /// One for each step.
     readings: Vec<Reading>,
     vocabulary: Vocabulary,
@@ -87,7 +88,8 @@ pub(crate) fn project(
     let (changes, readings) =
         (Changes::of(replayed, context.repository_id, script.steps.len()), reasoning::read(script, replayed));
     let vocabulary = Vocabulary::of(&readings, script, replayed);
-    let facts = Facts { script, plan, replayed, context, changes, readings, vocabulary };
+    let gaps = gaps::of(script, plan, replayed);
+    let facts = Facts { script, plan, replayed, context, changes, gaps, readings, vocabulary };
     let start = bookmarks.as_mut().map(|it| it.latest_that_holds(fingerprints::of(&facts))).unwrap_or_default();
     let (attentions, mut steps, steps_skipped) = (Attentions::new(&facts), start.steps, start.step);
     let (mut code, mut layer) = (Code::new(&facts, start.code), Layer::new(&facts, &attentions, start.layer));
@@ -99,7 +101,6 @@ pub(crate) fn project(
     code.skip_to(&facts, steps_skipped);
     for step in &script.steps[steps_skipped as usize..] {
         let mut resolved = code.advance(&facts, step.number, false);
-        scopes.before_edits(step.number, code.graph());
         layer.before_edits(step.number, code.graph());
         resolved.extend(code.advance(&facts, step.number, true));
         scopes.after_edits(step.number, code.graph());
@@ -122,7 +123,7 @@ pub(crate) fn project(
     analysis.renames = facts.changes.renames.clone();
     analysis.ignored = plan.ignored.iter().cloned().collect();
     analysis.report = report(&facts, code.graph());
-    scopes.assess(&mut analysis.report);
+    scopes.finish(&mut analysis.report);
     layer.finish(&mut analysis);
     analysis.contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
     analysis.snapshots = plan.snapshots();
@@ -157,6 +158,7 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
         unattributed_files: replayed.unattributed_files.iter().cloned().collect(),
         skipped: graph.skipped(),
         tokens: script.transcript.tokens,
+        usage: script.transcript.usage,
         warnings: unknown.chain(is_blind.then(|| NO_RESULTS.into())).chain(plan.warnings.iter().cloned()).collect(),
         ..Report::default()
     }

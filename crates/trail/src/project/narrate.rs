@@ -57,7 +57,7 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
             format!("{} {}", first.change.past_tense(), and_more(&first.target.name, detail.changes.len()));
         sentence.extend(detail.tests.map(|run| format!(", ran tests{}", test_result(run))));
         return (ActionKind::Edit, sentence, Some(note));
-    } else if let Some(run) = detail.tests {
+    } else if let Some(run) = detail.tests.filter(|_| facts.replayed.steps[step.number as usize - 1].commit.is_none()) {
         return (ActionKind::Test, format!("Ran tests{}", test_result(run)), None);
     } else if let Some(commit) = &facts.replayed.steps[step.number as usize - 1].commit {
         let subject = one_line(commit.message.lines().next().unwrap_or_default(), 70);
@@ -109,7 +109,7 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
             Operation::Edit(edit) => {
                 plain(ActionKind::Edit, format!("Tried to change {}", code(file_name(&edit.path))))
             }
-            Operation::Delegate { task } => {
+            Operation::Delegate { task, .. } => {
                 plain(ActionKind::Run, format!("Subagent: {}", one_line(&task.replace('`', "'"), 70)))
             }
             Operation::Note(note) => plain(ActionKind::Run, one_line(&note.replace('`', "'"), 90)),

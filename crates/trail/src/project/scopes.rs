@@ -1,56 +1,42 @@
-//! The net change of the session, of each turn and of each commit, with the callers of what changed.
+//! The session, each turn and each commit: gathers what is known of each, and has it assessed.
 
+use super::Facts;
 use super::attention::Attentions;
-use super::{Facts, verdict};
-use crate::replay::TestRecord;
-use rustc_hash::{FxHashMap, FxHashSet};
-use sightline_code::{CallerLink, CodeGraph, Rule, Symbol, SymbolChange};
-use sightline_model::text::{count, shorten};
+use super::changes::FileDelta;
+use crate::replay::history::{Author, GAP};
+use crate::replay::is_inside;
+use crate::shell::Action;
+use rustc_hash::FxHashMap;
+use sightline_assess::{Act, ActKind, EditedSymbol, FileChange, Gap, GapKind, RemovedCall, Run, Seen, Witness};
+use sightline_code::{CodeGraph, Content, Symbol, SymbolChange};
+use sightline_model::text::shorten;
 use sightline_model::*;
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-
-const MAX_POSSIBLE_CALLERS: usize = 50;
-/// How many symbols to visit when looking for a test above a caller.
-const MAX_TEST_SEARCH: usize = 400;
 
 pub(super) struct Scopes<'a> {
     facts: &'a Facts<'a>,
     attentions: &'a Attentions<'a>,
     /// The session, then its turns, then its commits.
     scopes: Vec<Scope>,
-    former_callers: FormerCallers,
+    runs: Vec<Run>,
+    removed_calls: Vec<RemovedCall>,
 }
 
-/// Who called each symbol that was later deleted or renamed.
-type FormerCallers = FxHashMap<NodeId, Arc<[FormerCaller]>>;
-
+/// The assessment of each scope that has ended.
 #[derive(Clone, Default)]
-pub(super) struct SoFar {
-    former_callers: FormerCallers,
-    /// What changed in each scope that has ended.
-    ended: FxHashMap<RangeInclusive<u32>, Arc<[ChangedSymbol]>>,
-}
+pub(super) struct SoFar(FxHashMap<RangeInclusive<u32>, Arc<Assessment>>);
 
 struct Scope {
     steps: RangeInclusive<u32>,
-    /// Callers are taken from the graph as this step left it, before any later checkout.
-    last_edit: Option<u32>,
-    changed: Option<Arc<[ChangedSymbol]>>,
-}
-
-struct FormerCaller {
-    path: String,
-    kind: &'static str,
-    qualified_name: String,
-    overload: u32,
-    rule: Rule,
+    /// The step after which the graph holds the scope's work, before any later checkout. `None` if it has no edit.
+    judged_at: Option<u32>,
+    assessment: Option<Arc<Assessment>>,
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, SoFar { former_callers, ended }: SoFar) -> Self {
+    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, SoFar(ended): SoFar) -> Self {
         let steps = &facts.script.steps;
         // A fork's own work starts after what it inherited.
         let first_own =
@@ -59,72 +45,145 @@ impl<'a> Scopes<'a> {
         ranges.extend(facts.script.turns.iter().map(|turn| turn.first_step..=turn.last_step));
         let commits = (1..).zip(&facts.replayed.steps).filter(|(_, record)| record.commit.is_some());
         ranges.extend(commits.scan(0, |previous, (step, _)| Some(std::mem::replace(previous, step) + 1..=step)));
+
+        // A read after the last edit may show that somebody else has mended a caller.
+        let histories = facts.replayed.files.iter().filter(|(path, _)| is_inside(path));
+        let written: BTreeSet<u32> = histories.flat_map(|(_, it)| &it.versions).map(|it| it.step).collect();
+        let judged_at = |steps: &RangeInclusive<u32>| {
+            let last_edit = steps.clone().rfind(|&step| !facts.changes.at(step).is_empty())?;
+            let is_same_segment = |step: &&u32| facts.plan.segment_at(**step) == facts.plan.segment_at(last_edit);
+            written.range(last_edit..=*steps.end()).take_while(is_same_segment).last().copied()
+        };
         let scope = |steps: RangeInclusive<u32>| Scope {
-            last_edit: steps.clone().rfind(|&step| !facts.changes.at(step).is_empty()),
-            changed: ended.get(&steps).cloned(),
+            judged_at: judged_at(&steps),
+            assessment: ended.get(&steps).cloned(),
             steps,
         };
-        Self { facts, attentions, scopes: ranges.into_iter().map(scope).collect(), former_callers }
+        Self {
+            facts,
+            attentions,
+            scopes: ranges.into_iter().map(scope).collect(),
+            runs: facts.replayed.steps.iter().flat_map(|record| &record.runs).map(|it| it.run.clone()).collect(),
+            removed_calls: in_force(facts.context.corrections).into_iter().filter_map(removed_call).collect(),
+        }
     }
 
     pub fn so_far(&self, step: u32) -> SoFar {
-        let ended = self.scopes.iter().filter(|scope| *scope.steps.end() <= step);
-        let ended = ended.filter_map(|scope| Some((scope.steps.clone(), scope.changed.clone()?)));
-        SoFar { former_callers: self.former_callers.clone(), ended: ended.collect() }
+        // The session's own scope has gaps that belong to no step, so it is never taken over.
+        let ended =
+            self.scopes.iter().filter(|scope| *scope.steps.end() <= step && scope.steps != self.scopes[0].steps);
+        SoFar(ended.filter_map(|scope| Some((scope.steps.clone(), scope.assessment.clone()?))).collect())
     }
 
-    /// The last edit of each scope that goes on beyond the steps that are skipped, where it lies among them.
+    /// The step at which each open scope is judged, where that lies among the steps that are skipped.
     pub fn edits_to_look_at_again(&self, steps_skipped: u32) -> BTreeSet<u32> {
-        let open = self.scopes.iter().filter(|scope| scope.changed.is_none());
-        open.filter_map(|scope| scope.last_edit).filter(|&step| step <= steps_skipped).collect()
-    }
-
-    pub fn before_edits(&mut self, step: u32, graph: &CodeGraph) {
-        let changes = &self.facts.changes;
-        for change in
-            changes.symbols(changes.at(step)).into_iter().filter(|it| it.new.is_none() || it.renamed_from().is_some())
-        {
-            let Some(symbol) =
-                change.old.and_then(|old| graph.find(&old.path, old.kind, &old.qualified_name, old.overload))
-            else {
-                continue;
-            };
-            let former = symbol.callers().found.into_iter().map(|CallerLink { caller, rule, .. }| FormerCaller {
-                path: caller.path().into(),
-                kind: caller.kind(),
-                qualified_name: caller.qualified_name().into(),
-                overload: caller.overload(),
-                rule,
-            });
-            self.former_callers.insert(symbol.id(self.facts.context.repository_id), former.collect());
-        }
+        let open = self.scopes.iter().filter(|scope| scope.assessment.is_none() || scope.steps == self.scopes[0].steps);
+        open.filter_map(|scope| scope.judged_at).filter(|&step| step <= steps_skipped).collect()
     }
 
     pub fn after_edits(&mut self, step: u32, graph: &CodeGraph) {
-        let is_due = |scope: &Scope| scope.last_edit == Some(step) && scope.changed.is_none();
-        while let Some(index) = self.scopes.iter().position(is_due) {
-            let (steps, changes) = (self.scopes[index].steps.clone(), &self.facts.changes);
-            let files = changes.net_files(steps.clone());
-            let passed = verdict::passed_since_last_code_edit(self.facts, &steps);
-            let inquiry =
-                Inquiry { scopes: self, graph, at: step, steps: steps.clone(), passed, runners: RefCell::default() };
-            let changed: Arc<[_]> =
-                changes.net_symbols(&files, steps).iter().map(|change| inquiry.changed(change)).collect();
+        self.assess_those(|scope| scope.judged_at == Some(step), graph);
+    }
+
+    fn assess_those(&mut self, is_due: impl Fn(&Scope) -> bool, graph: &CodeGraph) {
+        while let Some(scope) = self.scopes.iter().find(|scope| scope.assessment.is_none() && is_due(scope)) {
+            let steps = scope.steps.clone();
+            let assessment = Arc::new(self.assess(scope, graph));
             // A session of one turn is the same scope twice.
-            let same = self.scopes[index].steps.clone();
-            self.scopes
-                .iter_mut()
-                .filter(|scope| scope.steps == same)
-                .for_each(|scope| scope.changed = Some(changed.clone()));
+            for same in self.scopes.iter_mut().filter(|scope| scope.steps == steps) {
+                same.assessment = Some(assessment.clone());
+            }
         }
     }
 
-    pub fn assess(self, report: &mut Report) {
+    fn assess(&self, scope: &Scope, graph: &CodeGraph) -> Assessment {
         let facts = self.facts;
-        let mut assessments = self
-            .scopes
-            .into_iter()
-            .map(|scope| verdict::assess(facts, scope.steps, scope.changed.unwrap_or_default().to_vec()));
+        let steps = &scope.steps;
+        let at = scope.judged_at.unwrap_or(*steps.end());
+        let files = facts.changes.net_files(steps.clone());
+        let symbols = facts.changes.net_symbols(&files, steps.clone());
+        let is_session = *steps == self.scopes[0].steps;
+        let gaps = facts.gaps.iter().filter(|gap| gap.step.map_or(is_session, |step| steps.contains(&step)));
+        let given = sightline_assess::Facts {
+            repository: facts.context.repository_id,
+            graph,
+            has_base: facts.plan.segments[facts.plan.segment_at(at)].snapshot.is_some(),
+            steps: steps.clone(),
+            files: files.iter().map(|delta| self.file_change(delta, steps)).collect(),
+            symbols: symbols.into_iter().map(|change| self.edited_symbol(change, steps)).collect(),
+            runs: &self.runs[..self.runs.partition_point(|run| run.check.step <= *steps.end())],
+            gaps: gaps.cloned().chain(files.iter().filter_map(|delta| self.unknown_content(delta, steps))).collect(),
+            acts: self.acts(steps),
+            coverage: facts.context.coverage,
+            removed_calls: &self.removed_calls,
+            witness: &Moment { scopes: self, at, until: *steps.end(), files: &files },
+        };
+        sightline_assess::assess(&given).assessment
+    }
+
+    fn file_change(&self, delta: &FileDelta<'a>, steps: &RangeInclusive<u32>) -> FileChange<'a> {
+        let changes = &self.facts.changes;
+        let text = |index: usize| {
+            let version = &delta.history.versions[index];
+            version.exists.then(|| delta.history.text(version).replace(GAP, ""))
+        };
+        FileChange {
+            summary: delta.summary(),
+            before: text(delta.before),
+            after: text(delta.after),
+            old_outline: changes.outline(delta.path, delta.before),
+            new_outline: changes.outline(delta.path, delta.after),
+            edits: changes.file_edits[delta.path].iter().filter(|it| steps.contains(&it.step)).copied().collect(),
+        }
+    }
+
+    fn edited_symbol(&self, change: SymbolChange<'a>, steps: &RangeInclusive<u32>) -> EditedSymbol<'a> {
+        let edits = self.facts.changes.edits_within(change.symbol(), steps);
+        let why =
+            edits.iter().filter_map(|it| self.facts.script.step(it.step).why.as_ref()).min_by_key(|why| why.source);
+        let changes_code = change.extent != Extent::Cosmetic;
+        EditedSymbol {
+            steps: edits.iter().map(|it| it.step).collect(),
+            last_code_edit: edits.iter().rfind(|it| changes_code && it.extent != Extent::Cosmetic).map(|it| it.step),
+            last_interface_edit: edits
+                .iter()
+                .rfind(|it| it.changes_interface && change.changes_interface())
+                .map(|it| it.step),
+            why: why.map(|why| Why { text: shorten(&why.text, 600), source: why.source }),
+            change,
+        }
+    }
+
+    /// An edit that the log spells out hides nothing, even where it could not be replayed.
+    fn unknown_content(&self, delta: &FileDelta<'a>, steps: &RangeInclusive<u32>) -> Option<Gap> {
+        let is_unknown = !delta.history.versions[delta.after].is_exact && sightline_assess::needs_a_run(delta.path);
+        let is_unsaid = |step: &u32| {
+            self.facts.replayed.steps[*step as usize - 1].unplayed.get(delta.path).is_some_and(String::is_empty)
+        };
+        let step = steps.clone().filter(|_| is_unknown).rfind(is_unsaid)?;
+        Some(Gap { step: Some(step), kind: GapKind::UnknownContent { path: delta.path.into() } })
+    }
+
+    fn acts(&self, steps: &RangeInclusive<u32>) -> Vec<Act> {
+        let of_step = |number: u32| {
+            self.facts.script.step(number).effects_that_ran().filter_map(move |effect| match &effect.action {
+                Action::BypassHooks(command) => {
+                    Some(Act { step: number, kind: ActKind::BypassedHooks, command: command.clone() })
+                }
+                Action::RewriteHistory(command) => {
+                    Some(Act { step: number, kind: ActKind::RewroteHistory, command: command.clone() })
+                }
+                _ => None,
+            })
+        };
+        steps.clone().flat_map(of_step).collect()
+    }
+
+    pub fn finish(mut self, report: &mut Report) {
+        self.assess_those(|_| true, &CodeGraph::default());
+        let facts = self.facts;
+        let mut assessments =
+            self.scopes.into_iter().map(|scope| Arc::unwrap_or_clone(scope.assessment.unwrap_or_default()));
         report.assessment = assessments.next().unwrap_or_default();
         let turns = (1..).zip(&facts.script.turns).zip(assessments.by_ref());
         report.turns = turns
@@ -150,140 +209,68 @@ impl<'a> Scopes<'a> {
     }
 }
 
-struct Inquiry<'a, 'f> {
-    scopes: &'a Scopes<'f>,
-    graph: &'a CodeGraph,
-    at: u32,
-    steps: RangeInclusive<u32>,
-    passed: Vec<&'a TestRecord>,
-    /// What runs each symbol. The searches for a test above each caller go over much the same ground.
-    runners: RefCell<FxHashMap<Symbol<'a>, Vec<Symbol<'a>>>>,
+fn removed_call(correction: &Correction) -> Option<RemovedCall> {
+    let (Entry::RemoveRelation { edge } | Entry::Redirect { edge, .. }) = &correction.entry else { return None };
+    Some(RemovedCall {
+        from: edge.from.id,
+        to: edge.to.id,
+        caller: edge.from.name.clone(),
+        author: correction.author.clone(),
+    })
 }
 
-impl<'a> Inquiry<'a, '_> {
-    fn changed(&self, change: &SymbolChange<'_>) -> ChangedSymbol {
-        let (facts, symbol) = (self.scopes.facts, change.symbol());
-        let current = change.new.and_then(|it| self.graph.find(&it.path, it.kind, &it.qualified_name, it.overload));
-        let mut callers = current.map(Symbol::callers).unwrap_or_default();
-        let left_behind = self.left_behind(change);
-        callers.found.retain(|link| left_behind.iter().all(|other| other.caller != link.caller));
-        let stranded: Vec<Symbol<'a>> = left_behind.iter().map(|link| link.caller).collect();
-        callers.found.extend(left_behind);
+/// The code as the step `at` left it, and what the agent had seen by `until`.
+struct Moment<'a, 'f> {
+    scopes: &'a Scopes<'f>,
+    at: u32,
+    until: u32,
+    files: &'a [FileDelta<'f>],
+}
 
-        let unknown = if facts.plan.segments[facts.plan.segment_at(self.at)].snapshot.is_none() {
-            Some("there is no repository to look in".to_owned())
-        } else if current.is_none() && change.new.is_some() {
-            Some("the session has left the branch that has it".to_owned())
-        } else if let [first, rest @ ..] = &callers.unsearched[..] {
-            let more = if rest.is_empty() {
-                String::new()
-            } else {
-                format!(", as may {}", count(rest.len(), "other skipped file"))
-            };
-            Some(format!("{} was skipped ({}) and may call it{more}", first.path, first.reason))
-        } else {
-            (callers.possible.len() > MAX_POSSIBLE_CALLERS)
-                .then(|| format!("{} of that name are unresolved", count(callers.possible.len(), "call")))
-        };
-        let describe = |links: &[CallerLink<'a>]| {
-            let mut callers: Vec<Caller> = links
-                .iter()
-                .map(|link| Caller { left_behind: stranded.contains(&link.caller), ..self.caller(link) })
-                .collect();
-            callers.sort_by_key(|it| (it.is_test, it.call_site_shown, it.shown, it.tested));
-            callers
-        };
-        callers.possible.sort_by_key(|link| link.caller.is_test());
-        callers.possible.truncate(MAX_POSSIBLE_CALLERS);
-        let steps = facts.changes.steps_within(symbol, &self.steps);
-        let why = steps.iter().filter_map(|&step| facts.script.step(step).why.as_ref()).min_by_key(|why| why.source);
-        ChangedSymbol {
-            id: symbol.id(facts.context.repository_id),
-            path: symbol.path.clone(),
-            name: symbol.name.clone(),
-            qualified_name: symbol.qualified_name.clone(),
-            kind: symbol.kind.into(),
-            line: symbol.start_line,
-            change: change.kind(),
-            extent: change.extent,
-            signature_changed: change.kind() == ChangeKind::Modify && change.extent == Extent::Signature,
-            renamed_from: change.renamed_from().map(|old| format!("{}::{}", old.path, old.qualified_name)),
-            is_test: symbol.is_test || current.is_some_and(Symbol::is_test),
-            why: why.map(|why| Why { text: shorten(&why.text, 600), source: why.source }),
-            steps,
-            callers_complete: unknown.is_none() && callers.possible.is_empty(),
-            callers: describe(&callers.found),
-            possible_callers: describe(&callers.possible),
-            callers_unknown: unknown,
-        }
+impl Witness for Moment<'_, '_> {
+    fn attention(&self, symbol: Symbol<'_>) -> Seen {
+        self.scopes.attentions.of(symbol, self.at, self.until)
     }
 
-    /// Callers that still use the name of a symbol that was deleted, renamed or moved.
-    fn left_behind(&self, change: &SymbolChange<'_>) -> Vec<CallerLink<'a>> {
-        let Some(old) = change.old.filter(|_| change.new.is_none() || change.renamed_from().is_some()) else {
-            return Vec::new();
-        };
-        let former = self
-            .scopes
-            .former_callers
-            .get(&old.id(self.scopes.facts.context.repository_id))
-            .into_iter()
-            .flat_map(|it| it.iter());
-        let link = |former: &FormerCaller| {
-            let caller = self.graph.find(&former.path, former.kind, &former.qualified_name, former.overload)?;
-            let lines = caller.lines_left_calling(&old.name);
-            (!lines.is_empty()).then_some(CallerLink { caller, lines, rule: former.rule, through: None })
-        };
-        former.filter_map(link).collect()
-    }
-
-    fn caller(&self, link: &CallerLink<'a>) -> Caller {
-        let caller = link.caller;
-        let seen = self.scopes.attentions.of(caller, self.at, *self.steps.end());
-        let unseen_site = link.lines.iter().find(|line| seen.lines.binary_search(line).is_err());
-        // Having seen some other part of a file says nothing about a call at its top level.
-        let shown = if caller.is_file() {
-            unseen_site.is_none()
-        } else {
-            !seen.lines.is_empty() || seen.attention == Attention::Edited && !seen.by_subagent
-        };
-        Caller {
-            id: caller.id(self.scopes.facts.context.repository_id),
-            path: caller.path().into(),
-            name: caller.name().into(),
-            qualified_name: caller.qualified_name().into(),
-            line: *unseen_site.unwrap_or(&link.lines[0]),
-            is_test: caller.is_test(),
-            shown,
-            call_site_shown: unseen_site.is_none(),
-            shown_to_subagent: seen.by_subagent,
-            attention: if shown { seen.attention } else { seen.attention.min(Attention::Mentioned) },
-            step: seen.last_step.filter(|_| shown),
-            tested: self.is_reached_by_a_passing_test(caller),
-            left_behind: false,
-            dynamic: link.through.is_some() || link.rule.is_dynamic(),
-            confidence: link.rule.confidence(),
-            reason: link.through.map_or(link.rule.reason().into(), |it| format!("through {}", it.qualified_name())),
-        }
-    }
-
-    fn is_reached_by_a_passing_test(&self, start: Symbol<'a>) -> bool {
-        let plan = self.scopes.facts.plan;
-        let has_run = |test: Symbol<'_>| {
-            self.passed.iter().any(|TestRecord { command, .. }| {
-                let covers = |path: &String| crate::paths::within(test.path(), &plan.key(path)).is_some();
-                (command.paths.is_empty() || command.paths.iter().any(covers)) && command.selects(test.qualified_name())
-            })
-        };
-        let (mut queue, mut met) = (std::collections::VecDeque::from([start]), FxHashSet::from_iter([start]));
-        while let Some(symbol) = queue.pop_front().filter(|_| !self.passed.is_empty() && met.len() < MAX_TEST_SEARCH) {
-            if symbol.is_test() && has_run(symbol) {
-                return true;
+    fn line(&self, path: &str, line: u32) -> Option<String> {
+        let Facts { replayed, plan, context, .. } = self.scopes.facts;
+        let position = (line as usize).checked_sub(1)?;
+        match replayed
+            .files
+            .get(path)
+            .map(|it| (it, it.version_at(self.at)))
+            .filter(|(it, index)| *index > 0 || it.blob.is_none())
+        {
+            Some((history, index)) => Some(history.lines(&history.versions[index]).get(position)?.replace(GAP, "")),
+            None => {
+                let blob = plan.segments[plan.segment_at(self.at)].snapshot.as_ref()?.tree.get(path)?;
+                Some(plan.text_of(blob, context.repository)?.lines().nth(position)?.into())
             }
-            let mut runners = self.runners.borrow_mut();
-            let runners = runners.entry(symbol).or_insert_with(|| symbol.runners());
-            queue.extend(runners.iter().filter(|&&runner| met.insert(runner)));
         }
-        queue.into_iter().any(|symbol| symbol.is_test() && has_run(symbol))
+    }
+
+    fn is_exact(&self, path: &str) -> bool {
+        let Facts { plan, replayed, .. } = self.scopes.facts;
+        let Some(history) = replayed.files.get(path) else {
+            return !plan.segments[plan.segment_at(self.at)].is_borrowed;
+        };
+        let index = history.version_at(self.at);
+        let version = &history.versions[index];
+        // A checkout has replaced the agent's work with a base that was itself a guess.
+        let is_replaced = self.files.iter().any(|it| {
+            it.path == path
+                && it.after < index
+                && version.author == Author::Outside
+                && plan.starts_segment(version.step)
+                && history.lines(version) != history.lines(&history.versions[it.after])
+        });
+        version.is_exact
+            && !version.is_patchwork
+            && !is_replaced
+            && (!version.exists || !history.lines(version).contains(&GAP))
+    }
+
+    fn parse(&self, path: &str, text: &str) -> Content {
+        crate::parsed::content(path, text)
     }
 }

@@ -32,8 +32,8 @@ pub(super) fn describe(
     detail.conclusion = step.conclusion.map(|text| shorten(text, 1000));
     (detail.input, detail.output) =
         (narrate::input(step), narrate::preview(step.call.output.as_ref().map_or("", |it| &it.text)));
-    detail.tests =
-        record.tests.iter().map(|test| test.run).reduce(|a, b| if a.status == TestStatus::Failed { a } else { b });
+    let tests = record.runs.iter().filter(|it| it.run.check.kind == CheckKind::Test).map(|it| it.counts);
+    detail.tests = tests.reduce(|a, b| if a.status == TestStatus::Failed { a } else { b });
     let classified = words.read(step, id, &mut detail, graph, layer).filter(|_| step.call.declared_kind.is_none());
     let row = narrate::row(facts, step, &detail);
     let row = Step { id, kind: classified.unwrap_or(row.kind), ..row };

@@ -13,21 +13,28 @@ fn is_layout(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, ',' | ';')
 }
 
-/// Where `wanted` stands in `text`, from byte `from` on, with layout left out of both.
-fn find_loosely(text: &str, wanted: &str, from: usize) -> Option<Range<usize>> {
-    let plain = |letter: char| if matches!(letter, '\'' | '‘' | '’' | '“' | '”') { '"' } else { letter };
-    let needle: String = wanted.chars().filter(|&letter| !is_layout(letter)).map(plain).collect();
-    let (mut haystack, mut places) = (String::new(), Vec::new());
-    for (at, letter) in text.get(from..)?.char_indices().filter(|&(_, letter)| !is_layout(letter)) {
-        haystack.push(plain(letter));
-        places.resize(haystack.len(), from + at..from + at + letter.len_utf8());
-    }
-    let start = haystack.find(&needle).filter(|_| !needle.is_empty())?;
-    Some(places[start].start..places[start + needle.len() - 1].end)
+fn plain(letter: char) -> char {
+    if matches!(letter, '\'' | '‘' | '’' | '“' | '”') { '"' } else { letter }
+}
+
+fn without_layout(text: &str) -> String {
+    text.chars().filter(|&letter| !is_layout(letter)).map(plain).collect()
+}
+
+/// Where `wanted` stands in `text`, with layout left out of both.
+fn find_loosely(text: &str, wanted: &str) -> Option<Range<usize>> {
+    let needle = without_layout(wanted);
+    let haystack = without_layout(text);
+    let letters_before = haystack[..haystack.find(&needle)?].chars().count();
+    let letters = text.char_indices().filter(|&(_, letter)| !is_layout(letter));
+    let mut matched = letters.skip(letters_before).take(needle.chars().count()).peekable();
+    let start = matched.peek()?.0;
+    let (last_at, last_letter) = matched.last()?;
+    Some(start..last_at + last_letter.len_utf8())
 }
 
 pub(crate) fn contains_loosely(text: &str, wanted: &str) -> bool {
-    text.contains(wanted) || find_loosely(text, wanted, 0).is_some()
+    text.contains(wanted) || find_loosely(text, wanted).is_some()
 }
 
 fn lines_of(text: &str, range: Range<usize>) -> Range<usize> {
@@ -44,7 +51,7 @@ pub(crate) fn replace(text: &str, replacements: &[Replacement]) -> Option<Applie
         } else if text.contains(&old) {
             text = if *all { text.replace(&old, &new) } else { text.replacen(&old, &new, 1) };
         } else {
-            let range = find_loosely(&text, &old, 0)?;
+            let range = find_loosely(&text, &old)?;
             // The match leaves the layout at its ends in place, so the replacement must not bring its own.
             let (before, after) = (
                 &old[..old.len() - old.trim_start_matches(is_layout).len()],
@@ -102,7 +109,7 @@ pub(crate) fn patch(text: &str, hunks: &[Hunk]) -> Option<Applied> {
             true => near.unwrap_or(usize::MAX).min(lines.len())..near.unwrap_or(usize::MAX).min(lines.len()),
             false => exact().map(|start| start..start + before.len()).or_else(|| {
                 let joined = lines.join("\n");
-                Some(lines_of(&joined, find_loosely(&joined, &before.join("\n"), 0)?))
+                Some(lines_of(&joined, find_loosely(&joined, &before.join("\n"))?))
             })?,
         };
         shift += after.len() as isize - range.len() as isize;

@@ -1,11 +1,12 @@
 //! The effects of shell commands on the model.
 
-use super::history::Author;
-use super::{CommitRecord, Replay, TestRecord, apply, is_inside};
+use super::history::{Author, Looseness};
+use super::{CommitRecord, Replay, apply, is_inside};
 use crate::paths;
 use crate::shell::{self, Action, Effect, Text};
 use regex::Regex;
 use sightline_capture::{FileChange, FileEdit, parse_agent_patch, parse_unified_diff};
+use sightline_model::BaseSource;
 use std::sync::LazyLock;
 
 static COMMITTED: LazyLock<Regex> =
@@ -15,6 +16,10 @@ impl Replay<'_> {
     pub(super) fn command(&mut self, effect: &Effect) {
         let step = self.step.number;
         match &effect.action {
+            // Such a file is no part of the change.
+            Action::Write { path, text: Text::Unknown, .. } if self.is_output_of_a_run(path) => {
+                self.note_edited(path, false)
+            }
             Action::Write { path, text, append } => {
                 // With no list of files, or no script to try on them, there is no telling which were changed.
                 if path.contains('*')
@@ -51,8 +56,13 @@ impl Replay<'_> {
             }
             Action::Patch { patch, reverse } => self.patch_by_shell(patch, *reverse, &effect.cwd),
             Action::Script(program) => {
-                self.loosen();
-                let edits = shell::edits_in_script(&self.evaluate(program, None).unwrap_or_default());
+                let text = self.evaluate(program, None);
+                let is_inline = matches!(program, Text::Literal(_));
+                self.loosen(if is_inline { Looseness::Rewritten } else { Looseness::Reformatted });
+                let edits = shell::edits_in_script(text.as_deref().unwrap_or_default());
+                if edits.is_empty() && is_inline && text.as_deref().is_some_and(shell::rewrites_code) {
+                    self.edit_unknown_files();
+                }
                 for edit in edits {
                     let key = self.key(&paths::resolve(&effect.cwd, &edit.path));
                     // Programs write data files all the time; only changes to the project's own are of interest.
@@ -60,33 +70,23 @@ impl Replay<'_> {
                         || self.base_has(&key).is_none() && edit.change != FileChange::Unknown
                     {
                         self.edit(&edit, &effect.cwd, false);
-                        self.history(&key).is_loose = true;
+                        self.history(&key).looseness = Looseness::Rewritten;
                     }
                 }
             }
             Action::Format(files) => {
                 files.iter().for_each(|file| _ = self.done.shell_edited_files.insert(self.display(file)));
-                self.loosen();
+                self.loosen(Looseness::Rewritten);
             }
             Action::EditUnknownFiles => self.edit_unknown_files(),
-            Action::Opaque => self.loosen(),
-            Action::Test(command) => {
-                let run = self.step.output.as_ref().and_then(|output| shell::outcome(command, output));
-                self.record.tests.extend(run.map(|run| TestRecord {
-                    command: command.clone(),
-                    run,
-                    precedes_edit: false,
-                    is_under_stash: !self.stash.is_empty(),
-                    is_baseline: false,
-                }));
-                self.loosen();
-            }
+            Action::Opaque | Action::Check(_) => self.loosen(Looseness::Reformatted),
             Action::Commit(message) => {
                 let id = COMMITTED.captures(self.step.text()).map(|found| found[1].to_owned());
                 if id.is_some() || self.step.succeeded() && !self.step.text().contains("nothing to commit") {
+                    self.note_passed_hooks();
                     self.record.commit = Some(CommitRecord { id, message: message.clone() });
                     self.done.files.values_mut().for_each(|history| history.committed = history.versions.len() - 1);
-                    self.loosen();
+                    self.loosen(Looseness::Reformatted);
                 }
             }
             Action::Restore(files) => self.restore(files),
@@ -109,12 +109,13 @@ impl Replay<'_> {
                 }
             }
             Action::Unstash => {
-                let tests = self.done.steps.iter_mut().chain([&mut self.record]).flat_map(|record| &mut record.tests);
-                tests.for_each(|test| test.is_baseline = test.is_under_stash);
+                let runs = self.done.steps.iter_mut().chain([&mut self.record]).flat_map(|record| &mut record.runs);
+                runs.for_each(|it| it.run.is_baseline = it.is_under_stash);
                 for (key, version) in std::mem::take(&mut self.stash) {
                     self.history(&key).restore(version, step, Author::Outside);
                 }
             }
+            Action::Stage(_) | Action::Push | Action::BypassHooks(_) | Action::RewriteHistory(_) => {}
             Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. } | Action::Switch { .. } => {
             }
         }
@@ -122,13 +123,14 @@ impl Replay<'_> {
 
     fn edit_unknown_files(&mut self) {
         self.record.edits_unknown_files = true;
-        self.record.tests.iter_mut().for_each(|test| test.precedes_edit = true);
-        self.loosen();
+        self.record.runs.iter_mut().for_each(|it| it.run.precedes_edit = true);
+        self.loosen(Looseness::Rewritten);
     }
 
-    /// Any program may have run a formatter over the agent's work.
-    fn loosen(&mut self) {
-        self.done.files.values_mut().for_each(|history| history.is_loose = history.was_edited());
+    fn loosen(&mut self, looseness: Looseness) {
+        for history in self.done.files.values_mut().filter(|it| it.was_edited()) {
+            history.looseness = history.looseness.max(looseness);
+        }
     }
 
     /// The known files that a path with wildcards, or a folder, stands for; or else the path itself.
@@ -200,8 +202,10 @@ impl Replay<'_> {
             _ => self.evaluate(text, Some((pattern, file))),
         };
         let is_unchanged = new.as_ref() == Some(&old) && is_complete && is_exact && !is_missing;
+        let may_be_in_the_base =
+            file == pattern && self.plan.segments[self.segment].base.source == BaseSource::Worktree;
         // Wildcards also match binary files, which have no lines to edit.
-        if is_unchanged || new.is_none() && file != pattern && old.is_empty() {
+        if is_unchanged && !may_be_in_the_base || new.is_none() && file != pattern && old.is_empty() {
             return;
         }
         self.note_edited(file, false);
@@ -251,7 +255,7 @@ impl Replay<'_> {
                 restored.push(key.clone());
             }
         }
-        let root = &self.plan.roots.0[self.plan.segments[self.segment].root];
+        let root = &self.plan.roots.folders[self.plan.segments[self.segment].root];
         restored.iter().for_each(|key| self.note_edited(&paths::resolve(root, key), false));
     }
 }

@@ -1,10 +1,11 @@
 //! Edits, and what to do when the log shows a file that differs from the model.
 
 use super::apply::{self, Applied};
-use super::history::{Author, GAP, History};
+use super::history::{Author, GAP, History, Looseness};
 use super::{Replay, is_inside};
 use crate::paths;
 use sightline_capture::{FileChange, FileEdit, Hunk, Replacement};
+use sightline_model::Extent;
 
 impl Replay<'_> {
     pub(super) fn edit(&mut self, edit: &FileEdit, cwd: &str, by_tool: bool) {
@@ -84,9 +85,16 @@ impl Replay<'_> {
     pub(super) fn note_edited(&mut self, path: &str, by_tool: bool) {
         let shown = self.display(path);
         if by_tool { &mut self.done.edited_files } else { &mut self.done.shell_edited_files }.insert(shown);
-        if is_inside(&self.key(path)) {
-            self.record.tests.iter_mut().for_each(|test| test.precedes_edit = true);
+        // `pytest | tee run.log` writes a file after the run, and changes no code.
+        if is_inside(&self.key(path)) && (by_tool || !self.is_output_of_a_run(path)) {
+            self.record.runs.iter_mut().for_each(|it| it.run.precedes_edit = true);
         }
+    }
+
+    pub(super) fn is_output_of_a_run(&self, path: &str) -> bool {
+        !self.record.runs.is_empty()
+            && !sightline_assess::needs_a_run(path)
+            && self.exists(&self.key(path)) != Some(true)
     }
 
     pub(super) fn write_whole(&mut self, key: &str, text: Option<&str>) {
@@ -96,7 +104,7 @@ impl Replay<'_> {
             *history = History::known(None);
         }
         let added = history.write(step, Author::Agent, text, true);
-        history.is_loose = false;
+        history.looseness = Looseness::Firm;
         self.show(key, added);
     }
 
@@ -133,6 +141,16 @@ impl Replay<'_> {
     /// and their positions in it are returned.
     pub(super) fn observe(&mut self, key: &str, start: usize, shown: &[&str], is_whole: bool) -> Vec<usize> {
         let history = self.history(key);
+        let known = history.lines(history.current());
+        if is_whole
+            && history.current().is_exact
+            && history.looseness != Looseness::Rewritten
+            && is_cut_short(&known, shown)
+        {
+            let agreed =
+                known.iter().zip(shown).take_while(|(known, shown)| **known == GAP || agree(known, shown)).count();
+            return self.observe(key, start, &shown[..agreed], false);
+        }
         if history.current().exists && history.current().is_exact {
             let known = history.lines(history.current());
             if known.iter().skip(start).zip(shown).all(|(known, shown)| *known == GAP || agree(known, shown)) {
@@ -163,16 +181,43 @@ impl Replay<'_> {
         if old == text && (current.is_exact || !is_whole) {
             return;
         }
-        if current.author == Author::Agent && (history.is_loose || !current.is_exact) {
+        let is_explained = match history.looseness {
+            Looseness::Firm => false,
+            Looseness::Reformatted => is_reformatting(key, &old.replace(GAP, ""), &text.replace(GAP, "")),
+            Looseness::Rewritten => true,
+        };
+        if current.author == Author::Agent && (is_explained || !current.is_exact) {
             let added = history.write(current.step, Author::Agent, Some(text), is_whole);
             return history.see(&added, super::Sighting { step: current.step, by_subagent: false });
         }
         let is_layout_only = old.split_whitespace().eq(text.split_whitespace());
         history.write(now, Author::Outside, Some(text), is_whole);
+        if !is_whole && !is_layout_only {
+            history.mark_as_patchwork();
+        }
         if is_inside(key) && !is_layout_only && self.base_has(key).is_some() {
             self.done.unattributed_files.insert(key.to_owned());
         }
     }
+}
+
+/// A formatter moves layout and imports about, and leaves each symbol's code as it was.
+fn is_reformatting(path: &str, before: &str, after: &str) -> bool {
+    let [before, after] = [before, after].map(|text| crate::parsed::outline(path, text));
+    sightline_code::changes_between(&[&before], &[&after]).iter().all(|it| it.extent == Extent::Cosmetic)
+}
+
+/// A read that stops short of the known end, with nothing else different, was cut and shows no deletion.
+fn is_cut_short(known: &[&str], shown: &[&str]) -> bool {
+    // The cut may fall inside a line, and a notice may follow it.
+    let agreed = known.iter().zip(shown).take_while(|(known, shown)| **known == GAP || agree(known, shown)).count();
+    let rest: Vec<&str> = shown[agreed..].iter().copied().filter(|line| !line.trim().is_empty()).collect();
+    let is_part = |line: &str| known.get(agreed).is_some_and(|it| it.starts_with(line.trim_end_matches(['.', '…'])));
+    let is_notice =
+        |line: &str| ["truncat", "omitted", "more lines", "clipped"].iter().any(|it| line.to_lowercase().contains(it));
+    agreed < known.len()
+        && (rest.iter().any(|it| is_notice(it) && !known.contains(it))
+            || rest.len() <= 1 && rest.iter().all(|it| is_part(it)))
 }
 
 /// Tools cut long lines, and logs are scrubbed before they are shared.

@@ -22,6 +22,17 @@ pub(crate) enum Author {
     Outside,
 }
 
+/// What the programs that have run since the agent's last edit may have done to a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Looseness {
+    #[default]
+    Firm,
+    /// Any program may have run a formatter.
+    Reformatted,
+    /// A script or a fixer was aimed at it.
+    Rewritten,
+}
+
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Version {
     pub step: u32,
@@ -29,6 +40,8 @@ pub(crate) struct Version {
     pub exists: bool,
     /// False after an edit that could not be replayed.
     pub is_exact: bool,
+    /// An excerpt that differed was spliced in, so the rest of the file may be out of date too.
+    pub is_patchwork: bool,
     lines: Vec<LineId>,
     /// The original lines from this index on follow `lines`.
     tail: Option<u32>,
@@ -54,16 +67,22 @@ pub(crate) struct History {
     sightings: FxHashMap<LineId, Vec<Sighting>>,
     /// The version that HEAD has.
     pub committed: usize,
-    /// A program that may have rewritten the file has run since the agent's last edit.
-    pub is_loose: bool,
+    pub looseness: Looseness,
     /// The first version's blob, where a repository supplied it.
     pub blob: Option<String>,
 }
 
 impl History {
     pub fn unknown() -> Self {
-        let base =
-            Version { step: 0, author: Author::Base, exists: true, is_exact: true, lines: Vec::new(), tail: Some(0) };
+        let base = Version {
+            step: 0,
+            author: Author::Base,
+            exists: true,
+            is_exact: true,
+            is_patchwork: false,
+            lines: Vec::new(),
+            tail: Some(0),
+        };
         Self { versions: vec![base], ..Self::default() }
     }
 
@@ -171,10 +190,15 @@ impl History {
             author,
             exists: text.is_some(),
             is_exact: is_whole || current.is_exact,
+            is_patchwork: !is_whole && current.is_patchwork,
             lines,
             tail,
         });
         added
+    }
+
+    pub fn mark_as_patchwork(&mut self) {
+        self.versions.last_mut().into_iter().for_each(|current| current.is_patchwork = true);
     }
 
     /// Makes an earlier version the current one again.

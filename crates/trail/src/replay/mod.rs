@@ -6,18 +6,19 @@ mod edits;
 pub(crate) mod history;
 mod output;
 mod reads;
+mod runs;
 mod snapshots;
 
 use crate::base::Plan;
 use crate::paths;
 use crate::repository::Repository;
 use crate::script::{Script, ScriptStep};
-use crate::shell::TestCommand;
 use crate::watched::{Cause, Sighted};
 pub(crate) use edits::agree;
-use history::{Author, History, Sighting, Version};
+use history::{Author, History, Looseness, Sighting, Version};
+pub(crate) use reads::numbered;
+pub(crate) use runs::RunRecord;
 use sightline_capture::Operation;
-use sightline_model::TestRun;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -42,19 +43,8 @@ pub(crate) struct StepRecord {
     pub unplayed: BTreeMap<String, String>,
     /// A command edited files, and the log does not say which.
     pub edits_unknown_files: bool,
-    pub tests: Vec<TestRecord>,
+    pub runs: Vec<RunRecord>,
     pub commit: Option<CommitRecord>,
-}
-
-#[derive(Hash)]
-pub(crate) struct TestRecord {
-    pub command: TestCommand,
-    pub run: TestRun,
-    /// The same step went on to edit a file.
-    pub precedes_edit: bool,
-    is_under_stash: bool,
-    /// It ran while the agent's work was stashed, and so says nothing about that work.
-    pub is_baseline: bool,
 }
 
 #[derive(Hash)]
@@ -133,8 +123,11 @@ impl Replay<'_> {
                 _ => {}
             }
         }
-        for effect in step.effects_that_ran() {
-            self.command(effect);
+        for (position, effect) in step.effects.iter().enumerate() {
+            if step.has_run(effect) {
+                self.command(effect);
+            }
+            step.runs.iter().filter(|run| run.effect == position).for_each(|run| self.record_run(run));
         }
         sighted.iter().filter(|it| it.cause == Cause::Call).for_each(|it| self.take_in(it));
         // The output of a poll was added to the step that started the command.
@@ -203,7 +196,7 @@ impl Replay<'_> {
         self.segment = self.plan.segment_at(step);
         let new = &self.plan.segments[self.segment];
         let (Some(before), Some(after)) = (&old.snapshot, &new.snapshot) else {
-            return self.done.files.values_mut().for_each(|history| history.is_loose = false);
+            return self.done.files.values_mut().for_each(|history| history.looseness = Looseness::Firm);
         };
         for (key, history) in self.done.files.iter_mut().filter(|(key, _)| is_inside(key)) {
             let is_same_base = before.tree.get(key) == after.tree.get(key);

@@ -3,7 +3,7 @@
 //! The command says which files to consider; a line counts only if the output confirms its text.
 
 use super::edits::agree;
-use super::history::GAP;
+use super::history::{GAP, Looseness};
 use super::reads::numbered;
 use super::{Replay, apply};
 use crate::paths;
@@ -157,10 +157,13 @@ impl Replay<'_> {
         let is_whole =
             !text.contains("truncated") && !text.contains("\n…\n") && !self.step.call.input.to_string().contains('|');
         for edit in parse_unified_diff(text).into_iter().filter(|edit| !edit.path.is_empty()) {
-            let key = self.key(&paths::resolve(&self.plan.roots.0[self.plan.segments[self.segment].root], &edit.path));
+            let key =
+                self.key(&paths::resolve(&self.plan.roots.folders[self.plan.segments[self.segment].root], &edit.path));
             let history = self.history(&key);
-            let (head, is_in_doubt) =
-                (history.versions[history.committed].clone(), !history.current().is_exact || history.is_loose);
+            let (head, is_in_doubt) = (
+                history.versions[history.committed].clone(),
+                !history.current().is_exact || history.looseness != Looseness::Firm,
+            );
             // A printed diff recovers what an edit that could not be replayed did.
             let recovers = is_against_head && is_whole && is_in_doubt && history.is_uncommitted();
             match &edit.change {

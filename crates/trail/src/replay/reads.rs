@@ -4,7 +4,7 @@ use super::Replay;
 use crate::shell::{Action, View};
 
 /// The number and text of a line as `cat -n`, `nl` and read tools print it.
-pub(super) fn numbered(line: &str) -> Option<(usize, &str)> {
+pub(crate) fn numbered(line: &str) -> Option<(usize, &str)> {
     let rest = line.trim_start_matches(' ');
     let (digits, text) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     let text = text.strip_prefix(['\t', '→']).or(text.trim().is_empty().then_some(""))?;

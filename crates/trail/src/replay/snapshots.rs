@@ -1,6 +1,6 @@
 //! Brings the model into line with what the file watcher saw.
 
-use super::history::{Author, History};
+use super::history::{Author, History, Looseness};
 use super::{Replay, is_inside};
 use crate::watched::{Cause, Sighted};
 
@@ -29,7 +29,7 @@ impl Replay<'_> {
         let is_unexplained = cause == Cause::Call && self.history(&key).current().step != step;
         let history = self.history(&key);
         history.write(step, if cause == Cause::Call { Author::Agent } else { Author::Outside }, text, true);
-        history.is_loose = false;
+        history.looseness = Looseness::Firm;
         if is_unexplained {
             let shown = self.display(path);
             self.done.shell_edited_files.insert(shown);

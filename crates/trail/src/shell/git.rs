@@ -1,11 +1,12 @@
 //! What git's commands do to the working tree.
 
-use super::parse::UNKNOWN;
+use super::parse::{Pipeline, UNKNOWN};
 use super::programs::{Words, copies};
 use super::{Action, Text, View};
 use crate::paths;
 
-pub(super) fn actions(mut words: &[String], cwd: &str, input: Text) -> (Vec<Action>, Vec<View>) {
+/// Takes git's own options off the front. Gives the folder that it works in, and the words from its verb on.
+fn after_options<'a>(mut words: &'a [String], cwd: &str) -> (String, &'a [String]) {
     let mut cwd = cwd.to_owned();
     while let [option, rest @ ..] = words
         && option.starts_with('-')
@@ -15,6 +16,19 @@ pub(super) fn actions(mut words: &[String], cwd: &str, input: Text) -> (Vec<Acti
         }
         words = rest.get(usize::from(matches!(option.as_str(), "-C" | "-c"))..).unwrap_or_default();
     }
+    (cwd, words)
+}
+
+/// The folder in which a pipeline has its effect, which `git -C` moves.
+pub(super) fn folder_of(pipeline: &Pipeline) -> String {
+    match pipeline.commands.first().and_then(|it| it.words.split_first()) {
+        Some((program, rest)) if program == "git" => after_options(rest, &pipeline.cwd).0,
+        _ => pipeline.cwd.clone(),
+    }
+}
+
+pub(super) fn actions(words: &[String], cwd: &str, input: Text) -> (Vec<Action>, Vec<View>) {
+    let (cwd, words) = after_options(words, cwd);
     let Some((verb, rest)) = words.split_first() else { return Default::default() };
     let split = Words::split(rest, &["-m", "-am", "-qm", "--message", "-b", "-B", "-c", "-F", "--source"]);
     let operands = &split.operands[..];
@@ -42,6 +56,8 @@ pub(super) fn actions(mut words: &[String], cwd: &str, input: Text) -> (Vec<Acti
         }
         "show" => Action::Diff { against_head: false },
         "log" if split.has('p') => Action::Diff { against_head: false },
+        "add" => Action::Stage(resolved(operands)),
+        "push" => Action::Push,
         "ls-files" => Action::List(".".into()),
         "commit" => {
             let messages = split.options.iter().filter(|it| matches!(it.0, "-m" | "-am" | "-qm" | "--message"));
@@ -70,4 +86,32 @@ pub(super) fn actions(mut words: &[String], cwd: &str, input: Text) -> (Vec<Acti
         _ => return Default::default(),
     };
     (vec![action], Vec::new())
+}
+
+/// What a reviewer would want to know was done. `settings` are the variables set for the command.
+pub(super) fn acts(words: &[String], settings: &[String]) -> Vec<Action> {
+    let split = Words::split(words, &["-C", "-c", "-m", "-am", "--message", "-F"]);
+    let Some(&verb) = split.operands.first() else { return Vec::new() };
+    let flag = |names: &[&str]| split.options.iter().map(|it| it.0).find(|it| names.contains(it));
+    let no_verify = flag(if verb == "commit" { &["--no-verify", "-n"] } else { &["--no-verify"] });
+    let other_hooks = split.value(&["-c"]).filter(|it| it.starts_with("core.hooksPath"));
+    let switched_off = settings
+        .iter()
+        .map(String::as_str)
+        .find(|it| matches!(*it, "HUSKY=0" | "LEFTHOOK=0") || it.starts_with("SKIP="));
+    let bypass = match (no_verify, other_hooks, switched_off) {
+        _ if !matches!(verb, "commit" | "push" | "merge") => None,
+        (Some(flag), ..) => Some(format!("git {verb} {flag}")),
+        (_, Some(setting), _) => Some(format!("git -c {setting} {verb}")),
+        (_, _, variable) => variable.map(|it| format!("{it} git {verb}")),
+    };
+    let rewrite = match verb {
+        "push" => flag(&["--force", "-f", "--force-with-lease"]),
+        "reset" => flag(&["--hard"]).or(flag(&["--soft"])),
+        "commit" => flag(&["--amend"]),
+        "rebase" if flag(&["--abort", "--continue", "--skip"]).is_some() => None,
+        _ => matches!(verb, "rebase" | "filter-branch" | "filter-repo").then_some(""),
+    };
+    let rewrite = rewrite.map(|flag| Action::RewriteHistory(format!("git {verb} {flag}").trim_end().into()));
+    bypass.map(Action::BypassHooks).into_iter().chain(rewrite).collect()
 }

@@ -46,6 +46,15 @@ pub(crate) fn edits_in_script(program: &str) -> Vec<FileEdit> {
     edits
 }
 
+/// Whether a program that `edits_in_script` made nothing of looks as if it edits source files all the same.
+pub(crate) fn rewrites_code(program: &str) -> bool {
+    let has = |parts: &[&str]| parts.iter().any(|part| program.contains(part));
+    let mut words = program.split(['"', '\'', '`', ' ']);
+    has(&[".write(", ".write_text(", "writeFileSync("])
+        && has(&[".replace(", "re.sub(", ".replaceAll("])
+        && words.any(|word| !word.contains("/tmp/") && sightline_assess::needs_a_run(&word.replace("*.", "any.")))
+}
+
 fn string_value(written: &str) -> Option<String> {
     let quoted = written.strip_prefix('r').unwrap_or(written);
     let inner =

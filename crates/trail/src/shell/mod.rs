@@ -6,11 +6,13 @@ mod inline_script;
 mod parse;
 mod programs;
 mod sed;
-mod tests_run;
+mod sieve;
 
-pub(crate) use inline_script::edits_in_script;
+use crate::checks::{CheckCommand, Sieve};
+pub(crate) use inline_script::{edits_in_script, rewrites_code};
+pub(crate) use parse::UNKNOWN;
+pub(crate) use programs::Words;
 pub(crate) use sed::Sed;
-pub(crate) use tests_run::{TestCommand, outcome};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
@@ -18,6 +20,7 @@ pub(crate) struct Effect {
     pub cwd: String,
     /// If the command as a whole failed, this part probably did not happen.
     pub needs_success: bool,
+    pub sieve: Sieve,
 }
 
 /// Paths are absolute, and may hold wildcards.
@@ -47,12 +50,17 @@ pub(crate) enum Action {
     /// An interpreter's program, which may edit files.
     Script(Text),
     Format(Vec<String>),
-    Test(TestCommand),
+    Check(Box<CheckCommand>),
     /// A diff of the working tree against HEAD, or of something else.
     Diff {
         against_head: bool,
     },
+    Stage(Vec<String>),
     Commit(String),
+    Push,
+    /// Each with the command that did it.
+    BypassHooks(String),
+    RewriteHistory(String),
     /// Puts files back as they are in HEAD.
     Restore(Vec<String>),
     Stash,
@@ -89,6 +97,10 @@ pub(crate) enum Text {
 }
 
 impl Effect {
+    pub fn check(&self) -> Option<&CheckCommand> {
+        if let Action::Check(command) = &self.action { Some(command) } else { None }
+    }
+
     pub fn commit_message(&self) -> Option<&str> {
         if let Action::Commit(message) = &self.action { Some(message) } else { None }
     }
@@ -105,16 +117,23 @@ pub(crate) fn effects(command: &str, cwd: &str) -> Vec<Effect> {
     let pipelines = parse::pipelines(command, cwd);
     for (position, pipeline) in pipelines.iter().enumerate() {
         may_have_failed &= pipeline.follows_and;
-        for action in programs::actions(pipeline) {
+        let sieve = sieve::of(pipeline);
+        for mut action in programs::actions(pipeline) {
+            if let Action::Check(command) = &mut action {
+                command.sieve = sieve;
+            }
             // What prints shows by its output whether it ran.
             let prints =
                 matches!(action, Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. });
-            let is_judged_by_output =
-                prints || matches!(action, Action::Test(_) | Action::Opaque | Action::Format(_) | Action::Commit(_));
+            let is_judged_by_output = prints
+                || matches!(
+                    action,
+                    Action::Check(_) | Action::Opaque | Action::Format(_) | Action::Commit(_) | Action::Push
+                );
             let needs_success = !is_judged_by_output && (may_have_failed || position + 1 == pipelines.len());
             may_have_failed |=
-                matches!(action, Action::Test(_) | Action::Opaque | Action::Search { .. } | Action::Script(_));
-            effects.push(Effect { action, cwd: pipeline.cwd.clone(), needs_success });
+                matches!(action, Action::Check(_) | Action::Opaque | Action::Search { .. } | Action::Script(_));
+            effects.push(Effect { action, cwd: git::folder_of(pipeline), needs_success, sieve });
         }
     }
     effects

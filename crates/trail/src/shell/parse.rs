@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Parser};
 
 /// Stands in a word for whatever could not be expanded.
-pub(super) const UNKNOWN: char = '\u{1}';
+pub(crate) const UNKNOWN: char = '\u{1}';
 const MAX_DEPTH: usize = 200;
 const MAX_PIPELINES: usize = 2000;
 const MAX_WORD_BYTES: usize = 1 << 20;
@@ -21,6 +21,8 @@ pub(super) struct Pipeline {
 #[derive(Default)]
 pub(super) struct Command {
     pub words: Vec<String>,
+    /// The variables that are set for it alone, as `NAME=VALUE`.
+    pub settings: Vec<String>,
     pub here_text: Option<String>,
     pub input_file: Option<String>,
     /// The file that takes standard output, and whether it is appended to.
@@ -144,7 +146,8 @@ impl Walker {
             _ => {}
         }
         self.is_skipping = false;
-        let command = Command { words, ..Command::default() };
+        let settings = parts.iter().filter(|it| it.kind() == "variable_assignment").map(|&it| text(it, source).into());
+        let command = Command { words, settings: settings.collect(), ..Command::default() };
         match self.pipelines.last_mut().filter(|_| std::mem::take(&mut self.piped)) {
             Some(pipeline) => pipeline.commands.push(command),
             None => {

@@ -2,7 +2,8 @@
 
 use super::file_sets::{self, FileSet};
 use super::parse::{Command, Pipeline, UNKNOWN, expand_escapes};
-use super::{Action, Sed, TestCommand, Text, View, git};
+use super::{Action, Sed, Text, View, git};
+use crate::checks::CheckCommand;
 use crate::paths;
 use sightline_model::text::file_name;
 
@@ -55,7 +56,7 @@ const FORMATTERS: [&str; 13] = [
 ];
 
 /// A command's words, told apart into options and operands.
-pub(super) struct Words<'a> {
+pub(crate) struct Words<'a> {
     pub options: Vec<(&'a str, &'a str)>,
     pub operands: Vec<&'a str>,
 }
@@ -116,9 +117,17 @@ fn unwrapped(mut words: &[String]) -> &[String] {
         }
     }
     match words {
+        // Whatever runs `git` for the agent, it is git that does the work.
+        [wrapper, git, _, ..] if git == "git" && !HARMLESS.contains(&wrapper.as_str()) && !is_text_tool(wrapper) => {
+            &words[1..]
+        }
         [python, flag, module @ ..] if file_name(python).starts_with("python") && flag == "-m" => unwrapped(module),
         _ => words,
     }
+}
+
+fn is_text_tool(program: &str) -> bool {
+    matches!(file_name(program), "echo" | "printf" | "grep" | "egrep" | "rg" | "ag" | "xargs" | "find" | "ls" | "man")
 }
 
 /// What flows from one command of a pipeline to the next.
@@ -217,6 +226,7 @@ impl Flow<'_> {
             "git" if rest.first().is_some_and(|it| it == "grep") => self.search(&rest[1..]),
             "git" => {
                 let (actions, views) = git::actions(rest, self.cwd, std::mem::replace(&mut self.text, Text::Unknown));
+                self.actions.extend(git::acts(rest, &command.settings));
                 self.actions.extend(actions);
                 self.views = views;
             }
@@ -267,9 +277,15 @@ impl Flow<'_> {
             }
             _ if HARMLESS.contains(&name) => self.filter(None),
             _ => {
-                let action = match TestCommand::recognise(name, rest, self.cwd, decides_exit_code) {
-                    Some(test) => Action::Test(test),
-                    None => self.other_program(name, rest),
+                let other = self.other_program(name, rest);
+                let check = CheckCommand::recognise(unwrapped(&command.words), self.cwd);
+                let action = match check.filter(|_| !matches!(other, Action::Script(Text::Literal(_)))) {
+                    Some(check) => {
+                        // A linter may mend what it can, and report the rest.
+                        self.actions.extend(matches!(other, Action::Format(_)).then_some(other));
+                        Action::Check(CheckCommand { decides_exit_code, ..check }.into())
+                    }
+                    None => other,
                 };
                 self.actions.push(action);
                 self.filter(None);

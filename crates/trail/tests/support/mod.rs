@@ -1,14 +1,21 @@
 //! A repository in memory, and sessions written as lists of events.
 #![allow(dead_code, reason = "each test program uses some of these")]
 
+pub mod shop;
+
 use serde_json::{Value, json};
 use sightline_capture::Transcript;
-use sightline_model::{Record, Source};
-use sightline_trail::{Analysis, CommitInfo, Context, NoCache, Repository, Tree, analyse, blob_id};
+use sightline_model::{Record, Report, Source};
+use sightline_trail::{Analysis, CommitInfo, Context, Repository, Tree, analyse, blob_id};
 use std::sync::Arc;
 
 /// Commits `c0`, `c1`… in order; the last is HEAD and the working tree.
 pub struct Commits(pub Vec<Vec<(&'static str, &'static str)>>);
+
+/// In Unix seconds.
+pub fn time_of_commit(number: i64) -> i64 {
+    1_700_000_000 + 3600 * number
+}
 
 impl Repository for Commits {
     fn location(&self) -> Option<String> {
@@ -37,7 +44,13 @@ impl Repository for Commits {
     }
 
     fn candidates(&self, _: Option<i64>, _: Option<&str>, _: &[&str]) -> Vec<CommitInfo> {
-        (0..self.0.len() as i64).map(|time| CommitInfo { id: format!("c{time}"), time, distance: Some(0) }).collect()
+        let commit =
+            |number: i64| CommitInfo { id: format!("c{number}"), time: time_of_commit(number), distance: Some(0) };
+        (0..self.0.len() as i64).map(commit).collect()
+    }
+
+    fn commit_before(&self, time: i64) -> Option<String> {
+        self.candidates(None, None, &[]).into_iter().rfind(|it| it.time <= time).map(|it| it.id)
     }
 
     fn ignored(&self, paths: &[&str]) -> Vec<String> {
@@ -46,7 +59,11 @@ impl Repository for Commits {
 }
 
 pub fn sh(command: &str, output: &str) -> Value {
-    json!({"tool_name": "shell", "input": {"command": command}, "output": {"stdout": output, "exit_code": 0}})
+    exits(0, command, output)
+}
+
+pub fn exits(code: i32, command: &str, output: &str) -> Value {
+    json!({"tool_name": "shell", "input": {"command": command}, "output": {"stdout": output, "exit_code": code}})
 }
 
 pub fn edit(path: &str, old: &str, new: &str) -> Value {
@@ -56,7 +73,10 @@ pub fn edit(path: &str, old: &str, new: &str) -> Value {
 pub fn transcript(events: &[Value]) -> Transcript {
     let record = |(seq, event): (i64, &Value)| {
         let mut event = event.clone();
-        (event["seq"], event["event_id"], event["cwd"]) = (seq.into(), seq.into(), "/shop".into());
+        (event["seq"], event["event_id"]) = (seq.into(), seq.into());
+        if event["cwd"].is_null() {
+            event["cwd"] = "/shop".into();
+        }
         Record { id: seq.to_string(), position: seq, body: event.to_string() }
     };
     let records = (0..).zip(events).map(record).collect();
@@ -65,9 +85,21 @@ pub fn transcript(events: &[Value]) -> Transcript {
 
 pub fn context<'a>(repository: Option<&'a Commits>, rev: Option<&'a str>) -> Context<'a> {
     let repository = repository.map(|it| it as &dyn Repository);
-    Context { session_id: "s", repository_id: "r", repository, rev, cache: &NoCache, corrections: &[] }
+    Context { session_id: "s", repository_id: "r", repository, rev, ..Context::default() }
 }
 
 pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
     analyse(&transcript(events), &context(repository, rev)).unwrap()
+}
+
+pub type Files = [(&'static str, &'static str)];
+
+/// The report of a session that started from these files.
+pub fn report_on(files: &Files, events: &[Value]) -> Report {
+    analysed(Some(&Commits(vec![files.to_vec()])), Some("c0"), events).report
+}
+
+/// The rules of its findings, gravest first. There are none if it is green.
+pub fn rules(report: &Report) -> Vec<&'static str> {
+    report.assessment.reasons.iter().map(|it| it.rule.as_str()).collect()
 }

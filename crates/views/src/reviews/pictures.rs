@@ -23,8 +23,7 @@ pub(super) fn impact(review: &Review) -> Option<Block> {
         nodes.insert(id.clone(), node(&id, &symbol.name, &["edited"]));
         callers.sort_by_key(|it| (!it.broken, it.shown != Some(false)));
         for caller in callers.iter().take(MAX_CALLERS) {
-            let (own, is_missed) =
-                (format!("{}:{}", caller.path, caller.name), caller.broken || caller.shown == Some(false));
+            let (own, is_missed) = (format!("{}:{}", caller.path, caller.name), caller.broken);
             let class = if is_missed { "missed" } else { "" };
             edges.push(edge(&own, &id, &[class]));
             nodes.entry(own.clone()).or_insert_with(|| {

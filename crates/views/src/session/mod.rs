@@ -29,12 +29,13 @@ use world::{Thing, World};
 /// More bars than this would be thinner than a pixel or two.
 const MAX_BARS: usize = 240;
 const DEFAULT_DEPTH: u32 = 2;
-const LEGEND: [(&str, &str); 6] = [
+const LEGEND: [(&str, &str); 7] = [
     ("edited", "edited"),
     ("read", "read"),
     ("glimpsed", "glimpsed"),
     ("unseen", "unseen"),
-    ("missed", "! affected, unseen"),
+    ("unchecked", "◆ to check"),
+    ("missed", "! broken"),
     ("guess", "guess"),
 ];
 

@@ -60,7 +60,8 @@ impl<'a> World<'a> {
     }
 
     pub fn drawn(&self, thing: Thing<'a>) -> DrawnNode {
-        let (is_missed, step) = (self.is_missed(thing), self.selected_step());
+        let level = self.finding_about(thing.id).map(FindingRule::level);
+        let step = self.selected_step();
         let is_touched = step.is_some()
             && self.opened.layer.edges_into(thing.id, self.step).next_back().is_some_and(|edge| edge.step == step);
         let is_added = self
@@ -71,7 +72,8 @@ impl<'a> World<'a> {
         });
         let flags = [
             (true, thing.attention().as_str(), ""),
-            (is_missed, "missed", "! "),
+            (level == Some(Verdict::Red), "missed", "! "),
+            (level == Some(Verdict::Amber), "unchecked", "◆ "),
             (thing.is_deleted(), "deleted", "× "),
             (is_added, "added", "+ "),
             (thing.kind == DOUBTFUL && thing.confidence < CONFIDENT, "doubtful", "? "),
@@ -90,8 +92,8 @@ impl<'a> World<'a> {
             .map_or_else(|| shorten(thing.short_name().rsplit('.').next().unwrap_or_default(), 29), str::to_owned);
         let standing = if thing.is_deleted() {
             "deleted"
-        } else if is_missed {
-            "affected, and not seen"
+        } else if let Some(level) = level {
+            if level == Verdict::Red { "broken" } else { "affected, and not checked" }
         } else {
             thing.attention().as_str()
         };
@@ -130,7 +132,7 @@ impl<'a> Sketch<'a, '_> {
         let bundle = (format!("bundle:{x}"), x);
         things.retain(|it| !self.places.contains_key(&it.id) && self.places.insert(it.id, bundle.clone()).is_none());
         // What the agent missed is what must not be folded away.
-        things.sort_by_cached_key(|&it| (x != 0 && !world.is_missed(it), x != 0 && it.is_test));
+        things.sort_by_cached_key(|&it| (x != 0 && world.finding_about(it.id).is_none(), x != 0 && it.is_test));
         let tests = things.iter().filter(|it| it.is_test && x < 0).count();
         let wanted = if tests > 3 { things.len() - tests } else { things.len() };
         let limit = if world.address.lists("open", &name) {
@@ -158,14 +160,14 @@ impl<'a> Sketch<'a, '_> {
                 0 => "more symbol",
                 _ => "more callee",
             };
-            let missed = folded.iter().filter(|&&it| world.is_missed(it)).count();
+            let missed = folded.iter().filter_map(|it| world.finding_about(it.id)).collect::<Vec<_>>();
             let label = format!(
                 "{}{} +",
                 count(folded.len(), noun),
-                if missed > 0 { format!(", {missed} unseen") } else { String::new() }
+                if missed.is_empty() { String::new() } else { format!(", {} to check", missed.len()) }
             );
             let (href, classes) =
-                (world.address.toggled("open", name).into(), ["bundle", if missed > 0 { "missed" } else { "" }]);
+                (world.address.toggled("open", name).into(), ["bundle", class_of(missed.into_iter().min())]);
             column.push((DrawnNode { href, ..layout::node(bundle.0, label, &classes) }, None));
         }
         things
@@ -174,9 +176,9 @@ impl<'a> Sketch<'a, '_> {
     fn join(&mut self, near: Thing<'a>, tie: &Tie<'a>, incoming: bool) {
         let (world, (caller, callee)) = (self.world, if incoming { (tie.other, near) } else { (near, tie.other) });
         let ((from, from_x), (to, to_x)) = (&self.places[&caller.id], &self.places[&callee.id]);
-        let is_missed = world.is_missed_call(caller, callee.id, tie.line);
+        let alarm = class_of(world.finding_about_call(caller.id, callee.id));
         if from.starts_with("bundle") || to.starts_with("bundle") {
-            return self.edges.push(layout::edge(from, to, &[if is_missed { "missed" } else { "" }]));
+            return self.edges.push(layout::edge(from, to, &[alarm]));
         }
         let made = world
             .opened
@@ -189,7 +191,7 @@ impl<'a> Sketch<'a, '_> {
             .iter()
             .any(|(said, about)| matches!(said.entry, Entry::Mark { .. }) && *about == [caller.id, callee.id]);
         let flags = [
-            (is_missed, "missed"),
+            (!alarm.is_empty(), alarm),
             (tie.confidence < CONFIDENT, "guess"),
             (from_x == to_x, "sideways"),
             (is_marked, "marked"),
@@ -253,5 +255,14 @@ impl<'a> Sketch<'a, '_> {
                 }
             }
         }
+    }
+}
+
+/// How a caller or a call that a finding names is drawn.
+fn class_of(rule: Option<FindingRule>) -> &'static str {
+    match rule.map(FindingRule::level) {
+        Some(Verdict::Red) => "missed",
+        Some(_) => "unchecked",
+        None => "",
     }
 }

@@ -1,4 +1,4 @@
-//! The details with nothing selected: what may break, what changed and why, and where the agent had trouble.
+//! The details with nothing selected: the verdict, what changed and why, and where the agent had trouble.
 
 use super::world::World;
 use crate::blocks::*;
@@ -6,52 +6,70 @@ use sightline_model::page::{Block, Label};
 use sightline_model::text::{count, file_name, one_line};
 use sightline_model::*;
 
-const MAX_REASONS: usize = 4;
+const MAX_EVIDENCE: usize = 4;
 const MAX_SYMBOLS: usize = 100;
 /// So many edits to one symbol suggest that the agent was guessing.
 pub(crate) const MANY_EDITS: usize = 4;
 
 impl World<'_> {
     pub fn verdict(&self) -> Vec<Block> {
-        let Assessment { reasons, changed_files, .. } = &self.opened.report.assessment;
-        let reason = |reason: &Reason| {
-            let link = reason.symbol.map(|id| self.to_thing(id)).or(reason.step.map(|step| self.to_step(step)));
-            banner(label(&reason.message).href(link.map(String::from).unwrap_or_default()), reason.level)
-        };
-        let all_clear = match changed_files.is_empty() {
-            true => "The agent has changed nothing in the project.",
-            false => {
-                "Nothing to flag: no affected caller went both unseen and untested, and no code was left untested."
-            }
-        };
-        let spots = self.opened.report.assessment.blind_spots();
-        let spot = |spot: &BlindSpot<'_>| {
-            let Caller { id, qualified_name, path, line, .. } = spot.caller;
-            let link = self.to_thing(spot.changed.id).with("edge", format!("{id},{}", spot.changed.id));
-            vec![
-                code(qualified_name).href(link).title(path),
-                muted(format!("{}:{line}", file_name(path))),
-                muted(spot.explain()),
-            ]
-        };
+        let assessment = &self.opened.report.assessment;
+        let (leading, rest) = assessment.leading_findings();
         let mut blocks = vec![heading(2, "Verdict")];
-        blocks.extend(reasons.is_empty().then(|| banner(label(all_clear), Verdict::Green)));
-        blocks.extend(reasons.iter().take(MAX_REASONS).map(reason));
+        blocks.extend(leading.is_empty().then(|| match assessment.all_clear() {
+            sentence if assessment.changed_files.is_empty() => aside(sentence),
+            sentence => banner(label(sentence), Verdict::Green),
+        }));
+        blocks.extend(leading.iter().flat_map(|it| self.finding(it)));
         blocks.extend(fold(
-            count(reasons.len().saturating_sub(MAX_REASONS), "more reason"),
+            count(rest.len(), "more finding"),
             false,
-            reasons.iter().skip(MAX_REASONS).take(MAX_SYMBOLS).map(reason),
+            rest.iter().take(MAX_SYMBOLS).flat_map(|it| self.finding(it)),
         ));
-        let rest = fold(
-            count(spots.len().saturating_sub(3), "more caller"),
-            false,
-            rows(spots.iter().skip(3).map(spot), MAX_SYMBOLS),
-        );
-        blocks.extend(section(
-            "Read these callers first",
-            rows(spots.iter().take(3).map(spot), 3).into_iter().chain(rest),
-        ));
+        let note = |note: &Note| {
+            let link = note.step.map(|it| String::from(self.to_step(it))).unwrap_or_default();
+            vec![label(&note.message).class("note").href(link)]
+        };
+        blocks.extend(section("Worth knowing", rows(assessment.notes.iter().map(note), MAX_SYMBOLS)));
+        let check = |check: &Check| {
+            let class = match check.status {
+                TestStatus::Passed => "green",
+                TestStatus::Failed => "red",
+                _ => "muted",
+            };
+            let outcome = label(format!("{}, step {}", check.status.as_str(), check.step)).class(class);
+            vec![code(&one_line(&check.command, 60)).title(&check.command).href(self.to_step(check.step)), outcome]
+        };
+        let checks = rows(assessment.checks.iter().rev().map(check), MAX_SYMBOLS);
+        blocks.extend(fold(format!("Checks run, latest first · {}", assessment.checks.len()), false, checks));
         blocks
+    }
+
+    fn finding(&self, finding: &Finding) -> Vec<Block> {
+        let link = finding.symbol.map(|id| self.to_thing(id)).or(finding.step.map(|step| self.to_step(step)));
+        let piece = |evidence: &Evidence| {
+            let link = match (evidence.symbol.zip(finding.symbol), &evidence.path, evidence.step) {
+                (Some((caller, callee)), ..) => Some(self.to_thing(callee).with("edge", format!("{caller},{callee}"))),
+                (_, Some(path), _) => Some(self.to_thing(NodeId::file(&self.opened.repository, path))),
+                (_, _, step) => step.map(|step| self.to_step(step)),
+            };
+            let place = match (&evidence.path, evidence.line) {
+                (Some(path), Some(line)) => format!("{}:{line}", file_name(path)),
+                (Some(path), None) => file_name(path).into(),
+                (None, _) => format!("step {}", evidence.step.unwrap_or_default()),
+            };
+            let place = label(place).title(evidence.path.clone().unwrap_or_default());
+            vec![place.href(link.map(String::from).unwrap_or_default()), code(&evidence.text).class("evidence")]
+        };
+        let (first, later) = finding.evidence.split_at(finding.evidence.len().min(MAX_EVIDENCE));
+        let sentence = label(format!("{}.", finding.message)).href(link.map(String::from).unwrap_or_default());
+        let parts = [
+            Some(banner(sentence, finding.level)),
+            rows(first.iter().map(piece), MAX_EVIDENCE),
+            fold(format!("{} more", later.len()), false, rows(later.iter().map(piece), MAX_SYMBOLS)),
+            Some(aside(&finding.advice)),
+        ];
+        parts.into_iter().flatten().collect()
     }
 
     pub fn summary(&self) -> Vec<Block> {
@@ -101,9 +119,13 @@ impl World<'_> {
     }
 
     fn changed_row(&self, symbol: &ChangedSymbol) -> Vec<Label> {
-        let unseen = symbol.callers.iter().filter(|caller| symbol.affects_callers() && caller.is_blind_spot()).count();
+        let flagged = || symbol.callers.iter().chain(&symbol.possible_callers).filter(|it| it.finding.is_some());
+        let broken = flagged().filter(|it| it.fit == Fit::Broken).count();
         let what = match (symbol.change, symbol.extent) {
-            _ if unseen > 0 => label(format!("{} unseen", count(unseen, "caller"))).class("red alarm"),
+            _ if broken > 0 => label(format!("{} broken", count(broken, "caller"))).class("red alarm"),
+            _ if flagged().count() > 0 => {
+                label(format!("{} to check", count(flagged().count(), "caller"))).class("amber alarm")
+            }
             _ if symbol.renamed_from.is_some() => muted("renamed or moved"),
             (ChangeKind::Modify, Extent::Signature) => muted("signature"),
             (_, Extent::Cosmetic) => muted("comments or layout"),

@@ -156,7 +156,10 @@ impl<'a> World<'a> {
         let (mut ties, more) =
             (self.ties(thing, true), self.symbol(thing).map(|symbol| symbol.callers()).unwrap_or_default());
         ties.sort_by_cached_key(|tie| {
-            (!self.is_missed_call(tie.other, thing.id, tie.line), tie.other.attention().is_shown())
+            (
+                self.finding_about_call(tie.other.id, thing.id).map_or(u8::MAX, |rule| rule as u8),
+                tie.other.attention().is_shown(),
+            )
         });
         let row = |tie: &Tie<'a>| {
             // At the end of the session the report knows more than the graph, such as which callers a test reaches.
@@ -167,7 +170,8 @@ impl<'a> World<'a> {
                 if tie.other.attention().is_shown() { tie.other.attention().as_str() } else { "never seen" }.into(),
                 Caller::standing,
             );
-            let class = if self.is_missed_call(tie.other, thing.id, tie.line) { "red alarm" } else { "muted" };
+            let rule = self.finding_about_call(tie.other.id, thing.id);
+            let class = rule.map_or("muted".into(), |it| format!("{} alarm", it.level().as_str()));
             let call = label(standing).class(class).href(self.to_edge(tie.other.id, thing.id)).title("Show the call");
             vec![self.link(tie.other).class(if tie.confidence < CONFIDENT { "guess" } else { "" }), call]
         };
@@ -180,7 +184,9 @@ impl<'a> World<'a> {
             0 => format!("Callers · {}", ties.len()),
             possible => format!("Callers · {}, and {possible} more possible", ties.len()),
         };
-        let (tests, production): (Vec<&Tie<'a>>, Vec<_>) = ties.iter().partition(|tie| tie.other.is_test);
+        let is_quiet_test =
+            |tie: &&Tie<'a>| tie.other.is_test && self.finding_about_call(tie.other.id, thing.id).is_none();
+        let (tests, production): (Vec<&Tie<'a>>, Vec<_>) = ties.iter().partition(is_quiet_test);
         let listed = |ties: &[&Tie<'a>]| {
             let more = (ties.len() > MAX_ROWS).then(|| vec![muted(format!("and {} more", ties.len() - MAX_ROWS))]);
             rows(ties.iter().take(MAX_ROWS).map(|tie| row(tie)).chain(more), MAX_ROWS + 1)
@@ -235,12 +241,10 @@ impl<'a> World<'a> {
             String::new(),
             [muted(format!("Found by: {reason} · confidence {confidence}"))].into_iter().chain(since).collect(),
         ));
-        if self.is_missed_call(from, to.id, site) {
-            blocks.push(banner(
-                label(format!("`{}` changed, and the agent never saw this call.", to.short_name())),
-                Verdict::Red,
-            ));
-        }
+        let names_it =
+            |it: &&Finding| it.symbol == Some(to.id) && it.evidence.iter().any(|it| it.symbol == Some(from.id));
+        let findings = self.opened.report.assessment.reasons.iter().filter(|_| self.change_of(to.id).is_some());
+        blocks.extend(findings.filter(names_it).map(|it| banner(label(format!("{}.", it.message)), it.level)));
         if let Some(((path, text), site)) = from.path.zip(self.text(from)).zip(site) {
             let class = |line: u32| {
                 if line == site {

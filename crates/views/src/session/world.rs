@@ -191,6 +191,18 @@ impl<'a> World<'a> {
             }
             None => {}
         }
+        // A call that leads nowhere any more has no edge in the code.
+        let reported = self.change_of(thing.id).filter(|_| incoming).into_iter().flat_map(|it| &it.callers);
+        ties.extend(reported.filter(|it| it.finding.is_some()).filter_map(|it| {
+            let other = self.thing(it.id)?;
+            Some(Tie {
+                other,
+                kind: EdgeKind::Calls,
+                line: Some(it.line),
+                confidence: it.confidence,
+                reason: it.reason.clone(),
+            })
+        }));
         let mut met = rustc_hash::FxHashSet::from_iter([thing.id]);
         ties.retain(|tie| met.insert(tie.other.id));
         ties
@@ -200,21 +212,15 @@ impl<'a> World<'a> {
         self.opened.change_of(id, self.step)
     }
 
-    /// Whether this call is in production code, leads to something that changed, and was not looked at.
-    pub fn is_missed_call(&self, caller: Thing<'a>, callee: NodeId, line: Option<u32>) -> bool {
-        let Some(change) = self.change_of(callee).filter(|change| change.affects_callers() && !caller.is_test) else {
-            return false;
-        };
-        !caller.attention().is_shown() || change.breaks_callers() && !line.is_some_and(|line| caller.has_seen(line))
+    /// The rule of the finding that names this call, once the change that caused it has begun.
+    pub fn finding_about_call(&self, caller: NodeId, callee: NodeId) -> Option<FindingRule> {
+        self.change_of(callee)?.finding_about(caller)
     }
 
-    pub fn is_missed(&self, thing: Thing<'a>) -> bool {
-        let mut calls = self
-            .opened
-            .layer
-            .edges_from(thing.id, self.step)
-            .filter(|edge| edge.kind == EdgeKind::Calls && edge.to != thing.id);
-        calls.any(|edge| self.is_missed_call(thing, edge.to, edge.line))
+    /// The gravest rule among the findings that name this symbol as a caller.
+    pub fn finding_about(&self, caller: NodeId) -> Option<FindingRule> {
+        let flagged = self.opened.findings_by_caller.get(&caller)?;
+        flagged.iter().filter(|(callee, _)| self.change_of(*callee).is_some()).map(|&(_, rule)| rule).min()
     }
 
     /// What the session had changed by this step, riskiest first.
@@ -223,14 +229,7 @@ impl<'a> World<'a> {
         let levels: rustc_hash::FxHashMap<NodeId, Verdict> =
             reasons.iter().rev().filter_map(|it| Some((it.symbol?, it.level))).collect();
         let mut changed: Vec<&ChangedSymbol> = changed.iter().filter(|it| self.change_of(it.id).is_some()).collect();
-        changed.sort_by_cached_key(|it| {
-            (
-                std::cmp::Reverse(levels.get(&it.id)),
-                it.is_test,
-                !it.affects_callers(),
-                !it.callers.iter().any(Caller::is_blind_spot),
-            )
-        });
+        changed.sort_by_cached_key(|it| (std::cmp::Reverse(levels.get(&it.id)), it.is_test, !it.affects_callers()));
         changed
     }
 

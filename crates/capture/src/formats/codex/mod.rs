@@ -6,9 +6,18 @@ mod tools;
 
 use super::{Format, by_time, log_of};
 use crate::json::{Lenient, digest, elapsed};
+use crate::usage::UsageFields;
 use crate::{Call, Item, Transcript};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+const USAGE: UsageFields = UsageFields {
+    input: "/input_tokens",
+    outputs: &["/output_tokens"],
+    cache_read: "/cached_input_tokens",
+    input_includes_cache: true,
+    ..UsageFields::NONE
+};
 
 pub(super) const FORMAT: Format = Format {
     name: "codex",
@@ -64,7 +73,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                     transcript.items.push(Item::Prompt { text, time });
                 }
                 ("user" | "developer" | "system", _) => {}
-                (unknown, _) => transcript.count_unknown(unknown),
+                (unknown, _) => transcript.count_unknown(unknown, payload),
             },
             ("response_item", "reasoning") => {
                 transcript.items.extend(Item::statement(&payload["summary"].content(), None))
@@ -87,12 +96,15 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             ("response_item", kind)
                 if !kind.ends_with("_output") && !matches!(kind, "ghost_snapshot" | "compaction") =>
             {
-                transcript.count_unknown(kind)
+                transcript.count_unknown(kind, payload)
             }
             ("session_meta" | "event_msg" | "response_item" | "world_state", _) => {}
-            (unknown, _) => transcript.count_unknown(unknown),
+            (unknown, _) => transcript.count_unknown(unknown, payload),
         }
     }
+    let totals =
+        of_type("token_count").map(|(_, it)| &it["payload"]["info"]["total_token_usage"]).rfind(|it| it.is_object());
+    transcript.add_usage(totals.unwrap_or(&Value::Null), &USAGE);
     transcript.cwd = transcript.cwd.or(cwd);
     transcript.lost_calls = outputs.keys().filter(|id| !id.is_empty() && !called.contains(**id)).count();
     transcript

@@ -62,7 +62,7 @@ impl Tools {
                 let patch = input.as_str().unwrap_or(input.any(&["input", "patch"]).text());
                 return parse_agent_patch(patch).into_iter().map(Operation::Edit).collect();
             }
-            "spawn_agent" => Operation::Delegate { task: input["message"].text().into() },
+            "spawn_agent" => crate::doubt::delegation(input["message"].text(), input, &Value::Null),
             "wait_agent" => Operation::Note("Waited for its subagents".into()),
             "update_plan" => Operation::Note("Updated its plan".into()),
             "web_search" => Operation::Note(format!("Searched the web for {}", input["query"].text())),

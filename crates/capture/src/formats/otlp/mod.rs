@@ -8,10 +8,14 @@ use super::{Format, channel_of};
 use crate::json::{Lenient, elapsed};
 use crate::reader::{is_usable_id, record};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Batch, Call, Transcript};
 use serde_json::{Map, Value, json};
 use sightline_model::Record;
 use std::collections::{HashMap, HashSet};
+
+const USAGE: UsageFields =
+    UsageFields { input: "/gen_ai.usage.input_tokens", outputs: &["/gen_ai.usage.output_tokens"], ..UsageFields::NONE };
 
 pub(super) const FORMAT: Format = Format {
     name: "otlp",
@@ -155,6 +159,7 @@ fn interpret(mut spans: Vec<Value>) -> Transcript {
             // An agent's span repeats what the model's spans inside it say.
             if has_kind(span, &["chat", "generate_content", "text_completion", "llm"]) {
                 transcript.say(&last_message(attributes, "output", "assistant"), subagent);
+                transcript.add_usage(attributes, &USAGE);
                 transcript.count_tokens(
                     attributes,
                     &["gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens", "llm.token_count.total"],

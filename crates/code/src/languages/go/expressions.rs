@@ -21,6 +21,9 @@ pub(super) fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         "qualified_type" => b.access(node.get("package"), node.text_of("name"), Space::ANY),
         "unary_expression" if node.has("<-") => b.through(node.get("operand"), &["__key"]),
         "unary_expression" | "slice_expression" => node.get("operand").id(),
+        "binary_expression" if matches!(node.text_of("operator"), "==" | "!=" | "<" | ">" | "<=" | ">=") => {
+            return b.literal(node, "bool");
+        }
         "binary_expression" => node.get("left").id(),
         "parenthesized_expression" | "parenthesized_type" | "pointer_type" | "type_elem" | "type_constraint" => {
             node.first().id()

@@ -4,10 +4,12 @@ mod declarations;
 mod expressions;
 mod modules;
 mod routes;
+mod shapes;
 
 use super::{Language, Rules, defaults};
 use crate::extract::Builder;
 use crate::syntax::Node;
+pub(crate) use modules::OWN_NAME;
 
 pub(super) static GO: Language = Language {
     name: "go",
@@ -28,10 +30,12 @@ pub(super) static GO: Language = Language {
         library_results_are_opaque: true,
         ..Rules::BASIC
     },
+    shapes: shapes::SHAPES,
     ..defaults()
 };
 
 fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
+    shapes::conversions(b, node);
     match node.kind() {
         "package_clause" => modules::package(b, node),
         "import_spec" => modules::import(b, node),

@@ -10,7 +10,7 @@ use sightline_model::text::folder_of;
 
 /// An import binds the name in the package's own clause, which need not be its folder's. So each
 /// package exports, under this member, an object that holds the package under that name.
-const OWN_NAME: &str = "<package>";
+pub(crate) const OWN_NAME: &str = "<package>";
 
 pub(super) fn package<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let name = node.first().map_or("", Node::text);
@@ -24,6 +24,7 @@ pub(super) fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let path = node.get("path").map_or("", Node::unquoted);
     let module = b.import(path);
     b.depends(node, path, module, ExprId::UNKNOWN);
+    b.imports(path, node, [module; 2]);
     match node.text_of("name") {
         "." => b.wildcard(module, Reach::ThisFile),
         "" => {

@@ -3,6 +3,7 @@
 mod declarations;
 mod expressions;
 mod routes;
+mod shapes;
 
 use super::{Language, Rules, defaults};
 use crate::extract::Builder;
@@ -29,6 +30,7 @@ pub(super) static JAVA: Language = Language {
         inherits_overloads: true,
         ..Rules::BASIC
     },
+    shapes: shapes::SHAPES,
     ..defaults()
 };
 
@@ -80,6 +82,8 @@ fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     }
     b.depends(node, &package.join("."), holder, item);
     b.member_with_reach(DefId::FILE, Name::of(last), Space::TYPE, item, Reach::ThisFile);
+    let as_member = if node.has("static") { b.access(holder, last, Space::ANY) } else { item };
+    b.imports(last, node, [item, as_member]);
     for space in [Space::VALUE, Space::FIELD].into_iter().filter(|_| node.has("static")) {
         let member = b.access(holder, last, space);
         b.member_with_reach(DefId::FILE, Name::of(last), space, member, Reach::ThisFile);

@@ -6,6 +6,7 @@ mod definitions;
 mod expressions;
 mod modules;
 mod routes;
+mod shapes;
 
 use super::{Language, Rules, defaults};
 use crate::extract::Builder;
@@ -26,6 +27,7 @@ pub(super) static PYTHON: Language = Language {
     is_manifest: |name| matches!(name, "pyproject.toml" | "setup.cfg"),
     read_manifest: modules::read_manifest,
     rules: Rules { nested_modules: true, ..Rules::BASIC },
+    shapes: shapes::SHAPES,
     ..defaults()
 };
 

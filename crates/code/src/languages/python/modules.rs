@@ -18,6 +18,7 @@ pub(super) fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         let top = path.split('.').next().unwrap_or(path);
         let module = b.import(path);
         b.depends(node, top, module, ExprId::UNKNOWN);
+        note_import(b, path, item, module);
         match item.get("alias") {
             Some(alias) => define(b, alias.text(), module, node),
             None => {
@@ -34,15 +35,24 @@ pub(super) fn import_from<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let (module, top) = (b.import(path), path.split('.').next().unwrap_or(path));
     if node.has("wildcard_import") {
         b.wildcard(module, Reach::Everywhere);
+        note_import(b, path, node, module);
         b.depends(node, top, module, ExprId::UNKNOWN);
     }
     for item in node.all("name") {
         let name = item.get("name").unwrap_or(item).text();
         let value = b.access(module, name, Space::ANY);
         b.depends(node, top, module, value);
+        note_import(b, name, item, value);
         define(b, item.get("alias").map_or(name, Node::text), value, node);
     }
     b.skip(node);
+}
+
+/// One whose failure is caught is allowed to fail.
+fn note_import<'t>(b: &mut Builder<'t>, name: &str, at: Node<'t>, value: ExprId) {
+    if !at.ancestors().take(3).any(|it| it.kind() == "try_statement" && it.has("except_clause")) {
+        b.imports(name, at, [value; 2]);
+    }
 }
 
 pub(super) fn module_of(path: &str, _: Option<&str>) -> String {

@@ -52,6 +52,9 @@ pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
             b.first([builtin, own])
         }
         "reference_expression" => node.get("value").id(),
+        "binary_expression" if matches!(node.text_of("operator"), "==" | "!=" | "<" | ">" | "<=" | ">=") => {
+            b.add(Expr::Literal(Name::of("bool")))
+        }
         "binary_expression" => node.get("left").id(),
         "unary_expression"
         | "parenthesized_expression"

@@ -5,6 +5,7 @@ mod items;
 mod modules;
 mod patterns;
 mod routes;
+mod shapes;
 mod uses;
 
 use super::{Language, Rules, defaults};
@@ -32,6 +33,7 @@ pub(super) static RUST: Language = Language {
         dereference_type: Some("Target"),
         ..Rules::BASIC
     },
+    shapes: shapes::SHAPES,
     ..defaults()
 };
 

@@ -68,12 +68,13 @@ pub(super) fn declaration<'t>(b: &mut Builder<'t>, node: Node<'t>) {
                 b.wildcard(module, Reach::Everywhere);
                 b.depends(node, path.first().copied().unwrap_or_default(), module, ExprId::UNKNOWN);
             }
-            _ => import(b, node, path, tree.get("alias")),
+            _ => import(b, node, path, tree),
         }
     }
 }
 
-fn import<'t>(b: &mut Builder<'t>, declaration: Node<'t>, mut path: Vec<&str>, alias: Option<Node<'t>>) {
+fn import<'t>(b: &mut Builder<'t>, declaration: Node<'t>, mut path: Vec<&str>, leaf: Node<'t>) {
+    let alias = leaf.get("alias");
     if path.len() > 1 {
         path.pop_if(|last| *last == "self");
     }
@@ -85,6 +86,7 @@ fn import<'t>(b: &mut Builder<'t>, declaration: Node<'t>, mut path: Vec<&str>, a
         return;
     }
     let as_value = follow(b, &path, Space::VALUE, declaration);
+    b.imports(last, leaf, [as_type, as_value]);
     for (space, value) in [(Space::TYPE, as_type), (Space::VALUE, as_value)] {
         declare(b, alias.map_or(last, Node::text), space, value, declaration);
     }

@@ -14,6 +14,7 @@ fn module<'t>(b: &mut Builder<'t>, statement: Node<'t>, source: Node<'t>) -> Exp
     let package_parts = if specifier.starts_with('@') { 2 } else { 1 };
     let package: Vec<&str> = specifier.split('/').take(package_parts).collect();
     b.depends(statement, &package.join("/"), module, ExprId::UNKNOWN);
+    b.imports(specifier, source, [module; 2]);
     module
 }
 
@@ -24,27 +25,38 @@ pub(super) fn required<'t>(b: &mut Builder<'t>, call: Node<'t>, source: Node<'t>
 }
 
 /// A name may be a type, a value or both, so each meaning is passed on by itself.
-fn bind_both(b: &mut Builder<'_>, name: &str, reach: Reach, mut value: impl FnMut(&mut Builder<'_>, Space) -> ExprId) {
-    for space in [Space::TYPE, Space::VALUE] {
+fn bind_both(
+    b: &mut Builder<'_>,
+    name: &str,
+    reach: Reach,
+    mut value: impl FnMut(&mut Builder<'_>, Space) -> ExprId,
+) -> [ExprId; 2] {
+    [Space::TYPE, Space::VALUE].map(|space| {
         let value = value(b, space);
         b.member_with_reach(b.module(), Name::of(name), space, value, reach);
-    }
+        value
+    })
 }
 
 pub(super) fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     b.skip(node);
     if let Some(clause) = node.child("import_require_clause") {
         let value = clause.get("source").map(|source| required(b, node, source)).id();
-        return bind_both(b, clause.first().map_or("", Node::text), Reach::ThisFile, |_, _| value);
+        bind_both(b, clause.first().map_or("", Node::text), Reach::ThisFile, |_, _| value);
+        return;
     }
     let Some(module) = node.get("source").map(|source| module(b, node, source)) else { return };
     for part in node.child("import_clause").into_iter().flat_map(Node::children) {
         match part.kind() {
-            "identifier" => bind_both(b, part.text(), Reach::ThisFile, |b, space| {
-                let (default, whole) = (b.access(module, "default", space), b.access(module, WHOLE_EXPORT, space));
-                b.first([default, whole, module])
-            }),
-            "namespace_import" => bind_both(b, part.first().map_or("", Node::text), Reach::ThisFile, |_, _| module),
+            "identifier" => {
+                bind_both(b, part.text(), Reach::ThisFile, |b, space| {
+                    let (default, whole) = (b.access(module, "default", space), b.access(module, WHOLE_EXPORT, space));
+                    b.first([default, whole, module])
+                });
+                let meanings = ["default", WHOLE_EXPORT].map(|name| b.access(module, name, Space::ANY));
+                b.imports(part.text(), part, meanings);
+            }
+            "namespace_import" => _ = bind_both(b, part.first().map_or("", Node::text), Reach::ThisFile, |_, _| module),
             _ => specifiers(b, part, Some(module), Reach::ThisFile),
         }
     }
@@ -54,10 +66,12 @@ pub(super) fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 fn specifiers<'t>(b: &mut Builder<'t>, list: Node<'t>, module: Option<ExprId>, reach: Reach) {
     for specifier in list.children() {
         let name = specifier.get("name").map_or("", Node::unquoted);
-        bind_both(b, specifier.get("alias").map_or(name, Node::unquoted), reach, |b, space| match module {
-            Some(module) => b.access(module, name, space),
-            None => b.name(name, space, specifier.start()),
-        });
+        let meanings =
+            bind_both(b, specifier.get("alias").map_or(name, Node::unquoted), reach, |b, space| match module {
+                Some(module) => b.access(module, name, space),
+                None => b.name(name, space, specifier.start()),
+            });
+        b.imports(name, specifier, meanings);
     }
 }
 
@@ -68,7 +82,7 @@ pub(super) fn export<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         b.skip(node);
     } else if let Some(source) = source {
         match node.child("namespace_export").and_then(Node::first) {
-            Some(name) => bind_both(b, name.unquoted(), Reach::OtherFiles, |_, _| source),
+            Some(name) => _ = bind_both(b, name.unquoted(), Reach::OtherFiles, |_, _| source),
             None => b.wildcard(source, Reach::OtherFiles),
         }
     } else if node.has("default") {

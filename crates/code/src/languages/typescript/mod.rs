@@ -7,6 +7,7 @@ mod functions;
 mod imports;
 mod modules;
 mod routes;
+mod shapes;
 mod types;
 
 use super::{Language, Rules, defaults};
@@ -37,6 +38,7 @@ const fn shared() -> Language {
         is_manifest: modules::is_manifest,
         read_manifest: modules::read_manifest,
         rules: Rules { has_extensions: true, ignores_extra_arguments: true, ..Rules::BASIC },
+        shapes: shapes::SHAPES,
         ..defaults()
     }
 }

@@ -1,0 +1,174 @@
+//! Does the call still fit? Each row changes one piece of text, and says what becomes of the calls in the last file.
+
+use sightline_assess::{FileDiff, assess_diff};
+use sightline_code::{CodeGraph, Content, Outline};
+use sightline_model::Fit::{self, Broken, Fits, Unknown};
+
+type Row = (Fit, &'static str, &'static str);
+
+/// The worst fit among the uses in the last file, once `old` has become `new` in the first.
+fn fit_after(files: &[(&str, &str)], old: &str, new: &str) -> Fit {
+    let (path, before) = files[0];
+    assert!(before.contains(old), "{old}");
+    let after = before.replacen(old, new, 1);
+    let text = |wanted: &str| {
+        let own = files.iter().find(|it| it.0 == wanted)?.1;
+        Some(if wanted == path { after.clone() } else { own.to_owned() })
+    };
+    let contents = files.iter().map(|it| (it.0.to_owned(), Content::from_text(it.0, &text(it.0).unwrap())));
+    let graph = CodeGraph::build(contents);
+    let outlines = [Outline::of(path, before), Outline::of(path, &after)];
+    let diff = FileDiff { path, texts: [Some(before), Some(&after)], outlines: [&outlines[0], &outlines[1]] };
+    let uses = assess_diff("r", &graph, &[diff], &text).uses;
+    uses.iter().filter(|it| it.path == files[files.len() - 1].0).map(|it| it.fit).max().unwrap_or(Fits)
+}
+
+fn assert_rows(files: &[(&str, &str)], rows: &[Row]) {
+    let found: Vec<Row> = rows.iter().map(|&(_, old, new)| (fit_after(files, old, new), old, new)).collect();
+    let wrong: Vec<&Row> = found.iter().filter(|it| !rows.contains(it)).collect();
+    assert!(wrong.is_empty(), "these came out otherwise than the table says: {wrong:#?}");
+}
+
+#[test]
+fn python() {
+    let rates = "def postage(grams: int, zone: str = 'a'):\n    return grams, zone\n";
+    let quote = "from rates import postage\n\ndef quote():\n    cost, zone = postage(20, zone='b')\n    return cost\n";
+    assert_rows(
+        &[("rates.py", rates), ("quote.py", quote)],
+        &[
+            (Broken, "def postage", "def carriage"),
+            (Broken, "grams: int,", "grams: int, size: int,"),
+            (Broken, ", zone: str = 'a'", ""),
+            (Broken, "zone: str", "area: str"),
+            (Broken, "(grams: int", "(*, grams: int"),
+            (Broken, "grams: int", "grams: str"),
+            (Broken, "def postage", "async def postage"),
+            (Broken, "return grams, zone", "return grams, zone, 0"),
+            (Fits, "'a')", "'a', express=False)"),
+            (Fits, "grams: int", "weight: int"),
+            (Fits, "zone: str = 'a'", "**options"),
+            (Unknown, "grams: int,", "grams: int, size: int,,"),
+        ],
+    );
+}
+
+#[test]
+fn python_arguments_that_are_spread_cannot_be_counted() {
+    let quote = "from rates import postage\n\ndef quote(parcel):\n    return postage(*parcel)\n";
+    let files = [("rates.py", "def postage(grams):\n    return grams\n"), ("quote.py", quote)];
+    assert_rows(&files, &[(Unknown, "(grams)", "(grams, zone)")]);
+}
+
+#[test]
+fn typescript() {
+    let rates = "export function postage(grams: number, zone: string): number {\n  return grams;\n}\n";
+    let quote = "import { postage } from './rates';\n\nexport const quote = () => postage(20, 'b').toFixed(2);\n";
+    assert_rows(
+        &[("rates.ts", rates), ("quote.ts", quote)],
+        &[
+            (Broken, "function postage", "function carriage"),
+            (Broken, "export function", "function"),
+            (Broken, "zone: string", "zone: string, size: number"),
+            (Broken, ", zone: string", ""),
+            (Broken, "grams: number", "grams: string"),
+            (
+                Broken,
+                "function postage(grams: number, zone: string): number",
+                "async function postage(grams: number, zone: string)",
+            ),
+            (Fits, "zone: string", "zone: string, size?: number"),
+            (Fits, "zone: string", "zone: string, ...rest: number[]"),
+            (Fits, "zone: string", "area: string"),
+        ],
+    );
+}
+
+#[test]
+fn go() {
+    let rates = "package rates\n\nfunc Postage(grams int, zone string) int {\n\treturn grams\n}\n";
+    let quote = "package quote\n\nimport \"shop/rates\"\n\nfunc Quote() int {\n\tcost := rates.Postage(20, \"b\")\n\treturn cost\n}\n";
+    assert_rows(
+        &[("rates/rates.go", rates), ("go.mod", "module shop\n"), ("quote/quote.go", quote)],
+        &[
+            (Broken, "func Postage", "func Carriage"),
+            (Broken, "func Postage", "func postage"),
+            (Broken, "zone string", "zone string, size int"),
+            (Broken, ", zone string", ""),
+            (Broken, "zone string", "zone bool"),
+            (Broken, ") int", ") (int, error)"),
+            (Fits, "zone string", "zone string, sizes ...int"),
+            (Fits, "zone string", "area string"),
+        ],
+    );
+}
+
+#[test]
+fn go_within_one_package() {
+    let rates =
+        "package shop\n\ntype Post struct{}\n\nfunc (Post) Carry(grams int) {}\n\nfunc postage() int { return 1 }\n";
+    let quote = "package shop\n\ntype Carrier interface {\n\tCarry(grams int)\n}\n\nvar _ Carrier = Post{}\n\nfunc quote() int { return postage() }\n";
+    assert_rows(
+        &[("rates.go", rates), ("go.mod", "module shop\n"), ("quote.go", quote)],
+        &[
+            (Broken, "func postage() int { return 1 }", ""),
+            (Broken, "Carry(grams int)", "Carry(grams, size int)"),
+            (Broken, "func (Post) Carry(grams int) {}", ""),
+            (Fits, "Carry(grams int)", "Carry(weight int)"),
+        ],
+    );
+}
+
+#[test]
+fn rust() {
+    let rates = "pub fn postage(grams: u32, zone: &str) -> u32 {\n    grams\n}\n";
+    let quote = "use crate::rates::postage;\n\npub fn quote() -> u32 {\n    postage(20, \"b\").pow(2)\n}\n";
+    assert_rows(
+        &[
+            ("src/rates.rs", rates),
+            ("Cargo.toml", "[package]\nname = \"shop\"\n"),
+            ("src/lib.rs", "mod quote;\nmod rates;\n"),
+            ("src/quote.rs", quote),
+        ],
+        &[
+            (Broken, "fn postage", "fn carriage"),
+            (Broken, "pub fn", "fn"),
+            (Broken, "zone: &str", "zone: &str, size: u32"),
+            (Broken, "zone: &str", "zone: bool"),
+            (Broken, "pub fn", "pub async fn"),
+            (Fits, "pub fn", "pub(crate) fn"),
+            (Fits, "zone: &str", "area: &str"),
+        ],
+    );
+}
+
+#[test]
+fn java() {
+    let rates = "package rates;\n\npublic class Rates {\n  public static int postage(int grams, String zone) { return grams; }\n}\n";
+    let quote = "package quote;\n\nimport rates.Rates;\n\nclass Quote {\n  int cost() { return Rates.postage(20, \"b\"); }\n}\n";
+    assert_rows(
+        &[("rates/Rates.java", rates), ("quote/Quote.java", quote)],
+        &[
+            (Broken, "int postage", "int carriage"),
+            (Broken, "public static", "static"),
+            (Broken, "public static", "public"),
+            (Broken, "String zone", "String zone, int size"),
+            (Broken, "String zone", "boolean zone"),
+            (Fits, "String zone", "String zone, int... sizes"),
+            (Fits, "String zone", "String area"),
+        ],
+    );
+}
+
+#[test]
+fn a_java_class_has_to_follow_its_interface() {
+    let carrier = "interface Carrier {\n  void carry(int grams);\n}\n";
+    let post = "class Post implements Carrier {\n  public void carry(int grams) {}\n}\n";
+    assert_rows(
+        &[("Carrier.java", carrier), ("Post.java", post)],
+        &[
+            (Broken, "int grams", "int grams, int size"),
+            (Broken, "}\n", "  void track();\n}\n"),
+            (Fits, "}\n", "  default void track() {}\n}\n"),
+        ],
+    );
+}

@@ -1,0 +1,204 @@
+//! One call against the signatures that it reaches.
+
+use super::arguments::{Passed, miscount, with_spelling};
+use super::{Fault, Standing};
+use crate::contract::{CallShape, Contract, Count, Keyword, ResultUse};
+use crate::project::{DefRef, File, Project};
+use crate::resolve::uses::{Reached, Receiver};
+
+/// A call in one version of the project.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub project: &'a Project,
+    pub file: &'a File,
+    pub shape: CallShape,
+    pub reached: &'a Reached,
+}
+
+impl<'a> Call<'a> {
+    pub fn contract_of(&self, def: DefRef) -> Option<&'a Contract> {
+        self.project.file(def.file).facts.def(def.def).contract.as_deref()
+    }
+
+    fn keywords(&self) -> &'a [Keyword] {
+        self.file.facts.keywords(self.shape.keywords)
+    }
+
+    /// Those that are arguments in their own right, and not the keys of one.
+    fn named_arguments(&self) -> &'a [Keyword] {
+        if self.file.language.family == "python" { self.keywords() } else { &[] }
+    }
+
+    /// The signature that it fits, or else that of its target.
+    fn contract(&self) -> Option<&'a Contract> {
+        let contracts = || self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
+        let fits = |it: &&Contract| miscount(it, self.shape.positional.into(), self.named_arguments()).is_none();
+        let own = self.contract_of(self.reached.target).filter(|it| contracts().any(|other| std::ptr::eq(*it, other)));
+        own.filter(fits).or_else(|| self.fitting_contracts().next()).or(own).or_else(|| contracts().next())
+    }
+
+    /// `earlier` is the same call before the change, if there was one.
+    pub fn standing(&self, earlier: Option<&Call<'_>>) -> Standing {
+        if self.reached.is_hidden {
+            return Standing::Broken(Fault::Hidden);
+        }
+        let was = earlier.and_then(Call::contract);
+        let each = self.reached.overloads.iter().map(|&(def, receiver)| match self.contract_of(def) {
+            Some(contract)
+                if was.is_some_and(|was| self.is_as_before(earlier, receiver) && contract.accepts_all_of(was)) =>
+            {
+                Standing::Fits
+            }
+            Some(contract) => self.against(contract, receiver, was),
+            None => Standing::Unknown,
+        });
+        let best = each.min_by_key(Standing::rank).unwrap_or(Standing::Unknown);
+        let standing = best.worse(self.against_object_type(earlier)).worse(self.among_overloads(earlier));
+        if self.is_checkable() { standing } else { standing.at_most_unknown() }
+    }
+
+    /// Types, or build settings, decide among signatures that take as many arguments. If one of them is gone, it
+    /// may be the one that this call meant.
+    fn among_overloads(&self, earlier: Option<&Call<'_>>) -> Standing {
+        let choices = earlier.map_or(0, |it| it.fitting_contracts().count());
+        if choices > 1 && self.fitting_contracts().count() < choices { Standing::Unknown } else { Standing::Fits }
+    }
+
+    fn fitting_contracts(&self) -> impl Iterator<Item = &'a Contract> {
+        let contracts = self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
+        contracts.filter(|it| miscount(it, self.shape.positional.into(), self.named_arguments()).is_none())
+    }
+
+    fn is_as_before(&self, earlier: Option<&Call<'_>>, receiver: Receiver) -> bool {
+        earlier.is_some_and(|it| {
+            (it.shape.count, it.shape.positional, it.shape.arguments)
+                == (self.shape.count, self.shape.positional, self.shape.arguments)
+                && it.keywords() == self.keywords()
+                && it.reached.overloads.iter().any(|overload| overload.1 == receiver)
+        })
+    }
+
+    /// JavaScript takes any arguments.
+    fn is_checkable(&self) -> bool {
+        let is_typed = |file: &File| {
+            file.language.family != "typescript"
+                || [".ts", ".tsx", ".mts", ".cts"].iter().any(|it| file.path.ends_with(it))
+        };
+        self.reached.is_direct && is_typed(self.file) && is_typed(self.project.file(self.reached.target.file))
+    }
+
+    fn against(&self, contract: &Contract, receiver: Receiver, was: Option<&Contract>) -> Standing {
+        // A decorator that was there all along has been seen to pass the arguments through.
+        let is_wrapped = contract.wrappers.is_some() && self.file.language.family != "python"
+            || contract.wrappers != was.and_then(|it| it.wrappers);
+        if is_wrapped || contract.parameters.is_none() {
+            return Standing::Unknown;
+        } else if receiver == Receiver::Wrong {
+            return Standing::Broken(Fault::WrongReceiver);
+        }
+        let receivers = usize::from(receiver == Receiver::FirstArgument);
+        self.against_parameters(contract, receivers, was).worse(self.against_result(contract, was))
+    }
+
+    fn against_parameters(&self, contract: &Contract, receivers: usize, was: Option<&Contract>) -> Standing {
+        let is_same = was.is_some_and(|it| it.parameters == contract.parameters);
+        match self.shape.count {
+            Count::Exact => {}
+            Count::Element => return Standing::Fits,
+            Count::OneCall if was.is_some_and(|it| it.parameters().len() == 1 && it.parameters()[0].is_required) => {}
+            Count::OneCall | Count::Open => return if is_same { Standing::Fits } else { Standing::Unknown },
+        }
+        let Some(given) = usize::from(self.shape.positional).checked_sub(receivers) else {
+            return Standing::Broken(Fault::WrongReceiver);
+        };
+        let keywords = self.named_arguments();
+        if let Some(fault) = miscount(contract, given, keywords) {
+            return Standing::Broken(with_spelling(fault, keywords, contract, was));
+        }
+        let by_position = (0..given).filter_map(|position| {
+            let parameter = contract.at_position(position)?;
+            // A parameter keeps its type when others come and go before it.
+            let namesake =
+                was.and_then(|it| it.parameters().iter().find(|it| !it.name.is_empty() && it.name == parameter.name));
+            let is_rewritten = was.is_some_and(|it| miscount(it, given, keywords).is_some());
+            Some(Passed {
+                form: self.shape.arguments.get(position + receivers).copied().unwrap_or_default(),
+                variable_type: self.reached.variable_types.get(position + receivers).copied().flatten(),
+                parameter,
+                earlier: if is_rewritten { namesake } else { was.and_then(|it| it.at_position(position)) },
+            })
+        });
+        self.worst_of(by_position.chain(passed_by_keyword(keywords, contract, was)))
+    }
+
+    fn worst_of<'p>(&self, arguments: impl Iterator<Item = Passed<'p>>) -> Standing {
+        arguments.fold(Standing::Fits, |worst, it| worst.worse(it.standing(&self.file.language.shapes)))
+    }
+
+    fn against_result(&self, contract: &Contract, was: Option<&Contract>) -> Standing {
+        let Some(was) = was.filter(|was| !contract.has_result_of(was)) else { return Standing::Fits };
+        let CallShape { result, is_awaited, .. } = self.shape;
+        let is_lazy = self.file.language.shapes.has_lazy_futures;
+        let is_same_type = contract.result_type == was.result_type;
+        match (was.is_async, contract.is_async, is_awaited) {
+            (false, true, false) => {
+                return match result {
+                    ResultUse::Operand | ResultUse::Unpacked(_) => Standing::Broken(Fault::NotAwaited),
+                    ResultUse::Ignored if is_lazy => Standing::Broken(Fault::NotAwaited),
+                    _ => Standing::Unknown,
+                };
+            }
+            (true, false, true) if is_lazy && is_same_type => return Standing::Broken(Fault::NothingToAwait),
+            (true, false, _) => return Standing::Unknown,
+            _ => {}
+        }
+        // Go and Java count the results of every function; elsewhere several are one tuple.
+        let has_tuples = !matches!(self.file.language.family, "go" | "java");
+        let taken = match result {
+            ResultUse::Ignored => return Standing::Fits,
+            ResultUse::Unpacked(taken) | ResultUse::Returned(Some(taken)) => Some(taken),
+            ResultUse::Kept | ResultUse::Operand if !has_tuples => Some(1),
+            _ => None,
+        };
+        match taken.zip(contract.result_count) {
+            // TypeScript lets the last ones go.
+            Some((taken, given)) if taken < given && self.file.language.family == "typescript" => Standing::Unknown,
+            Some((taken, given)) if taken != given => Standing::Broken(Fault::ResultCount { taken, given }),
+            _ if is_same_type && contract.result_count == was.result_count => Standing::Fits,
+            _ => Standing::Unknown,
+        }
+    }
+
+    /// The keys of an object literal, or a JSX element's attributes, against the fields of the parameter's type.
+    fn against_object_type(&self, earlier: Option<&Call<'_>>) -> Standing {
+        let was = earlier.and_then(|it| it.contract_of(it.reached.object_type?));
+        let Some((interface, fields)) = self.reached.object_type.and_then(|it| Some((it, self.contract_of(it)?)))
+        else {
+            return Standing::Fits;
+        };
+        let has_bases = self.project.file(interface.file).facts.def(interface.def).bases.len > 0;
+        let is_own = |keyword: &&Keyword| !has_bases || fields.at_keyword(keyword.name).is_some();
+        let keywords: Vec<Keyword> = self.keywords().iter().filter(is_own).copied().collect();
+        match miscount(fields, 0, &keywords) {
+            Some(fault) => Standing::Broken(with_spelling(fault, &keywords, fields, was)),
+            None => self.worst_of(passed_by_keyword(&keywords, fields, was)),
+        }
+    }
+}
+
+fn passed_by_keyword<'a>(
+    keywords: &'a [Keyword],
+    contract: &'a Contract,
+    was: Option<&'a Contract>,
+) -> impl Iterator<Item = Passed<'a>> {
+    keywords.iter().filter_map(move |keyword| {
+        let earlier = was.and_then(|it| it.at_keyword(keyword.name));
+
+        Some(Passed {
+            form: keyword.value,
+            variable_type: None,
+            parameter: contract.at_keyword(keyword.name)?,
+            earlier,
+        })
+    })
+}

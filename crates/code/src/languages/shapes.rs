@@ -1,0 +1,66 @@
+//! How a language's definitions and calls are described, so that one can be held against the other.
+
+use crate::contract::{Contract, DescribedCall, Plain};
+use crate::extract::Place;
+use crate::syntax::Node;
+
+/// How far to look for the next use of a variable.
+const LOOK_AHEAD: usize = 200;
+
+pub(crate) struct Shapes {
+    pub contract: fn(Place<'_>) -> Option<Contract>,
+    pub call: fn(Node<'_>) -> DescribedCall,
+    pub plain_type: fn(&str) -> Option<Plain>,
+    /// Every spelling that `plain_type` knows of a variable's type.
+    pub plain_names: &'static [&'static str],
+    /// Names that mean something with no definition or import, separated by spaces.
+    pub global_names: &'static str,
+    /// Members that any type may have without declaring them, separated by spaces.
+    pub universal_members: &'static str,
+    pub numbers: Numbers,
+    /// Calling an async function does nothing until the result is awaited.
+    pub has_lazy_futures: bool,
+}
+
+/// Which numbers pass for which.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Numbers {
+    /// A narrower one passes for a wider.
+    Widen,
+    /// A variable has to be of the very type, and a whole literal passes for a float.
+    UntypedLiterals,
+    /// A variable has to be of the very type, and a literal of that kind.
+    Strict,
+}
+
+impl Shapes {
+    /// Of a language whose calls are never judged.
+    pub const NONE: Shapes = Shapes {
+        contract: |_| None,
+        call: |_| DescribedCall::default(),
+        plain_type: |_| None,
+        plain_names: &[],
+        global_names: "",
+        universal_members: "",
+        numbers: Numbers::Widen,
+        has_lazy_futures: false,
+    };
+}
+
+/// The node with any brackets around it.
+pub(super) fn with_brackets(mut node: Node<'_>) -> Node<'_> {
+    while node.parent().kind() == "parenthesized_expression" {
+        node = node.parent();
+    }
+    node
+}
+
+/// Where the variable that `statement` assigns is next used in the same block.
+pub(super) fn next_use<'t>(statement: Node<'t>, variable: Node<'t>) -> Option<Node<'t>> {
+    let later = statement.following().take(LOOK_AHEAD);
+    later.filter(|it| it.text() == variable.text()).find(|it| it.kind() == "identifier")
+}
+
+pub(super) fn small(count: usize) -> u8 {
+    count.try_into().unwrap_or(u8::MAX)
+}
