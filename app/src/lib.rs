@@ -12,6 +12,7 @@ mod palette;
 mod place;
 mod queries;
 mod session;
+mod title;
 
 pub use queries::{Reply, Routes};
 

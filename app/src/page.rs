@@ -5,8 +5,8 @@ use crate::graph::GraphPane;
 use crate::live::{Live, LostConnection};
 use crate::place::Place;
 use crate::queries::{load, loading};
+use crate::title::PageTitle;
 use leptos::prelude::*;
-use leptos_meta::Title;
 use sightline_model::page::Page;
 
 #[component]
@@ -32,7 +32,7 @@ pub(crate) fn Content(path: String, live: Live) -> impl IntoView {
             let (page, error) = live.keep(resource).await;
             let has_drawing = Memo::new(move |_| page.read().drawing.is_some());
             view! {
-                <Title text=move || format!("{} · Sightline", page.read().title) />
+                <PageTitle text=Signal::derive(move || page.read().title.clone()) />
                 {move || has_drawing.get().then(|| view! { <GraphPane drawing=Memo::new(move |_| page.read().drawing.clone().unwrap_or_default()) /> })}
                 <div class="blocks" class:details=has_drawing>
                     {move || error.get().map(|message| view! { <Failure message /> })}

@@ -39,11 +39,12 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
 });
 
 test("text from a log stays text, and a lost connection resumes", async ({ page, sightline }) => {
-  const markup = "</script><img src=x onerror=console.error('ran')>";
+  const markup = "</title></script><img src=x onerror=console.error('ran')>";
   await sightline.start("serve");
   await sightline.post({ session_id: "a b/é", seq: 1, prompt: markup, tool_name: "shell", input: { command: markup }, output: markup });
   await open(page, sightline.url(`/sessions/${encodeURIComponent("a b/é")}`));
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(markup);
+  await expect(page).toHaveTitle(`${markup} · Sightline`);
   await page.locator("#step-1").click();
   await expect(page.locator(".details .code").last()).toHaveText(markup);
   await expect(page.locator("img")).toHaveCount(0);

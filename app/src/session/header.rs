@@ -3,8 +3,8 @@
 use crate::blocks::labels;
 use crate::live::Live;
 use crate::place::Place;
+use crate::title::PageTitle;
 use leptos::prelude::*;
-use leptos_meta::Title;
 use sightline_model::page::Screen;
 
 #[component]
@@ -14,7 +14,7 @@ pub(super) fn Header(screen: RwSignal<Screen>, place: Place, live: Live, is_play
     let opened_with = screen.read_untracked().steps;
     let is_live = move || screen.read().steps != opened_with && !live.is_lost.get();
     view! {
-        <Title text=move || format!("{} · Sightline", title.read()) />
+        <PageTitle text=title />
         <header class="summary">
             <div class="task">
                 <h1 title=title>{title}</h1>
