@@ -12,11 +12,17 @@ from running_server import Server, temporary_home
 PROJECTS = {"cli": "Go", "agentv": "TypeScript", "click": "Python"}
 
 
+def latest_commits(repository: Path, count: int) -> list[str]:
+    """Those of the main line; or, if that is too short, those that were merged into it as well."""
+    listing = ["rev-list", "--min-parents=1", f"--max-count={count}", "HEAD"]
+    main_line = git_output(repository, *listing, "--first-parent").split()
+    return main_line if len(main_line) == count else git_output(repository, *listing, "--topo-order").split()
+
+
 def review_commits(home: Server, repository: Path, count: int) -> tuple[Counter[str], list[str]]:
     """The totals, and a line for each broken use and each review that failed."""
     totals, remarks = Counter[str](), []
-    options = ["--first-parent", "--min-parents=1", f"--max-count={count}"]
-    for commit in git_output(repository, "rev-list", *options, "HEAD").split():
+    for commit in latest_commits(repository, count):
         arguments = ["--repo", repository, "--base", f"{commit}^", "--head", commit, "--format", "json"]
         done = home.run("review", *arguments, review_linters="none")
         if done.returncode:

@@ -2,9 +2,9 @@
 
 use crate::runs::Runs;
 use crate::words::{code, finding, line_of_code, list, with_evidence};
-use crate::{EditedSymbol, Facts};
+use crate::{EditedSymbol, Facts, InterfaceEdit, interim};
 use rustc_hash::FxHashMap;
-use sightline_code::{Definition, Fault, Standing, Use};
+use sightline_code::{Definition, Fault, Standing, SymbolChange, Use};
 use sightline_model::text::file_name;
 use sightline_model::{ChangeKind, ChangedSymbol, Finding, FindingRule, Fit, JudgedUse, NodeId, UseKind};
 
@@ -43,8 +43,18 @@ impl<'a> Calls<'a> {
                 symbol.change.new.into_iter().chain(symbol.change.old).map(|it| (it.id(facts.repository), position)),
             );
         }
-        let uses = changed_uses(facts).into_iter().filter_map(|item| attribute(facts, &by_id, item));
-        Self { facts, uses: uses.map(|it| weigh(facts, runs, &by_id, it)).collect() }
+        let net = changed_uses(facts).into_iter().filter(|it| !is_ruled_out(facts, it));
+        let mut uses: Vec<CausedUse> = net.filter_map(|item| attribute(facts, &by_id, item)).collect();
+        for (item, edit) in interim::broken_uses(facts).into_iter().filter(|it| !is_ruled_out(facts, &it.0)) {
+            let is_same =
+                |it: &CausedUse| (&it.item.owner, it.item.line, &it.item.name) == (&item.owner, item.line, &item.name);
+            if !uses.iter().any(|it| is_same(it) && it.fault().is_some()) {
+                uses.retain(|it| !is_same(it));
+                let cause = by_id.get(&edit.change.symbol().id(facts.repository)).copied();
+                uses.push(CausedUse { item, cause, step: Some(edit.step) });
+            }
+        }
+        Self { facts, uses: uses.into_iter().map(|it| weigh(facts, runs, &by_id, it)).collect() }
     }
 
     pub fn judged_uses(&self) -> Vec<JudgedUse> {
@@ -77,7 +87,12 @@ impl<'a> Calls<'a> {
         });
         let is_one_owner = uses.iter().all(|it| it.item.owner == first.item.owner);
         let (owners, plural) = (list(owners), if is_one_owner { "s" } else { "" });
-        let cause = first.cause.map(|it| &self.facts.symbols[it]);
+        let is_its_edit = |it: &&InterfaceEdit<'_>| {
+            Some(it.step) == first.step && it.change.old.is_some_and(|old| old.name == first.item.name)
+        };
+        // The net change may be an addition, which does not say what became of the name.
+        let net = first.cause.map(|it| &self.facts.symbols[it].change).filter(|it| it.old.is_some());
+        let cause = net.or(self.facts.interface_edits.iter().find(is_its_edit).map(|it| &it.change));
         let name = code(symbol.map_or(&first.item.name, |it| &it.qualified_name));
         let verb = if first.item.kind == UseKind::Import { "import" } else { "use" };
         let message = match first.fault() {
@@ -119,8 +134,8 @@ impl<'a> Calls<'a> {
     }
 }
 
-fn how_it_went(cause: Option<&EditedSymbol<'_>>, name: &str) -> String {
-    match cause.map(|it| (it.change.kind(), it.change.renamed_from(), it.change.symbol())) {
+fn how_it_went(cause: Option<&SymbolChange<'_>>, name: &str) -> String {
+    match cause.map(|it| (it.kind(), it.renamed_from(), it.symbol())) {
         Some((_, Some(old), new)) if old.name != new.name => {
             format!("{} was renamed to {name}", code(&old.qualified_name))
         }
@@ -154,14 +169,17 @@ fn changed_uses(facts: &Facts<'_>) -> Vec<Use> {
     facts.graph.changed_uses(earlier.collect())
 }
 
-/// Ties a use to the agent's change that it depends on. `None` if it depends on none, or a person has ruled it out.
+/// Whether a person has said that it is no call.
+fn is_ruled_out(facts: &Facts<'_>, item: &Use) -> bool {
+    let id = |it: &Definition| it.id(facts.repository);
+    let leads_to = |target: NodeId| item.was.iter().chain(&item.target).any(|it| id(it) == target);
+    facts.removed_calls.iter().any(|it| it.from == id(&item.owner) && leads_to(it.to))
+}
+
+/// Ties a use to the agent's change that it depends on. `None` if it depends on none.
 fn attribute(facts: &Facts<'_>, by_id: &FxHashMap<NodeId, usize>, item: Use) -> Option<CausedUse> {
     let id = |it: &Definition| it.id(facts.repository);
     let ends: Vec<NodeId> = item.was.iter().chain(&item.target).map(id).collect();
-    let owner = id(&item.owner);
-    if facts.removed_calls.iter().any(|it| it.from == owner && ends.contains(&it.to)) {
-        return None;
-    }
     let edited = |id: &NodeId| by_id.get(id).copied();
     let interface_edit = |position: &usize| facts.symbols[*position].last_interface_edit;
     let cause = match item.kind {

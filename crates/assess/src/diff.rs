@@ -26,6 +26,11 @@ impl Witness for Texts<'_> {
         Some(self.0(path)?.lines().nth((line as usize).checked_sub(1)?)?.into())
     }
 
+    /// It is asked about `Facts::interface_edits`, of which there are none.
+    fn text_before(&self, _: &str, _: u32) -> Option<String> {
+        None
+    }
+
     fn is_exact(&self, _: &str) -> bool {
         true
     }
@@ -53,6 +58,7 @@ pub fn assess_diff(
         steps: STEP..=STEP,
         files: files.iter().map(file_change).collect(),
         symbols: symbols.collect(),
+        interface_edits: Vec::new(),
         runs: &[],
         gaps: Vec::new(),
         acts: Vec::new(),

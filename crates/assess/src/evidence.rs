@@ -16,6 +16,8 @@ pub struct Facts<'a> {
     pub steps: RangeInclusive<u32>,
     pub files: Vec<FileChange<'a>>,
     pub symbols: Vec<EditedSymbol<'a>>,
+    /// In order, each step's change to what a symbol asks of its callers.
+    pub interface_edits: Vec<InterfaceEdit<'a>>,
     /// In order, from the start of the session: an earlier run tells whether a failure is new.
     pub runs: &'a [Run],
     pub gaps: Vec<Gap>,
@@ -32,8 +34,11 @@ pub trait Witness {
     /// A line of a file, as the graph has it.
     fn line(&self, path: &str, line: u32) -> Option<String>;
 
-    /// False if the graph has the file in part, pieced together, or without an edit that could not be replayed.
+    /// False if the graph has the file in part, or without an edit that could not be replayed.
     fn is_exact(&self, path: &str) -> bool;
+
+    /// A changed file as a step found it; `None` if it did not exist.
+    fn text_before(&self, path: &str, step: u32) -> Option<String>;
 
     fn parse(&self, path: &str, text: &str) -> Content {
         Content::from_text(path, text)
@@ -83,6 +88,11 @@ pub struct EditedSymbol<'a> {
     /// The last that deleted, renamed or moved it, or changed what it asks of callers.
     pub last_interface_edit: Option<u32>,
     pub why: Option<Why>,
+}
+
+pub struct InterfaceEdit<'a> {
+    pub step: u32,
+    pub change: SymbolChange<'a>,
 }
 
 #[derive(Clone, Debug, Default, Hash)]

@@ -9,6 +9,7 @@ mod evidence;
 mod failures;
 mod filter;
 mod gaps;
+mod interim;
 mod material;
 mod notes;
 mod reach;

@@ -40,7 +40,10 @@ impl<'a> PlacedRun<'a> {
     }
 
     pub fn is_of_language(&self, path: &str) -> bool {
-        self.run.check.language.zip(ecosystem_of(path)).is_none_or(|(run, file)| run == file)
+        // C is built into projects of every language, and a fixture is read by the tests around it.
+        let is_fixture = path.split('/').any(|folder| matches!(folder, "testdata" | "fixtures" | "__fixtures__"));
+        let of_file = ecosystem_of(path).filter(|&it| it != Ecosystem::C && !is_fixture);
+        self.run.check.language.zip(of_file).is_none_or(|(run, file)| run == file)
     }
 
     /// Whether a file is of its language and project, and lies in its scope.

@@ -20,6 +20,7 @@ fn a_run_is_known_by_its_output_as_well_as_its_command() {
         (Test, Passed, 0, "./ci/everything", "3 passed in 1s"),
         (Test, Passed, 0, "go test ./... 2>&1 | tail", "?  a [no test files]\nok  \tb\t0.1s"),
         (Test, Passed, 0, "go test ./... | grep -v ^ok | tail", "?   \ta\t[no test files]"),
+        (Test, Passed, 0, "go test ./... >/dev/null && echo 'ALL PASS'; ls", "ALL PASS\ncart"),
         (Test, Passed, 0, "mise run check", "[test] ok  \tb\t0.1s"),
         (Test, Passed, 0, "git commit -m Round", " 12 pass\n 0 fail\n[main 1234abc] Round"),
         (Test, Passed, 0, "pytest --color=yes", "\x1b[32m3 passed\x1b[0m in 1s\r\n"),
@@ -45,6 +46,8 @@ fn output_that_is_cut_short_or_in_an_unknown_form_is_never_a_pass() {
         (0, "pytest | head -1", "collecting"),
         (0, "go test ./... | head -1", "ok  \tb\t0.1s"),
         (0, "go test ./... | grep ok", "ok  \tb\t0.1s"),
+        (0, "go test ./... >/dev/null && echo 'ALL PASS'; ls", "cart"),
+        (0, "go test ./... | wc -l && echo 'ALL PASS'", "3\nALL PASS"),
         (143, "go test ./...", "ok  \tb\t0.1s"),
         (0, "python -m unittest", "Ran 0 tests in 0s\n\nOK"),
         (0, "go test ./... -run Nothing", "ok  \tb\t0.1s [no tests to run]"),
@@ -85,4 +88,9 @@ fn a_run_has_its_language_scope_filter_and_failures() {
 fn a_command_that_an_earlier_failure_stopped_did_not_run() {
     let found = checks(REACT, 2, "npx tsc && npx vitest run", "src/Page.tsx(4,11): error TS2741: Property is missing");
     assert_eq!(found.iter().map(|it| (it.kind, it.status)).collect::<Vec<_>>(), [(Types, Failed)]);
+}
+
+#[test]
+fn a_commit_that_its_hook_refused_is_none() {
+    assert_eq!(report_on(PYTHON, &[body_edit(), sh("git commit -am Round | tail", "1 failed in 1s")]).commits, []);
 }

@@ -223,9 +223,3 @@ fn a_function_that_went_by_other_means_is_not_one_that_the_agent_deleted() {
     assert!(changed(&report).contains(&"MODIFY cart.py:total".into()), "{:?}", changed(&report));
     assert_ne!(report.assessment.verdict, Verdict::Red);
 }
-
-#[test]
-fn a_file_that_is_pieced_together_from_excerpts_proves_no_break() {
-    let excerpt = sh("cat -n invoice.py | sed -n 3,4p", "     3\tdef render(order):\n     4\t    title = heading()\n");
-    assert_eq!(rules(&report(&[excerpt, required_parameter()])), ["unchecked", "unchecked"]);
-}

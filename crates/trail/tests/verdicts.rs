@@ -50,6 +50,32 @@ fn a_name_that_goes_breaks_its_callers_who_are_still_listed() {
 }
 
 #[test]
+fn a_call_that_the_agent_wrote_and_then_broke_is_red() {
+    let written = [
+        edit(
+            "cart.py",
+            "def total",
+            "def net(line):\n    price = line.price\n    return price - line.tax\n\ndef total",
+        ),
+        edit("cart.py", "sum(line.price for", "sum(net(line) for"),
+    ];
+    for (change, sentence) in [
+        (edit("cart.py", "def net", "def untaxed"), "`net` was renamed to `untaxed`, and `total` still uses it"),
+        (edit("cart.py", "def net(line)", "def net(line, rate)"), "it lacks the required `rate`"),
+        (
+            edit("cart.py", "def net(line):\n    price = line.price\n    return price - line.tax\n", ""),
+            "`net` was deleted",
+        ),
+    ] {
+        let report = report_on(PYTHON, &[&written[..], &[change, passing()]].concat());
+        assert_eq!((rules(&report), report.assessment.reasons[0].step), (vec!["broken-call"], Some(3)), "{sentence}");
+        assert!(report.assessment.reasons[0].message.contains(sentence), "{}", report.assessment.reasons[0].message);
+    }
+    let mended = [edit("cart.py", "def net", "def untaxed"), edit("cart.py", "sum(net(", "sum(untaxed("), passing()];
+    assert_eq!(python(&[&written[..], &mended[..]].concat()), GREEN);
+}
+
+#[test]
 fn a_call_that_is_mended_or_a_change_that_is_undone_breaks_nothing() {
     let mend = edit("invoice.py", "total(order)", "total(order, 0)");
     assert_eq!(python(&[required_parameter(), mend, passing()]), GREEN);
@@ -115,6 +141,8 @@ fn a_run_covers_what_its_language_scope_and_filter_take_in() {
     assert_eq!(go(&[go_body_edit(), sh("go test ./cart -run Other", "ok  \tshop/cart\t0.1s")]), ["unchecked"]);
     assert_eq!(go(&[go_body_edit(), sh("go test ./cart -run Total", "ok  \tshop/cart\t0.1s")]), GREEN);
     assert_eq!(go(&[go_body_edit(), passing()]), ["unchecked"]);
+    let fixture = sh("echo 'def price(): ...' > cart/testdata/sample.py", "");
+    assert_eq!(go(&[fixture, sh("go test ./...", "ok  \tshop/cart\t0.1s")]), GREEN);
     assert_eq!(python(&[body_edit(), sh("pytest -k subject", "1 passed, 1 deselected in 0.1s")]), ["unchecked"]);
     assert_eq!(python(&[body_edit(), sh("pytest test_invoice.py", "1 passed in 0.1s")]), GREEN);
 }

@@ -171,6 +171,11 @@ impl<'g> Symbol<'g> {
         sites.any(|site| matches!(site.shape.result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_)))
     }
 
+    /// Whether its file calls or mentions anything of that name.
+    pub fn names(self, name: &str) -> bool {
+        self.file.facts.sites.iter().any(|it| it.name == Name::of(name))
+    }
+
     /// Whether the arguments of a call of `callee`'s name on a line are as many as it takes.
     pub fn could_call(self, callee: Symbol<'_>, line: u32) -> bool {
         let facts = &self.file.facts;

@@ -21,6 +21,8 @@ pub(crate) struct CheckCommand {
     pub packages: Vec<String>,
     pub filter: Option<Filter>,
     pub decides_exit_code: bool,
+    /// What an `&& echo` after it prints, which shows that it exited with 0.
+    pub success_mark: Option<String>,
     pub sieve: Sieve,
 }
 

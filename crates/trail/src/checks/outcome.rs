@@ -183,7 +183,8 @@ impl Outcomes<'_> {
     }
 
     fn status(&self, command: &CheckCommand, own: &[&Reading], is_alone: bool) -> TestStatus {
-        let exit_code = self.output.exit_code.filter(|_| command.decides_exit_code);
+        let is_marked = command.success_mark.as_ref().is_some_and(|mark| self.text.lines().any(|line| line == mark));
+        let exit_code = if is_marked { Some(0) } else { self.output.exit_code.filter(|_| command.decides_exit_code) };
         let has_failed = own.iter().any(|it| it.has_failed);
         let is_whole = self.shows_any_failure(command);
         let has_passed = own.iter().any(|it| it.dialect.kind == command.kind && (it.dialect.sums_up || is_whole));

@@ -4,7 +4,7 @@ use crate::replay::history::{Author, GAP, History};
 use crate::replay::{Replayed, is_inside};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sightline_assess::{EditReach, FileEdit};
+use sightline_assess::{EditReach, FileEdit, InterfaceEdit};
 use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
 use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Target};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -16,6 +16,7 @@ pub(super) struct Changes<'a> {
     outlines: FxHashMap<(&'a str, usize), std::sync::Arc<Outline>>,
     /// For each step, the files that the agent changed.
     edits: Vec<Vec<FileDelta<'a>>>,
+    interface_steps: Vec<u32>,
     pub renames: Vec<crate::Rename>,
     /// Each symbol's edits, under every name it has had.
     pub edits_of: FxHashMap<NodeId, Vec<SymbolEdit>>,
@@ -71,6 +72,7 @@ impl<'a> Changes<'a> {
             replayed,
             outlines,
             edits,
+            interface_steps: Vec::new(),
             renames: Vec::new(),
             edits_of: FxHashMap::default(),
             file_edits: FxHashMap::default(),
@@ -78,6 +80,7 @@ impl<'a> Changes<'a> {
         let mut edits_of: FxHashMap<NodeId, Vec<SymbolEdit>> = FxHashMap::default();
         let mut file_edits: FxHashMap<&str, Vec<FileEdit>> = FxHashMap::default();
         let mut renames = Vec::new();
+        let mut interface_steps = Vec::new();
         let target = |it: &OutlineSymbol| Target {
             id: it.id(repository),
             name: it.qualified_name.clone(),
@@ -91,6 +94,7 @@ impl<'a> Changes<'a> {
                     .or_default()
                     .push(FileEdit { step, reach: changes.reach_of(delta, &symbols) });
             }
+            interface_steps.extend(symbols.iter().any(SymbolChange::changes_interface).then_some(step));
             for change in symbols {
                 let mut edits =
                     change.old.and_then(|old| edits_of.get(&old.id(repository)).cloned()).unwrap_or_default();
@@ -107,7 +111,7 @@ impl<'a> Changes<'a> {
                 );
             }
         }
-        Self { renames, edits_of, file_edits, ..changes }
+        Self { interface_steps, renames, edits_of, file_edits, ..changes }
     }
 
     fn fate(&self, step: u32, change: &SymbolChange<'_>) -> Fate {
@@ -188,6 +192,15 @@ impl<'a> Changes<'a> {
             self.symbols(&[FileDelta { after, ..*file }]).into_iter().find(|it| is_same(it) && it.new.is_some())
         });
         own.collect()
+    }
+
+    /// Each step's own changes to what symbols ask of their callers.
+    pub fn interface_edits(&self, steps: &RangeInclusive<u32>) -> Vec<InterfaceEdit<'_>> {
+        let of_step = |&step: &u32| {
+            let changes = self.symbols(self.at(step)).into_iter().filter(SymbolChange::changes_interface);
+            changes.map(move |change| InterfaceEdit { step, change })
+        };
+        self.interface_steps.iter().filter(|step| steps.contains(step)).flat_map(of_step).collect()
     }
 
     pub fn edits_within(&self, symbol: &OutlineSymbol, steps: &RangeInclusive<u32>) -> Vec<SymbolEdit> {

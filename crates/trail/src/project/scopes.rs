@@ -111,6 +111,7 @@ impl<'a> Scopes<'a> {
             steps: steps.clone(),
             files: files.iter().map(|delta| self.file_change(delta, steps)).collect(),
             symbols: symbols.into_iter().map(|change| self.edited_symbol(change, steps)).collect(),
+            interface_edits: facts.changes.interface_edits(steps),
             runs: &self.runs[..self.runs.partition_point(|run| run.check.step <= *steps.end())],
             gaps: gaps.cloned().chain(files.iter().filter_map(|delta| self.unknown_content(delta, steps))).collect(),
             acts: self.acts(steps),
@@ -264,10 +265,13 @@ impl Witness for Moment<'_, '_> {
                 && plan.starts_segment(version.step)
                 && history.lines(version) != history.lines(&history.versions[it.after])
         });
-        version.is_exact
-            && !version.is_patchwork
-            && !is_replaced
-            && (!version.exists || !history.lines(version).contains(&GAP))
+        version.is_exact && !is_replaced && (!version.exists || !history.lines(version).contains(&GAP))
+    }
+
+    fn text_before(&self, path: &str, step: u32) -> Option<String> {
+        let history = self.scopes.facts.replayed.files.get(path)?;
+        let version = &history.versions[history.version_before_edits(step)];
+        version.exists.then(|| history.text(version).replace(GAP, ""))
     }
 
     fn parse(&self, path: &str, text: &str) -> Content {

@@ -2,11 +2,12 @@
 
 use super::history::{Author, Looseness};
 use super::{CommitRecord, Replay, apply, is_inside};
+use crate::checks::IN_COMMIT_HOOK;
 use crate::paths;
 use crate::shell::{self, Action, Effect, Text};
 use regex::Regex;
 use sightline_capture::{FileChange, FileEdit, parse_agent_patch, parse_unified_diff};
-use sightline_model::BaseSource;
+use sightline_model::{BaseSource, TestStatus};
 use std::sync::LazyLock;
 
 static COMMITTED: LazyLock<Regex> =
@@ -82,7 +83,12 @@ impl Replay<'_> {
             Action::Opaque | Action::Check(_) => self.loosen(Looseness::Reformatted),
             Action::Commit(message) => {
                 let id = COMMITTED.captures(self.step.text()).map(|found| found[1].to_owned());
-                if id.is_some() || self.step.succeeded() && !self.step.text().contains("nothing to commit") {
+                // A wrapper may hide git's exit code.
+                let mut checks = self.step.runs.iter().map(|it| &it.run.check);
+                let was_refused = checks.any(|it| it.command == IN_COMMIT_HOOK && it.status == TestStatus::Failed);
+                if id.is_some()
+                    || self.step.succeeded() && !was_refused && !self.step.text().contains("nothing to commit")
+                {
                     self.note_passed_hooks();
                     self.record.commit = Some(CommitRecord { id, message: message.clone() });
                     self.done.files.values_mut().for_each(|history| history.committed = history.versions.len() - 1);

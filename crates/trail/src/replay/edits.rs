@@ -192,9 +192,6 @@ impl Replay<'_> {
         }
         let is_layout_only = old.split_whitespace().eq(text.split_whitespace());
         history.write(now, Author::Outside, Some(text), is_whole);
-        if !is_whole && !is_layout_only {
-            history.mark_as_patchwork();
-        }
         if is_inside(key) && !is_layout_only && self.base_has(key).is_some() {
             self.done.unattributed_files.insert(key.to_owned());
         }

@@ -40,8 +40,6 @@ pub(crate) struct Version {
     pub exists: bool,
     /// False after an edit that could not be replayed.
     pub is_exact: bool,
-    /// An excerpt that differed was spliced in, so the rest of the file may be out of date too.
-    pub is_patchwork: bool,
     lines: Vec<LineId>,
     /// The original lines from this index on follow `lines`.
     tail: Option<u32>,
@@ -74,15 +72,8 @@ pub(crate) struct History {
 
 impl History {
     pub fn unknown() -> Self {
-        let base = Version {
-            step: 0,
-            author: Author::Base,
-            exists: true,
-            is_exact: true,
-            is_patchwork: false,
-            lines: Vec::new(),
-            tail: Some(0),
-        };
+        let base =
+            Version { step: 0, author: Author::Base, exists: true, is_exact: true, lines: Vec::new(), tail: Some(0) };
         Self { versions: vec![base], ..Self::default() }
     }
 
@@ -190,15 +181,10 @@ impl History {
             author,
             exists: text.is_some(),
             is_exact: is_whole || current.is_exact,
-            is_patchwork: !is_whole && current.is_patchwork,
             lines,
             tail,
         });
         added
-    }
-
-    pub fn mark_as_patchwork(&mut self) {
-        self.versions.last_mut().into_iter().for_each(|current| current.is_patchwork = true);
     }
 
     /// Makes an earlier version the current one again.

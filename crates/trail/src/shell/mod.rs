@@ -121,6 +121,7 @@ pub(crate) fn effects(command: &str, cwd: &str) -> Vec<Effect> {
         for mut action in programs::actions(pipeline) {
             if let Action::Check(command) = &mut action {
                 command.sieve = sieve;
+                command.success_mark = pipelines.get(position + 1).and_then(|next| success_mark(pipeline, next));
             }
             // What prints shows by its output whether it ran.
             let prints =
@@ -137,4 +138,10 @@ pub(crate) fn effects(command: &str, cwd: &str) -> Vec<Effect> {
         }
     }
     effects
+}
+
+fn success_mark(pipeline: &parse::Pipeline, next: &parse::Pipeline) -> Option<String> {
+    let ([_], [echo]) = (&pipeline.commands[..], &next.commands[..]) else { return None };
+    let (program, words) = echo.words.split_first()?;
+    (next.follows_and && program == "echo" && !words.is_empty()).then(|| words.join(" "))
 }
