@@ -84,6 +84,22 @@ fn typescript() {
 }
 
 #[test]
+fn typescript_fields_bind_production_code_and_not_tests() {
+    let rates = "export interface Parcel {\n  grams: number;\n  zone?: string;\n}\n\nexport function postage(parcel: Parcel) {}\n";
+    let quote = "import { postage } from './rates';\n\npostage({ grams: 20, zone: 'b' });\n";
+    for (path, misfit) in [("quote.ts", Broken), ("quote.test.ts", Unknown)] {
+        assert_rows(
+            &[("rates.ts", rates), (path, quote)],
+            &[
+                (misfit, "zone?", "area?"),
+                (misfit, "  zone?", "  size: number;\n  zone?"),
+                (Fits, "  zone?", "  size?: number;\n  zone?"),
+            ],
+        );
+    }
+}
+
+#[test]
 fn go() {
     let rates = "package rates\n\nfunc Postage(grams int, zone string) int {\n\treturn grams\n}\n";
     let quote = "package quote\n\nimport \"shop/rates\"\n\nfunc Quote() int {\n\tcost := rates.Postage(20, \"b\")\n\treturn cost\n}\n";

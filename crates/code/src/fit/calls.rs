@@ -179,10 +179,14 @@ impl<'a> Call<'a> {
         let has_bases = self.project.file(interface.file).facts.def(interface.def).bases.len > 0;
         let is_own = |keyword: &&Keyword| !has_bases || fields.at_keyword(keyword.name).is_some();
         let keywords: Vec<Keyword> = self.keywords().iter().filter(is_own).copied().collect();
-        match miscount(fields, 0, &keywords) {
-            Some(fault) => Standing::Broken(with_spelling(fault, &keywords, fields, was)),
+        let standing = match miscount(fields, 0, &keywords).map(|it| with_spelling(it, &keywords, fields, was)) {
+            // It was no field before the change either.
+            Some(Fault::NoSuchParameter(name)) if name.is_empty() => Standing::Unknown,
+            Some(fault) => Standing::Broken(fault),
             None => self.worst_of(passed_by_keyword(&keywords, fields, was)),
-        }
+        };
+        // Many projects run their tests with the types stripped, and those tests pass partial objects.
+        if crate::is_test_path(&self.file.path) { standing.at_most_unknown() } else { standing }
     }
 }
 
