@@ -1,6 +1,6 @@
 //! How a language's definitions and calls are described, so that one can be held against the other.
 
-use crate::contract::{Contract, DescribedCall, Plain};
+use crate::contract::{Contract, DescribedCall, Plain, ResultUse};
 use crate::extract::Place;
 use crate::syntax::Node;
 
@@ -55,10 +55,20 @@ pub(super) fn with_brackets(mut node: Node<'_>) -> Node<'_> {
     node
 }
 
-/// Where the variable that `statement` assigns is next used in the same block.
-pub(super) fn next_use<'t>(statement: Node<'t>, variable: Node<'t>) -> Option<Node<'t>> {
+/// For a value that `statement` puts in a variable: whether it is awaited, and what is done with it, going by the
+/// variable's next use in the same block. `result_use` says that of one expression.
+pub(super) fn use_through_variable<'t>(
+    statement: Node<'t>,
+    variable: Node<'t>,
+    result_use: impl Fn(Node<'t>) -> (bool, ResultUse),
+) -> (bool, ResultUse) {
     let later = statement.following().take(LOOK_AHEAD);
-    later.filter(|it| it.text() == variable.text()).find(|it| it.kind() == "identifier")
+    let next_use = later.filter(|it| it.text() == variable.text()).find(|it| it.kind() == "identifier");
+    match next_use.map(result_use) {
+        Some((true, _)) => (true, ResultUse::Kept),
+        Some((_, ResultUse::Operand)) => (false, ResultUse::Operand),
+        _ => (false, ResultUse::Kept),
+    }
 }
 
 pub(super) fn small(count: usize) -> u8 {

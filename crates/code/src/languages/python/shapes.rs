@@ -3,7 +3,7 @@
 use super::last_name;
 use crate::contract::*;
 use crate::extract::Place;
-use crate::languages::shapes::{Shapes, next_use, small, with_brackets};
+use crate::languages::shapes::{Shapes, small, use_through_variable, with_brackets};
 use crate::syntax::Node;
 
 pub(super) const SHAPES: Shapes = Shapes {
@@ -190,11 +190,7 @@ fn result_use(value: Node<'_>, follows_variables: bool) -> (bool, ResultUse) {
                 ResultUse::Unpacked(small(left.children().count()))
             }
             Some(left) if left.kind() == "identifier" && follows_variables => {
-                match next_use(parent.parent(), left).map(|it| result_use(it, false)) {
-                    Some((true, _)) => return (true, ResultUse::Kept),
-                    Some((_, ResultUse::Operand)) => ResultUse::Operand,
-                    _ => ResultUse::Kept,
-                }
+                return use_through_variable(parent.parent(), left, |it| result_use(it, false));
             }
             _ => ResultUse::Kept,
         },

@@ -3,7 +3,7 @@
 use super::attributes;
 use crate::contract::*;
 use crate::extract::Place;
-use crate::languages::shapes::{Numbers, Shapes, next_use, small, with_brackets};
+use crate::languages::shapes::{Numbers, Shapes, small, use_through_variable, with_brackets};
 use crate::syntax::Node;
 
 pub(super) const SHAPES: Shapes = Shapes {
@@ -105,11 +105,7 @@ fn result_use(value: Node<'_>, follows_variables: bool) -> (bool, ResultUse) {
                 ResultUse::Unpacked(small(left.tokens().filter(|it| it.is_named() || it.kind() == "_").count()))
             }
             Some(left) if left.kind() == "identifier" && follows_variables => {
-                match next_use(parent, left).map(|it| result_use(it, false)) {
-                    Some((true, _)) => return (true, ResultUse::Kept),
-                    Some((_, ResultUse::Operand)) => ResultUse::Operand,
-                    _ => ResultUse::Kept,
-                }
+                return use_through_variable(parent, left, |it| result_use(it, false));
             }
             _ => ResultUse::Kept,
         },
