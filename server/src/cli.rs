@@ -25,9 +25,10 @@ enum Command {
     Status,
     /// Stop the running server
     Stop,
-    /// Store session logs, from files or folders
+    /// Store session logs, from files, folders, an agent's database or a repository's checkpoints
     Import {
-        #[arg(required = true, value_name = "PATH")]
+        /// With none, the logs that --repo keeps on its branch entire/checkpoints/v1
+        #[arg(required_unless_present = "repo", value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
         code: CodeOptions,
@@ -48,7 +49,7 @@ enum Command {
     Connect(commands::connect::Options),
     /// Take one hook call on standard input; always exits with 0
     Hook {
-        /// claude-code, codex, gemini-cli or cursor
+        /// claude-code, codex, gemini-cli, cursor or opencode
         agent: String,
         /// Answer with guidance; the verdict is red or amber
         #[arg(long, value_name = "VERDICT")]
@@ -149,7 +150,7 @@ impl Cli {
             Command::Connect(options) => commands::connect::run(options),
             Command::Hook { .. } => unreachable!("hooks are taken before the command line is parsed"),
             Command::Watch(options) => commands::watch::run(options),
-            Command::Mcp { repo } => commands::query::mcp(repo),
+            Command::Mcp { repo } => commands::query::mcp(repo.or_else(editors_workspace)),
             Command::Query { graphql, variables } => commands::query::graphql(&graphql, variables.as_deref()),
             Command::Export { session, format, output } => commands::query::export(&session, &format, &output),
             Command::Coverage { report, repo } => commands::query::coverage(&report, &repo),
@@ -170,4 +171,9 @@ impl Cli {
             Command::Measure { part, dir } => commands::measure::run(part, &dir),
         }
     }
+}
+
+/// With no folder open, an editor leaves its placeholder as it is.
+fn editors_workspace() -> Option<PathBuf> {
+    sightline_collect::setting("SIGHTLINE_WORKSPACE").map(PathBuf::from).filter(|folder| folder.is_dir())
 }

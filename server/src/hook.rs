@@ -6,11 +6,12 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use serde_json::{Value, json};
+use serde_json::json;
 use sightline_capture::{Agent, Hook, MAX_LINE_BYTES, Moment, Operation};
 use sightline_collect::{Client, DataFolder, Refusal, Sender, setting, spool};
 
 const DEADLINE: Duration = Duration::from_millis(1500);
+const MAX_COMPLETED_READ_BYTES: u64 = 1 << 20;
 const FORWARDER_LOCK: &str = "forward.lock";
 const FORWARDER_IDLE: Duration = Duration::from_secs(300);
 
@@ -35,7 +36,14 @@ fn take() -> Result<()> {
     std::io::stdin().take(MAX_LINE_BYTES).read_to_end(&mut input)?;
     let words: Vec<String> = std::env::args().skip(2).collect();
     let agent = words.first().context("name the agent")?.parse().map_err(|error| anyhow!("{error}"))?;
-    let (hook, folder) = (Hook::read(agent, &input).map_err(|error| anyhow!(error))?, DataFolder::locate()?);
+    let mut hook = Hook::read(agent, &input).map_err(|error| anyhow!(error))?;
+    match (hook.agent, hook.moment()) {
+        // Cursor waits for leave to submit the prompt.
+        (Agent::Cursor, Moment::Prompt) => writeln!(std::io::stdout(), "{}", json!({"continue": true}))?,
+        (Agent::Cursor, Moment::AfterTool) => hook.complete_read(small_file),
+        _ => {}
+    }
+    let folder = DataFolder::locate()?;
     spool::write(&folder.spool(), "hook", &serde_json::to_vec(&hook)?)?;
     // A server on this machine reads the spool itself.
     if setting("SIGHTLINE_URL").is_some() && folder.open(FORWARDER_LOCK)?.try_lock().is_ok() {
@@ -56,10 +64,17 @@ fn take() -> Result<()> {
     Ok(())
 }
 
+fn small_file(path: &str) -> Option<String> {
+    let is_small = std::fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= MAX_COMPLETED_READ_BYTES);
+    is_small.then(|| std::fs::read_to_string(path).ok()).flatten()
+}
+
 fn can_be_told(hook: &Hook) -> bool {
     let has = |test: fn(&Operation) -> bool| hook.call().operations.iter().any(test);
     match (hook.moment(), hook.agent) {
-        (Moment::Stop | Moment::AfterCompaction, _) => true,
+        (Moment::Stop, Agent::OpenCode) => false,
+        (Moment::Stop, _) => !hook.was_aborted(),
+        (Moment::AfterCompaction, _) => true,
         (Moment::BeforeTool, Agent::ClaudeCode | Agent::Codex) => has(|it| matches!(it, Operation::Edit(_))),
         (Moment::AfterTool, Agent::Cursor) => hook.event() == "postToolUse",
         (Moment::AfterTool, _) => has(|it| matches!(it, Operation::Edit(_) | Operation::Shell { .. })),
@@ -73,14 +88,17 @@ fn ask(folder: &DataFolder, hook: &Hook, level: &str) -> Result<Option<String>> 
     client.post_json(&format!("/api/guidance?level={level}"), hook)
 }
 
-fn reply(hook: &Hook, advice: String) -> Value {
-    match (hook.agent, hook.moment()) {
+fn reply(hook: &Hook, advice: String) -> String {
+    let reply = match (hook.agent, hook.moment()) {
+        // The plugin adds it to the tool's result as it is.
+        (Agent::OpenCode, _) => return advice,
         (Agent::Cursor, Moment::Stop) => json!({"followup_message": advice}),
         (Agent::Cursor, _) => json!({"additional_context": advice}),
         (Agent::GeminiCli, Moment::Stop) => json!({"decision": "deny", "reason": advice}),
         (_, Moment::Stop) => json!({"decision": "block", "reason": advice}),
         _ => json!({"hookSpecificOutput": {"hookEventName": hook.event(), "additionalContext": advice}}),
-    }
+    };
+    reply.to_string()
 }
 
 /// Sends the spool to the server of `SIGHTLINE_URL` until the agent has gone quiet.

@@ -192,11 +192,11 @@ fn bad_input_is_named() {
     for (arguments, expected) in [
         (
             &["report", "notes.txt"][..],
-            "notes.txt: not a session log in a known format; the formats are claude-code, codex",
+            "notes.txt: not a session log in a known format; the formats are aider, atif, claude-code",
         ),
         (
             &["import", "notes.txt"],
-            "notes.txt: not a session log in a known format; the formats are claude-code, codex",
+            "notes.txt: not a session log in a known format; the formats are aider, atif, claude-code",
         ),
         (&["report", "gone.jsonl"], "gone.jsonl: No such file"),
         (&["report", &log, "--repo", "nowhere"], "nowhere: no such folder"),

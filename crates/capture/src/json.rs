@@ -14,6 +14,8 @@ pub(crate) trait Lenient {
     /// A string, or the text blocks of a list, joined.
     fn content(&self) -> String;
     fn time(&self) -> Option<Timestamp>;
+    /// What a string holds as JSON, if that is an object or a list; else the value itself.
+    fn unpacked(&self) -> Value;
     /// The value under the first of these keys that is present.
     fn any(&self, keys: &[&str]) -> &Value;
 }
@@ -53,6 +55,11 @@ impl Lenient for Value {
         iso.parse().ok().or_else(|| in_utc().or_else(spelled_out).map(|zoned| zoned.timestamp()))
     }
 
+    fn unpacked(&self) -> Value {
+        let parsed = serde_json::from_str::<Value>(&clean_escapes(self.text())).ok();
+        parsed.filter(|it| it.is_object() || it.is_array()).unwrap_or_else(|| self.clone())
+    }
+
     fn any(&self, keys: &[&str]) -> &Value {
         keys.iter().map(|key| &self[key]).find(|value| !value.is_null()).unwrap_or(&Value::Null)
     }
@@ -89,7 +96,7 @@ pub(crate) fn normalise_keywords(value: &mut Value) {
 }
 
 /// Replaces the escapes that JSON allows and Postgres does not: NUL, and half a surrogate pair.
-pub(crate) fn clean_escapes(text: &str) -> std::borrow::Cow<'_, str> {
+pub fn clean_escapes(text: &str) -> std::borrow::Cow<'_, str> {
     let unit = |at: usize| text.get(at..at + 6)?.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex, 16).ok());
     let (mut cleaned, mut copied, mut at) = (String::new(), 0, 0);
     while let Some(offset) = text.get(at..).and_then(|rest| rest.find('\\')) {
@@ -116,6 +123,23 @@ pub(crate) fn elapsed(start: Option<Timestamp>, end: Option<Timestamp>) -> Optio
 pub(crate) fn number_after(text: &str, label: &str) -> Option<i32> {
     let rest = text.rsplit_once(label)?.1.trim_start();
     rest[..rest.find(|it: char| !it.is_ascii_digit() && it != '-').unwrap_or(rest.len())].parse().ok()
+}
+
+/// The text between the first `start` and the next `end`.
+pub(crate) fn enclosed<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    Some(text.split_once(start)?.1.split_once(end)?.0)
+}
+
+/// The path in a `file:` or an editor's remote URI. Any other text is taken for a path already.
+pub fn path_of_uri(uri: &str) -> String {
+    let path = match uri.split_once("://") {
+        Some((_, rest)) => {
+            percent_encoding::percent_decode_str(&rest[rest.find('/').unwrap_or(0)..]).decode_utf8_lossy()
+        }
+        None => uri.into(),
+    };
+    // `/c:/shop`
+    path.strip_prefix('/').filter(|rest| rest.as_bytes().get(1) == Some(&b':')).unwrap_or(&path).to_owned()
 }
 
 /// Python writes `NaN` and `Infinity` where JSON has no such numbers. They are read as null.

@@ -1,24 +1,31 @@
 //! Bytes from an agent to redacted records, and records to a transcript that is the same for every format.
 
+mod assemble;
 mod doubt;
 mod formats;
 mod json;
 mod lines;
 mod merge;
 mod patch;
+mod prompts;
 mod reader;
 mod redact;
+mod subagents;
 mod tools;
 mod transcript;
 mod usage;
 
+pub use assemble::transcript;
 pub use formats::events::{EventBatch, Rejection, parse_events};
 pub use formats::hooks::{Agent, Hook, Moment};
 pub use formats::otlp::{self, Span};
 pub use formats::watched::{Happening, Observation};
-pub use formats::{format_names, transcript};
-pub use lines::UNFINISHED;
+pub use formats::{format_names, side_files};
+pub use json::{clean_escapes, path_of_uri};
+pub use lines::{LongLines, UNFINISHED};
 pub use patch::{Hunk, parse_agent_patch, parse_unified_diff};
-pub use reader::{Batch, Bookmark, Identity, LogReader, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, lost_lines};
+pub use reader::{
+    Batch, Bookmark, Identity, LogReader, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, Whereabouts, lost_lines,
+};
 pub use redact::{redact, redact_value};
 pub use transcript::*;

@@ -1,7 +1,7 @@
 //! JSON values from a stream: one or more to a line, or one spread over many.
 
-use crate::json::without_nan;
-use crate::json::{clean_escapes, normalise_keywords};
+use crate::formats::aider;
+use crate::json::{clean_escapes, normalise_keywords, without_nan};
 use crate::reader::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError};
 use serde_json::Value;
 use std::collections::VecDeque;
@@ -15,12 +15,36 @@ pub(crate) struct Entry {
     pub value: Result<Value, String>,
 }
 
+/// What becomes of a line that is over the limit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LongLines {
+    Refuse,
+    /// For a log that is being followed, where nobody would see a refusal and more is to come.
+    Skip,
+}
+
+/// A log as it is, or decompressed if it begins as zstd or gzip does.
+pub(crate) fn opened<'a>(mut input: impl Read + Send + 'a) -> std::io::Result<JsonStream<'a>> {
+    let mut start = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut start)?;
+    let whole = std::io::Cursor::new(start.clone()).chain(input);
+    let compressed = |stream| JsonStream { is_compressed: true, ..stream };
+    Ok(match start[..] {
+        [0x28, 0xb5, 0x2f, 0xfd] => compressed(JsonStream::new(zstd::Decoder::new(whole)?)),
+        [0x1f, 0x8b, ..] => compressed(JsonStream::new(flate2::read::MultiGzDecoder::new(whole))),
+        _ => JsonStream::new(whole),
+    })
+}
+
 pub(crate) struct JsonStream<'a> {
     input: Box<dyn BufRead + Send + 'a>,
     line: usize,
+    bytes_read: u64,
     is_first: bool,
     is_document: bool,
+    is_compressed: bool,
     pub began_as_json: bool,
+    pub long_lines: LongLines,
     ready: VecDeque<Entry>,
 }
 
@@ -30,9 +54,12 @@ impl<'a> JsonStream<'a> {
         Self {
             input: Box::new(BufReader::with_capacity(1 << 16, decoded)),
             line: 0,
+            bytes_read: 0,
             is_first: true,
             is_document: false,
+            is_compressed: false,
             began_as_json: false,
+            long_lines: LongLines::Refuse,
             ready: VecDeque::new(),
         }
     }
@@ -43,18 +70,28 @@ impl<'a> JsonStream<'a> {
     }
 
     pub fn lines_read(&self) -> Option<usize> {
-        (!self.is_document).then_some(self.line)
+        (!self.is_document && !self.is_compressed).then_some(self.line)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.is_first
     }
 
     pub fn next(&mut self) -> Result<Option<Entry>, ReadError> {
+        // Blank lines count towards the line after them, since gigabytes of them compress to nothing.
+        let mut length = 0;
         while self.ready.is_empty() {
             let mut bytes = Vec::new();
             if (&mut self.input).take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut bytes)? == 0 {
                 return Ok(None);
             }
             self.line += 1;
-            if bytes.len() as u64 > MAX_LINE_BYTES {
-                return Err(ReadError::LineTooLong(self.line));
+            length += bytes.len() as u64;
+            self.bytes_read += bytes.len() as u64;
+            if self.is_document && self.bytes_read > MAX_DOCUMENT_BYTES {
+                return Err(ReadError::DocumentTooLarge);
+            } else if length > MAX_LINE_BYTES {
+                return self.pass_long_line(&bytes).map(Some);
             }
             let text = String::from_utf8_lossy(&bytes);
             let content = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{1a}' | '\0'));
@@ -64,8 +101,11 @@ impl<'a> JsonStream<'a> {
             let opens_document = matches!(content, "{" | "[" | "[{")
                 || content.ends_with([',', '{', '[']) && content.starts_with(['{', '[']);
             self.began_as_json |= self.is_first && content.starts_with("{\"");
-            if std::mem::take(&mut self.is_first) && opens_document {
-                self.is_document = true;
+            let is_first = std::mem::take(&mut self.is_first);
+            if is_first && content.starts_with(aider::HEADING) {
+                let history = self.whole(bytes)?;
+                aider::records(history.trim_start()).into_iter().for_each(|record| self.push(record));
+            } else if is_first && opens_document {
                 self.read_document(bytes)?;
             } else {
                 self.parse(content, bytes.ends_with(b"\n"));
@@ -74,12 +114,33 @@ impl<'a> JsonStream<'a> {
         Ok(self.ready.pop_front())
     }
 
-    fn read_document(&mut self, mut bytes: Vec<u8>) -> Result<(), ReadError> {
+    fn pass_long_line(&mut self, start: &[u8]) -> Result<Entry, ReadError> {
+        if self.long_lines == LongLines::Refuse {
+            return Err(ReadError::LineTooLong(self.line));
+        } else if !start.ends_with(b"\n") {
+            self.input.skip_until(b'\n')?;
+        }
+        Ok(Entry { line: self.line, value: Err("it is longer than the limit of 64 MiB".into()) })
+    }
+
+    /// From here on the file counts as one document, and has that limit.
+    pub fn become_document(&mut self) {
+        self.is_document = true;
+    }
+
+    /// The text from the line that has just been read to the end.
+    fn whole(&mut self, mut bytes: Vec<u8>) -> Result<String, ReadError> {
+        self.become_document();
         (&mut self.input).take(MAX_DOCUMENT_BYTES).read_to_end(&mut bytes)?;
         if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
             return Err(ReadError::DocumentTooLarge);
         }
-        let (text, first_line) = (String::from_utf8_lossy(&bytes), self.line);
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn read_document(&mut self, first_bytes: Vec<u8>) -> Result<(), ReadError> {
+        let first_line = self.line;
+        let text = self.whole(first_bytes)?;
         let text = clean_escapes(text.trim_end_matches(['\u{1a}', '\0']));
         let text = without_nan(&text);
         match serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>() {

@@ -1,33 +1,43 @@
-//! Joins what several channels tell of one session, and what its subagents' own logs tell.
+//! Joins what several channels tell of one session.
 
 use crate::json::digest;
 use crate::{Call, Item, Operation, Transcript};
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 /// What two channels agree on about one thing, even where they name its tool differently.
 fn signature(item: &Item) -> String {
-    let Item::Call(call) = item else {
-        return match item {
-            Item::Prompt { text, .. } => format!("prompt {}", text.trim()),
-            Item::Statement { text, .. } | Item::PlanItem(text) => format!("said {text}"),
-            _ => "compaction".into(),
-        };
-    };
-    match call.operations.first() {
-        Some(Operation::Shell { command, .. }) => format!("run {}", command.trim()),
-        Some(Operation::Read { path, .. } | Operation::Inspect { path, .. }) => format!("read {path}"),
-        Some(Operation::Edit(edit)) => format!("edit {}", edit.path),
-        Some(Operation::Search { pattern, .. }) => format!("search {pattern}"),
-        _ => format!("{} {}", call.tool, digest(&call.input)),
+    match item {
+        Item::Prompt { text, .. } => format!("prompt {}", text.trim()),
+        Item::Statement { text, .. } | Item::PlanItem(text) => format!("said {text}"),
+        Item::Compaction => "compaction".into(),
+        Item::Call(call) => call.signature(),
+    }
+}
+
+fn signature_of(operation: &Operation) -> Option<String> {
+    match operation {
+        Operation::Shell { command, .. } => Some(format!("run {}", command.trim())),
+        Operation::Read { path, .. } | Operation::Inspect { path, .. } => Some(format!("read {path}")),
+        Operation::Edit(edit) => Some(format!("edit {}", edit.path)),
+        Operation::Search { pattern, .. } => Some(format!("search {pattern}")),
+        _ => None,
+    }
+}
+
+impl Call {
+    pub(crate) fn signature(&self) -> String {
+        let of_input = || format!("{} {}", self.tool, digest(&self.input));
+        self.operations.first().and_then(signature_of).unwrap_or_else(of_input)
     }
 }
 
 /// For each of `other`'s items, its place in the log: by call id, or else by what it did and in which order.
 fn matches(log: &[Item], other: &[Item]) -> Vec<Option<usize>> {
-    let id = |item: &Item| if let Item::Call(call) = item { Some(call.id.clone()) } else { None };
+    // A subagent's calls have its id before their own.
+    let id = |item: &Item| Some(item.call()?.id.rsplit('/').next()?.to_owned());
     let by_id: HashMap<String, usize> = log.iter().enumerate().filter_map(|(at, item)| Some((id(item)?, at))).collect();
     let mut places: Vec<Option<usize>> = other.iter().map(|item| by_id.get(&id(item)?).copied()).collect();
-    let taken: std::collections::HashSet<usize> = places.iter().flatten().copied().collect();
+    let taken: HashSet<usize> = places.iter().flatten().copied().collect();
     let mut waiting: HashMap<String, VecDeque<usize>> = HashMap::new();
     for (at, item) in log.iter().enumerate().filter(|(at, _)| !taken.contains(at)) {
         waiting.entry(signature(item)).or_default().push_back(at);
@@ -41,17 +51,39 @@ fn matches(log: &[Item], other: &[Item]) -> Vec<Option<usize>> {
         }
         *place = same.pop_front();
     }
+    match_with_scripts(log, other, &mut places);
     places
+}
+
+/// Hooks report each tool that a script calls, where the log may have the script alone.
+fn match_with_scripts(log: &[Item], other: &[Item], places: &mut [Option<usize>]) {
+    let scripts = log.iter().enumerate().filter_map(|(at, item)| Some((at, item.call().filter(|it| it.is_script())?)));
+    let scripts: Vec<(usize, &Call)> = scripts.collect();
+    let mut taken: HashSet<usize> = places.iter().flatten().copied().collect();
+    for (place, item) in places.iter_mut().zip(other).filter(|(place, _)| place.is_none()) {
+        let Some(call) = item.call() else { continue };
+        let holds_it = |(at, script): &&(usize, &Call)| {
+            let was_running = script.time <= call.time && (script.output.is_none() || call.time <= ended(&log[*at]));
+            let names_it = || script.operations.iter().filter_map(signature_of).any(|it| it == call.signature());
+            was_running && (!taken.contains(at) && script.operations.is_empty() || names_it())
+        };
+        *place = scripts.iter().rfind(holds_it).map(|(at, _)| *at);
+        taken.extend(*place);
+    }
 }
 
 const CLOCK_SLACK_SECONDS: i64 = 600;
 
 fn ended(item: &Item) -> Option<jiff::Timestamp> {
-    let duration = if let Item::Call(call) = item { call.duration_ms.unwrap_or(0) } else { 0 };
+    let duration = item.call().and_then(|call| call.duration_ms).unwrap_or(0);
     item.time()?.checked_add(std::time::Duration::from_millis(duration)).ok()
 }
 
 fn fill_gaps(known: &mut Call, other: Call) {
+    // The log's own record of an edit may be one that is not understood.
+    if known.may_hide_edit() && other.output.is_some() && other.edits().next().is_some() {
+        known.operations.clone_from(&other.operations);
+    }
     if (known.output.is_none() || known.result_is_unknown) && other.output.is_some() && !other.result_is_unknown {
         (known.output, known.result_is_unknown, known.duration_ms) = (other.output, false, None);
         if !matches!(known.operations.first(), Some(Operation::Edit(_))) {
@@ -63,6 +95,12 @@ fn fill_gaps(known: &mut Call, other: Call) {
     }
     known.time = known.time.or(other.time);
     known.cwd = known.cwd.take().or(other.cwd);
+}
+
+/// At the end of a turn, Gemini CLI's hook has all that was said in it as one text.
+fn repeats_last_words(item: &Item, log: &[Item]) -> bool {
+    let Item::Statement { text, .. } = item else { return false };
+    log.iter().any(|it| matches!(it, Item::Statement { text: said, .. } if text.ends_with(said)))
 }
 
 /// The log wins, and the other channel fills its gaps.
@@ -77,6 +115,8 @@ pub(crate) fn weave(mut log: Transcript, other: Transcript) -> Transcript {
             if let (Item::Call(known), Item::Call(call)) = (&mut log.items[place], item) {
                 fill_gaps(known, *call);
             }
+            continue;
+        } else if repeats_last_words(&item, &log.items) {
             continue;
         }
         cursor += match item.time().filter(|_| has_times) {
@@ -95,25 +135,4 @@ pub(crate) fn weave(mut log: Transcript, other: Transcript) -> Transcript {
     log.observations.extend(other.observations);
     log.instances.extend(other.instances);
     Transcript { cwd: log.cwd.or(other.cwd), title: log.title.or(other.title), ..log }
-}
-
-impl Transcript {
-    /// Nests a subagent's own log under the call that started it.
-    pub fn graft(&mut self, child_id: &str, child: Transcript) {
-        let starts = |item: &Item| matches!(item, Item::Call(call) if call.child.as_deref() == Some(child_id));
-        let Some(at) = self.items.iter().position(starts) else { return };
-        let Item::Call(parent) = &self.items[at] else { return };
-        let subagent = Some(parent.id.clone());
-        let is_inherited = |item: &Item| matches!(item, Item::Call(call) if call.inherited);
-        let inherited = child.items.iter().rposition(is_inherited).map_or(0, |last| last + 1);
-        let own = child.items.into_iter().skip(inherited).filter_map(|item| match item {
-            Item::Statement { text, .. } => Some(Item::Statement { text, subagent: subagent.clone() }),
-            Item::Call(call) => {
-                let (id, cwd) = (format!("{child_id}/{}", call.id), call.cwd.clone().or(child.cwd.clone()));
-                Some(Item::Call(Box::new(Call { id, cwd, subagent: subagent.clone(), ..*call })))
-            }
-            _ => None,
-        });
-        self.items.splice(at + 1..at + 1, own.collect::<Vec<_>>());
-    }
 }

@@ -2,7 +2,7 @@
 
 use crate::formats::{self, Format};
 use crate::json::digest;
-use crate::lines::JsonStream;
+use crate::lines::{JsonStream, LongLines, opened};
 use crate::redact::redact_value;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -22,16 +22,35 @@ pub(crate) const MAX_ID_BYTES: usize = 200;
 pub enum ReadError {
     #[error("not a session log in a known format; the formats are {}", formats::format_names().join(", "))]
     UnknownFormat,
+    #[error("the log is empty")]
+    Empty,
     #[error("{0}; no format could be told, of {formats}", formats = formats::format_names().join(", "))]
     Damaged(String),
     #[error("line {0} is longer than the limit of 64 MiB")]
     LineTooLong(usize),
-    #[error("the JSON document is larger than the limit of 256 MiB")]
+    #[error("the document is larger than the limit of 256 MiB")]
     DocumentTooLarge,
     #[error("line {line}: the JSON document is damaged: {cause}")]
     BadDocument { line: usize, cause: String },
     #[error("{0}")]
     Io(#[from] std::io::Error),
+}
+
+impl ReadError {
+    /// Whether the file may be no log at all, as opposed to a log with a fault.
+    pub fn is_no_log(&self) -> bool {
+        matches!(self, Self::UnknownFormat | Self::Empty)
+    }
+}
+
+/// What a log's place, or a file beside it, says about a session and the log itself does not.
+#[derive(Clone, Debug, Default)]
+pub struct Whereabouts {
+    /// For a log that has no id of its own.
+    pub id: Option<String>,
+    /// The session whose subagent wrote the log.
+    pub parent: Option<String>,
+    pub cwd: Option<String>,
 }
 
 /// What a log says about which session it is.
@@ -49,6 +68,10 @@ impl Identity {
     /// The id to use when the log's own is missing, or taken by another session.
     pub fn fallback_id(&self) -> String {
         format!("{}-{:.8}", self.own_id.as_deref().unwrap_or(&self.format), self.fingerprint)
+    }
+
+    pub fn is_of_subagent(&self) -> bool {
+        formats::subagent_of_source(&self.source).is_some()
     }
 
     pub(crate) fn in_format(self, format: &Format) -> Self {
@@ -69,6 +92,11 @@ pub struct Batch {
 }
 
 impl Batch {
+    fn add(&mut self, value: Value) {
+        let position = self.records.last().map_or(0, |last| last.position);
+        self.records.push(record(digest(&value), position, value));
+    }
+
     /// For a batch that another program made: checks it, and redacts it again.
     pub fn checked(self) -> Result<Self, String> {
         let Identity { format, own_id, source, fingerprint } = &self.identity;
@@ -102,6 +130,8 @@ pub struct LogReader<'a> {
     /// Values with their line numbers, read but not yet handed out.
     pending: VecDeque<(usize, Value)>,
     position: i64,
+    /// Goes out with the next batch.
+    stated_cwd: Option<String>,
     warnings: Warnings,
     /// Held back until the records before it have been handed out.
     failure: Option<ReadError>,
@@ -124,10 +154,13 @@ impl Warnings {
 
 impl<'a> LogReader<'a> {
     pub fn open(input: impl Read + Send + 'a) -> Result<Self, ReadError> {
-        let (mut stream, mut head, mut warnings) = (JsonStream::new(input), Vec::new(), Warnings::default());
+        let (mut stream, mut head, mut warnings) = (opened(input)?, Vec::new(), Warnings::default());
         let (format, first) = loop {
             let entry = stream.next()?.filter(|_| head.len() + warnings.dropped < MAX_LINES_TO_DETECT);
             let Some(entry) = entry else {
+                if stream.is_blank() {
+                    return Err(ReadError::Empty);
+                }
                 // One document on one line, cut short.
                 let cut_short =
                     warnings.kept.pop().filter(|_| head.is_empty() && warnings.kept.is_empty() && stream.began_as_json);
@@ -142,10 +175,34 @@ impl<'a> LogReader<'a> {
             }
         };
         let identity = (format.identify)(&first.1).in_format(format);
-        let mut reader =
-            Self { stream, format, identity, pending: VecDeque::new(), position: 0, warnings, failure: None };
-        head.into_iter().chain([first]).for_each(|(line, value)| reader.queue(line, value));
+        let mut reader = Self {
+            stream,
+            format,
+            identity,
+            pending: VecDeque::new(),
+            position: 0,
+            stated_cwd: None,
+            warnings,
+            failure: None,
+        };
+        head.push(first);
+        if let Some(gather) = format.gather {
+            head = vec![(1, gather(reader.all_values(head)?))];
+        }
+        head.into_iter().for_each(|(line, value)| reader.queue(line, value));
         Ok(reader)
+    }
+
+    fn all_values(&mut self, head: Vec<(usize, Value)>) -> Result<Vec<Value>, ReadError> {
+        let mut values: Vec<Value> = head.into_iter().map(|(_, value)| value).collect();
+        self.stream.become_document();
+        while let Some(entry) = self.stream.next()? {
+            match entry.value {
+                Ok(value) => values.push(value),
+                Err(cause) => self.warnings.skipped(entry.line, &cause),
+            }
+        }
+        Ok(values)
     }
 
     /// Reads what has been added to a file of lines since the bookmark.
@@ -161,20 +218,30 @@ impl<'a> LogReader<'a> {
             identity,
             pending: VecDeque::new(),
             position,
+            stated_cwd: None,
             warnings: Warnings::default(),
             failure: None,
         })
     }
 
-    /// `None` if the file is one document, which has to be read again from its start.
+    /// `None` if the file is one document or is compressed, and so has to be read again from its start.
     pub fn bookmark(&self) -> Option<Bookmark> {
         let line = self.stream.lines_read()?;
         Some(Bookmark { identity: self.identity.clone(), position: self.position, line })
     }
 
-    /// For a log that has no id of its own, where its file's name is one.
-    pub fn named(mut self, id: Option<&str>) -> Self {
-        self.identity.own_id = self.identity.own_id.or(id.filter(|id| is_usable_id(id)).map(str::to_owned));
+    pub fn placed(mut self, Whereabouts { id, parent, cwd }: Whereabouts) -> Self {
+        let identity = &mut self.identity;
+        identity.own_id = identity.own_id.take().or(id.filter(|id| is_usable_id(id)));
+        if let Some((parent, own)) = parent.filter(|id| is_usable_id(id)).zip(identity.own_id.as_deref()) {
+            identity.source = formats::source_of_subagent(own);
+            identity.own_id = Some(parent);
+        }
+        Self { stated_cwd: cwd, ..self }
+    }
+
+    pub fn with_long_lines(mut self, treatment: LongLines) -> Self {
+        self.stream.long_lines = treatment;
         self
     }
 
@@ -221,10 +288,14 @@ impl<'a> LogReader<'a> {
             bytes += record.body.len();
             records.push(record);
         }
-        match records.is_empty() {
-            true => self.failure.take().map_or(Ok(None), Err),
-            false => Ok(Some(Batch { identity: self.identity.clone(), records })),
+        if records.is_empty() {
+            return self.failure.take().map_or(Ok(None), Err);
         }
+        let mut batch = Batch { identity: self.identity.clone(), records };
+        if let Some(cwd) = self.stated_cwd.take() {
+            batch.add(serde_json::json!({crate::assemble::STATED_CWD: cwd}));
+        }
+        Ok(Some(batch))
     }
 
     /// All the rest, by session, in the order in which they begin.

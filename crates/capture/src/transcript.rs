@@ -5,9 +5,17 @@ use jiff::Timestamp;
 use serde_json::Value;
 use sightline_model::ActionKind;
 
+/// How the guidance begins that sends an agent back to work.
+pub const BEFORE_STOPPING: &str = "Sightline, before you stop";
+
+/// The type of what stands in for a database's row that could not be read.
+pub const DAMAGED_ROW: &str = "sightline-damaged-row";
+
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
     pub format: String,
+    /// Of the agent, where the log says.
+    pub version: Option<String>,
     pub title: Option<String>,
     /// The first working directory, which may be on another machine.
     pub cwd: Option<String>,
@@ -71,14 +79,32 @@ pub struct Call {
     pub label: Option<String>,
     pub declared_kind: Option<ActionKind>,
     pub confidence: Option<f32>,
-    /// Free text from an event: a step, but no tool call.
-    pub is_reasoning: bool,
+    pub origin: Origin,
+    /// The conversation was later taken back to before it, so the agent no longer knows what it showed.
+    pub is_rewound: bool,
+}
+
+/// What a step is. Of these, a report's `tool_calls` counts `Tool` alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
+pub enum Origin {
+    #[default]
+    Tool,
+    /// A further command or patch of a script, whose first stands for the call.
+    Script,
+    /// Free text from an event.
+    Reasoning,
+    /// A file that came with a prompt.
+    Attachment,
+    /// The user went back to an earlier prompt, and may have had files put back.
+    Rewind,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Output {
     /// What the agent received.
     pub text: String,
+    /// What the command printed, or the end of that, where the agent received less.
+    pub printed: Option<String>,
     pub failed: bool,
     pub exit_code: Option<i32>,
     /// The command was left running.
@@ -191,7 +217,11 @@ impl Item {
 
 impl Transcript {
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.items.iter().filter_map(|item| if let Item::Call(call) = item { Some(&**call) } else { None })
+        self.items.iter().filter_map(Item::call)
+    }
+
+    pub(crate) fn calls_mut(&mut self) -> impl Iterator<Item = &mut Call> {
+        self.items.iter_mut().filter_map(|item| if let Item::Call(call) = item { Some(&mut **call) } else { None })
     }
 
     pub(crate) fn push_call(&mut self, call: Call) {
@@ -203,7 +233,9 @@ impl Transcript {
     }
 
     pub(crate) fn prompt(&mut self, text: &str, time: Option<Timestamp>) {
-        self.items.extend((!text.trim().is_empty()).then(|| Item::Prompt { text: text.trim().into(), time }));
+        // Some agents take a hook's guidance for the user's next prompt.
+        let is_typed = !text.trim().is_empty() && !text.trim_start().starts_with(BEFORE_STOPPING);
+        self.items.extend(is_typed.then(|| Item::Prompt { text: text.trim().into(), time }));
     }
 
     pub(crate) fn count_tokens(&mut self, usage: &Value, fields: &[&str]) {
@@ -213,6 +245,10 @@ impl Transcript {
     }
 
     pub(crate) fn count_unknown(&mut self, record_type: &str, record: &Value) {
+        if record_type == DAMAGED_ROW {
+            self.lost_calls += 1;
+            return;
+        }
         let record_type = sightline_model::text::one_line(record_type, 40);
         if crate::doubt::looks_like_an_edit(record) {
             self.doubtful_records.insert(record_type.clone());
@@ -222,6 +258,10 @@ impl Transcript {
 }
 
 impl Item {
+    pub fn call(&self) -> Option<&Call> {
+        if let Self::Call(call) = self { Some(call) } else { None }
+    }
+
     pub fn time(&self) -> Option<Timestamp> {
         match self {
             Self::Prompt { time, .. } => *time,
@@ -231,7 +271,21 @@ impl Item {
     }
 }
 
+impl Output {
+    pub(crate) fn of(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub(crate) fn exited(text: impl Into<String>, exit_code: Option<i32>) -> Self {
+        Self { failed: exit_code.is_some_and(|code| code != 0), exit_code, ..Self::of(text) }
+    }
+}
+
 impl Call {
+    pub fn edits(&self) -> impl Iterator<Item = &FileEdit> {
+        self.operations.iter().filter_map(|it| if let Operation::Edit(edit) = it { Some(edit) } else { None })
+    }
+
     /// Agents put the server's name in the name of an MCP tool, in one way or another.
     pub fn is_to_sightline(&self) -> bool {
         let asks_by_shell =

@@ -72,7 +72,8 @@ fn a_damaged_line_is_skipped_by_number_and_an_unfinished_one_waits() {
 
 #[test]
 fn other_files_are_refused_with_the_list_of_formats() {
-    for text in ["", "hello\n", "{\"name\": \"a package\"}", "[1, 2]"] {
+    assert_eq!(LogReader::open(&b"\n"[..]).err().unwrap().to_string(), "the log is empty");
+    for text in ["hello\n", "{\"name\": \"a package\"}", "[1, 2]"] {
         let error = LogReader::open(text.as_bytes()).err().unwrap();
         assert!(error.to_string().ends_with(&sightline_capture::format_names().join(", ")), "{text}: {error}");
     }

@@ -184,8 +184,7 @@ impl Watched {
             };
             Observation::batch(session, &happenings.iter().map(observe).collect::<Vec<_>>())
         };
-        (!happenings.is_empty())
-            .then(|| Delivery { batches: self.sessions.keys().map(batch).collect(), warnings: None })
+        (!happenings.is_empty()).then(|| Delivery::of(self.sessions.keys().map(batch).collect()))
     }
 
     /// `None` if the file is as it was, or is a link, binary or too large.

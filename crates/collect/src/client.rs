@@ -117,6 +117,10 @@ impl Client {
         self.read(self.request("POST", path, &[], body)?)
     }
 
+    pub fn post_stream<T: DeserializeOwned>(&self, path: &str, body: impl std::io::Read + 'static) -> Result<T> {
+        self.post(path, ureq::SendBody::from_owned_reader(body))
+    }
+
     pub fn post_json<T: DeserializeOwned>(&self, path: &str, body: &impl serde::Serialize) -> Result<T> {
         self.read(self.request("POST", path, &[("Content-Type", "application/json")], serde_json::to_vec(body)?)?)
     }

@@ -1,7 +1,9 @@
 //! Follows folders of logs: what is there is read newest first, while what changes is read at once.
 
+use crate::logs::{self, Database, Log, Stamp, stamp};
 use crate::tail::Tail;
-use crate::{DataFolder, Delivery, Refusal, Sender, logs, milliseconds};
+use crate::{DataFolder, Delivery, Refusal, Sender};
+use anyhow::Context;
 use notify::{RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use sightline_capture::ReadError;
@@ -13,8 +15,11 @@ use std::time::{Duration, Instant};
 /// For folders that did not exist yet, deliveries that failed, and file systems that send no events.
 const RESCAN: Duration = Duration::from_secs(3);
 
-/// A file's size, and when it was written.
-type Stamp = (u64, i64);
+/// An agent writes to its database many times a second, and each reading takes a whole session.
+const DATABASE_PAUSE: Duration = Duration::from_millis(500);
+
+/// The files and folders to follow. It is asked again and again, since an agent may make new ones.
+pub type Roots = Box<dyn Fn() -> Vec<PathBuf> + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub struct Progress {
@@ -25,25 +30,29 @@ pub struct Progress {
 }
 
 pub struct Follower {
-    roots: Vec<PathBuf>,
+    roots: Roots,
     sender: Arc<Sender>,
     folder: DataFolder,
     /// The file that keeps `stamps` through a restart; each database has its own.
     memory: String,
-    /// As each file was when it had last been delivered.
+    /// As each file, and each session of a database, was when it had last been delivered.
     stamps: Mutex<HashMap<PathBuf, Stamp>>,
     tails: Mutex<HashMap<PathBuf, Arc<Mutex<Tail>>>>,
     progress: Mutex<Progress>,
 }
 
-fn stamp(path: &Path) -> Option<Stamp> {
-    let facts = path.metadata().ok().filter(|it| it.is_file())?;
-    Some((facts.len(), milliseconds(facts.modified().ok()?)))
+fn is_followed(roots: &BTreeSet<PathBuf>, path: &Path) -> bool {
+    roots.contains(path) || logs::may_be_a_log(path) && path.ancestors().any(|folder| roots.contains(folder))
+}
+
+/// A change to a database shows first in the journal beside it.
+fn log_behind(changed: PathBuf) -> PathBuf {
+    changed.to_str().and_then(|path| path.strip_suffix("-wal")).map_or_else(|| changed.clone(), PathBuf::from)
 }
 
 impl Follower {
     /// Returns once the past logs are listed. The work goes on in threads of its own.
-    pub fn start(roots: Vec<PathBuf>, sender: Arc<Sender>, folder: DataFolder) -> anyhow::Result<Arc<Self>> {
+    pub fn start(roots: Roots, sender: Arc<Sender>, folder: DataFolder) -> anyhow::Result<Arc<Self>> {
         let memory = format!("followed-{}.json", sender.about.installation);
         let stamps =
             std::fs::read(folder.path().join(&memory)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -57,7 +66,7 @@ impl Follower {
             tails: Mutex::default(),
             progress: Mutex::default(),
         });
-        let mut past: Vec<(PathBuf, Stamp)> = follower.changed().collect();
+        let mut past: Vec<(PathBuf, Stamp)> = follower.changed(&(follower.roots)().into_iter().collect());
         past.sort_by_key(|(_, (_, time))| std::cmp::Reverse(*time));
         follower.progress.lock().waiting = past.iter().map(|(path, stamp)| (path.clone(), stamp.1)).collect();
         let (changes, changed) = mpsc::channel();
@@ -72,15 +81,13 @@ impl Follower {
         self.progress.lock().clone()
     }
 
-    fn is_followed(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| root == path || path.starts_with(root) && logs::may_be_a_log(path))
+    fn changed(&self, roots: &BTreeSet<PathBuf>) -> Vec<(PathBuf, Stamp)> {
+        let files = roots.iter().flat_map(|root| logs::files_under(root)).filter(|path| is_followed(roots, path));
+        files.filter_map(|path| self.new_stamp(&path).map(|stamp| (path, stamp))).collect()
     }
 
-    fn changed(&self) -> impl Iterator<Item = (PathBuf, Stamp)> {
-        let files = self.roots.iter().flat_map(|root| logs::files_under(root)).filter(|path| self.is_followed(path));
-        files
-            .filter_map(|path| Some((stamp(&path).filter(|now| self.stamps.lock().get(&path) != Some(now))?, path)))
-            .map(|(stamp, path)| (path, stamp))
+    fn new_stamp(&self, path: &Path) -> Option<Stamp> {
+        stamp(path).filter(|now| self.stamps.lock().get(path) != Some(now))
     }
 
     fn read_backlog(&self) {
@@ -103,23 +110,34 @@ impl Follower {
         changed: &mpsc::Receiver<Vec<PathBuf>>,
         past: &HashMap<PathBuf, Stamp>,
     ) {
-        let (mut watched, mut due, mut saved) = (BTreeSet::new(), Instant::now(), String::new());
+        let mut roots = BTreeSet::new();
+        let mut watched = BTreeSet::new();
+        let mut saved = String::new();
+        let mut due = Instant::now();
         loop {
             let first = changed.recv_timeout(due.saturating_duration_since(Instant::now())).into_iter();
-            let mut paths: BTreeSet<PathBuf> =
-                first.chain(changed.try_iter()).flatten().filter(|path| self.is_followed(path)).collect();
+            let written =
+                first.chain(changed.try_iter()).flatten().map(log_behind).filter(|it| is_followed(&roots, it));
+            let (databases, mut paths): (BTreeSet<PathBuf>, _) = written.partition(|it| Database::is_named_as_one(it));
+            if !databases.is_empty() {
+                due = due.min(Instant::now() + DATABASE_PAUSE);
+            }
             if Instant::now() >= due {
-                for root in &self.roots {
+                roots = (self.roots)().into_iter().collect();
+                for root in &roots {
                     // A file's folder is watched, since a file that is replaced is another file.
                     let (folder, mode) = if root.is_file() {
                         (root.parent().unwrap_or(root), RecursiveMode::NonRecursive)
                     } else {
                         (&**root, RecursiveMode::Recursive)
                     };
-                    watched.extend((!watched.contains(root) && watcher.watch(folder, mode).is_ok()).then_some(root));
+                    watched
+                        .extend((!watched.contains(root) && watcher.watch(folder, mode).is_ok()).then(|| root.clone()));
                 }
-                paths
-                    .extend(self.changed().filter(|(path, stamp)| past.get(path) != Some(stamp)).map(|(path, _)| path));
+                let is_live = |(path, stamp): &(PathBuf, Stamp)| {
+                    past.get(path) != Some(stamp) || self.progress.lock().faults.contains_key(path)
+                };
+                paths.extend(self.changed(&roots).into_iter().filter(is_live).map(|(path, _)| path));
                 let stamps = serde_json::to_string(&*self.stamps.lock()).unwrap_or_default();
                 if stamps != saved && self.folder.replace(&self.memory, &stamps).is_ok() {
                     saved = stamps;
@@ -132,27 +150,78 @@ impl Follower {
 
     /// Returns the sessions that got records. An error means that the server is away, and the log still has them.
     fn follow(&self, path: &Path) -> anyhow::Result<BTreeSet<String>> {
-        let (tail, mut sessions) = (self.tails.lock().entry(path.into()).or_default().clone(), BTreeSet::new());
-        let mut tail = tail.lock();
-        let Some(now) = stamp(path).filter(|now| self.stamps.lock().get(path) != Some(now)) else {
-            return Ok(sessions);
-        };
-        let outcome = tail.catch_up(path, |batch, warnings| {
-            sessions.extend(self.sender.send(Delivery { batches: vec![batch], warnings: Some(warnings) }, Some(path))?);
+        let tail = self.tails.lock().entry(path.into()).or_default().clone();
+        // A database with a long past must not hold up the other logs.
+        let Some(mut tail) = tail.try_lock_for(RESCAN / 10) else { return Ok(BTreeSet::new()) };
+        let mut sessions = BTreeSet::new();
+        let Some(now) = self.new_stamp(path) else { return Ok(sessions) };
+        let mut deliver = |delivery, log: &Log| {
+            sessions.extend(self.sender.send(delivery, Some(log))?);
             Ok(())
-        });
-        self.progress.lock().faults.remove(path);
+        };
+        let is_database = Database::is_one(path);
+        let outcome = if is_database { self.read_database(path, &mut deliver) } else { tail.catch_up(path, deliver) };
         match outcome {
-            Ok(()) => {}
+            Ok(()) => self.set_fault(path, None),
             // Agents keep other files among their logs, and a log that has just begun may not show its format yet.
-            Err(error) if matches!(error.downcast_ref(), Some(ReadError::UnknownFormat | ReadError::Damaged(_))) => {}
-            Err(error) if error.is::<ReadError>() || Refusal::is_final(&error) => {
-                tracing::warn!(log = %path.display(), "{error:#}");
-                self.progress.lock().faults.insert(path.into(), format!("{error:#}"));
+            Err(error)
+                if error
+                    .downcast_ref()
+                    .is_some_and(|it: &ReadError| it.is_no_log() || matches!(it, ReadError::Damaged(_))) =>
+            {
+                self.set_fault(path, None)
             }
+            // With no stamp kept, it is tried again at each scan.
+            Err(error) if error.is::<Unreadable>() => {
+                self.set_fault(path, Some(error));
+                return Ok(sessions);
+            }
+            Err(error) if error.is::<ReadError>() || Refusal::is_final(&error) => self.set_fault(path, Some(error)),
             Err(error) => return Err(error),
         }
         self.stamps.lock().insert(path.into(), now);
         Ok(sessions)
     }
+
+    /// Delivers the sessions that have changed. One that cannot be read does not keep the others back.
+    fn read_database(
+        &self,
+        file: &Path,
+        deliver: &mut dyn FnMut(Delivery, &Log) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut outcome = Ok(());
+        for listed in Database::open(file).and_then(|database| database.sessions()).context(Unreadable)? {
+            let key = file.join(&listed.id);
+            if self.stamps.lock().get(&key) == Some(&listed.stamp) {
+                continue;
+            }
+            let log = Log::in_database(file, &listed);
+            let mut send = || {
+                let mut reader = log.reader().with_context(|| format!("session {}", listed.id)).context(Unreadable)?;
+                while let Some(batch) = reader.next_batch()? {
+                    deliver(Delivery::of(vec![batch]), &log)?;
+                }
+                anyhow::Ok(())
+            };
+            match send() {
+                Ok(()) => _ = self.stamps.lock().insert(key, listed.stamp),
+                Err(error) if error.is::<Unreadable>() || Refusal::is_final(&error) => outcome = Err(error),
+                Err(error) => return Err(error),
+            }
+        }
+        outcome
+    }
+
+    fn set_fault(&self, path: &Path, error: Option<anyhow::Error>) {
+        let faults = &mut self.progress.lock().faults;
+        let Some(fault) = error.map(|error| format!("{error:#}")) else { return drop(faults.remove(path)) };
+        if faults.insert(path.into(), fault.clone()).as_ref() != Some(&fault) {
+            tracing::warn!(log = %path.display(), "{fault}");
+        }
+    }
 }
+
+/// A database that is locked, half-written, or of a newer version.
+#[derive(Debug, thiserror::Error)]
+#[error("not read for now")]
+struct Unreadable;

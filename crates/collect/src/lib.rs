@@ -15,7 +15,7 @@ mod tail;
 pub use checkouts::Checkouts;
 pub use client::{Client, Refusal};
 pub use data_folder::{Address, DataFolder, random_token, setting};
-pub use follower::{Follower, Progress};
+pub use follower::{Follower, Progress, Roots};
 pub use sender::{Delivery, Sender};
 pub use share::{check_scope, share};
 

@@ -1,5 +1,6 @@
 //! Delivers records. For a server that cannot read this machine's checkouts, it also watches them and sends their code.
 
+use crate::logs::Log;
 use crate::{Checkouts, Client, check_scope};
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -8,7 +9,7 @@ use sightline_capture::Batch;
 use sightline_git::Checkout;
 use sightline_model::{About, RepositoryKey, Source, url_encode};
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// A session's code is offered again after this long, in case it has touched more or moved to other code.
@@ -22,6 +23,15 @@ pub struct Delivery {
     /// What reading the file had to skip.
     #[serde(default)]
     pub warnings: Option<Vec<String>>,
+    /// The records follow others that were delivered. If the server no longer has those, it answers 404.
+    #[serde(default)]
+    pub continues: bool,
+}
+
+impl Delivery {
+    pub fn of(batches: Vec<Batch>) -> Self {
+        Self { batches, warnings: None, continues: false }
+    }
 }
 
 pub struct Sender {
@@ -46,8 +56,8 @@ impl Sender {
         Ok(Self { client, about, checkouts, repo, known: Mutex::default(), identities: Mutex::default() })
     }
 
-    /// Returns each batch's session. `log` is the file that they were read from.
-    pub fn send(&self, delivery: Delivery, log: Option<&Path>) -> Result<Vec<String>> {
+    /// Returns each batch's session. `log` is what they were read from.
+    pub fn send(&self, delivery: Delivery, log: Option<&Log>) -> Result<Vec<String>> {
         let confined = delivery.batches.iter().filter(|_| !self.about.you.repositories.is_empty());
         for checkout in confined.filter_map(|batch| self.checkout_of(batch.clone())) {
             let mut identities = self.identities.lock();
@@ -69,15 +79,15 @@ impl Sender {
         let source = Source { name: identity.source, format: identity.format, records };
         match &self.repo {
             Some(folder) => Checkout::named(folder).ok(),
-            None => Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?),
+            None => Checkout::of_session(&sightline_capture::transcript(&[source])),
         }
     }
 
-    fn look_after(&self, session: &str, batch: Batch, log: Option<&Path>) -> Result<()> {
+    fn look_after(&self, session: &str, batch: Batch, log: Option<&Log>) -> Result<()> {
         let known = self.known.lock().get(session).cloned();
         let find = || Some((self.checkout_of(batch)?.root().to_owned(), None));
         let Some((root, mut shared)) = known.or_else(find) else { return Ok(()) };
-        let idle = log.and_then(|log| log.metadata().ok()?.modified().ok()?.elapsed().ok()).unwrap_or_default();
+        let idle = log.and_then(Log::idle).unwrap_or_default();
         self.checkouts.iter().filter(|_| idle < ACTIVE).for_each(|checkouts| checkouts.keep(session, &root));
         if shared.is_none_or(|shared| shared.elapsed() > SHARE_AGAIN && log.is_some()) {
             crate::share(&self.client, session, &Checkout::open(&root)?, log, None)?;

@@ -1,19 +1,18 @@
 //! Sends a server the code that it needs for a session: the trees that it started from, and the contents that are new to it.
 
+use crate::logs::Log;
 use crate::{Client, Refusal};
 use anyhow::{Context as _, Result};
-use sightline_capture::LogReader;
 use sightline_code::{Role, decode};
 use sightline_git::Checkout;
 use sightline_model::{BaseTree, CodeUpload, Person, RepositoryKey, url_encode};
 use sightline_trail::{Needs, Repository, Snapshot};
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 const BATCH_BYTES: usize = 8 << 20;
 
-fn needs(session: &str, checkout: &Checkout, log: Option<&Path>, rev: Option<&str>) -> Result<Needs> {
+fn needs(session: &str, checkout: &Checkout, log: Option<&Log>, rev: Option<&str>) -> Result<Needs> {
     let Some(log) = log else {
         // Hooks and events tell of a session as it begins, so it starts from HEAD.
         let commit = checkout.resolve("HEAD");
@@ -24,14 +23,14 @@ fn needs(session: &str, checkout: &Checkout, log: Option<&Path>, rev: Option<&st
             ..Needs::default()
         });
     };
-    let mut sessions = LogReader::open(std::fs::File::open(log)?)?.read_sessions()?;
+    let (mut sessions, _) = log.read()?;
     let own = sessions.iter().position(|(id, _)| id == session).unwrap_or(0);
     let sources: Vec<_> = sessions.drain(..).nth(own).map(|(_, source)| source).into_iter().collect();
     Ok(sightline_trail::needs(&sightline_capture::transcript(&sources), checkout, rev)?)
 }
 
 /// Source files, manifests and the files that the session touched are sent, redacted. Ignored files never are.
-pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&Path>, rev: Option<&str>) -> Result<()> {
+pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&Log>, rev: Option<&str>) -> Result<()> {
     let Needs { snapshots, undone, touched, ignored } = needs(session, checkout, log, rev)?;
     if snapshots.is_empty() {
         return Ok(());

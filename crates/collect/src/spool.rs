@@ -75,7 +75,7 @@ fn deliver(files: &[PathBuf], send: &impl Fn(Delivery) -> Result<Vec<String>>) -
             }
         }
     }
-    match (send(Delivery { batches, warnings: None }), files) {
+    match (send(Delivery::of(batches)), files) {
         (Ok(_), _) => files.iter().for_each(|file| _ = fs::remove_file(file)),
         (Err(error), [file]) if Refusal::is_final(&error) => set_aside(file, &error)?,
         (Err(error), _) if Refusal::is_final(&error) => files.chunks(1).try_for_each(|file| deliver(file, send))?,

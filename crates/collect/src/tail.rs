@@ -1,6 +1,8 @@
 //! Reads what has been added to one log. A record that is read twice is stored once, so in doubt it starts over.
 
-use sightline_capture::{Bookmark, LogReader, ReadError};
+use crate::logs::Log;
+use crate::{Delivery, Refusal};
+use sightline_capture::{Batch, Bookmark, LogReader, LongLines, ReadError};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
@@ -30,8 +32,9 @@ impl Tail {
     pub fn catch_up(
         &mut self,
         path: &Path,
-        mut deliver: impl FnMut(sightline_capture::Batch, Vec<String>) -> anyhow::Result<()>,
+        mut deliver: impl FnMut(Delivery, &Log) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        let log = Log::of_file(path);
         let mut file = File::open(path).map_err(ReadError::Io)?;
         let end = file.metadata()?.len();
         if seal(&file, self.offset).as_ref() != Some(&self.seal) {
@@ -40,21 +43,37 @@ impl Tail {
         let new_seal = seal(&file, end).filter(|seal| seal.ends_with(b"\n"));
         file.seek(SeekFrom::Start(self.offset))?;
         let rest = file.take(end.saturating_sub(self.offset));
-        let mut reader = match self.bookmark.clone() {
+        let reader = match self.bookmark.clone() {
             Some(bookmark) => LogReader::resume(bookmark, rest)?,
-            None => LogReader::open(rest)?.named(crate::logs::id_in_name(path)),
+            None => LogReader::open(rest)?.placed(log.whereabouts.clone()),
         };
+        let mut reader = reader.with_long_lines(LongLines::Skip);
+        let begun = self.bookmark.is_some().then(|| reader.identity().clone());
         let warnings = |reader: &LogReader<'_>| {
             let lasting =
                 reader.warnings().into_iter().filter(|warning| !warning.contains(sightline_capture::UNFINISHED));
             self.warnings.iter().cloned().chain(lasting).take(100).collect::<Vec<_>>()
         };
-        while let Some(batch) = reader.next_batch()? {
-            deliver(batch, warnings(&reader))?;
+        let mut told = self.warnings.clone();
+        // A last line that was skipped leaves a warning, and no record for it to go with.
+        let bare = |reader: &LogReader<'_>| Batch { identity: reader.identity().clone(), records: Vec::new() };
+        while let Some(mut batch) = reader.next_batch()?.or_else(|| (told != warnings(&reader)).then(|| bare(&reader)))
+        {
+            log.add_side_files(&mut batch);
+            told = warnings(&reader);
+            let continues = begun.as_ref() == Some(&batch.identity);
+            match deliver(Delivery { batches: vec![batch], warnings: Some(told.clone()), continues }, &log) {
+                // The session has been deleted, and its end alone would mislead.
+                Err(error) if continues && error.downcast_ref::<Refusal>().is_some_and(|it| it.status == 404) => {
+                    *self = Self::default();
+                    return self.catch_up(path, deliver);
+                }
+                outcome => outcome?,
+            }
         }
         // A half-written line is read again when it is whole.
         if let Some((seal, bookmark)) = new_seal.zip(reader.bookmark()) {
-            *self = Self { offset: end, bookmark: Some(bookmark), seal, warnings: warnings(&reader) };
+            *self = Self { offset: end, bookmark: Some(bookmark), seal, warnings: told };
         }
         Ok(())
     }

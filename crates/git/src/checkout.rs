@@ -4,6 +4,7 @@ use crate::objects::{Batch, run, run_with_input};
 use crate::{Error, Limits, list_files};
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use sightline_capture::{Call, Transcript};
 use sightline_code::MAX_SCANNED_BYTES;
 use sightline_model::RepositoryKey;
 use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
@@ -56,10 +57,29 @@ impl Checkout {
         Ok(checkout)
     }
 
-    /// The git checkout that a session ran in, if that is on this machine. A log may name any folder,
+    /// The git checkout that holds a folder, if that is on this machine. A log may name any folder,
     /// so one that is no repository is not read unless the user names it.
-    pub fn of_session(cwd: &str) -> Option<Self> {
-        Some(Path::new(cwd)).filter(|cwd| cwd.is_absolute()).and_then(|cwd| Self::open(cwd).ok()).filter(|it| it.is_git)
+    pub fn holding(folder: &Path) -> Option<Self> {
+        Some(folder).filter(|it| it.is_absolute()).and_then(|it| Self::open(it).ok()).filter(|it| it.is_git)
+    }
+
+    /// The checkout that a session ran in. If it ran above its repositories, that of the first file that it edited,
+    /// or else read.
+    pub fn of_session(transcript: &Transcript) -> Option<Self> {
+        let cwd = Path::new(transcript.cwd.as_deref().unwrap_or("/"));
+        if !cwd.is_absolute() {
+            return None;
+        }
+        let nested = |path: &Path, has_own_git: fn(&Path) -> bool| {
+            let mut below_cwd = path.ancestors().skip(1).take_while(|it| it.starts_with(cwd) && *it != cwd);
+            below_cwd.find(|folder| has_own_git(&folder.join(".git"))).and_then(Self::holding)
+        };
+        let Some(own) = Self::holding(cwd) else {
+            return sightline_trail::touched_paths(transcript).iter().find_map(|it| nested(it.as_ref(), Path::exists));
+        };
+        // In a worktree or a submodule `.git` is a file, and those are read as part of the outer repository.
+        let first_edit = transcript.calls().flat_map(Call::edits).next();
+        first_edit.and_then(|edit| nested(&cwd.join(&edit.path), Path::is_dir)).or(Some(own))
     }
 
     pub fn is_git(&self) -> bool {

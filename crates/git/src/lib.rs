@@ -1,6 +1,7 @@
 //! Read-only access to a checkout: git's objects through the `git` program, and the files on disk.
 
 mod checkout;
+mod checkpoints;
 mod diff;
 mod folder;
 mod objects;
@@ -9,6 +10,7 @@ mod submodules;
 mod watch;
 
 pub use checkout::Checkout;
+pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files, read_folder};
 pub use watch::{Watch, on_change};

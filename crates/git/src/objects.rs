@@ -24,8 +24,11 @@ fn git(folder: &Path) -> Command {
 
 /// Standard output, or `None` if git failed or is not installed.
 pub(crate) fn run(folder: &Path, arguments: &[&str]) -> Option<String> {
-    let output = git(folder).args(arguments).output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+    Some(String::from_utf8_lossy(&run_for_bytes(folder, arguments)?).into_owned())
+}
+
+pub(crate) fn run_for_bytes(folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
+    Some(git(folder).args(arguments).output().ok().filter(|output| output.status.success())?.stdout)
 }
 
 pub(crate) fn run_with_input(folder: &Path, arguments: &[&str], input: &str) -> Option<String> {

@@ -25,7 +25,7 @@ pub async fn advise(sessions: &Sessions, hook: Hook, level: Verdict) -> Result<O
             Moment::BeforeTool => view.code.as_ref().and_then(|code| before_edit(code, &hook)),
             Moment::AfterTool => after_tool(&view, opened)?,
             Moment::Stop if assessment.verdict >= level => {
-                answer.say("Sightline, before you stop (this is said once):");
+                answer.say(format!("{} (this is said once):", sightline_capture::BEFORE_STOPPING));
                 verdict(assessment, &mut answer);
                 let reasons: Vec<&str> =
                     assessment.reasons.iter().filter(|it| it.level >= level).map(|it| it.message.as_str()).collect();

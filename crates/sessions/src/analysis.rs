@@ -10,7 +10,10 @@ use sightline_model::text::file_name;
 use sightline_model::*;
 use sightline_store::{Claim, News, Projected, Projection, SessionRow};
 use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Coverage, Rename, Repository, Snapshot};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+type Found = (RepositoryKey, Remembered);
 
 /// A session that has done nothing for this long is no longer active.
 pub const ACTIVE_MINUTES: i32 = 15;
@@ -107,13 +110,15 @@ impl Sessions {
     ) -> Result<(String, Analysis)> {
         let session = summary.id.clone();
         let Whole { transcript, mut warnings, .. } = self.whole_transcript(&session, row).await?;
+        let transcript = Arc::new(transcript);
+        let found = self.find_checkout(&session, row, &transcript).await?;
         let stored = match &row.repository_id {
             Some(id) => self.stored_bases(&session, id).await?,
             None => Arc::default(),
         };
         let kept_bases: Vec<Snapshot> =
             stored.iter().map(|(commit, tree)| Snapshot { commit: commit.clone(), tree: tree.clone() }).collect();
-        let (repository_id, repository) = self.repository_for(&session, row, &transcript, stored).await?;
+        let (repository_id, repository) = self.repository_for(&session, row, &transcript, found, stored).await?;
         if repository.is_none() && row.rev.is_some() {
             return Err(Error::Unanalysable(
                 "--rev needs a repository, and the session's folder is not on this machine; add --repo".into(),
@@ -205,26 +210,43 @@ impl Sessions {
             .collect())
     }
 
-    /// The checkout that was named or that the session ran in; else what was stored from it; else none.
+    /// The checkout that was named, or that the session worked in.
+    async fn find_checkout(
+        &self,
+        session: &str,
+        row: &SessionRow,
+        transcript: &Arc<Transcript>,
+    ) -> Result<Option<Found>> {
+        let (sessions, named, own) = (self.clone(), row.checkout.clone(), transcript.clone());
+        let found = blocking(move || {
+            Ok(sessions.checkout(named.as_deref(), || Checkout::of_session(&own)).map(|checkout| {
+                let is_inferred = named.is_none() && !real_cwd(&own).starts_with(checkout.root());
+                let root = checkout.root().display().to_string();
+                let checkout = Remembered::new(checkout, sessions.memories.get(&root));
+                sessions.memories.put(root, checkout.memory.clone());
+                (is_inferred, (checkout.identity(), checkout))
+            }))
+        });
+        let Some((is_inferred, (key, checkout))) = found.await? else { return Ok(None) };
+        // A session that began above its repositories may read in one, and then edit in another.
+        if is_inferred && Some(self.repository_id(key.clone()).await?) != row.repository_id {
+            self.store.forget_bases(session).await?;
+        }
+        Ok(Some((key, checkout)))
+    }
+
+    /// The checkout that was found; else what was stored from it; else none.
     async fn repository_for(
         &self,
         session: &str,
         row: &SessionRow,
         transcript: &Transcript,
+        found: Option<Found>,
         bases: crate::stored_repository::Bases,
     ) -> Result<(String, Option<Box<dyn Repository + Send>>)> {
-        let (sessions, named, cwd) = (self.clone(), row.checkout.clone(), transcript.cwd.clone());
-        let found = blocking(move || {
-            Ok(sessions.checkout(named.as_deref(), cwd.as_deref()).map(|checkout| {
-                let root = checkout.root().display().to_string();
-                let checkout = Remembered::new(checkout, sessions.memories.get(&root));
-                sessions.memories.put(root, checkout.memory.clone());
-                (checkout.identity(), checkout)
-            }))
-        });
         let kept = row.repository_id.as_ref().filter(|_| !bases.is_empty());
         let stored = kept.map(|id| StoredRepository::new(self.store.clone(), id, bases, row.ignored.clone()));
-        if let Some((key, mut checkout)) = found.await? {
+        if let Some((key, mut checkout)) = found {
             self.note_activity(session, transcript, &checkout);
             checkout.stored = stored;
             // A session stays with the repository that its base came from, even if that one's root commit is rewritten.
@@ -270,18 +292,27 @@ impl Sessions {
         let latest = transcript.items.iter().filter_map(|item| item.time()).max();
         let is_active =
             latest.is_some_and(|time| jiff::Timestamp::now().duration_since(time).as_mins() < ACTIVE_MINUTES.into());
-        let is_there = |root: &String| {
-            std::fs::canonicalize(transcript.cwd.as_deref().unwrap_or_default()).is_ok_and(|cwd| cwd.starts_with(root))
-        };
+        let cwd = real_cwd(transcript);
+        let is_there =
+            |root: &String| cwd.is_absolute() && (cwd.starts_with(root) || Path::new(root).starts_with(&cwd));
         if let Some(root) = checkout.location().filter(|root| is_active && is_there(root)) {
             self.active_checkouts.send((session.into(), root.into())).ok();
         }
     }
 
     /// The one place where a folder that a client named is opened; a team's server opens none. It blocks.
-    pub fn checkout(&self, named: Option<&str>, cwd: Option<&str>) -> Option<Checkout> {
-        let open =
-            || named.and_then(|folder| Checkout::open(folder.as_ref()).ok()).or_else(|| Checkout::of_session(cwd?));
+    pub fn checkout(&self, named: Option<&str>, own: impl FnOnce() -> Option<Checkout>) -> Option<Checkout> {
+        let open = || named.and_then(|folder| Checkout::open(folder.as_ref()).ok()).or_else(own);
         (!self.is_team).then(open).flatten()
     }
+
+    /// The same for a session that has been analysed. It blocks.
+    pub fn checkout_of_report(&self, named: Option<&str>, cwd: Option<&str>) -> Option<Checkout> {
+        self.checkout(named, || Checkout::holding(cwd?.as_ref()))
+    }
+}
+
+/// Empty if the folder is not on this machine.
+fn real_cwd(transcript: &Transcript) -> PathBuf {
+    std::fs::canonicalize(transcript.cwd.as_deref().unwrap_or_default()).unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use crate::{Error, Result, Sessions, blocking};
 use serde::{Deserialize, Serialize};
-use sightline_capture::{Batch, Identity, LogReader, ReadError, Rejection, Span, otlp};
+use sightline_capture::{Batch, Identity, LogReader, ReadError, Rejection, Span, Whereabouts, otlp};
 use sightline_model::{CodeUpload, Imported, Record, Report};
 use sightline_store::{Appended, SourceKey};
 use std::collections::BTreeMap;
@@ -17,6 +17,10 @@ pub struct CodeLocation {
     pub rev: Option<String>,
     /// The session's id, for a log that has none.
     pub id: Option<String>,
+    /// The session whose subagent wrote the log, if the log does not say.
+    pub parent: Option<String>,
+    /// The folder that the session ran in, if the log does not say.
+    pub cwd: Option<String>,
 }
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -52,6 +56,18 @@ impl Sessions {
         Err(Error::Invalid(format!("the id {} is taken by another session", identity.fallback_id())))
     }
 
+    /// Fails if what came before a batch is no longer stored.
+    async fn check_continues(&self, identity: &Identity) -> Result<()> {
+        let Identity { format, source: name, fingerprint, own_id } = identity;
+        for session in own_id.iter().chain([&identity.fallback_id()]) {
+            let source = SourceKey { session, name, format, fingerprint };
+            if self.store.append_to_known(&self.person.name, source, &[]).await?.is_some() {
+                return Ok(());
+            }
+        }
+        Err(Error::NotFound("the start of this log is no longer stored; send it whole".into()))
+    }
+
     pub async fn post_events(&self, body: impl AsRef<[u8]> + Send + 'static) -> Result<EventsReceipt> {
         let has_instances = memchr::memmem::find(body.as_ref(), b"\"instances\"").is_some();
         let types = if has_instances { self.store.types().await? } else { Vec::new() };
@@ -63,13 +79,21 @@ impl Sessions {
         Ok(EventsReceipt { accepted, duplicates: total - accepted, rejected: events.rejected })
     }
 
-    /// Takes what a collector has read. Returns each batch's session.
-    pub async fn deliver(&self, batches: Vec<Batch>, warnings: Option<Vec<String>>) -> Result<Vec<String>> {
+    /// Takes what a collector has read. Returns each batch's session. With `continues`, no session is begun.
+    pub async fn deliver(
+        &self,
+        batches: Vec<Batch>,
+        warnings: Option<Vec<String>>,
+        continues: bool,
+    ) -> Result<Vec<String>> {
         let check = move || {
             batches.into_iter().map(Batch::checked).collect::<std::result::Result<Vec<_>, _>>().map_err(Error::Invalid)
         };
         let mut sessions = Vec::new();
         for batch in blocking(check).await? {
+            if continues {
+                self.check_continues(&batch.identity).await?;
+            }
             let session = self.append(&batch).await?.0;
             if let Some(warnings) = &warnings {
                 self.store.set_warnings(&session, &batch.identity.source, warnings).await?;
@@ -108,9 +132,9 @@ impl Sessions {
     /// Reads a log as it arrives. What was stored before a fault stays stored.
     pub async fn import(&self, input: impl Read + Send + 'static, code: CodeLocation) -> Result<Vec<Imported>> {
         let (code, (sender, mut batches)) = (self.checked(code).await?, mpsc::channel(2));
-        let id = code.id.clone();
+        let whereabouts = Whereabouts { id: code.id.clone(), parent: code.parent.clone(), cwd: code.cwd.clone() };
         let reading = tokio::spawn(blocking(move || {
-            let mut reader = LogReader::open(input)?.named(id.as_deref());
+            let mut reader = LogReader::open(input)?.placed(whereabouts);
             while reader.next_batch()?.is_some_and(|batch| sender.blocking_send(batch).is_ok()) {}
             Ok(reader.warnings())
         }));
@@ -146,7 +170,7 @@ impl Sessions {
             let checkout =
                 sightline_git::Checkout::named(folder.as_ref()).map_err(|error| Error::Invalid(error.to_string()))?;
             let pin = |rev: String| checkout.resolve(&rev).ok_or_else(|| Error::Invalid(UnknownRev(rev).to_string()));
-            Ok(CodeLocation { repo: checkout.location(), rev: code.rev.map(pin).transpose()?, id: code.id })
+            Ok(CodeLocation { repo: checkout.location(), rev: code.rev.map(pin).transpose()?, ..code })
         })
         .await
     }
@@ -178,7 +202,7 @@ impl Sessions {
     async fn leave_other_repository(&self, session: &str, current: Option<&String>, folder: String) -> Result<()> {
         let sessions = self.clone();
         let key =
-            blocking(move || Ok(sessions.checkout(Some(&folder), None).map(|checkout| checkout.identity()))).await?;
+            blocking(move || Ok(sessions.checkout(Some(&folder), || None).map(|checkout| checkout.identity()))).await?;
         if let Some((key, current)) = key.zip(current)
             && self.repository_id(key).await? != *current
         {

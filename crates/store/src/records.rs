@@ -60,7 +60,12 @@ impl Store {
     }
 
     /// One statement, so one commit. Rows go in by id, so that two writers cannot wait for each other.
-    async fn append_to_known(&self, sender: &str, source: SourceKey<'_>, records: &[Record]) -> Result<Option<u64>> {
+    pub async fn append_to_known(
+        &self,
+        sender: &str,
+        source: SourceKey<'_>,
+        records: &[Record],
+    ) -> Result<Option<u64>> {
         let query = "WITH source AS (
                 SELECT repository_id FROM sources JOIN sessions ON id = session_id
                 WHERE session_id = $1 AND name = $2 AND format = $3 AND fingerprint = $4 AND (sender = $5 OR within(repository_id, $6))

@@ -27,7 +27,7 @@ pub use watched::could_have_caused;
 use sightline_capture::Transcript;
 
 /// Raise this when the same records would give another projection: stored ones are then rebuilt.
-pub const ANALYSIS_VERSION: i32 = 2;
+pub const ANALYSIS_VERSION: i32 = 3;
 
 pub struct Context<'a> {
     pub session_id: &'a str,
@@ -84,6 +84,11 @@ pub fn analyse_with(
         bookmarks.texts = plan.texts.handed_on();
     }
     Ok(analysis)
+}
+
+/// The absolute paths of the files that a session edited, in order, and then of those that it read.
+pub fn touched_paths(transcript: &Transcript) -> Vec<String> {
+    base::touched_paths(&script::Script::of(transcript))
 }
 
 /// What an analysis takes from a repository, for making it somewhere else.

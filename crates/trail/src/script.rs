@@ -5,7 +5,8 @@ use crate::paths;
 use crate::shell::{self, Action, Effect};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use sightline_capture::{Call, Item, Operation, Output, Transcript};
+use sightline_capture::{Call, Item, Operation, Output, Transcript, side_files};
+use sightline_model::text::file_name;
 use sightline_model::{Why, WhySource};
 
 pub(crate) struct Script<'t> {
@@ -27,6 +28,8 @@ pub(crate) struct ScriptStep<'t> {
     pub turn: usize,
     pub parent: Option<u32>,
     pub continues: Option<u32>,
+    /// The step whose output the client kept in the file that this one reads.
+    pub reads_output_of: Option<u32>,
     pub after_compaction: bool,
     pub why: Option<Why>,
     /// What the agent said next.
@@ -100,6 +103,7 @@ impl<'t> Script<'t> {
             }
         }
         script.explain_the_rest();
+        script.link_kept_outputs();
         script.find_runs();
         script
     }
@@ -117,7 +121,8 @@ impl<'t> Script<'t> {
         for operation in &call.operations {
             match operation {
                 Operation::Shell { command, cwd: own } => {
-                    effects.extend(shell::effects(command, &paths::resolve(&cwd, own.as_deref().unwrap_or("."))));
+                    let folder = paths::resolve(&cwd, own.as_deref().unwrap_or("."));
+                    effects.extend(shell::effects(&shell::in_posix_terms(command, &call.tool, &folder), &folder));
                 }
                 Operation::Continue { of } => continues = continues.or(earlier(of)),
                 _ => {}
@@ -141,19 +146,30 @@ impl<'t> Script<'t> {
             turn,
             parent,
             continues,
+            reads_output_of: None,
             after_compaction,
             why,
             conclusion: None,
         });
     }
 
+    fn link_kept_outputs(&mut self) {
+        let mut keepers: FxHashMap<String, u32> = FxHashMap::default();
+        for step in &mut self.steps {
+            if !keepers.is_empty() {
+                let keeper = step.files_read().find_map(|path| keepers.get(file_name(&path)).copied());
+                step.reads_output_of = keeper;
+            }
+            keepers.extend(side_files::named_in(step.text()).map(|name| (name.to_owned(), step.number)));
+        }
+    }
+
     fn find_runs(&mut self) {
         let logged = self.outputs_read_later();
         self.steps.par_iter_mut().filter(|step| step.was_started()).for_each(|step| {
             let Some(output) = &step.output else { return };
-            let whole = logged
-                .get(&step.number)
-                .map(|text| Output { text: format!("{}\n{text}", output.text), ..output.clone() });
+            let rest = output.printed.as_ref().or(logged.get(&step.number));
+            let whole = rest.map(|text| Output { text: format!("{}\n{text}", output.text), ..output.clone() });
             step.runs = checks::runs_in(&step.effects, whole.as_ref().unwrap_or(output), step.command_line());
         });
     }
@@ -165,7 +181,7 @@ impl<'t> Script<'t> {
         for step in &self.steps {
             let written = step.output_files();
             let read = step.files_read().filter(|path| !written.contains(path)).find_map(|path| writers.get(&path));
-            if let Some(&writer) = read {
+            if let Some(writer) = read.copied().or(step.reads_output_of) {
                 let lines = step.text().lines().map(|line| crate::replay::numbered(line).map_or(line, |it| it.1));
                 logged.entry(writer).or_default().extend(lines.flat_map(|line| [line, "\n"]));
             }

@@ -4,7 +4,7 @@ use crate::paths;
 use crate::script::{Script, ScriptStep};
 use crate::shell::Action;
 use rustc_hash::FxHashMap;
-use sightline_capture::{Happening, Observation, Operation, Transcript};
+use sightline_capture::{Happening, Observation, Operation, Origin, Transcript};
 use sightline_model::NodeId;
 
 /// File times are coarser than a log's, and a result is logged a moment after the last write.
@@ -64,7 +64,7 @@ fn claim(step: &ScriptStep<'_>, file: &str) -> Option<Claim> {
         Action::View(_) | Action::Search { .. } | Action::List(_) | Action::Diff { .. } => None,
         _ => Some(Claim::Possible),
     });
-    let is_unknown_tool = step.call.operations.is_empty() && !step.call.is_reasoning;
+    let is_unknown_tool = step.call.operations.is_empty() && step.call.origin == Origin::Tool;
     by_tool.chain(by_shell).max().or(is_unknown_tool.then_some(Claim::Possible))
 }
 

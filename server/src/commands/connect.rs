@@ -8,7 +8,7 @@ use super::print_line;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// claude-code, codex, gemini-cli or cursor
+    /// claude-code, codex, gemini-cli, cursor or opencode
     agent: Agent,
     /// Merge the settings into the agent's own, keeping what is there
     #[arg(long)]

@@ -27,6 +27,7 @@ pub fn run() -> Result<()> {
             Err(error) => print_line(format_args!("FAIL  {name}: {error:#}"))?,
         }
     }
+    super::doctor_agents::lines().into_iter().try_for_each(print_line)?;
     let failed = checks.iter().filter(|(_, outcome)| outcome.is_err()).count();
     ensure!(failed == 0, "{} failed", count(failed, "check"));
     Ok(())

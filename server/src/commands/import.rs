@@ -2,10 +2,11 @@
 
 use super::{code_query, print_line};
 use crate::cli::CodeOptions;
-use anyhow::{Context, Result, bail};
-use sightline_capture::{LogReader, ReadError};
-use sightline_collect::{Client, check_scope, setting};
-use sightline_git::Checkout;
+use anyhow::{Context, Result, bail, ensure};
+use sightline_capture::{ReadError, Whereabouts};
+use sightline_collect::logs::Log;
+use sightline_collect::{Client, Delivery, check_scope, setting};
+use sightline_git::{CHECKPOINT_BRANCH, Checkout};
 use sightline_model::text::count;
 use sightline_model::{About, Imported, Person, Report, url_encode};
 use sightline_sessions::Bundle;
@@ -14,9 +15,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
-    let (mut logs, mut failures) = (Vec::new(), Vec::new());
+    let mut logs = match &code.repo {
+        Some(folder) if paths.is_empty() => kept_in_git(folder)?,
+        _ => Vec::new(),
+    };
+    let mut failures = Vec::new();
     for path in paths {
-        match logs_at(path) {
+        let found = if path.is_dir() { logs_in(path, &mut failures) } else { logs_at(path) };
+        match found {
             Ok(found) => logs.extend(found),
             Err(error) => failures.push(error.context(path.display().to_string())),
         }
@@ -31,7 +37,7 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
             };
             match sent {
                 Ok(sessions) => sessions.iter().try_for_each(|session| announce(&client, &log, session, as_json))?,
-                Err(error) => failures.push(error.context(log.display().to_string())),
+                Err(error) => failures.push(error.context(log.to_string())),
             }
         }
     }
@@ -43,21 +49,26 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
 /// With whether its verdict is known.
 type Stored = (Imported, bool);
 
-fn send(client: &Client, log: &Path, mut query: String) -> Result<Vec<Stored>> {
-    query.extend(sightline_collect::logs::id_in_name(log).map(|id| format!("&id={}", url_encode(id))));
-    let sessions: Vec<Imported> = client.post(&format!("/api/import?{query}"), File::open(log)?)?;
+fn send(client: &Client, log: &Log, mut query: String) -> Result<Vec<Stored>> {
+    let Whereabouts { id, parent, cwd } = &log.whereabouts;
+    for (name, value) in [("id", id), ("parent", parent), ("cwd", cwd)] {
+        query.extend(value.as_ref().map(|value| format!("&{name}={}", url_encode(value))));
+    }
+    for batch in log.side_files()? {
+        client.post_json::<Vec<String>>("/api/records", &Delivery::of(vec![batch]))?;
+    }
+    let sessions: Vec<Imported> = client.post_stream(&format!("/api/import?{query}"), log.content()?)?;
     Ok(sessions.into_iter().map(|session| (session, true)).collect())
 }
 
 /// For a server that cannot read this machine's checkouts.
-fn send_with_code(client: &Client, holder: &Person, log: &Path, code: &CodeOptions) -> Result<Vec<Stored>> {
+fn send_with_code(client: &Client, holder: &Person, log: &Log, code: &CodeOptions) -> Result<Vec<Stored>> {
     let named = code.repo.as_deref().map(Checkout::named).transpose()?;
-    // A pipe can be read just once, and the server explains what cannot be read at all.
-    let reader = log.is_file().then(|| LogReader::open(File::open(log).ok()?).ok()).flatten();
+    // The server explains what cannot be read.
+    let (own_sessions, _) = log.can_be_read_again().then(|| log.read().ok()).flatten().unwrap_or_default();
     let mut checkouts = Vec::new();
-    for (id, source) in reader.and_then(|mut it| it.read_sessions().ok()).unwrap_or_default() {
-        let found =
-            named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]).cwd?)).flatten();
+    for (id, source) in own_sessions {
+        let found = named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]))).flatten();
         named.iter().chain(&found).try_for_each(|it| check_scope(holder, &it.identity()))?;
         checkouts.push((id, found));
     }
@@ -82,9 +93,9 @@ fn is_bundle(path: &Path) -> bool {
         && Bundle::is_one(&start)
 }
 
-fn announce(client: &Client, log: &Path, (session, has_verdict): &Stored, as_json: bool) -> Result<()> {
+fn announce(client: &Client, log: &Log, (session, has_verdict): &Stored, as_json: bool) -> Result<()> {
     let Imported { session_id, format, tool_calls, new_records, verdict, warnings } = session;
-    warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", log.display()));
+    warnings.iter().for_each(|warning| eprintln!("warning: {log}: {warning}"));
     if as_json {
         return print_line(serde_json::json!({"session_id": session_id, "format": format, "tool_calls": tool_calls}));
     }
@@ -96,40 +107,67 @@ fn announce(client: &Client, log: &Path, (session, has_verdict): &Stored, as_jso
     print_line(format_args!("{session_id}: {format}, {calls}, {records}{verdict}\n  {link}"))
 }
 
-/// The logs in a folder; or a file, with those of its subagents.
-pub(super) fn logs_at(path: &Path) -> Result<Vec<PathBuf>> {
-    if path.is_dir() {
-        let logs = logs_in(path)?;
-        if logs.is_empty() {
-            bail!("no session log in this folder; the formats are {}", sightline_capture::format_names().join(", "));
-        }
-        return Ok(logs);
-    }
-    // A pipe can be read only once, so it is left for the reader proper to judge.
-    if path.metadata()?.is_file() && !is_bundle(path) {
-        LogReader::open(File::open(path)?)?;
-    }
-    let subagents = path.with_extension("").join("subagents");
-    Ok([vec![path.to_owned()], if subagents.is_dir() { logs_in(&subagents)? } else { Vec::new() }].concat())
+fn kept_in_git(folder: &Path) -> Result<Vec<Log>> {
+    let logs: Vec<Log> = Checkout::open(folder)?.kept_logs().into_iter().map(Log::from).collect();
+    ensure!(
+        !logs.is_empty(),
+        "{} has no logs on a branch `{CHECKPOINT_BRANCH}`; fetch that branch, or name the logs to import",
+        folder.display()
+    );
+    eprintln!("Importing {} from `{CHECKPOINT_BRANCH}`, newest first", count(logs.len(), "log"));
+    Ok(logs)
 }
 
-fn logs_in(root: &Path) -> Result<Vec<PathBuf>> {
-    let (mut logs, mut folders) = (Vec::new(), vec![root.to_owned()]);
+/// The logs in a database; or a file, with those of its subagents.
+pub(super) fn logs_at(file: &Path) -> Result<Vec<Log>> {
+    let is_plain_file = file.metadata()?.is_file() && !is_bundle(file);
+    let mut logs = Log::all_in(file)?;
+    match &logs[..] {
+        [] => bail!("no session in this database"),
+        [log] if is_plain_file => logs.extend(log.subagents()?),
+        _ => {}
+    }
+    Ok(logs)
+}
+
+/// A file that cannot be read adds to `failures`, and does not keep the others back.
+fn logs_in(root: &Path, failures: &mut Vec<anyhow::Error>) -> Result<Vec<Log>> {
+    let (mut files, mut folders) = (Vec::new(), vec![root.to_owned()]);
     while let Some(folder) = folders.pop() {
         for entry in folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))? {
             let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;
             if kind.is_dir() && !path.ends_with(".git") {
                 folders.push(path);
             } else if path.is_file() {
-                match LogReader::open(File::open(&path)?) {
-                    Err(ReadError::UnknownFormat) if !is_bundle(&path) => {
-                        eprintln!("warning: {}: passed over, as it is in no known format", path.display())
-                    }
-                    _ => logs.push(path),
-                }
+                files.push(path);
             }
         }
     }
-    logs.sort();
+    files.sort();
+    let mut logs = Vec::new();
+    for file in files {
+        match logs_of_file(&file) {
+            Ok(found) => logs.extend(found),
+            Err(error) => failures.push(error.context(file.display().to_string())),
+        }
+    }
+    ensure!(
+        !logs.is_empty(),
+        "no session log in this folder; the formats are {}",
+        sightline_capture::format_names().join(", ")
+    );
     Ok(logs)
+}
+
+/// What is no log is passed over with a warning.
+fn logs_of_file(file: &Path) -> Result<Vec<Log>> {
+    let probed = Log::all_in(file).and_then(|logs| logs.first().map(Log::reader).transpose().map(|_| logs));
+    match probed {
+        Err(_) if is_bundle(file) => Ok(vec![Log::of_file(file)]),
+        Err(error) if error.downcast_ref().is_some_and(ReadError::is_no_log) => {
+            eprintln!("warning: {}: passed over, as it is in no known format", file.display());
+            Ok(Vec::new())
+        }
+        other => other,
+    }
 }

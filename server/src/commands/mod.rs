@@ -4,6 +4,7 @@ pub mod admin;
 pub mod connect;
 pub mod control;
 pub mod doctor;
+mod doctor_agents;
 pub mod graph;
 pub mod import;
 pub mod measure;

@@ -2,21 +2,24 @@
 
 use super::{GateTripped, code_query, import, print_line, report_text};
 use crate::cli::CodeOptions;
-use anyhow::{Context, Result, bail};
-use sightline_capture::LogReader;
+use anyhow::{Context, Result, bail, ensure};
 use sightline_capture::Transcript;
 use sightline_collect::Client;
 use sightline_collect::logs;
 use sightline_git::Checkout;
+use sightline_model::text::count;
 use sightline_model::{Report, Verdict, url_encode};
 use sightline_trail::Repository;
-use std::fs::File;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[arg(value_name = "FILE|SESSION")]
     subject: PathBuf,
+    /// Which session, of a file or a database that holds several
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
     #[command(flatten)]
     code: CodeOptions,
     /// Print the whole report as JSON
@@ -33,10 +36,10 @@ enum Gate {
     Amber,
 }
 
-pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
+pub fn run(Options { subject, session, code, json, fail_on }: &Options) -> Result<()> {
     let name = subject.to_string_lossy();
     let report = match is_a_file(subject) {
-        true => analyse_file(subject, code).with_context(|| name.to_string())?.report,
+        true => analyse_file(subject, session.as_deref(), code).with_context(|| name.to_string())?.report,
         false => of_stored_session(&name, code)?,
     };
     report.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
@@ -53,7 +56,7 @@ pub fn run(Options { subject, code, json, fail_on }: &Options) -> Result<()> {
 /// Or else it is the id of a stored session.
 pub(super) fn is_a_file(subject: &Path) -> bool {
     let name = subject.to_string_lossy();
-    subject.exists() || name.contains('/') || [".json", ".jsonl", ".traj"].iter().any(|end| name.ends_with(end))
+    subject.exists() || name.contains('/') || logs::may_be_a_log(subject)
 }
 
 fn of_stored_session(id: &str, code: &CodeOptions) -> Result<Report> {
@@ -64,39 +67,49 @@ fn of_stored_session(id: &str, code: &CodeOptions) -> Result<Report> {
     }
 }
 
-/// The first session in a log, with what its subagents did.
-fn read_log(path: &Path) -> Result<(String, Transcript, Vec<String>)> {
+/// One session of a log, with what its subagents did: the one that is wanted, or else the first.
+fn read_log(path: &Path, wanted: Option<&str>) -> Result<(String, Transcript, Vec<String>)> {
     if path.is_dir() {
         bail!("this is a folder; name one log, or store them all with `sightline import`");
     }
-    let (mut session, mut sources, mut warnings) = (None, Vec::new(), Vec::new());
+    let mut session = wanted.map(str::to_owned);
+    let mut sources = Vec::new();
+    let mut warnings = Vec::new();
+    let mut others = BTreeSet::new();
     for log in import::logs_at(path)? {
-        let mut reader = LogReader::open(File::open(&log)?)?.named(logs::id_in_name(&log));
-        let mut others = 0;
-        for (id, source) in reader.read_sessions()? {
-            if *session.get_or_insert_with(|| id.clone()) == id {
-                sources.push(source)
-            } else {
-                others += source.records.len()
+        // A database may hold thousands, and says which each one is.
+        if let Some(other) = log.listed_session().filter(|id| session.as_ref().is_some_and(|own| own != id)) {
+            others.insert(other.to_owned());
+            continue;
+        }
+        let (sessions, skipped) = log.read()?;
+        warnings.extend(skipped);
+        for (id, source) in sessions {
+            match *session.get_or_insert_with(|| id.clone()) == id {
+                true => sources.push(source),
+                false => _ = others.insert(id),
             }
         }
-        warnings.extend(reader.warnings());
-        warnings.extend(
-            (others > 0)
-                .then(|| format!("left out {others} records of other sessions; `sightline import` stores them all")),
-        );
     }
     let session = session.with_context(|| format!("no usable record: {}", warnings.join("; ")))?;
+    let some_others = others.iter().take(3).map(String::as_str).collect::<Vec<_>>().join(", ");
+    ensure!(!sources.is_empty(), "it holds no session `{session}`; it has {}, such as {some_others}", others.len());
+    if wanted.is_none() && !others.is_empty() {
+        warnings.push(format!(
+            "left out {}, such as {some_others}; --session picks one, and `sightline import` stores them all",
+            count(others.len(), "other session")
+        ));
+    }
     let transcript =
         Transcript { lost_lines: sightline_capture::lost_lines(&warnings), ..sightline_capture::transcript(&sources) };
     Ok((session, transcript, warnings))
 }
 
-pub(super) fn analyse_file(path: &Path, code: &CodeOptions) -> Result<sightline_trail::Analysis> {
-    let (session, transcript, warnings) = read_log(path)?;
+pub(super) fn analyse_file(path: &Path, wanted: Option<&str>, code: &CodeOptions) -> Result<sightline_trail::Analysis> {
+    let (session, transcript, warnings) = read_log(path, wanted)?;
     let checkout = match &code.repo {
         Some(folder) => Some(Checkout::named(folder)?),
-        None => transcript.cwd.as_deref().and_then(Checkout::of_session),
+        None => Checkout::of_session(&transcript),
     };
     if checkout.is_none() && code.rev.is_some() {
         bail!("--rev needs a repository, and the session's folder is not on this machine; add --repo");

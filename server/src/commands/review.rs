@@ -106,6 +106,6 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn author_in(log: &Path, repo: &Path) -> Result<Author> {
-    let analysis = super::report::analyse_file(log, &CodeOptions { repo: Some(repo.into()), rev: None })?;
+    let analysis = super::report::analyse_file(log, None, &CodeOptions { repo: Some(repo.into()), rev: None })?;
     Ok(Author::of(analysis.report, &analysis.steps, true))
 }

@@ -6,8 +6,8 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use sightline_capture::{LogReader, ReadError, redact_value};
-use sightline_collect::{Client, DataFolder, Follower, Sender, logs, plain, spool};
+use sightline_capture::{LogReader, redact_value};
+use sightline_collect::{Client, DataFolder, Follower, Roots, Sender, logs, plain, spool};
 use sightline_model::NodeId;
 
 const POLL: Duration = Duration::from_millis(500);
@@ -35,7 +35,7 @@ pub fn run(options: Options) -> Result<()> {
     for path in options.paths.iter().filter(|path| *path != Path::new("-")) {
         path.metadata().with_context(|| path.display().to_string())?;
     }
-    let (texts, mut roots): (Vec<PathBuf>, Vec<PathBuf>) =
+    let (texts, roots): (Vec<PathBuf>, Vec<PathBuf>) =
         options.paths.iter().cloned().partition(|it| is_plain(it, &options));
     ensure!(texts.is_empty() || options.paths.len() == 1, "a plain-text log has to be watched by itself");
     let (folder, client) = (DataFolder::locate()?, Client::connect()?);
@@ -51,24 +51,22 @@ pub fn run(options: Options) -> Result<()> {
     });
     if let Some(path) = texts.first() {
         return follow_text(path, &options, &folder, &sender);
-    } else if roots.is_empty() {
-        roots = logs::agents_folders();
     }
-    let roots: Vec<PathBuf> = roots.iter().map(std::path::absolute).collect::<Result<_, _>>()?;
-    roots
-        .iter()
-        .filter(|root| root.exists())
-        .for_each(|root| eprintln!("Following {} for {}", root.display(), client.url));
+    let named: Vec<PathBuf> = roots.iter().map(std::path::absolute).collect::<Result<_, _>>()?;
+    if named.is_empty() {
+        let found = logs::places().into_iter().filter(|place| !place.paths.is_empty());
+        found.for_each(|place| eprintln!("Following the logs of {} for {}", place.agent, client.url));
+    }
+    named.iter().for_each(|root| eprintln!("Following {} for {}", root.display(), client.url));
+    let roots: Roots = Box::new(move || if named.is_empty() { logs::agents_paths() } else { named.clone() });
     let _follower = Follower::start(roots, sender.clone(), folder.clone())?;
     spool::keep_draining(&folder.spool(), |delivery| sender.send(delivery, None))
 }
 
 fn is_plain(path: &Path, options: &Options) -> bool {
     let is_unknown =
-        || std::fs::File::open(path).is_ok_and(|file| matches!(LogReader::open(file), Err(ReadError::UnknownFormat)));
-    let is_json =
-        path.extension().is_some_and(|it| ["json", "jsonl", "traj"].iter().any(|known| it.eq_ignore_ascii_case(known)));
-    !path.is_dir() && (!path.is_file() || !options.pattern.is_empty() || !is_json && is_unknown())
+        || std::fs::File::open(path).is_ok_and(|file| LogReader::open(file).is_err_and(|it| it.is_no_log()));
+    !path.is_dir() && (!path.is_file() || !options.pattern.is_empty() || !logs::may_be_a_log(path) && is_unknown())
 }
 
 /// Events go by way of the spool, so none is lost while the server is away.

@@ -9,15 +9,15 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use futures_util::{StreamExt, TryStreamExt};
-use sightline_capture::otlp::{Encoding, Refusal};
+use sightline_capture::otlp::{self, Encoding, Refusal};
 use sightline_capture::{MAX_DOCUMENT_BYTES, Span};
 use sightline_collect::Delivery;
 use sightline_model::{CodeUpload, Imported};
-use sightline_sessions::{Bundle, CodeLocation, Error, EventsReceipt, Sessions, blocking};
+use sightline_sessions::{Bundle, CodeLocation, Error, EventsReceipt, blocking};
 use tokio::io::{AsyncBufRead, AsyncReadExt};
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use super::error::{Failure, invalid};
+use super::error::invalid;
 use super::{Answer, Asker, MAX_BODY_BYTES, Parameters, Posted, Result};
 
 const BODY_PATIENCE: Duration = Duration::from_secs(120);
@@ -50,8 +50,8 @@ pub(super) async fn events(Extension(sessions): Asker, body: Body) -> Answer<Eve
 }
 
 pub(super) async fn records(Extension(sessions): Asker, delivery: Posted<Delivery>) -> Answer<Vec<String>> {
-    let Delivery { batches, warnings } = delivery?.0;
-    Ok(Json(sessions.deliver(batches, warnings).await?))
+    let Delivery { batches, warnings, continues } = delivery?.0;
+    Ok(Json(sessions.deliver(batches, warnings, continues).await?))
 }
 
 pub(super) async fn code(
@@ -85,35 +85,56 @@ pub(super) async fn import(
     Ok(Json(vec![sessions.import_bundle(bundle.await?).await?]))
 }
 
-/// OTLP has its own shape for errors, in the request's encoding.
 pub(super) async fn traces(Extension(sessions): Asker, headers: HeaderMap, body: Body) -> Response {
-    let says = |name, word| {
-        headers.get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.to_lowercase().contains(word))
+    let take = async {
+        let (spans, refused) = decoded(&headers, body, Span::read).await?;
+        sessions.post_spans(spans).await?;
+        Ok(refused)
     };
-    let encoding = if says(header::CONTENT_TYPE, "json") { Encoding::Json } else { Encoding::Protobuf };
-    let (status, answer) = match take_spans(sessions, body, encoding, says(header::CONTENT_ENCODING, "gzip")).await {
-        Ok(refused) => (StatusCode::OK, encoding.success(refused)),
-        Err(failure) => (failure.status(), encoding.failure(failure.0.for_client())),
-    };
-    (status, [(header::CONTENT_TYPE, encoding.content_type())], answer).into_response()
+    otlp_answer(&headers, take.await)
 }
 
-async fn take_spans(
-    sessions: Sessions,
+pub(super) async fn log_events(Extension(sessions): Asker, headers: HeaderMap, body: Body) -> Response {
+    let take = async {
+        sessions.deliver(decoded(&headers, body, otlp::events::read).await?, None, false).await?;
+        Ok(0)
+    };
+    otlp_answer(&headers, take.await)
+}
+
+fn header_has(headers: &HeaderMap, name: header::HeaderName, word: &str) -> bool {
+    headers.get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.to_lowercase().contains(word))
+}
+
+fn encoding_of(headers: &HeaderMap) -> Encoding {
+    if header_has(headers, header::CONTENT_TYPE, "json") { Encoding::Json } else { Encoding::Protobuf }
+}
+
+async fn decoded<T: Send + 'static>(
+    headers: &HeaderMap,
     body: Body,
-    encoding: Encoding,
-    is_gzip: bool,
-) -> std::result::Result<usize, Failure> {
+    read: fn(&[u8], Encoding, bool) -> std::result::Result<T, Refusal>,
+) -> Result<T> {
+    let encoding = encoding_of(headers);
+    let is_gzip = header_has(headers, header::CONTENT_ENCODING, "gzip");
     let body = whole(body).await?;
-    let read = blocking(move || {
-        Span::read(&body, encoding, is_gzip).map_err(|refusal| match refusal {
+    let reading = blocking(move || {
+        read(&body, encoding, is_gzip).map_err(|refusal| match refusal {
             Refusal::TooLarge => Error::TooLarge(refusal.to_string()),
             Refusal::Undecodable(_) => invalid(refusal),
         })
     });
-    let (spans, refused) = read.await?;
-    sessions.post_spans(spans).await?;
-    Ok(refused)
+    Ok(reading.await?)
+}
+
+/// OTLP has its own shape for errors, in the request's encoding. `outcome` is how many items were refused.
+fn otlp_answer(headers: &HeaderMap, outcome: Result<usize>) -> Response {
+    let encoding = encoding_of(headers);
+    let (status, answer) = match outcome {
+        Ok(refused) => (StatusCode::OK, encoding.success(refused)),
+        Err(failure) => (failure.status(), encoding.failure(failure.0.for_client())),
+    };
+    (status, [(header::CONTENT_TYPE, encoding.content_type())], answer).into_response()
 }
 
 /// Reads what is left when dropped: a client that is still sending would see a broken pipe, not our answer.

@@ -69,7 +69,8 @@ pub(super) fn all() -> Vec<Route> {
         route("POST /api/events", Send, intake::events, "Store one event, an array or JSON Lines").gives::<EventsReceipt>(),
         route("POST /api/import", Send, intake::import, "Store a log or a bundle").asked::<CodeLocation>().gives::<Vec<Imported>>(),
         route("POST /api/records", Send, intake::records, "Store what a collector has read; gives each batch's session").gives::<Vec<String>>(),
-        route("POST /v1/traces", Send, intake::traces, "OTLP over HTTP: protobuf or JSON, with or without gzip"),
+        route("POST /v1/traces", Send, intake::traces, "OTLP spans over HTTP: protobuf or JSON, with or without gzip"),
+        route("POST /v1/logs", Send, intake::log_events, "OTLP log events, in the same encodings"),
         route("POST /api/sessions/{id}/code", Send, intake::code, "Store a session's code; gives the offered blobs that are missing").takes::<CodeUpload>().gives::<Vec<String>>(),
         route("POST /api/sessions/{id}/checkout", Correct, api::relocate, "Name a session's clone or commit").asked::<CodeLocation>().gives::<Report>(),
 

@@ -36,7 +36,7 @@ impl Discovery {
         let mut follower = self.follower.lock();
         if follower.is_none() {
             let sender = Sender::new(self.client.clone(), None, self.folder.spool())?;
-            *follower = Some(Follower::start(logs::agents_folders(), sender.into(), self.folder.clone())?);
+            *follower = Some(Follower::start(Box::new(logs::agents_paths), sender.into(), self.folder.clone())?);
         }
         Ok(())
     }

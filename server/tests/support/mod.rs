@@ -5,8 +5,8 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-/// Each with its number of tool calls. Cursor's has no results, and so cannot tell the whole story.
-pub const FIXTURES: [(&str, u32); 12] = [
+/// Each with its number of tool calls. Cursor's transcript and Aider's history have no results, and so cannot tell the whole story.
+pub const FIXTURES: [(&str, u32); 16] = [
     ("claude-code.jsonl", 7),
     ("codex.jsonl", 5),
     ("mini-swe-agent.traj.json", 4),
@@ -19,6 +19,10 @@ pub const FIXTURES: [(&str, u32); 12] = [
     ("openhands.jsonl", 5),
     ("atif.json", 5),
     ("otlp.json", 5),
+    ("qwen-code.jsonl", 5),
+    ("cline.json", 5),
+    ("copilot-chat.jsonl", 5),
+    ("cursor-editor.json", 5),
 ];
 
 pub fn fixture(name: &str) -> String {

@@ -168,7 +168,7 @@ fn call(event: &Value) -> Call {
     let call = Call {
         id: id_text(&event["call_id"]).unwrap_or_else(|| event_id(event)),
         tool: event["tool_name"].owned().unwrap_or_else(|| "reasoning".into()),
-        is_reasoning: event["tool_name"].owned().is_none(),
+        origin: if event["tool_name"].owned().is_some() { crate::Origin::Tool } else { crate::Origin::Reasoning },
         input: event["input"].clone(),
         output: Some(tools::output(&event["output"], &event["error"])),
         result_is_unknown: event["output"].is_null(),

@@ -78,6 +78,7 @@ fn output(answer: &str) -> Output {
         None => between(answer, "output").unwrap_or(answer).to_owned(),
     };
     Output {
+        printed: None,
         is_unfinished: false,
         text,
         failed: exit_code.map_or(answer.contains("timed out and has been killed"), |code| code != 0),

@@ -1,54 +1,71 @@
 //! The formats. A new one is a module and a line in `ALL`.
 
+pub(crate) mod aider;
 mod atif;
-mod claude_background;
-mod claude_code;
-mod claude_tools;
+mod claude;
+mod cline;
 mod codex;
+mod copilot_chat;
 mod copilot_cli;
 mod cursor;
+mod cursor_editor;
 pub(crate) mod events;
-mod gemini_cli;
+mod gemini;
 pub(crate) mod hooks;
+mod lists;
 mod mini_swe_agent;
 mod opencode;
 mod openhands;
 pub mod otlp;
 mod pi;
+mod qwen_code;
 mod swe_agent;
 pub(crate) mod watched;
 
+pub use claude::side_files;
+use lists::{listed, split_list};
+
 use crate::json::Lenient;
-use crate::{Identity, Transcript, merge};
+use crate::{Identity, Transcript};
 use serde_json::Value;
-use sightline_model::Source;
-use std::collections::HashMap;
 
 /// Where a session has records in several, the earlier format wins.
-pub(crate) static ALL: [Format; 15] = [
-    claude_code::FORMAT,
+pub(crate) static ALL: [Format; 23] = [
+    qwen_code::FORMAT,
+    claude::FORMAT,
+    claude::stream::FORMAT,
     codex::FORMAT,
-    gemini_cli::FORMAT,
+    codex::stream::FORMAT,
+    gemini::FORMAT,
     opencode::FORMAT,
     copilot_cli::FORMAT,
+    copilot_chat::FORMAT,
     pi::FORMAT,
+    cursor_editor::FORMAT,
     cursor::FORMAT,
+    cline::FORMAT,
+    aider::FORMAT,
     swe_agent::FORMAT,
     mini_swe_agent::FORMAT,
     openhands::FORMAT,
     atif::FORMAT,
     otlp::FORMAT,
     hooks::FORMAT,
+    otlp::events::FORMAT,
     events::FORMAT,
     watched::FORMAT,
 ];
 
 pub(crate) struct Format {
     pub name: &'static str,
+    /// The format that this is another form of, and is reported as. Of a session's forms, the first alone is read.
+    pub form_of: Option<&'static str>,
     /// Whether a value shows that the file is in this format.
     pub recognises: fn(&Value) -> bool,
     /// Given the first value that it recognised.
     pub identify: fn(&Value) -> Identity,
+    /// For a file that is rewritten, so that its values mean something together alone: makes one document of them.
+    pub gather: Option<fn(Vec<Value>) -> Value>,
     /// Cuts a document into records, so that a longer version of it adds only what is new.
     pub split: fn(Value) -> Vec<Value>,
     /// In a file of several sessions: the one that this record, and those after it, belong to.
@@ -57,7 +74,9 @@ pub(crate) struct Format {
     pub record_id: fn(&Value) -> Option<String>,
     /// Two equal lines are two things that happened, and are told apart by their place.
     pub lines_repeat: bool,
-    /// Given the records of all the session's sources in this format, by source and then position.
+    /// Each subagent's log is interpreted by itself, and then nested under the call that started it.
+    pub has_subagents_apart: bool,
+    /// Given the records of the session's sources in this format, by source and then position.
     pub interpret: fn(Vec<Value>) -> Transcript,
 }
 
@@ -65,47 +84,42 @@ impl Format {
     /// One session to a file, and one record to a line.
     const LINES: Self = Self {
         name: "",
+        form_of: None,
         recognises: |_| false,
         identify: |_| Identity::default(),
+        gather: None,
         split: |line| vec![line],
         switches_to: |_| None,
         record_id: |_| None,
         lines_repeat: false,
+        has_subagents_apart: false,
         interpret: |_| Transcript::default(),
     };
 
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.iter().find(|format| format.name == name)
     }
+
+    pub fn reported_name(&self) -> &'static str {
+        self.form_of.unwrap_or(self.name)
+    }
 }
 
 const MAIN_SOURCE: &str = "log";
 
-/// Those of files that people have; the rest are made by Sightline's own collectors.
-pub fn format_names() -> Vec<&'static str> {
-    let is_internal = |name: &&str| [hooks::FORMAT.name, watched::FORMAT.name].contains(name);
-    ALL.iter().map(|format| format.name).filter(|name| !is_internal(name)).collect()
+pub(crate) fn source_of_subagent(id: &str) -> String {
+    format!("{MAIN_SOURCE}:{}", sightline_model::text::one_line(id, 60))
 }
 
-/// Reads a session's records, whatever order they arrived in.
-pub fn transcript(sources: &[Source]) -> Transcript {
-    let mut sources: Vec<&Source> = sources.iter().collect();
-    sources.sort_by_key(|source| &source.name);
-    let transcripts = ALL.iter().filter_map(|format| {
-        let records = sources.iter().filter(|source| source.format == format.name).flat_map(|source| {
-            let mut records: Vec<_> = source.records.iter().collect();
-            records.sort_by_key(|record| (record.position, &record.id));
-            let mut ids = std::collections::HashSet::new();
-            records.into_iter().filter(move |record| ids.insert(&record.id))
-        });
-        let values: Vec<Value> = records.filter_map(|record| serde_json::from_str(&record.body).ok()).collect();
-        let mut transcript = (!values.is_empty()).then(|| (format.interpret)(values))?;
-        if transcript.format.is_empty() {
-            transcript.format = format.name.into();
-        }
-        Some(transcript)
-    });
-    transcripts.reduce(merge::weave).unwrap_or_default()
+pub(crate) fn subagent_of_source(source: &str) -> Option<&str> {
+    source.strip_prefix(MAIN_SOURCE)?.strip_prefix(':')
+}
+
+/// Those of files that people have; the rest are made by Sightline's own collectors, or are other forms of these.
+pub fn format_names() -> Vec<&'static str> {
+    let unlisted = [hooks::FORMAT.name, watched::FORMAT.name, otlp::events::FORMAT.name];
+    let listed = ALL.iter().filter(|it| it.form_of.is_none() && !unlisted.contains(&it.name));
+    listed.map(|it| it.name).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 /// The identity of a session's own log.
@@ -116,37 +130,6 @@ fn log_of(own_id: Option<String>, fingerprint: String) -> Identity {
 /// The identity of a channel that any number of senders may add to.
 fn channel_of(session: Option<String>, source: &str) -> Identity {
     Identity { own_id: session, source: source.into(), ..Identity::default() }
-}
-
-/// The rest of a document, and then each element of its list `key` as `{index, item}`.
-fn split_list(mut document: Value, key: &str) -> Vec<Value> {
-    let Some(Value::Array(items)) = document.as_object_mut().and_then(|it| it.remove(key)) else {
-        return vec![document];
-    };
-    let items = items.into_iter().enumerate().map(|(index, item)| serde_json::json!({"index": index, "item": item}));
-    [document].into_iter().chain(items).collect()
-}
-
-/// What `split_list` cut up, in order.
-fn listed(records: &[Value]) -> Vec<(u32, &Value)> {
-    let items = records.iter().filter_map(|record| Some((record["index"].number()?, &record["item"])));
-    let mut items = fullest(items);
-    items.sort_by_key(|&(index, _)| index);
-    items
-}
-
-/// Of the versions of each thing, the one that has most in it: a call gains its result. In order of first appearance.
-fn fullest<'a, K: Copy + Eq + std::hash::Hash>(versions: impl Iterator<Item = (K, &'a Value)>) -> Vec<(K, &'a Value)> {
-    let (mut kept, mut places): (Vec<(K, &Value)>, _) = (Vec::new(), HashMap::new());
-    for (key, version) in versions {
-        let place = *places.entry(key).or_insert(kept.len());
-        match kept.get_mut(place) {
-            None => kept.push((key, version)),
-            Some((_, known)) if known.to_string().len() <= version.to_string().len() => *known = version,
-            Some(_) => {}
-        }
-    }
-    kept
 }
 
 /// Lines in the order of their `timestamp`; one with none stays behind the line before it.

@@ -1,6 +1,7 @@
-//! OpenCode's export: `{info, messages: [{info, parts}]}`.
+//! OpenCode's export, `{info, messages: [{info, parts}]}`. A session in its database is put into the same shape.
 
-use super::{Format, listed, log_of, split_list};
+use super::lists::latest_list;
+use super::{Format, log_of, split_list};
 use crate::json::{Lenient, elapsed};
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
@@ -21,6 +22,7 @@ pub(super) const FORMAT: Format = Format {
     recognises: |it| it["info"]["id"].is_string() && it["info"]["directory"].is_string() && it["messages"].is_array(),
     identify: |export| log_of(export["info"]["id"].owned(), export["info"]["directory"].text().into()),
     split: |export| split_list(export, "messages"),
+    has_subagents_apart: true,
     interpret,
     ..Format::LINES
 };
@@ -33,10 +35,16 @@ fn interpret(records: Vec<Value>) -> Transcript {
         .map(|record| &record["info"])
         .max_by_key(|info| info["time"]["updated"].time())
         .unwrap_or(&Value::Null);
+    // Until a session has a title, it is named after its time.
+    let title = info["title"].owned().filter(|title| !title.starts_with("New session - "));
     let mut transcript =
-        Transcript { cwd: info["directory"].owned(), title: info["title"].owned(), ..Transcript::default() };
+        Transcript { cwd: info["directory"].owned(), title, version: info["version"].owned(), ..Transcript::default() };
+    let messages = latest_list(&records, |message| message["info"]["time"]["created"].time(), progress);
+    // `/undo` has put the files back, and keeps the messages until the next prompt.
+    let undone = info["revert"]["messageID"].as_str();
+    let messages = messages.into_iter().take_while(|(_, it)| undone.is_none() || it["info"]["id"].as_str() != undone);
     let mut called = std::collections::HashSet::new();
-    for (_, message) in listed(&records) {
+    for (_, message) in messages {
         let (time, is_user) = (message["info"]["time"]["created"].time(), message["info"]["role"] == "user");
         // A fork copies its parent's messages, with the times that they had.
         let inherited = time.zip(info["time"]["created"].time()).is_some_and(|(sent, forked)| sent < forked);
@@ -60,10 +68,20 @@ fn interpret(records: Vec<Value>) -> Transcript {
     transcript
 }
 
-fn call(part: &Value) -> Call {
+fn has_ended(part: &Value) -> bool {
+    matches!(part["state"]["status"].text(), "completed" | "error")
+}
+
+fn progress(message: &Value) -> usize {
+    message["parts"].items().iter().map(|part| 1 + usize::from(has_ended(part))).sum()
+}
+
+/// Its plugin tells of a call in the same shape.
+pub(super) fn call(part: &Value) -> Call {
     let (state, metadata) = (&part["state"], &part["state"]["metadata"]);
     let (time, exit_code) = (state["time"]["start"].time(), metadata["exit"].as_i64().map(|code| code as i32));
-    let output = matches!(state["status"].text(), "completed" | "error").then(|| Output {
+    let output = has_ended(part).then(|| Output {
+        printed: None,
         is_unfinished: false,
         text: state.any(&["output", "error"]).text().into(),
         failed: state["status"] == "error" || exit_code.is_some_and(|code| code != 0),

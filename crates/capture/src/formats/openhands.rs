@@ -87,6 +87,7 @@ fn call(event: &Value, result: Option<&Value>) -> Call {
         let text = result["content"].text();
         let is_refused = result["observation"] == "error" || event["action"] != "run" && text.starts_with("ERROR");
         Output {
+            printed: None,
             is_unfinished: false,
             text: text.into(),
             failed: is_refused || exit_code.is_some_and(|code| code != 0),

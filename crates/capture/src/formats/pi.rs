@@ -68,6 +68,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
 
 fn call(block: &Value, result: Option<&Value>) -> Call {
     let output = result.map(|line| Output {
+        printed: None,
         is_unfinished: false,
         text: line["message"]["content"].content(),
         failed: line["message"]["isError"] == true,

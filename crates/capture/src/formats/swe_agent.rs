@@ -123,7 +123,7 @@ impl Window {
                 let failed = is_refused || call.input["limit"].is_number() && header.is_none();
                 let margins = Margins(if tool == "str_replace_editor" { &["\t"] } else { &[":"] });
                 return tools::understand(
-                    Call { output: Some(Output { is_unfinished: false, text, failed, exit_code: None }), ..call },
+                    Call { output: Some(Output { failed, ..Output::of(text) }), ..call },
                     &Value::Null,
                     margins,
                 );
@@ -150,7 +150,7 @@ impl Window {
         };
         let failed = matches!(tool, "create" | "edit" | "insert") && (is_refused || header.is_none());
         let text = if tool == "search_file" { text.replace("\nLine ", "\n") } else { text };
-        Call { output: Some(Output { is_unfinished: false, text, failed, exit_code: None }), ..call }
+        Call { output: Some(Output { failed, ..Output::of(text) }), ..call }
     }
 }
 

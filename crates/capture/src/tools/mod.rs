@@ -2,20 +2,24 @@
 
 mod results;
 
-pub(crate) use results::{Margins, output};
+pub(crate) use results::{Margins, output, split_margin};
 
+use crate::doubt;
 use crate::json::Lenient;
 use crate::{Call, Definition, FileChange, FileEdit, Operation, Replacement, parse_agent_patch, parse_unified_diff};
 use serde_json::Value;
 use sightline_model::ActionKind;
 
-const PATH: [&str; 9] = [
+const PATH: [&str; 12] = [
     "file_path",
     "filePath",
     "path",
     "absolute_path",
+    "absolutePath",
     "target_file",
+    "targetFile",
     "relative_path",
+    "pathInProject",
     "file",
     "filename",
     "notebook_path",
@@ -42,12 +46,32 @@ pub(crate) fn understand(mut call: Call, result: &Value, margins: Margins) -> Ca
     call
 }
 
+/// For a tool of an MCP server, in an agent whose own tools are known by name. Less is taken on trust: a read's
+/// result need not be the file's text, and a `command` need not be a shell's.
+pub(crate) fn of_mcp_tool(tool: &str, input: &Value) -> Vec<Operation> {
+    let own_name = tool.rsplit("__").next().unwrap_or(tool);
+    let call = Call { tool: own_name.into(), input: input.clone(), ..Call::default() };
+    let trusted = |operation: Operation| match operation {
+        Operation::Edit(_) if doubt::is_named_as_an_editor(tool) => Some(operation),
+        Operation::Shell { .. } if doubt::is_named_as_a_shell(tool) => Some(operation),
+        Operation::Read { path, .. } | Operation::Inspect { path, .. } if !doubt::is_named_as_an_editor(tool) => {
+            Some(Operation::Inspect { path, line: None })
+        }
+        _ => None,
+    };
+    operations(&call, &Value::Null).into_iter().filter_map(trusted).collect()
+}
+
 fn operations(call: &Call, result: &Value) -> Vec<Operation> {
+    if doubt::is_remote(&call.input) {
+        return Vec::new();
+    }
     let (input, name) = (&call.input, call.tool.to_lowercase().replace(['_', '-'], ""));
     let named = |words: &[&str]| words.iter().any(|word| name.contains(word));
     let (path, folder) = (input.any(&PATH).owned(), input.any(&FOLDER).owned());
     let range = input["view_range"].items();
-    let line = range.first().unwrap_or(input.any(&["target_line", "line", "start_line", "offset"])).number();
+    let line =
+        range.first().unwrap_or(input.any(&["target_line", "line", "start_line", "startLine", "offset"])).number();
     let patch = input.any(&["patch", "patchText", "diff"]).as_str();
     let patch =
         patch.or_else(|| input.as_str().or(input.any(&["input", "command"]).as_str()).filter(|_| named(&["patch"])));
@@ -68,12 +92,14 @@ fn operations(call: &Call, result: &Value) -> Vec<Operation> {
     let is_shell = named(&["bash", "shell", "terminal"]);
     let command = input.any(&["command", "cmd"]).owned().or(input.owned().filter(|_| is_shell));
     let command = command.or_else(|| Some(input["keystrokes"].owned()?.trim_end().into()));
-    let pattern = input.any(&["pattern", "query", "glob_pattern", "regex"]).owned();
+    let pattern = input.any(&["pattern", "query", "glob_pattern", "globPattern", "regex"]).owned();
     let reads = named(&["read", "view", "open", "cat"]) || input["command"] == "view";
 
     vec![match (path, command, pattern) {
         (None, Some(command), _) => Operation::Shell { command, cwd: folder },
-        (path, _, Some(pattern)) => Operation::Search { pattern, path: path.or(folder) },
+        (path, _, Some(pattern)) if path.is_none() || !named(&["replace"]) => {
+            Operation::Search { pattern, path: path.or(folder) }
+        }
         (path, ..) if matches!(name.as_str(), "ls" | "list" | "listdir" | "listdirectory" | "listfiles") => {
             Operation::Search { pattern: path.or(folder).unwrap_or(".".into()), path: None }
         }
@@ -81,7 +107,7 @@ fn operations(call: &Call, result: &Value) -> Vec<Operation> {
         (Some(path), ..) => match change(call, &named) {
             Some(change) => Operation::Edit(FileEdit::new(path, change)),
             None if result["content"].is_string() || reads && !result.is_object() && !call.result_is_unknown => {
-                let is_whole = line.is_none() && input.any(&["limit", "end_line", "head", "tail"]).is_null();
+                let is_whole = line.is_none() && input.any(&["limit", "end_line", "endLine", "head", "tail"]).is_null();
                 let lines = call.output.as_ref().map_or(0, |output| output.text.lines().count() as u32);
                 let (first_line, total_lines) = (line.unwrap_or(1), is_whole.then_some(lines));
                 Operation::Read { path, first_line, total_lines, numbered: false }
@@ -94,15 +120,17 @@ fn operations(call: &Call, result: &Value) -> Vec<Operation> {
 fn bookkeeping(name: &str, input: &Value) -> Option<Operation> {
     let text = |keys: &[&str]| input.any(keys).text().to_owned();
     Some(Operation::Note(match name {
-        "task" | "agent" | "delegate" | "invokeagent" | "delegatetoagent" | "spawnagent" => {
+        "task" | "taskv2" | "agent" | "delegate" | "invokeagent" | "delegatetoagent" | "spawnagent" | "teamruntask"
+        | "runsubagent" => {
             let task = text(&["description", "prompt", "task", "message", "objective"]);
-            return Some(crate::doubt::delegation(&task, input, &Value::Null));
+            return Some(doubt::delegation(&task, input, &Value::Null));
         }
-        "todowrite" | "writetodos" | "updatetodo" | "updateplan" | "tasktracker" => "Updated its plan".into(),
+        "todowrite" | "writetodos" | "updatetodo" | "updateplan" | "tasktracker" | "managetodolist"
+        | "updatetodolist" => "Updated its plan".into(),
         "websearch" | "googlewebsearch" => format!("Searched the web for {}", text(&["query", "search_term"])),
         "webfetch" => format!("Fetched {}", text(&["url", "prompt"])),
         "think" => "Thought it over".into(),
-        "finish" | "submit" => "Handed in its work".into(),
+        "finish" | "submit" | "completetask" | "submitandexit" => "Handed in its work".into(),
         _ => return None,
     }))
 }
@@ -116,21 +144,21 @@ fn change(call: &Call, named: &dyn Fn(&[&str]) -> bool) -> Option<FileChange> {
     };
     let replacements: Vec<_> = [input].into_iter().chain(input["edits"].items()).filter_map(replacement).collect();
     let content = input.any(&["file_text", "content", "contents", "text"]).as_str();
+    let is_about_a_part = named(&["append", "insert", "line", "symbol", "block"]) || input["mode"] == "append";
+    let is_named_as_an_edit = named(&["edit", "write", "append", "replace", "insert", "rename", "delete"]);
     Some(match (input["insert_line"].number(), content) {
-        _ if verb == "view" => return None,
+        _ if verb == "view" || input.any(&["dryRun", "dry_run"]) == true => return None,
         _ if verb == "undo_edit" => FileChange::Undo,
         (Some(after), _) => {
             let text = input.any(&["new_str", "insert_text"]).text().into();
             FileChange::Lines { after, replaced: 0, text }
         }
         _ if !replacements.is_empty() && verb != "create" => FileChange::Replace { replacements, hunks: Vec::new() },
-        (_, Some(content)) if verb != "str_replace" && !named(&["append"]) => {
+        (_, Some(content)) if verb != "str_replace" && !is_about_a_part => {
             FileChange::Write { content: content.into(), creates: verb == "create" || named(&["create"]) }
         }
-        _ if named(&["delete", "remove"]) => FileChange::Delete,
-        _ if call.declared_kind.map_or(named(&["edit", "write", "append", "replace"]), ActionKind::is_edit) => {
-            FileChange::Unknown
-        }
+        _ if named(&["delete", "remove"]) && !is_about_a_part => FileChange::Delete,
+        _ if call.declared_kind.map_or(is_named_as_an_edit, ActionKind::is_edit) => FileChange::Unknown,
         _ => return None,
     })
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 pub(crate) struct Margins(pub &'static [&'static str]);
 
 impl Margins {
+    pub const BAR: Self = Self(&[" | "]);
     pub const NONE: Self = Self(&[]);
     /// For a tool that may not number lines at all: a file's own lines hardly begin like this.
     pub const UNMISTAKABLE: Self = Self(&["\t", "→", "| ", "|"]);
@@ -27,6 +28,7 @@ pub(crate) fn output(result: &Value, error: &Value) -> Output {
         true => format!("{result:#}"),
     };
     Output {
+        printed: None,
         is_unfinished: false,
         text,
         failed: has_error || result["isError"] == true || exit_code.is_some_and(|code| code != 0),
@@ -34,7 +36,7 @@ pub(crate) fn output(result: &Value, error: &Value) -> Output {
     }
 }
 
-fn split_margin<'a>(line: &'a str, margin: &str) -> Option<(u32, &'a str)> {
+pub(crate) fn split_margin<'a>(line: &'a str, margin: &str) -> Option<(u32, &'a str)> {
     let line = line.trim_start_matches(' ');
     let (digits, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_digit).count());
     Some((digits.parse().ok()?, rest.strip_prefix(margin).or((rest == margin.trim_end()).then_some(""))?))
@@ -70,9 +72,7 @@ pub(super) fn tidy_read(read: &mut Operation, text: &mut String, margins: Margin
             split_margin(line, margin).map_or(line.to_owned(), |(number, text)| format!("{number}\t{text}"))
         };
         (*numbered, *text) = (true, text.lines().map(line).collect::<Vec<_>>().join("\n"));
-    } else if let Some((header, body)) =
-        text.split_once("--- FILE CONTENT (truncated) ---\n").filter(|it| it.0.len() < 600)
-    {
+    } else if let Some((header, body)) = split_excerpt(text) {
         let shown = header.split_once("Showing lines ").and_then(|it| it.1.split('-').next()?.parse().ok());
         (*first_line, *total_lines, *text) = (shown.unwrap_or(*first_line), None, body.to_owned());
     } else if let Some((body, _)) =
@@ -80,6 +80,12 @@ pub(super) fn tidy_read(read: &mut Operation, text: &mut String, margins: Margin
     {
         (*total_lines, *text) = (None, body.to_owned());
     }
+}
+
+/// Gemini CLI and Qwen Code say which lines they show, above a rule.
+fn split_excerpt(text: &str) -> Option<(&str, &str)> {
+    let of_qwen = || text.split_once("\n\n---\n\n").filter(|_| text.starts_with("Showing lines "));
+    text.split_once("--- FILE CONTENT (truncated) ---\n").filter(|it| it.0.len() < 600).or_else(of_qwen)
 }
 
 /// Hits that are grouped under `File: PATH` or `PATH:`, as `L3: text` or `Line 3: text`.

@@ -55,10 +55,16 @@ pub(super) fn replace(file: &Path, text: &str, keeps_copy: bool) -> Result<()> {
     let (draft, copy) = (file.with_added_extension("sightline-new"), file.with_added_extension("before-sightline"));
     let write = || {
         fs::create_dir_all(file.parent().unwrap_or(&file))?;
-        if keeps_copy && file.exists() && !copy.exists() && !fs::read_to_string(&file)?.contains("sightline") {
+        if keeps_copy
+            && file.exists()
+            && !copy.exists()
+            && !fs::read_to_string(&file)?.to_lowercase().contains("sightline")
+        {
             fs::copy(&file, &copy)?;
         }
-        if text.is_empty() && !keeps_copy {
+        // With no copy beside it, the file was not there before.
+        let is_bare = matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}" | r#"{"version":1}"#);
+        if is_bare && !copy.exists() {
             return fs::remove_file(&file);
         }
         let mode = file.metadata().map_or(0o600, |it| it.permissions().mode());

@@ -5,12 +5,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
-/// Edits the object under one key of a JSON object. If that leaves it empty, the key goes.
-pub(super) fn with_member(
-    text: &str,
-    key: &str,
-    edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>,
-) -> Result<String> {
+fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     // What no agent would read is not added to.
     let options = ParseOptions {
         allow_loose_object_property_names: false,
@@ -20,6 +15,25 @@ pub(super) fn with_member(
     };
     let document = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &options)?;
     let root = document.object_value_or_create().context("it is not a JSON object")?;
+    Ok((document, root))
+}
+
+/// Gives a JSON object a key that it lacks.
+pub(super) fn with_default(text: &str, key: &str, value: &Value) -> Result<String> {
+    let (document, root) = parse(text)?;
+    if root.get(key).is_none() {
+        root.append(key, input(value));
+    }
+    Ok(document.to_string())
+}
+
+/// Edits the object under one key of a JSON object. If that leaves it empty, the key goes.
+pub(super) fn with_member(
+    text: &str,
+    key: &str,
+    edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>,
+) -> Result<String> {
+    let (document, root) = parse(text)?;
     let member = root.object_value_or_create(key).with_context(|| format!("`{key}` is not an object"))?;
     let before: Map<String, Value> = serde_json::from_value(member.to_serde_value().unwrap_or_default())?;
     let mut after = before.clone();
@@ -54,6 +68,15 @@ fn conform_object(object: &CstObject, wanted: &Map<String, Value>) {
 }
 
 fn conform_array(array: &CstArray, wanted: &[Value]) {
+    if array.elements().len() == wanted.len() {
+        for (index, (element, value)) in array.elements().into_iter().zip(wanted).enumerate() {
+            if element.to_serde_value().as_ref() != Some(value) {
+                array.insert(index, input(value));
+                element.remove();
+            }
+        }
+        return;
+    }
     let mut wanted = wanted.iter().peekable();
     for element in array.elements() {
         if wanted.next_if(|&next| element.to_serde_value().as_ref() == Some(next)).is_none() {

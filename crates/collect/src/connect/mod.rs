@@ -1,14 +1,16 @@
 //! The settings that make an agent call Sightline's hooks and MCP server, and how they are merged in and taken out.
 
 mod files;
+mod handlers;
 mod json;
 mod login;
 
 pub use login::start_at_login;
 
-use crate::logs::agent_folder;
+use crate::logs::{agent_folder, home};
 use crate::setting;
 use anyhow::Result;
+use handlers::Handlers;
 use serde_json::{Value, json};
 use sightline_capture::Agent;
 use std::path::PathBuf;
@@ -16,6 +18,7 @@ use std::path::PathBuf;
 /// Seconds; the hook's own deadline is well inside it.
 const TIMEOUT: u32 = 5;
 const NAME: &str = "sightline";
+const OPENCODE_PLUGIN: &str = include_str!("opencode-plugin.js");
 
 /// One thing that Sightline puts in one file.
 pub struct Setting {
@@ -24,9 +27,9 @@ pub struct Setting {
 }
 
 enum Content {
-    /// For each event, the entry to add to its list.
-    Hooks(Vec<(&'static str, Value)>),
-    Server(Value),
+    Hooks(Handlers),
+    /// An MCP server, and the key under which a JSON file lists them.
+    Server(&'static str, Value),
     /// A whole file of ours.
     Whole(String),
 }
@@ -45,6 +48,10 @@ fn invocation() -> Result<(String, Vec<(&'static str, String)>)> {
 
 /// With `guide`, the verdict at which the agent is told.
 pub fn settings(agent: Agent, guide: Option<&str>) -> Result<[Setting; 2]> {
+    Ok([hooks(agent, guide)?, server(agent)?])
+}
+
+fn hooks(agent: Agent, guide: Option<&str>) -> Result<Setting> {
     let (program, variables) = invocation()?;
     let mut words: Vec<String> = variables
         .iter()
@@ -53,14 +60,11 @@ pub fn settings(agent: Agent, guide: Option<&str>) -> Result<[Setting; 2]> {
     words.extend([shlex::try_quote(&program)?.into(), "hook".into(), agent.name().into()]);
     words.extend(guide.map(|level| format!("--guide {level}")));
     let command = words.join(" ");
-    let (hooks, server, events): (_, _, &[&str]) = match agent {
+    let group = |timeout: u32| json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
+    let (file, entry, events): (_, _, &[&str]) = match agent {
         Agent::ClaudeCode => (
-            agent_folder(".claude").join("settings.json"),
-            setting("CLAUDE_CONFIG_DIR")
-                .map(PathBuf::from)
-                .or_else(std::env::home_dir)
-                .unwrap_or_default()
-                .join(".claude.json"),
+            "settings.json",
+            group(TIMEOUT),
             &[
                 "SessionStart",
                 "UserPromptSubmit",
@@ -72,57 +76,63 @@ pub fn settings(agent: Agent, guide: Option<&str>) -> Result<[Setting; 2]> {
             ],
         ),
         Agent::Codex => (
-            agent_folder(".codex").join("hooks.json"),
-            agent_folder(".codex").join("config.toml"),
+            "hooks.json",
+            group(TIMEOUT),
             &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "Stop"],
         ),
         Agent::GeminiCli => (
-            agent_folder(".gemini").join("settings.json"),
-            agent_folder(".gemini").join("settings.json"),
+            "settings.json",
+            group(TIMEOUT * 1000),
             &["BeforeAgent", "BeforeTool", "AfterTool", "PreCompress", "AfterAgent"],
         ),
         // Its events before a tool are permission gates, at which an observer could block the agent.
         Agent::Cursor => (
-            agent_folder(".cursor").join("hooks.json"),
-            agent_folder(".cursor").join("mcp.json"),
-            &["postToolUse", "postToolUseFailure", "afterFileEdit", "afterShellExecution", "preCompact", "stop"],
+            "hooks.json",
+            json!({"command": command}),
+            &[
+                "beforeSubmitPrompt",
+                "postToolUse",
+                "postToolUseFailure",
+                "afterFileEdit",
+                "afterShellExecution",
+                "preCompact",
+                "stop",
+            ],
         ),
-    };
-    let entry = match agent {
-        Agent::Cursor => json!({"command": command}),
-        _ => {
-            json!({"hooks": [{"type": "command", "command": command, "timeout": if agent == Agent::GeminiCli { TIMEOUT * 1000 } else { TIMEOUT }}]})
+        Agent::OpenCode => {
+            let plugin = OPENCODE_PLUGIN.replace("\"HOOK_COMMAND\"", &json!(command).to_string());
+            let file = agent_folder(agent.name()).join("plugins/sightline.js");
+            return Ok(Setting { file, content: Content::Whole(plugin) });
         }
     };
-    let mut mcp = json!({"command": program, "args": ["mcp"]});
+    Ok(Setting {
+        file: agent_folder(agent.name()).join(file),
+        content: Content::Hooks(Handlers { agent, events, entry }),
+    })
+}
+
+fn server(agent: Agent) -> Result<Setting> {
+    let (program, mut variables) = invocation()?;
+    let folder = agent_folder(agent.name());
+    let file = match agent {
+        Agent::ClaudeCode => setting("CLAUDE_CONFIG_DIR").map_or_else(home, PathBuf::from).join(".claude.json"),
+        Agent::Codex => folder.join("config.toml"),
+        Agent::GeminiCli => folder.join("settings.json"),
+        Agent::Cursor => folder.join("mcp.json"),
+        Agent::OpenCode => {
+            Some(folder.join("opencode.jsonc")).filter(|it| it.exists()).unwrap_or(folder.join("opencode.json"))
+        }
+    };
+    // Cursor may start a server in the home folder.
+    variables.extend((agent == Agent::Cursor).then(|| ("SIGHTLINE_WORKSPACE", "${workspaceFolder}".into())));
+    let (list, mut server, variables_key) = match agent {
+        Agent::OpenCode => ("mcp", json!({"type": "local", "command": [program, "mcp"]}), "environment"),
+        _ => ("mcpServers", json!({"command": program, "args": ["mcp"]}), "env"),
+    };
     if !variables.is_empty() {
-        mcp["env"] = variables.into_iter().collect();
+        server[variables_key] = variables.into_iter().collect();
     }
-    let hooks =
-        Setting { file: hooks, content: Content::Hooks(events.iter().map(|&event| (event, entry.clone())).collect()) };
-    Ok([hooks, Setting { file: server, content: Content::Server(mcp) }])
-}
-
-fn is_ours(handler: &Value) -> bool {
-    let command = handler["command"].as_str().unwrap_or_default();
-    command.to_lowercase().contains(NAME)
-        && Agent::ALL.iter().any(|agent| command.contains(&format!(" hook {}", agent.name())))
-}
-
-/// Takes our handlers out, with the groups and events that held nothing else.
-fn remove_ours(hooks: &mut serde_json::Map<String, Value>) {
-    let holds_ours =
-        |entry: &Value| is_ours(entry) || entry["hooks"].as_array().is_some_and(|all| all.iter().any(is_ours));
-    hooks.retain(|_, entries| {
-        let Some(entries) = entries.as_array_mut().filter(|entries| entries.iter().any(holds_ours)) else {
-            return true;
-        };
-        entries.retain_mut(|entry| match (holds_ours(entry), entry.get_mut("hooks").and_then(Value::as_array_mut)) {
-            (true, Some(handlers)) => (handlers.retain(|it| !is_ours(it)), !handlers.is_empty()).1,
-            (is_ours, _) => !is_ours,
-        });
-        !entries.is_empty()
-    });
+    Ok(Setting { file, content: Content::Server(list, server) })
 }
 
 impl Setting {
@@ -130,25 +140,14 @@ impl Setting {
     fn applied(&self, text: &str, is_wanted: bool) -> Result<String> {
         match &self.content {
             Content::Whole(whole) => Ok(if is_wanted { whole.clone() } else { String::new() }),
-            Content::Server(server) if self.file.extension().is_some_and(|it| it == "toml") => {
+            Content::Server(_, server) if self.file.extension().is_some_and(|it| it == "toml") => {
                 files::with_toml_server(text, NAME, is_wanted.then_some(server))
             }
-            Content::Server(server) => json::with_member(text, "mcpServers", |servers| {
+            Content::Server(list, server) => json::with_member(text, list, |servers| {
                 _ = if is_wanted { servers.insert(NAME.into(), server.clone()) } else { servers.remove(NAME) };
                 Ok(())
             }),
-            Content::Hooks(entries) => {
-                let is_new_to_cursor =
-                    is_wanted && text.trim().is_empty() && entries.iter().all(|(_, entry)| entry["hooks"].is_null());
-                json::with_member(if is_new_to_cursor { "{\n  \"version\": 1\n}\n" } else { text }, "hooks", |hooks| {
-                    remove_ours(hooks);
-                    for (event, entry) in entries.iter().filter(|_| is_wanted) {
-                        let list = hooks.entry(*event).or_insert(json!([])).as_array_mut();
-                        list.ok_or_else(|| anyhow::anyhow!("`hooks.{event}` is not a list"))?.push(entry.clone());
-                    }
-                    Ok(())
-                })
-            }
+            Content::Hooks(handlers) => handlers.applied(text, is_wanted),
         }
     }
 

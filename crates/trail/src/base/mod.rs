@@ -12,6 +12,7 @@ use crate::script::Script;
 use crate::shell::Action;
 use crate::{Context, Error, replay};
 use evidence::Evidence;
+pub(crate) use roots::touched_paths;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::{Base, BaseSource};
 use std::collections::BTreeSet;

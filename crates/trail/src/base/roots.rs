@@ -35,6 +35,11 @@ fn read_paths(step: &ScriptStep<'_>) -> Vec<String> {
     by_tool.chain(by_shell).map(|path| paths::resolve(&step.cwd, path)).collect()
 }
 
+/// The files that a session edited, and then those that it read, as it spelled them.
+pub(crate) fn touched_paths(script: &Script<'_>) -> Vec<String> {
+    script.steps.iter().flat_map(edited_paths).chain(script.steps.iter().flat_map(read_paths)).collect()
+}
+
 /// The first root is the checkout that holds the session's first working directory.
 pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, commit: Option<&str>) -> Roots {
     let edited: BTreeSet<String> = script.steps.iter().flat_map(edited_paths).collect();
@@ -64,7 +69,7 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         .and_then(|commit| repository.tree(&commit))
         .or_else(|| repository.working_tree().map(Into::into))
         .unwrap_or_default();
-    let touched: BTreeSet<String> = script.steps.iter().flat_map(read_paths).chain(edited.iter().cloned()).collect();
+    let touched: BTreeSet<String> = touched_paths(script).into_iter().collect();
     let linked: BTreeMap<String, String> =
         touched.iter().filter_map(|path| Some((path.clone(), repository.path_through_links(path)?))).collect();
     let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
@@ -79,7 +84,11 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     let best = |test: &dyn Fn(&str) -> bool| {
         votes.iter().filter(|(root, _)| test(root)).max_by_key(|(_, votes)| **votes).map(|it| (*it.0).to_owned())
     };
-    let local = repository.location().filter(|location| !script.cwd.is_empty() && holds_cwd(location));
+    let is_worked_below =
+        |root: &str| is_within_cwd(root) && touched.iter().any(|it| paths::within(it, root).is_some());
+    let local = repository
+        .location()
+        .filter(|location| !script.cwd.is_empty() && holds_cwd(location) || is_worked_below(location));
     let first =
         local.or_else(|| best(&holds_cwd)).or_else(|| best(&is_within_cwd)).unwrap_or_else(|| script.cwd.clone());
     let is_worked_in =

@@ -38,19 +38,15 @@ static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
 static DETAILS: LazyLock<Vec<OnceLock<Vec<Regex>>>> =
     LazyLock::new(|| dialects::ALL.iter().map(|_| OnceLock::new()).collect());
 
-/// Colours, and the tag that a task runner or a container puts before each line.
+/// The tag that a task runner or a container puts before each line.
 static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?m)\x1b\[[0-9;?]*[A-Za-z]|\r$|^\[[a-z][0-9a-z:._-]*\] |^[@0-9a-z/._-]+[ :](?:test|build|typecheck|lint)[0-9a-z:-]*: |^[0-9a-z_-]+-[0-9]+ +\| ",
+        r"(?m)\r$|^\[[a-z][0-9a-z:._-]*\] |^[@0-9a-z/._-]+[ :](?:test|build|typecheck|lint)[0-9a-z:-]*: |^[0-9a-z_-]+-[0-9]+ +\| ",
     )
 });
 
 pub(super) fn undecorated(text: &str) -> Cow<'_, str> {
-    match DECORATION.replace_all(text, "") {
-        // A tag may itself be coloured.
-        Cow::Owned(once) => DECORATION.replace_all(&once, "").into_owned().into(),
-        plain => plain,
-    }
+    DECORATION.replace_all(text, "")
 }
 
 pub(super) fn read(text: &str) -> Vec<Reading> {

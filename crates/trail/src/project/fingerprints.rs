@@ -58,6 +58,7 @@ fn of_step(facts: &Facts<'_>, step: &ScriptStep<'_>) -> u64 {
         turn,
         parent,
         continues,
+        reads_output_of,
         after_compaction,
         why,
         conclusion,
@@ -78,16 +79,17 @@ fn of_step(facts: &Facts<'_>, step: &ScriptStep<'_>) -> u64 {
         label,
         declared_kind,
         confidence,
-        is_reasoning,
+        origin,
+        is_rewound,
     } = call;
     let (record, reading) = (&facts.replayed.steps[*number as usize - 1], &facts.readings[*number as usize - 1]);
     let usages =
         reading.names.iter().map(|name| facts.vocabulary.usage(name.last())).map(|it| (it.occurs, it.is_variable()));
     let commits = facts.changes.at(*number).iter().map(|file| facts.commit_of(step, file.path));
     hash((
-        (cwd, output, turn, parent, continues, after_compaction, why, conclusion),
+        (cwd, output, turn, parent, continues, reads_output_of, after_compaction, why, conclusion),
         (id, tool, input, operations, own_output, result_is_unknown, child, time, duration_ms),
-        (subagent, inherited, label, declared_kind, confidence.map(f32::to_bits), is_reasoning),
+        (subagent, inherited, label, declared_kind, confidence.map(f32::to_bits), origin, is_rewound),
         (record, reading, usages.collect::<Vec<_>>(), commits.collect::<Vec<_>>()),
     ))
 }

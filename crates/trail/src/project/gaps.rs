@@ -114,7 +114,7 @@ fn outside_edits(plan: &Plan, replayed: &Replayed) -> Vec<Gap> {
         // Where the checkout itself lies in such a folder, a file that was there before is somebody's code.
         let is_old = history.original_lines().next().is_some() || !edit.is_exact;
         let is_scratch = in_scratch(key) && !(in_scratch(&plan.roots.folders[0]) && is_old);
-        let kind = GapKind::OutsideEdit { path: key.clone() };
+        let kind = GapKind::OutsideEdit { path: if paths::is_on_drive(&key[1..]) { &key[1..] } else { key }.into() };
         (!is_ignored && !is_scratch && history.current().exists).then_some(Gap { step: Some(edit.step), kind })
     };
     replayed.files.iter().filter(|(key, _)| !is_inside(key) && needs_a_run(key)).filter_map(gap).collect()

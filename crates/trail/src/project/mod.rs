@@ -134,9 +134,10 @@ pub(crate) fn project(
 
 fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
     let Facts { script, plan, replayed, .. } = *facts;
-    let calls = || script.transcript.calls().filter(|call| !call.is_reasoning);
+    let calls = || script.transcript.calls().filter(|call| call.origin == sightline_capture::Origin::Tool);
     let tally = |test: fn(&sightline_capture::Call) -> bool| calls().filter(|call| test(call)).count() as u32;
-    let unknown = script.transcript.unknown_records.iter();
+    let unknown =
+        script.transcript.unknown_records.iter().filter(|(kind, _)| script.transcript.doubtful_records.contains(*kind));
     let unknown =
         unknown.map(|(kind, number)| format!("passed over {} of the unknown type `{kind}`", count(*number, "record")));
     const NO_RESULTS: &str =

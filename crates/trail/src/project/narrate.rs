@@ -3,7 +3,7 @@
 use super::Facts;
 use crate::script::ScriptStep;
 use crate::shell::Action;
-use sightline_capture::Operation;
+use sightline_capture::{Operation, Origin};
 use sightline_model::text::{count, file_name, one_line, shorten};
 use sightline_model::*;
 
@@ -49,7 +49,10 @@ pub(super) fn row(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail)
 }
 
 fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (ActionKind, String, Option<String>) {
-    if let Some(first) = detail.changes.first() {
+    if step.call.origin == Origin::Rewind {
+        let files = count(step.call.edits().count(), "file");
+        return (ActionKind::Edit, format!("Rewound by the user, who may have had {files} put back"), None);
+    } else if let Some(first) = detail.changes.first() {
         let files: Vec<ChangedFile> = facts.changes.at(step.number).iter().map(|file| file.summary()).collect();
         let (added, removed) = files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
         let note = if added + removed > 0 { format!("+{added} −{removed}") } else { "content unknown".into() };
@@ -75,7 +78,11 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
             Some(first) => and_more(&first.name, detail.targets.len()),
             None => code(file_name(path)),
         };
-        let verb = if step.succeeded() || !detail.targets.is_empty() { "Read" } else { "Tried to read" };
+        let verb = match step.call.origin {
+            Origin::Attachment => "Was given",
+            _ if step.succeeded() || !detail.targets.is_empty() => "Read",
+            _ => "Tried to read",
+        };
         (
             ActionKind::Analyze,
             format!("{verb} {what}"),
@@ -99,6 +106,9 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
             Operation::Search { pattern, .. } => search(pattern),
             Operation::Definition(definition) => {
                 plain(ActionKind::Analyze, format!("Analysed {}", code(&definition.name)))
+            }
+            Operation::Inspect { path, .. } if step.call.origin == Origin::Attachment => {
+                plain(ActionKind::Analyze, format!("Was given {}", code(file_name(path))))
             }
             Operation::Inspect { path, .. } => {
                 plain(ActionKind::Analyze, format!("Looked at {}", code(file_name(path))))
@@ -141,7 +151,7 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
                 code(&relative(without_cd(command), step))
             ),
         ),
-        (None, Some(why)) if step.call.is_reasoning => {
+        (None, Some(why)) if step.call.origin == Origin::Reasoning => {
             plain(ActionKind::Analyze, format!("Said: {}", one_line(&why.text.replace('`', "'"), 90)))
         }
         _ => plain(ActionKind::Run, format!("Used {}", code(&step.call.tool))),

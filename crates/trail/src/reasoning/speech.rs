@@ -2,7 +2,7 @@
 
 use crate::script::Script;
 use rustc_hash::FxHashMap;
-use sightline_capture::Item;
+use sightline_capture::{Item, Origin};
 
 #[derive(Clone, Default)]
 pub(super) struct Speech<'t> {
@@ -46,7 +46,8 @@ pub(super) fn of<'t>(script: &Script<'t>) -> Vec<Speech<'t>> {
                 let Some((index, _)) = steps.next_if(|(_, step)| std::ptr::eq(step.call, &**call)) else { continue };
                 let speaker = speakers.entry(call.subagent.as_deref()).or_default();
                 // Words that are a step of their own, or that open a turn, are about no earlier result.
-                let concluded = speaker.last_step.filter(|_| speaker.has_acted_in_turn && !call.is_reasoning);
+                let concluded =
+                    speaker.last_step.filter(|_| speaker.has_acted_in_turn && call.origin != Origin::Reasoning);
                 speeches[concluded.unwrap_or(index)].after.extend(&speaker.waiting);
                 speeches[index].before = std::mem::take(&mut speaker.waiting);
                 (speaker.last_step, speaker.has_acted_in_turn) = (Some(index), true);

@@ -131,10 +131,13 @@ impl Replay<'_> {
         }
         sighted.iter().filter(|it| it.cause == Cause::Call).for_each(|it| self.take_in(it));
         // The output of a poll was added to the step that started the command.
-        if step.continues.is_none()
+        if let Some(earlier) = step.reads_output_of {
+            self.scan_output(self.script.step(earlier));
+        } else if step.continues.is_none()
             && !step.call.operations.iter().any(|it| matches!(it, Operation::Read { .. } | Operation::Definition(_)))
+            && !self.read_by_shell()
         {
-            self.scan_output();
+            self.scan_output(step);
         }
     }
 
@@ -185,7 +188,9 @@ impl Replay<'_> {
     fn show(&mut self, key: &str, positions: Vec<usize>) {
         if !positions.is_empty() {
             let sighting = Sighting { step: self.step.number, by_subagent: self.step.call.subagent.is_some() };
-            self.history(key).see(&positions, sighting);
+            if !self.step.call.is_rewound {
+                self.history(key).see(&positions, sighting);
+            }
             self.record.shown.entry(key.to_owned()).or_default().extend(positions);
         }
     }

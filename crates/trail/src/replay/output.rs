@@ -7,6 +7,7 @@ use super::history::{GAP, Looseness};
 use super::reads::numbered;
 use super::{Replay, apply};
 use crate::paths;
+use crate::script::ScriptStep;
 use crate::shell::{Action, View};
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -27,9 +28,9 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([\w./\\@-]+\.\w{1,5
 const MAX_PLACES: usize = 200;
 
 impl Replay<'_> {
-    pub(super) fn scan_output(&mut self) {
-        let step = self.step;
-        if self.read_by_shell() || step.text().is_empty() {
+    /// Reads the current step's output as what `step` printed, which is mostly the same step.
+    pub(super) fn scan_output(&mut self, step: &ScriptStep<'_>) {
+        if self.step.text().is_empty() {
             return;
         }
         let (mut views, mut searched, mut folders) = (Vec::new(), Vec::new(), vec![step.cwd.clone()]);
@@ -92,7 +93,9 @@ impl Replay<'_> {
     fn scan_hits(&mut self, folders: &[String], searched: &[String], is_search: bool) -> usize {
         let mut hits: BTreeMap<String, Vec<(Option<usize>, &str)>> = BTreeMap::new();
         let mut unclaimed = 0;
+        let is_read_back = self.step.reads_output_of.is_some();
         for line in self.step.text().lines() {
+            let line = numbered(line).filter(|_| is_read_back).map_or(line, |(_, text)| text);
             let with_path = HIT.captures(line).and_then(|hit| {
                 let number = hit.get(2).or(hit.get(3)).and_then(|number| number.as_str().parse().ok());
                 Some((self.named_file(folders, &hit[1], is_search && number.is_some())?, number, hit.get(4)?.as_str()))

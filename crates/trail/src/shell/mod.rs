@@ -4,6 +4,7 @@ mod file_sets;
 mod git;
 mod inline_script;
 mod parse;
+mod powershell;
 mod programs;
 mod sed;
 mod sieve;
@@ -11,6 +12,7 @@ mod sieve;
 use crate::checks::{CheckCommand, Sieve};
 pub(crate) use inline_script::{edits_in_script, rewrites_code};
 pub(crate) use parse::UNKNOWN;
+pub(crate) use powershell::in_posix_terms;
 pub(crate) use programs::Words;
 pub(crate) use sed::Sed;
 

@@ -102,7 +102,7 @@ impl<'a> World<'a> {
         let base = self.sessions.base_code(self.opened, first_edit.unwrap_or(self.step))?;
         let history = || {
             let symbol = names.iter().find_map(|it| base.as_ref()?.in_file(&it.path, it.id))?;
-            let checkout = self.sessions.checkout(row.checkout.as_deref(), report.cwd.as_deref())?;
+            let checkout = self.sessions.checkout_of_report(row.checkout.as_deref(), report.cwd.as_deref())?;
             Some(checkout.history_of_lines(
                 report.base.commit.as_deref().unwrap_or("HEAD"),
                 symbol.path(),

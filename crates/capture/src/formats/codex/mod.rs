@@ -1,15 +1,20 @@
 //! Codex: `{timestamp, type, payload}` lines. `response_item`s are what the model saw; `event_msg`s repeat much of it.
 
+mod items;
 mod output;
 mod script;
+pub(super) mod stream;
 mod tools;
 
-use super::{Format, by_time, log_of};
+use super::{Format, by_time, log_of, source_of_subagent};
 use crate::json::{Lenient, digest, elapsed};
+use crate::prompts::Files;
 use crate::usage::UsageFields;
-use crate::{Call, Item, Transcript};
+use crate::{Call, Identity, Item, Transcript};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+pub(super) use tools::call_from_outside;
 
 const USAGE: UsageFields = UsageFields {
     input: "/input_tokens",
@@ -22,13 +27,33 @@ const USAGE: UsageFields = UsageFields {
 pub(super) const FORMAT: Format = Format {
     name: "codex",
     recognises: |line| line["payload"].is_object() && matches!(line["type"].text(), "session_meta" | "response_item"),
-    identify: |first| {
-        let started = first["payload"]["timestamp"].time().map_or_else(|| digest(first), |time| time.to_string());
-        log_of(first["payload"]["id"].owned().filter(|_| first["type"] == "session_meta"), started)
-    },
+    identify,
+    has_subagents_apart: true,
     interpret,
     ..Format::LINES
 };
+
+const OTHER_ITEMS: [&str; 4] = ["ghost_snapshot", "compaction", "additional_tools", "agent_message"];
+const OTHER_LINES: [&str; 6] = [
+    "session_meta",
+    "event_msg",
+    "response_item",
+    "world_state",
+    "token_usage_record",
+    "inter_agent_communication_metadata",
+];
+
+fn identify(first: &Value) -> Identity {
+    let meta = &first["payload"];
+    let started = meta["timestamp"].time().map_or_else(|| digest(first), |time| time.to_string());
+    let own_id = meta["id"].owned().filter(|_| first["type"] == "session_meta");
+    // A subagent's `session_id` is that of the thread at the top.
+    let top = meta["session_id"].owned().filter(|id| Some(id) != own_id.as_ref()).or(meta["parent_thread_id"].owned());
+    match top.filter(|_| meta["parent_thread_id"].is_string()).zip(own_id.as_ref()) {
+        Some((top, own_id)) => Identity { source: source_of_subagent(own_id), ..log_of(Some(top), started) },
+        None => log_of(own_id, started),
+    }
+}
 
 fn interpret(lines: Vec<Value>) -> Transcript {
     let lines = by_time(&lines);
@@ -38,12 +63,15 @@ fn interpret(lines: Vec<Value>) -> Transcript {
         .map(|&(time, it)| (it["payload"]["call_id"].text(), (time, &it["payload"]["output"])))
         .collect();
     // Without these, prompts have to be told from the context that Codex sends in the user's name.
-    let has_prompt_events = of_type("user_message").next().is_some();
+    let has_prompt_events = lines.iter().any(|(_, line)| prompt_in_event(&line["payload"]).is_some());
+    let completed = items::Completed::of(&lines, &outputs);
 
     let (mut transcript, mut tools, mut called) = (Transcript::default(), tools::Tools::default(), HashSet::new());
     let (mut cwd, mut fork, mut inherited) = (None, None, false);
+    let mut turn_starts = Vec::new();
     for &(time, line) in &lines {
         let payload = &line["payload"];
+        let items_before = transcript.items.len();
         // Turn ids are ordered by time, so a fork's own turns come after its id.
         if let Some((fork, turn)) = fork.zip(payload["turn_id"].as_str()) {
             inherited = turn < fork;
@@ -55,14 +83,19 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                     (payload["git"]["commit_hash"].owned(), payload["git"]["branch"].owned());
                 fork = payload["id"].as_str().filter(|_| payload["forked_from_id"].is_string());
                 inherited = fork.is_some();
+                transcript.version = payload["cli_version"].owned();
             }
             ("turn_context", _) => cwd = payload["cwd"].owned().or(cwd),
             ("event_msg", "token_count") => {
                 transcript.tokens = payload["info"]["total_token_usage"]["total_tokens"].as_u64().or(transcript.tokens);
             }
             ("compacted", _) => transcript.items.push(Item::Compaction),
-            ("event_msg", "user_message") => {
-                transcript.items.push(Item::Prompt { text: payload["message"].text().trim().into(), time })
+            ("event_msg", _) if let Some(text) = prompt_in_event(payload) => transcript.prompt(&text, time),
+            ("event_msg", "item_completed") if !items::is_known(&payload["item"]) => {
+                transcript.count_unknown(payload["item"]["type"].text(), payload)
+            }
+            ("event_msg", "thread_rolled_back") => {
+                roll_back(&mut transcript, &mut turn_starts, payload["num_turns"].number().unwrap_or(0))
             }
             ("event_msg", "patch_apply_end") if !called.contains(payload["call_id"].text()) => {
                 tools::attach_patch(&mut transcript, payload)
@@ -70,7 +103,7 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             ("response_item", "message") => match (payload["role"].text(), payload["content"].content()) {
                 ("assistant", text) => transcript.items.extend(Item::statement(&text, None)),
                 ("user", text) if !has_prompt_events && !text.starts_with('<') && !text.starts_with("# AGENTS.md") => {
-                    transcript.items.push(Item::Prompt { text, time });
+                    transcript.prompt(&text, time);
                 }
                 ("user" | "developer" | "system", _) => {}
                 (unknown, _) => transcript.count_unknown(unknown, payload),
@@ -90,16 +123,18 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                         output,
                     );
                     transcript.items.extend(tools::plan_item(&call));
-                    transcript.push_call(call);
+                    let call = Call { child: completed.child_of(&call.id).or(call.child), ..call };
+                    completed.steps_of(call, &mut tools).into_iter().for_each(|step| transcript.push_call(step));
                 }
             }
-            ("response_item", kind)
-                if !kind.ends_with("_output") && !matches!(kind, "ghost_snapshot" | "compaction") =>
-            {
+            ("response_item", kind) if !kind.ends_with("_output") && !OTHER_ITEMS.contains(&kind) => {
                 transcript.count_unknown(kind, payload)
             }
-            ("session_meta" | "event_msg" | "response_item" | "world_state", _) => {}
+            (known, _) if OTHER_LINES.contains(&known) => {}
             (unknown, _) => transcript.count_unknown(unknown, payload),
+        }
+        if let Some(Item::Prompt { .. }) = transcript.items.get(items_before) {
+            turn_starts.push(items_before);
         }
     }
     let totals =
@@ -110,7 +145,18 @@ fn interpret(lines: Vec<Value>) -> Transcript {
     transcript
 }
 
-/// A result as its hooks give it.
-pub(super) fn output_of(result: &Value) -> crate::Output {
-    if result.is_object() { crate::tools::output(result, &Value::Null) } else { output::unwrap(result).output }
+fn prompt_in_event(event: &Value) -> Option<String> {
+    match event["type"].text() {
+        "user_message" => Some(event["message"].text().into()),
+        "item_completed" if event["item"]["type"] == "UserMessage" => Some(event["item"]["content"].content()),
+        _ => None,
+    }
+}
+
+/// Codex drops the last turns from its context, and leaves the files as they are.
+fn roll_back(transcript: &mut Transcript, turn_starts: &mut Vec<usize>, turns: u32) {
+    let dropped = turn_starts.split_off(turn_starts.len().saturating_sub(turns as usize));
+    if let Some(&first) = dropped.first() {
+        transcript.rewind(first, Files::Kept, "", None);
+    }
 }

@@ -19,7 +19,7 @@ pub(super) fn unwrap(raw: &Value) -> Unwrapped {
     for block in raw.as_str().or(raw["content"].as_str()).into_iter().chain(blocks) {
         unwrapped.add(block);
     }
-    let Output { text, failed, exit_code, is_unfinished } = &mut unwrapped.output;
+    let Output { text, failed, exit_code, is_unfinished, .. } = &mut unwrapped.output;
     *is_unfinished = exit_code.is_none() && !unwrapped.running.is_empty();
     let first_line = text.lines().next().unwrap_or_default();
     let was_refused = [" failed", "rejected", "aborted"]

@@ -16,7 +16,7 @@ impl Tools {
     pub fn call(&mut self, mut call: Call, payload: &Value, raw_output: Option<&Value>) -> Call {
         call.tool = payload["name"].owned().unwrap_or_else(|| payload["type"].text().trim_end_matches("_call").into());
         if let Some(namespace) = payload["namespace"].as_str().filter(|it| it.starts_with("mcp")) {
-            call.tool.insert_str(0, namespace);
+            call.tool = format!("{}__{}", namespace.trim_end_matches('_'), call.tool.trim_start_matches('_'));
         }
         let given = payload.any(&["arguments", "input", "action"]);
         call.input =
@@ -47,6 +47,11 @@ impl Tools {
         call
     }
 
+    /// Later polls of a process are about this call.
+    pub fn note_process(&mut self, process: String, call: &str) {
+        self.started_by.insert(process, call.into());
+    }
+
     fn operations(&self, tool: &str, input: &Value) -> Vec<Operation> {
         vec![match tool {
             "exec_command" | "shell_command" | "shell" | "local_shell" | "container.exec" => Operation::Shell {
@@ -66,20 +71,42 @@ impl Tools {
             "wait_agent" => Operation::Note("Waited for its subagents".into()),
             "update_plan" => Operation::Note("Updated its plan".into()),
             "web_search" => Operation::Note(format!("Searched the web for {}", input["query"].text())),
+            _ if tool.starts_with("mcp__") => return crate::tools::of_mcp_tool(tool, input),
             _ => return Vec::new(),
         }]
     }
 }
 
-/// Older versions give a list of words, usually `bash -lc SCRIPT`.
-fn command_line(command: &Value) -> String {
+/// A call as hooks and telemetry tell of it. They have the tools that a script calls, and not the script.
+pub(crate) fn call_from_outside(call: Call, result: Option<&Value>) -> Call {
+    let (name, input) = match call.tool.trim_start_matches("collaboration") {
+        "Bash" => ("shell", &call.input),
+        "apply_patch" if call.input.is_object() => ("apply_patch", call.input.any(&["command", "input", "patch"])),
+        name => (name, &call.input),
+    };
+    let output = result.map(|result| match result {
+        Value::Object(_) => crate::tools::output(result, &Value::Null),
+        _ => output::unwrap(result).output,
+    });
+    Call { operations: Tools::default().operations(name, input), output, ..call }
+}
+
+/// It may be a list of words, usually `bash -lc SCRIPT`.
+pub(super) fn command_line(command: &Value) -> String {
     match command.items() {
         [] => command.text().into(),
-        [_, flag, script] if matches!(flag.text(), "-c" | "-lc") => script.text().into(),
+        [_, .., flag, script] if matches!(flag.text(), "-c" | "-lc" | "-Command") && is_shell(command[0].text()) => {
+            script.text().into()
+        }
         words => {
             words.iter().map(|word| format!("'{}'", word.text().replace('\'', r"'\''"))).collect::<Vec<_>>().join(" ")
         }
     }
+}
+
+fn is_shell(program: &str) -> bool {
+    let program = program.trim_end_matches(".exe");
+    program.ends_with("sh") || program.ends_with("powershell")
 }
 
 pub(super) fn plan_item(call: &Call) -> Option<Item> {
@@ -95,11 +122,18 @@ pub(super) fn attach_patch(transcript: &mut Transcript, event: &Value) {
     else {
         return;
     };
-    for (path, change) in event["changes"].as_object().into_iter().flatten() {
-        let change = match (
-            change["type"].text(),
-            parse_unified_diff(change["unified_diff"].text()).pop().map(|edit| edit.change),
-        ) {
+    call.operations.splice(0..0, edits(&event["changes"]));
+    // The patch held, whatever else in the script did not.
+    if let Some(output) = &mut call.output {
+        output.failed = false;
+    }
+}
+
+/// From the record of what a patch did to each file.
+pub(super) fn edits(changes: &Value) -> Vec<Operation> {
+    let edit = |(path, change): (&String, &Value)| {
+        let diff = parse_unified_diff(change["unified_diff"].text()).pop().map(|edit| edit.change);
+        let change = match (change["type"].text(), diff) {
             ("add", _) => FileChange::Write { content: change["content"].text().into(), creates: true },
             ("delete", _) => FileChange::Delete,
             (_, Some(FileChange::Patch { hunks, .. })) => {
@@ -107,10 +141,7 @@ pub(super) fn attach_patch(transcript: &mut Transcript, event: &Value) {
             }
             _ => FileChange::Unknown,
         };
-        call.operations.insert(0, Operation::Edit(FileEdit::new(path, change)));
-    }
-    // The patch held, whatever else in the script did not.
-    if let Some(output) = &mut call.output {
-        output.failed = false;
-    }
+        Operation::Edit(FileEdit::new(path, change))
+    };
+    changes.as_object().into_iter().flatten().map(edit).collect()
 }

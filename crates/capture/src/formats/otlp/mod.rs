@@ -1,5 +1,6 @@
 //! OpenTelemetry traces. Tool spans follow the GenAI or OpenInference conventions, or are Claude Code's own.
 
+pub mod events;
 mod wire;
 
 pub use wire::{Encoding, MAX_BODY_BYTES, Refusal};
@@ -13,6 +14,7 @@ use crate::{Batch, Call, Transcript};
 use serde_json::{Map, Value, json};
 use sightline_model::Record;
 use std::collections::{HashMap, HashSet};
+use wire::Signal;
 
 const USAGE: UsageFields =
     UsageFields { input: "/gen_ai.usage.input_tokens", outputs: &["/gen_ai.usage.output_tokens"], ..UsageFields::NONE };
@@ -48,7 +50,7 @@ impl Span {
                     key.starts_with("gen_ai.") || key.starts_with("openinference.") || SESSION.contains(&key.as_str())
                 })
         };
-        let spans = flatten(&wire::decode(body, encoding, is_gzip)?).into_iter();
+        let spans = flatten(&wire::decode(body, Signal::Traces, encoding, is_gzip)?).into_iter();
         let (spans, refused): (Vec<_>, Vec<_>) = spans
             .partition(|it| ["trace", "span"].iter().all(|id| is_usable_id(it[id].text()) && it[id].text().len() < 65));
         let span = |span: Value| Self {
@@ -109,18 +111,12 @@ fn has_kind(span: &Value, kinds: &[&str]) -> bool {
 }
 
 fn is_tool(span: &Value) -> bool {
-    has_kind(span, &["execute_tool", "tool"]) || span["name"] == "claude_code.tool"
-}
-
-/// An attribute that holds JSON, as a text or as a structure.
-fn structured(value: &Value) -> Value {
-    let parsed = serde_json::from_str::<Value>(&crate::json::clean_escapes(value.text())).ok();
-    parsed.filter(|it| it.is_object() || it.is_array()).unwrap_or_else(|| value.clone())
+    has_kind(span, &["execute_tool", "tool", "tool_call"]) || span["name"] == "claude_code.tool"
 }
 
 /// The text of the last message by `role`, in GenAI's list or in OpenInference's numbered attributes.
 fn last_message(attributes: &Value, side: &str, role: &str) -> String {
-    let messages = structured(&attributes[format!("gen_ai.{side}.messages")]);
+    let messages = attributes[format!("gen_ai.{side}.messages")].unpacked();
     let listed = messages.items().iter().rfind(|message| message["role"] == role).map(|message| {
         let said = message["parts"].items().iter().filter(|part| matches!(part["type"].text(), "text" | "reasoning"));
         said.map(|part| part["content"].text()).collect::<Vec<_>>().join("\n")
@@ -137,7 +133,7 @@ fn interpret(mut spans: Vec<Value>) -> Transcript {
     let by_id: HashMap<&str, &Value> = spans.iter().map(|span| (span["span"].text(), span)).collect();
     let call_id = |span: &Value| {
         span["attributes"]
-            .any(&["gen_ai.tool.call.id", "tool.id", "tool_use_id"])
+            .any(&["gen_ai.tool.call.id", "gen_ai.tool.call_id", "tool.id", "tool_use_id"])
             .owned()
             .unwrap_or_else(|| span["span"].text().into())
     };
@@ -180,12 +176,12 @@ fn interpret(mut spans: Vec<Value>) -> Transcript {
 
 fn call(span: &Value) -> Call {
     let attributes = &span["attributes"];
-    let mut input = structured(attributes.any(&[
-        "gen_ai.tool.call.arguments",
-        "input.value",
-        "gcp.vertex.agent.tool_call_args",
-        "tool_input",
-    ]));
+    if has_kind(span, &["tool_call"]) {
+        return call_of_gemini(span);
+    }
+    let mut input = attributes
+        .any(&["gen_ai.tool.call.arguments", "input.value", "gcp.vertex.agent.tool_call_args", "tool_input"])
+        .unpacked();
     if input.is_null() && !attributes.any(&["file_path", "full_command"]).is_null() {
         input = json!({"file_path": attributes["file_path"], "command": attributes["full_command"]});
     }
@@ -198,7 +194,7 @@ fn call(span: &Value) -> Call {
     ]);
     // A file that holds JSON is still the text that was read.
     let is_wrapped = |it: &Value| !it.any(&["content", "output", "stdout", "entity_name"]).is_null();
-    let result = Some(structured(raw)).filter(is_wrapped).unwrap_or_else(|| raw.clone());
+    let result = Some(raw.unpacked()).filter(is_wrapped).unwrap_or_else(|| raw.clone());
     let tool = attributes.any(&["gen_ai.tool.name", "tool.name", "tool_name"]).owned();
     let call = Call {
         tool: tool.unwrap_or_else(|| span["name"].text().trim_start_matches("execute_tool ").into()),
@@ -208,4 +204,19 @@ fn call(span: &Value) -> Call {
         ..Call::default()
     };
     tools::understand(call, &result, Margins::UNMISTAKABLE)
+}
+
+/// Gemini CLI's span has its own records of the request and of the finished call, where prompts may be logged.
+fn call_of_gemini(span: &Value) -> Call {
+    let attributes = &span["attributes"];
+    let finished = attributes["gen_ai.output.messages"].unpacked();
+    let response = &finished["response"]["responseParts"][0]["functionResponse"]["response"];
+    let error = if response["error"].is_null() { &span["error"] } else { &response["error"] };
+    super::gemini::understand(Call {
+        tool: attributes["gen_ai.tool.name"].text().into(),
+        input: attributes["gen_ai.input.messages"].unpacked()["args"].clone(),
+        output: Some(tools::output(&response["output"], error)),
+        result_is_unknown: response.is_null(),
+        ..Call::default()
+    })
 }

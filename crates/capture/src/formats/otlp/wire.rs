@@ -1,5 +1,6 @@
 //! The bodies of OTLP over HTTP.
 
+use opentelemetry_proto::tonic::collector::logs::v1::ExportLogsServiceRequest;
 use opentelemetry_proto::tonic::collector::trace::v1::{
     ExportTracePartialSuccess, ExportTraceServiceRequest, ExportTraceServiceResponse,
 };
@@ -16,11 +17,17 @@ pub enum Encoding {
     Json,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Signal {
+    Traces,
+    Logs,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("the body is larger than the limit of 64 MiB, once decompressed")]
     TooLarge,
-    #[error("the body is not an OTLP trace export: {0}")]
+    #[error("the body is not an OTLP export: {0}")]
     Undecodable(String),
 }
 
@@ -65,7 +72,7 @@ impl Encoding {
 }
 
 /// To the protocol's JSON.
-pub(super) fn decode(body: &[u8], encoding: Encoding, is_gzip: bool) -> Result<Value, Refusal> {
+pub(super) fn decode(body: &[u8], signal: Signal, encoding: Encoding, is_gzip: bool) -> Result<Value, Refusal> {
     let undecodable = |error: &dyn std::fmt::Display| Refusal::Undecodable(error.to_string());
     let mut inflated = Vec::new();
     if is_gzip {
@@ -78,16 +85,23 @@ pub(super) fn decode(body: &[u8], encoding: Encoding, is_gzip: bool) -> Result<V
     }
     let text = match encoding {
         Encoding::Json => String::from_utf8_lossy(body),
-        Encoding::Protobuf => {
-            let request = ExportTraceServiceRequest::decode(body).map_err(|error| undecodable(&error))?;
-            serde_json::to_string(&request).map_err(|error| undecodable(&error))?.into()
-        }
+        Encoding::Protobuf => match signal {
+            Signal::Traces => as_json::<ExportTraceServiceRequest>(body)?.into(),
+            Signal::Logs => as_json::<ExportLogsServiceRequest>(body)?.into(),
+        },
+    };
+    let list = match signal {
+        Signal::Traces => "resourceSpans",
+        Signal::Logs => "resourceLogs",
     };
     match serde_json::from_str(&crate::json::clean_escapes(text.trim_start_matches('\u{feff}'))) {
-        Ok(export @ Value::Object(_)) if export["resourceSpans"].is_array() || export["resourceSpans"].is_null() => {
-            Ok(export)
-        }
-        Ok(_) => Err(undecodable(&"it must be an object, with a list in `resourceSpans`")),
+        Ok(export @ Value::Object(_)) if export[list].is_array() || export[list].is_null() => Ok(export),
+        Ok(_) => Err(undecodable(&format!("it must be an object, with a list in `{list}`"))),
         Err(error) => Err(undecodable(&error)),
     }
+}
+
+fn as_json<R: Message + Default + serde::Serialize>(body: &[u8]) -> Result<String, Refusal> {
+    let request = R::decode(body).map_err(|error| Refusal::Undecodable(error.to_string()))?;
+    serde_json::to_string(&request).map_err(|error| Refusal::Undecodable(error.to_string()))
 }

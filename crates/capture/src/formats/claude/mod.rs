@@ -1,13 +1,22 @@
 //! Claude Code: JSON lines that form a tree through `parentUuid`.
 
-use super::{Format, MAIN_SOURCE, claude_tools};
-use crate::json::Lenient;
-use crate::json::elapsed;
+pub(super) mod background;
+mod order;
+mod prompts;
+pub mod side_files;
+pub(super) mod stream;
+pub(super) mod tools;
+
+use super::{Format, MAIN_SOURCE, source_of_subagent};
+use crate::json::{Lenient, elapsed};
+use crate::prompts::Branches;
 use crate::usage::UsageFields;
 use crate::{Call, Identity, Item, Output, Transcript};
 use jiff::Timestamp;
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
+
+pub(super) use prompts::is_from_the_client;
 
 const USAGE: UsageFields = UsageFields {
     input: "/input_tokens",
@@ -26,13 +35,20 @@ pub(super) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
-const BOOKKEEPING: [&str; 15] = [
+const BOOKKEEPING: [&str; 22] = [
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "call-started",
+    "cost-state",
+    "tools-used",
+    side_files::RECORD_TYPE,
     "progress",
     "system",
-    "attachment",
     "file-history-snapshot",
     "file-history-delta",
-    "queue-operation",
     "last-prompt",
     "mode",
     "permission-mode",
@@ -44,42 +60,16 @@ const BOOKKEEPING: [&str; 15] = [
     "worktree-state",
 ];
 
-fn identify(first: &Value) -> Identity {
+/// Qwen Code's lines are known by the same fields.
+pub(super) fn identify(first: &Value) -> Identity {
     let agent = first["agentId"].owned().filter(|_| first["isSidechain"] == true);
-    let source = agent.map_or(MAIN_SOURCE.to_owned(), |agent| {
-        format!("{MAIN_SOURCE}:{}", sightline_model::text::one_line(&agent, 60))
-    });
+    let source = agent.map_or(MAIN_SOURCE.to_owned(), |agent| source_of_subagent(&agent));
     Identity {
         own_id: first["sessionId"].owned(),
         source,
         fingerprint: first["uuid"].text().into(),
         ..Identity::default()
     }
-}
-
-/// By time, but never before its parent: clocks jump, and lines of one reply share a timestamp.
-fn in_order(lines: &[Value]) -> Vec<&Value> {
-    let by_id: HashMap<&str, usize> =
-        lines.iter().enumerate().filter_map(|(at, line)| Some((line["uuid"].as_str()?, at))).collect();
-    let mut keys: Vec<Option<(Option<Timestamp>, usize)>> = vec![None; lines.len()];
-    for start in 0..lines.len() {
-        let (mut chain, mut next) = (Vec::new(), Some(start));
-        while let Some(at) = next.filter(|&at| keys[at].is_none()) {
-            keys[at] = Some((None, 0));
-            chain.push(at);
-            next = by_id.get(lines[at].any(&["parentUuid", "logicalParentUuid"]).text()).copied();
-        }
-        let before =
-            start.checked_sub(1).and_then(|at| keys[at]).filter(|_| lines[start]["timestamp"].time().is_none());
-        let (mut time, mut depth) = next.and_then(|at| keys[at]).or(before).unwrap_or_default();
-        for at in chain.into_iter().rev() {
-            (time, depth) = (time.max(lines[at]["timestamp"].time()), depth + 1);
-            keys[at] = Some((time, depth));
-        }
-    }
-    let mut ordered: Vec<_> = keys.into_iter().zip(lines).collect();
-    ordered.sort_by_key(|&(key, _)| key);
-    ordered.into_iter().map(|(_, line)| line).collect()
 }
 
 /// A message, and the call that started its speaker if that is a subagent.
@@ -113,6 +103,10 @@ fn messages<'a>(lines: &[&'a Value]) -> Vec<Message<'a>> {
         "agent_progress" => {
             Message { line: &outer["data"]["message"], outer, subagent: Some(outer["parentToolUseID"].text().into()) }
         }
+        // As `stream-json` has it.
+        _ if outer["parent_tool_use_id"].is_string() => {
+            Message { line: outer, outer, subagent: outer["parent_tool_use_id"].owned() }
+        }
         _ => {
             let parent = || started_by.get(outer["agentId"].text()).copied().unwrap_or_default().to_owned();
             Message { line: outer, outer, subagent: (has_main && outer["isSidechain"] == true).then(parent) }
@@ -122,7 +116,11 @@ fn messages<'a>(lines: &[&'a Value]) -> Vec<Message<'a>> {
 }
 
 fn interpret(lines: Vec<Value>) -> Transcript {
-    let messages = messages(&in_order(&lines));
+    read(&order::in_order(&lines))
+}
+
+fn read(lines: &[&Value]) -> Transcript {
+    let messages = messages(lines);
     let mut results: HashMap<&str, (&Value, &Value)> = HashMap::new();
     for Message { line, .. } in &messages {
         for block in blocks(line, "tool_result") {
@@ -133,16 +131,26 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             }
         }
     }
-    let (mut transcript, mut called, mut plan) = (Transcript::default(), HashSet::new(), claude_tools::Plan::default());
+    let mut transcript = Transcript::default();
+    let mut called = HashSet::new();
+    let mut plan = tools::Plan::default();
+    let mut branches = Branches::default();
     for Message { line, outer, subagent } in messages {
         transcript.cwd = transcript.cwd.or_else(|| outer["cwd"].owned());
         transcript.branch = transcript.branch.or_else(|| outer["gitBranch"].owned());
+        transcript.version = outer.any(&["version", "claude_code_version"]).owned().or(transcript.version);
         let time = outer["timestamp"].time();
         match line["type"].text() {
             "assistant" => {
                 transcript.items.extend(Item::statement(line["message"]["content"].text(), subagent.clone()));
                 for block in line["message"]["content"].items() {
                     if block["type"] != "tool_use" {
+                        if !matches!(
+                            block["type"].text(),
+                            "text" | "thinking" | "redacted_thinking" | "server_tool_use"
+                        ) {
+                            transcript.count_unknown(block["type"].text(), block);
+                        }
                         transcript
                             .items
                             .extend(Item::statement(block.any(&["text", "thinking"]).text(), subagent.clone()));
@@ -160,10 +168,16 @@ fn interpret(lines: Vec<Value>) -> Transcript {
                 }
             }
             _ if subagent.is_some() => {}
-            "user" => transcript.items.extend(prompt(line).map(|text| Item::Prompt { text, time })),
-            "attachment" if line["attachment"]["commandMode"] == "prompt" => {
-                transcript.items.push(Item::Prompt { text: line["attachment"]["prompt"].content(), time });
+            "user" => {
+                if let Some(text) = prompts::typed(line) {
+                    branches.begin_turn(&mut transcript, line, time);
+                    transcript.prompt(&text, time);
+                }
             }
+            "attachment" if line["attachment"]["type"] == "file" => {
+                transcript.push_call(prompts::given_file(line, time))
+            }
+            "attachment" | "queue-operation" => transcript.prompt(&prompts::typed_mid_turn(line, lines), time),
             "system" if line["subtype"] == "compact_boundary" => transcript.items.push(Item::Compaction),
             "custom-title" | "ai-title" => transcript.title = line.any(&["customTitle", "aiTitle"]).owned(),
             // Older versions copy in the summaries of other sessions.
@@ -174,7 +188,8 @@ fn interpret(lines: Vec<Value>) -> Transcript {
             unknown => transcript.count_unknown(unknown, line),
         }
     }
-    super::claude_background::link(&mut transcript, &lines);
+    background::link(&mut transcript, lines.iter().filter_map(|line| background::notice_in(line)));
+    side_files::attach(&mut transcript, lines);
     // Each line of one reply repeats its usage.
     let usages: HashMap<&str, &Value> =
         lines.iter().map(|it| (it["message"]["id"].text(), &it["message"]["usage"])).collect();
@@ -196,41 +211,25 @@ fn call(block: &Value, time: Option<Timestamp>, result: Option<(&Value, &Value)>
     let output = result.map(|(block, _)| {
         let (text, failed) = (block["content"].content(), block["is_error"] == true);
         let stated = text.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.trim().parse().ok());
-        Output { exit_code: if failed { stated } else { Some(0) }, text, failed, is_unfinished: false }
+        Output { exit_code: if failed { stated } else { Some(0) }, failed, ..Output::of(text) }
     });
     let finished = result.and_then(|(_, line)| line["timestamp"].time());
     let details = result.map_or(&Value::Null, |(_, line)| &line["toolUseResult"]);
     Call {
         id: block["id"].text().into(),
         tool: block["name"].text().into(),
-        operations: claude_tools::operations(block["name"].text(), &block["input"], details),
+        operations: tools::operations(block["name"].text(), &block["input"], details),
         input: block["input"].clone(),
         label: block["input"]["description"].owned(),
-        // A command sent to the background has not finished.
-        output: output.map(|it| match details["backgroundTaskId"].is_null() {
-            true => it,
-            false => Output { exit_code: None, is_unfinished: true, ..it },
+        // A command sent to the background has not finished. A subagent's log says so in words alone.
+        output: output.map(|it| {
+            match details["backgroundTaskId"].is_null() && !it.text.starts_with(background::STARTED) {
+                true => it,
+                false => Output { exit_code: None, is_unfinished: true, ..it },
+            }
         }),
         duration_ms: elapsed(time, finished),
         time,
         ..Call::default()
     }
-}
-
-/// What the user typed, as opposed to what the client put in a user's line.
-fn prompt(line: &Value) -> Option<String> {
-    if line["isMeta"] == true || line["isCompactSummary"] == true || blocks(line, "tool_result").next().is_some() {
-        return None;
-    }
-    let content = &line["message"]["content"];
-    let parts = content.as_str().into_iter().chain(blocks(line, "text").map(|block| block["text"].text()));
-    let injected =
-        ["<system-reminder", "<ide_", "<local-command", "<task-notification", "<bash-", "[Request interrupted"];
-    let text = parts
-        .filter(|part| !injected.iter().any(|it| part.trim_start().starts_with(it)))
-        .collect::<Vec<_>>()
-        .join("\n");
-    let tag = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once(&format!("</{name}>"))?.0);
-    let command = tag("command-name").map(|name| format!("{name} {}", tag("command-args").unwrap_or_default()));
-    Some(command.as_deref().unwrap_or(&text).trim().to_owned()).filter(|text| !text.is_empty())
 }

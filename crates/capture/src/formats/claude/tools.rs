@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::collections::HashMap;
 
 /// `details` is the structured copy of the result.
-pub(super) fn operations(tool: &str, input: &Value, details: &Value) -> Vec<Operation> {
+pub(crate) fn operations(tool: &str, input: &Value, details: &Value) -> Vec<Operation> {
     let path = input.any(&["file_path", "notebook_path"]).text().to_owned();
     let edit =
         |change| Operation::Edit(FileEdit { path: path.clone(), change, original: details["originalFile"].owned() });
@@ -26,7 +26,9 @@ pub(super) fn operations(tool: &str, input: &Value, details: &Value) -> Vec<Oper
         "Grep" | "Glob" | "LS" => {
             Operation::Search { pattern: input.any(&["pattern", "path"]).text().into(), path: input["path"].owned() }
         }
-        "Bash" => Operation::Shell { command: input["command"].text().into(), cwd: None },
+        "Bash" | "PowerShell" | "Monitor" if input["command"].is_string() => {
+            Operation::Shell { command: input["command"].text().into(), cwd: None }
+        }
         "Edit" => replace(vec![replacement(input)]),
         "MultiEdit" => replace(input["edits"].items().iter().map(replacement).collect()),
         "Write" => {
@@ -34,11 +36,14 @@ pub(super) fn operations(tool: &str, input: &Value, details: &Value) -> Vec<Oper
         }
         "NotebookEdit" => edit(FileChange::Unknown),
         "Task" | "Agent" => crate::doubt::delegation(input.any(&["description", "prompt"]).text(), input, details),
+        "Workflow" => Operation::Delegate { task: "a workflow".into(), may_edit: true },
+        "Skill" | "SlashCommand" => Operation::Note(format!("Used {}", input.any(&["skill", "command"]).text())),
         "TodoWrite" | "TaskCreate" | "TaskUpdate" | "TaskList" => Operation::Note("Updated its plan".into()),
         "EnterPlanMode" | "ExitPlanMode" => Operation::Note("Proposed a plan".into()),
         "AskUserQuestion" => Operation::Note("Asked the user a question".into()),
         "WebSearch" => Operation::Note(format!("Searched the web for {}", input["query"].text())),
         "WebFetch" => Operation::Note(format!("Fetched {}", input["url"].text())),
+        _ if tool.starts_with("mcp__") => return crate::tools::of_mcp_tool(tool, input),
         _ => return Vec::new(),
     }]
 }

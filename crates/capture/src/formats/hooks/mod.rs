@@ -1,21 +1,22 @@
-//! Hook calls of Claude Code, Codex, Gemini CLI and Cursor. A payload alone is enough to make a step.
+//! The calls of agents' hooks. A payload alone is enough to make a step.
 
-use super::{Format, channel_of, claude_tools, codex, gemini_cli};
-use crate::json::{Lenient, clean_escapes, digest, elapsed};
+mod steps;
+
+use super::{Format, channel_of, claude, codex, gemini, opencode};
+use crate::json::{Lenient, clean_escapes};
 use crate::reader::is_usable_id;
 use crate::tools::{self, Margins};
-use crate::{Call, Item, Output, Transcript};
+use crate::{Call, Output};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::collections::HashMap;
 
 pub(super) const FORMAT: Format = Format {
     name: "hook",
     recognises: |line| line["hook_of"].is_string() && line["payload"].is_object(),
     identify: |_| channel_of(None, "hooks"),
     switches_to: |line| Some(channel_of(session_of(&line["payload"]), "hooks")),
-    interpret,
+    interpret: steps::interpret,
     ..Format::LINES
 };
 
@@ -26,13 +27,15 @@ pub enum Agent {
     Codex,
     GeminiCli,
     Cursor,
+    #[serde(rename = "opencode")]
+    OpenCode,
 }
 
 impl Agent {
-    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::GeminiCli, Self::Cursor];
+    pub const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::GeminiCli, Self::Cursor, Self::OpenCode];
 
     pub fn name(self) -> &'static str {
-        ["claude-code", "codex", "gemini-cli", "cursor"][self as usize]
+        ["claude-code", "codex", "gemini-cli", "cursor", "opencode"][self as usize]
     }
 }
 
@@ -100,10 +103,41 @@ impl Hook {
             "posttooluse" | "posttoolusefailure" | "aftertool" | "afterfileedit" | "aftershellexecution" => {
                 Moment::AfterTool
             }
+            // Gemini CLI calls this before each request to the model, whether or not it then compresses.
+            "precompress" if self.payload["trigger"] == "auto" => Moment::Other,
             "precompact" | "precompress" => Moment::BeforeCompaction,
             "sessionstart" if self.payload["source"] == "compact" => Moment::AfterCompaction,
             "stop" | "afteragent" => Moment::Stop,
             _ => Moment::Other,
+        }
+    }
+
+    /// The user stopped the agent, and does not want it sent back to work.
+    pub fn was_aborted(&self) -> bool {
+        matches!(self.payload["status"].text(), "aborted" | "error")
+    }
+
+    /// Cursor's hook says how long the text of a read was, and not what it was. `file` gives a path's text, which is
+    /// taken for the result if it is that long.
+    pub fn complete_read(&mut self, file: impl FnOnce(&str) -> Option<String>) {
+        let result = self.payload["tool_output"].unpacked();
+        let Some(length) = result["content_length"].number().filter(|_| result["content"].is_null()) else { return };
+        let input = &self.payload["tool_input"];
+        let Some(whole) = file(input.any(&["file_path", "path"]).as_str().unwrap_or(result["file_path"].text())) else {
+            return;
+        };
+        let skipped = input["offset"].number().unwrap_or(1).saturating_sub(1) as usize;
+        let asked_for: String = whole
+            .split_inclusive('\n')
+            .skip(skipped)
+            .take(input["limit"].number().map_or(usize::MAX, |it| it as usize))
+            .collect();
+        let is_as_long = |text: &String| {
+            [text.len(), text.encode_utf16().count(), text.trim_end().encode_utf16().count()]
+                .contains(&(length as usize))
+        };
+        if is_as_long(&whole) || is_as_long(&asked_for) {
+            self.payload["tool_output"] = json!({"content": crate::redact(&asked_for)});
         }
     }
 
@@ -131,23 +165,22 @@ impl Hook {
         };
         match self.agent {
             Agent::ClaudeCode => Call {
-                operations: claude_tools::operations(tool, &call.input, result),
+                operations: claude::tools::operations(tool, &call.input, result),
                 output: has_ended.then(|| claude_output(result, error)),
                 label: call.input["description"].owned(),
                 ..call
             },
-            Agent::Codex => tools::understand(
-                Call { output: has_ended.then(|| codex::output_of(result)), ..call },
-                &Value::Null,
-                Margins::NONE,
-            ),
-            Agent::GeminiCli => gemini_cli::understand(Call {
+            Agent::Codex => codex::call_from_outside(call, has_ended.then_some(result)),
+            Agent::GeminiCli => gemini::understand(Call {
                 output: has_ended.then(|| tools::output(&result["llmContent"], &result["error"])),
                 ..call
             }),
+            Agent::OpenCode => {
+                let part = json!({"callID": call.id, "tool": tool, "state": payload["state"]});
+                Call { cwd: call.cwd, ..opencode::call(&part) }
+            }
             Agent::Cursor => {
-                let result =
-                    serde_json::from_str(result.text()).ok().filter(Value::is_object).unwrap_or_else(|| result.clone());
+                let result = result.unpacked();
                 tools::understand(
                     Call { output: has_ended.then(|| tools::output(&result, error)), ..call },
                     &result,
@@ -171,85 +204,9 @@ fn claude_output(result: &Value, error: &Value) -> Output {
     }
     let stated = output.text.lines().next().and_then(|line| line.rsplit_once(" code ")?.1.trim().parse().ok());
     let exit_code = if output.failed { stated } else { result["backgroundTaskId"].is_null().then_some(0) };
+    if let Some(task) = result["backgroundTaskId"].as_str() {
+        output.text = format!("{}{task}.", claude::background::STARTED);
+        output.is_unfinished = true;
+    }
     Output { exit_code: output.exit_code.or(exit_code), ..output }
-}
-
-fn interpret(records: Vec<Value>) -> Transcript {
-    let mut hooks: Vec<Hook> = records.into_iter().filter_map(|record| serde_json::from_value(record).ok()).collect();
-    hooks.sort_by_key(|hook| hook.received);
-    let mut transcript =
-        Transcript { format: hooks.first().map_or("", |hook| hook.agent.name()).into(), ..Transcript::default() };
-    // By call id, or by tool and input until the call ends: its place among the items.
-    let (mut places, mut subagents): (HashMap<String, usize>, HashMap<String, String>) = Default::default();
-    for hook in &hooks {
-        let (time, payload) = (Timestamp::from_microsecond(hook.received).ok(), &hook.payload);
-        transcript.cwd = transcript.cwd.take().or_else(|| hook.cwd());
-        match hook.moment() {
-            Moment::Prompt => transcript.prompt(payload["prompt"].text(), time),
-            Moment::BeforeCompaction => transcript.items.push(Item::Compaction),
-            Moment::Stop => transcript.say(payload.any(&["last_assistant_message", "prompt_response"]).text(), None),
-            Moment::BeforeTool | Moment::AfterTool => {
-                let mut call = Call { time, ..hook.call() };
-                let key =
-                    if call.id.is_empty() { format!("{} {}", call.tool, digest(&call.input)) } else { call.id.clone() };
-                let known = if call.id.is_empty() {
-                    places.remove(&key).filter(|_| call.output.is_some())
-                } else {
-                    places.get(&key).copied()
-                };
-                if let Some(Item::Call(started)) = known.and_then(|at| transcript.items.get_mut(at)) {
-                    if started.output.is_none() {
-                        (started.output, started.operations) = (call.output, call.operations);
-                        started.duration_ms = elapsed(started.time, time);
-                    }
-                    continue;
-                } else if is_told_twice(&mut transcript, hook, &call) {
-                    continue;
-                }
-                call.subagent = payload["agent_id"].owned().map(|agent| {
-                    let is_free = |call: &&Call| {
-                        matches!(call.operations[..], [crate::Operation::Delegate { .. }])
-                            && !subagents.values().any(|id| *id == call.id)
-                    };
-                    let started_by = transcript.calls().filter(is_free).last().map(|call| call.id.clone());
-                    subagents.entry(agent).or_insert(started_by.unwrap_or_default()).clone()
-                });
-                if !call.id.is_empty() || call.output.is_none() {
-                    places.insert(key, transcript.items.len());
-                }
-                if call.id.is_empty() {
-                    call.id = format!("hook-{}", hook.received);
-                }
-                transcript.push_call(call);
-            }
-            Moment::AfterCompaction | Moment::Other => {}
-        }
-    }
-    transcript
-}
-
-/// Cursor tells of an edit or a command in an event of its own, and again in `postToolUse`.
-fn is_told_twice(transcript: &mut Transcript, hook: &Hook, call: &Call) -> bool {
-    use crate::Operation::{Edit, Shell};
-    let Some(Item::Call(last)) = transcript.items.last_mut().filter(|_| hook.agent == Agent::Cursor) else {
-        return false;
-    };
-    let is_other_event = !last.id.starts_with("both-") && last.id.starts_with("hook-") != call.id.is_empty();
-    match (&last.operations[..], &call.operations[..]) {
-        ([Edit(known)], [Edit(edit)]) if is_other_event && known.path == edit.path => {
-            if call.id.is_empty() {
-                last.operations.clone_from(&call.operations);
-            }
-        }
-        ([Shell { command: known, .. }], [Shell { command, .. }]) if is_other_event && known == command => {
-            if !call.id.is_empty() || last.output.is_none() {
-                last.output.clone_from(&call.output);
-            }
-        }
-        _ => return false,
-    }
-    last.output = last.output.take().or(call.output.clone());
-    // A pair is complete, so the next event like it is another call.
-    last.id = format!("both-{}", last.id);
-    true
 }
