@@ -86,9 +86,9 @@ def test_a_background_run_ends_with_its_notification(make_home, shop):
     started = "Command running in background with ID: b1."
     log = ClaudeLog(shop).call("Edit", HARMLESS).call("Bash", {"command": "pytest", "run_in_background": True}, started)
     assert log.report(make_home())["test_after_last_edit"] != "passed"
-    ending = "<task-id>b1</task-id>\n<status>failed</status>\n<summary>It failed with exit code 1</summary>"
+    ending = "<task-id>b1</task-id>\n<status>completed</status>\n<summary>It completed (exit code 0)</summary>"
     report = log.user(f"<task-notification>\n{ending}\n</task-notification>").report(make_home())
-    assert (report["test_after_last_edit"], len(report["turns"])) == ("failed", 1)
+    assert (report["test_after_last_edit"], len(report["turns"])) == ("passed", 1)
 
 
 def test_a_file_given_with_the_prompt_was_seen_and_is_no_call(make_home, shop):
@@ -304,3 +304,34 @@ def test_the_users_own_codex_hook_keeps_its_place_and_undo_leaves_no_empty_file(
         home.output("connect", "codex", *options)
         groups = json.loads(file.read_text())["hooks"]["Stop"]
         assert (len(groups), groups[1], bool(groups[0]["hooks"])) == (2, own, options != ["--undo"])
+
+
+def test_connect_keeps_what_the_user_wrote_around_and_in_its_entries(make_home):
+    home = make_home()
+    own = '{"hooks": [{"type": "command", "command": "sightline hook gemini-cli; notify"}]}'
+    original = f'{{\n  "hooks": {{"AfterTool": [{own}]}},\n  "mcpServers": {{\n    // "old": {{}}\n  }}\n}}\n'
+    file = put(home.home / ".gemini/settings.json", original)
+    home.output("connect", "gemini-cli", "--write")
+    file.write_text(file.read_text().replace('"env": {', '"env": {"SIGHTLINE_TOKEN": "mine",'))
+    home.output("connect", "gemini-cli", "--write", "--guide")
+    assert '"mine"' in file.read_text()
+    home.output("connect", "gemini-cli", "--undo")
+    assert "".join(file.read_text().split()) == "".join(original.split())
+
+    put(home.home / ".codex/config.toml", '[mcp_servers]\nsightline = "x"\n')
+    assert "`mcp_servers.sightline` is not a table" in home.run("connect", "codex", "--write").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "known", "unknown"),
+    [
+        ("copilot-chat.jsonl", '"kind": 1', '"kind": 9'),
+        ("copilot-chat.jsonl", '"kind": "textEditGroup"', '"kind": "hologram", "edits": []'),
+        ("cline.json", "</replace_in_file>", ""),
+        ("cursor-editor.json", "relativeWorkspacePath", "place"),
+    ],
+)
+def test_an_edit_in_a_shape_that_is_not_known_is_said_to_be_missing(make_home, shop, name, known, unknown):
+    home = make_home()
+    log = put(home.home / name, fixture(name, shop).replace(known, unknown))
+    assert "not-in-log" in rules(json.loads(home.output("report", log, "--json", "--repo", shop)))

@@ -23,7 +23,7 @@ fn needs(session: &str, checkout: &Checkout, log: Option<&Log>, rev: Option<&str
             ..Needs::default()
         });
     };
-    let (mut sessions, _) = log.read()?;
+    let mut sessions = log.read()?.sessions;
     let own = sessions.iter().position(|(id, _)| id == session).unwrap_or(0);
     let sources: Vec<_> = sessions.drain(..).nth(own).map(|(_, source)| source).into_iter().collect();
     Ok(sightline_trail::needs(&sightline_capture::transcript(&sources), checkout, rev)?)

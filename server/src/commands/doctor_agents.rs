@@ -57,7 +57,7 @@ impl Survey {
 
     fn read(&mut self, file: &Path) -> Result<()> {
         for log in Log::all_in(file).with_context(|| file.display().to_string())?.iter().take(LOGS_TO_READ) {
-            let (sessions, _) = log.read().with_context(|| log.to_string())?;
+            let sessions = log.read().with_context(|| log.to_string())?.sessions;
             self.transcripts.extend(sessions.into_iter().map(|(_, source)| sightline_capture::transcript(&[source])));
         }
         Ok(())

@@ -65,9 +65,9 @@ fn send(client: &Client, log: &Log, mut query: String) -> Result<Vec<Stored>> {
 fn send_with_code(client: &Client, holder: &Person, log: &Log, code: &CodeOptions) -> Result<Vec<Stored>> {
     let named = code.repo.as_deref().map(Checkout::named).transpose()?;
     // The server explains what cannot be read.
-    let (own_sessions, _) = log.can_be_read_again().then(|| log.read().ok()).flatten().unwrap_or_default();
+    let contents = log.can_be_read_again().then(|| log.read().ok()).flatten().unwrap_or_default();
     let mut checkouts = Vec::new();
-    for (id, source) in own_sessions {
+    for (id, source) in contents.sessions {
         let found = named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]))).flatten();
         named.iter().chain(&found).try_for_each(|it| check_scope(holder, &it.identity()))?;
         checkouts.push((id, found));

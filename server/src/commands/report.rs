@@ -82,9 +82,9 @@ fn read_log(path: &Path, wanted: Option<&str>) -> Result<(String, Transcript, Ve
             others.insert(other.to_owned());
             continue;
         }
-        let (sessions, skipped) = log.read()?;
-        warnings.extend(skipped);
-        for (id, source) in sessions {
+        let contents = log.read()?;
+        warnings.extend(contents.warnings);
+        for (id, source) in contents.sessions {
             match *session.get_or_insert_with(|| id.clone()) == id {
                 true => sources.push(source),
                 false => _ = others.insert(id),

@@ -38,8 +38,11 @@ fn interpret(records: Vec<Value>) -> Transcript {
             Some(FROM_AGENT) => {
                 transcript.say(bubble["thinking"]["text"].text(), None);
                 transcript.say(bubble["text"].text(), None);
-                if bubble["toolFormerData"]["name"].is_string() {
-                    transcript.push_call(Call { time, ..call(index, bubble) });
+                if bubble["toolFormerData"]["name"].is_string() || bubble["after"].is_string() {
+                    match call(index, bubble) {
+                        call if call.edits().any(|edit| edit.path.is_empty()) => transcript.lost_calls += 1,
+                        call => transcript.push_call(Call { time, ..call }),
+                    }
                 }
             }
             _ => transcript.count_unknown(bubble["type"].as_str().unwrap_or(&bubble["type"].to_string()), bubble),
@@ -71,6 +74,7 @@ fn call(index: u32, bubble: &Value) -> Call {
             "limit": parameters.any(&["limit", "endLineOneIndexedInclusive"]),
         }),
         (_, arguments @ Value::Object(_)) => arguments,
+        _ if name.starts_with("delete") => json!({"path": path}),
         _ => parameters.clone(),
     };
     let call = Call {

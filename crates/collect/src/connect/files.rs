@@ -1,6 +1,6 @@
 //! Changes one part of someone else's settings file, and leaves the rest as it is written.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 use std::fs;
 use std::io::Write;
@@ -20,16 +20,14 @@ pub(super) fn with_toml_server(text: &str, name: &str, server: Option<&Value>) -
         None => _ = servers.remove(name),
         Some(server) => {
             let table = servers.entry(name).or_insert(Item::Table(Table::new()));
+            ensure!(table.is_table_like(), "`mcp_servers.{name}` is not a table");
             table["command"] = value(server["command"].as_str().unwrap_or_default());
             table["args"] =
                 value(server["args"].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Array>());
-            if let Some(variables) = server["env"].as_object() {
-                table["env"] = value(
-                    variables
-                        .iter()
-                        .filter_map(|(name, it)| Some((name.as_str(), it.as_str()?)))
-                        .collect::<InlineTable>(),
-                );
+            for (variable, setting) in server["env"].as_object().into_iter().flatten() {
+                let variables = table["env"].or_insert(value(InlineTable::new()));
+                ensure!(variables.is_table_like(), "`mcp_servers.{name}.env` is not a table");
+                variables[variable] = value(setting.as_str().unwrap_or_default());
             }
         }
     }
@@ -46,7 +44,9 @@ pub(super) fn edited(file: &Path, edit: impl FnOnce(&str) -> Result<String>) -> 
     let new = edit(&plain).with_context(|| {
         format!("{} has been left as it is; mend it, or merge the settings by hand", file.display())
     })?;
-    Ok((new != plain).then(|| if text.contains("\r\n") { new.replace('\n', "\r\n") } else { new }))
+    let mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    Ok((new != plain).then(|| format!("{mark}{}", new.replace('\n', line_end))))
 }
 
 /// Through a link, and with the file's own permissions. With `keeps_copy`, the first change leaves the original beside it.
@@ -58,7 +58,7 @@ pub(super) fn replace(file: &Path, text: &str, keeps_copy: bool) -> Result<()> {
         if keeps_copy
             && file.exists()
             && !copy.exists()
-            && !fs::read_to_string(&file)?.to_lowercase().contains("sightline")
+            && !fs::read_to_string(&file)?.contains(&*std::env::current_exe()?.to_string_lossy())
         {
             fs::copy(&file, &copy)?;
         }
@@ -75,6 +75,8 @@ pub(super) fn replace(file: &Path, text: &str, keeps_copy: bool) -> Result<()> {
             .mode(mode)
             .open(&draft)?
             .write_all(text.as_bytes())?;
+        // The umask has had its say on a new file.
+        fs::set_permissions(&draft, fs::Permissions::from_mode(mode))?;
         fs::rename(&draft, &file)
     };
     write().with_context(|| format!("cannot write {}", file.display()))

@@ -5,6 +5,7 @@ use super::json::{with_default, with_member};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use sightline_capture::Agent;
+use std::path::Path;
 
 pub(super) struct Handlers {
     pub agent: Agent,
@@ -13,10 +14,14 @@ pub(super) struct Handlers {
     pub entry: Value,
 }
 
+/// `[NAME=VALUE]... PROGRAM hook AGENT [--guide VERDICT]` and nothing more. A command that does more is the user's own.
 fn is_ours(handler: &Value) -> bool {
-    let command = handler["command"].as_str().unwrap_or_default();
-    command.to_lowercase().contains(NAME)
-        && Agent::ALL.iter().any(|agent| command.contains(&format!(" hook {}", agent.name())))
+    let words = shlex::split(handler["command"].as_str().unwrap_or_default()).unwrap_or_default();
+    let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|it| it.starts_with("SIGHTLINE_")).collect();
+    let [program, "hook", agent, options @ ..] = &words[..] else { return false };
+    let is_sightline = sightline_model::text::file_name(program).to_lowercase().contains(NAME)
+        || std::env::current_exe().is_ok_and(|own| own == Path::new(program));
+    is_sightline && agent.parse::<Agent>().is_ok() && matches!(options, [] | ["--guide"] | ["--guide", "red" | "amber"])
 }
 
 /// Holds the place of a group that has been taken out.

@@ -27,7 +27,7 @@ pub(super) fn with_default(text: &str, key: &str, value: &Value) -> Result<Strin
     Ok(document.to_string())
 }
 
-/// Edits the object under one key of a JSON object. If that leaves it empty, the key goes.
+/// Edits the object under one key of a JSON object. If that leaves nothing in it, not even a comment, the key goes.
 pub(super) fn with_member(
     text: &str,
     key: &str,
@@ -41,11 +41,20 @@ pub(super) fn with_member(
     if after == before {
         return Ok(text.into());
     }
-    match root.get(key).filter(|_| after.is_empty()) {
-        Some(emptied) => emptied.remove(),
-        None => conform_object(&member, &after),
-    }
+    conform_object(&member, &after);
+    let is_bare = member.to_string().split_whitespace().collect::<String>() == "{}";
+    root.get(key).filter(|_| is_bare).into_iter().for_each(|emptied| emptied.remove());
     Ok(document.to_string())
+}
+
+/// Sets what `ours` has, and keeps whatever else the user has put there.
+pub(super) fn lay_over(theirs: &mut Value, ours: &Value) {
+    match (theirs, ours) {
+        (Value::Object(theirs), Value::Object(ours)) => {
+            ours.iter().for_each(|(key, value)| lay_over(theirs.entry(key).or_insert(Value::Null), value))
+        }
+        (theirs, ours) => theirs.clone_from(ours),
+    }
 }
 
 fn conform_object(object: &CstObject, wanted: &Map<String, Value>) {

@@ -144,7 +144,10 @@ impl Setting {
                 files::with_toml_server(text, NAME, is_wanted.then_some(server))
             }
             Content::Server(list, server) => json::with_member(text, list, |servers| {
-                _ = if is_wanted { servers.insert(NAME.into(), server.clone()) } else { servers.remove(NAME) };
+                match is_wanted {
+                    true => json::lay_over(servers.entry(NAME).or_insert(Value::Null), server),
+                    false => _ = servers.remove(NAME),
+                }
                 Ok(())
             }),
             Content::Hooks(handlers) => handlers.applied(text, is_wanted),
@@ -164,6 +167,7 @@ impl Setting {
     /// Returns whether the file changed.
     pub fn write(&self, is_wanted: bool) -> Result<bool> {
         let Some(text) = files::edited(&self.file, |text| self.applied(text, is_wanted))? else { return Ok(false) };
-        files::replace(&self.file, &text, !matches!(self.content, Content::Whole(_))).map(|()| true)
+        let keeps_copy = is_wanted && !matches!(self.content, Content::Whole(_));
+        files::replace(&self.file, &text, keeps_copy).map(|()| true)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::beside::folder_of_workspace;
 use super::database::{Database, Listed, connect};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
 
@@ -12,14 +12,16 @@ const KEPT: [&str; 7] = ["type", "text", "thinking", "createdAt", "capabilityTyp
 pub(super) fn sessions(database: &Database) -> Result<Vec<Listed>> {
     // A row that is written again gets a new rowid.
     let query = "WITH chat AS (
-            SELECT substr(key, 14) AS id, rowid AS version, CAST(value AS TEXT) AS data FROM cursorDiskKV
+            SELECT substr(key, 14) AS id, rowid AS version, iif(json_valid(CAST(value AS TEXT)), CAST(value AS TEXT), '{}') AS data
+            FROM cursorDiskKV
             WHERE key > 'composerData:' AND key < 'composerData;'
         ) SELECT id, data ->> '$.subagentInfo.parentComposerId', data ->> '$.workspaceIdentifier.uri.path',
             version + (SELECT total(rowid) FROM cursorDiskKV WHERE key > 'bubbleId:' || id || ':' AND key < 'bubbleId:' || id || ';'),
             CAST(coalesce(data ->> '$.lastUpdatedAt', data ->> '$.createdAt', 0) AS INTEGER)
-        FROM chat WHERE CASE WHEN json_valid(data) THEN
-            coalesce(json_array_length(data, '$.fullConversationHeadersOnly'), 0) + coalesce(json_array_length(data, '$.conversation'), 0)
-        END";
+        FROM chat WHERE coalesce(
+            nullif(json_array_length(data, '$.conversation'), 0), json_array_length(data, '$.fullConversationHeadersOnly'),
+            EXISTS (SELECT 1 FROM cursorDiskKV WHERE key > 'bubbleId:' || id || ':' AND key < 'bubbleId:' || id || ';')
+        )";
     let mut sessions = database.rows(query, [], |row| {
         let cwd = row.get::<_, Option<String>>(2)?.map(|path| sightline_capture::path_of_uri(&path));
         Ok(Listed { id: row.get(0)?, parent: row.get(1)?, cwd, stamp: (row.get::<_, f64>(3)? as u64, row.get(4)?) })
@@ -50,6 +52,10 @@ fn folders_by_chat(database: &Database) -> HashMap<String, String> {
 pub(super) fn document(database: &Database, session: &str) -> Result<Value> {
     let chat = object(database, &format!("composerData:{session}"))?.context("the session is gone")?;
     let list = |key: &str| chat[key].as_array().map_or(&[][..], Vec::as_slice);
+    ensure!(
+        chat["fullConversationHeadersOnly"].is_array() || chat["conversation"].is_array(),
+        "its list of messages is damaged, or not as in the versions that Sightline knows"
+    );
     let mut bubbles = Vec::new();
     for header in list("fullConversationHeadersOnly") {
         let key = format!("bubbleId:{session}:{}", header["bubbleId"].as_str().unwrap_or_default());

@@ -59,7 +59,9 @@ impl Database {
         let connection = connect(file)?;
         // One transaction, so that what is read belongs together.
         connection.execute_batch("BEGIN")?;
-        let has = |table: &str| connection.table_exists(None, table).context("the database cannot be read");
+        let has = |table: &str| {
+            connection.table_exists(None, table).map_err(said_once).context("the database cannot be read")
+        };
         let owner = if has("cursorDiskKV")? {
             Owner::Cursor
         } else if has("session")? {
@@ -104,8 +106,11 @@ impl Database {
         values: impl Params,
         read: impl Fn(&Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let mut statement =
-            self.connection.prepare(query).context("its tables are not as in the versions that Sightline knows")?;
+        let mut statement = self
+            .connection
+            .prepare(query)
+            .map_err(said_once)
+            .context("its tables are not as in the versions that Sightline knows")?;
         statement.query_and_then(values, read)?.collect::<Result<_>>().context("the database cannot be read")
     }
 
@@ -123,6 +128,14 @@ impl Database {
         Ok(parsed
             .filter(Value::is_object)
             .unwrap_or_else(|| serde_json::json!({"type": sightline_capture::DAMAGED_ROW})))
+    }
+}
+
+/// SQLite's errors repeat their message as their cause, and may quote the whole query.
+fn said_once(error: rusqlite::Error) -> anyhow::Error {
+    match error {
+        rusqlite::Error::SqlInputError { msg, .. } => anyhow::anyhow!(msg),
+        other => anyhow::anyhow!("{other}"),
     }
 }
 

@@ -26,6 +26,14 @@ pub struct Log {
     pub whereabouts: Whereabouts,
 }
 
+#[derive(Default)]
+pub struct Contents {
+    /// By id, in the order in which they begin, with their side files.
+    pub sessions: Vec<(String, Source)>,
+    /// What had to be skipped.
+    pub warnings: Vec<String>,
+}
+
 #[derive(Clone)]
 enum Keeping {
     File(PathBuf),
@@ -100,15 +108,14 @@ impl Log {
         Ok(LogReader::open(self.content()?)?.placed(self.whereabouts.clone()))
     }
 
-    /// Its sessions in the order in which they begin, with their side files; and what had to be skipped.
-    pub fn read(&self) -> Result<(Vec<(String, Source)>, Vec<String>)> {
+    pub fn read(&self) -> Result<Contents> {
         let mut reader = self.reader()?;
         let mut sessions = reader.read_sessions()?;
         for (_, source) in &mut sessions {
             let side_files = self.file().map(|file| beside::side_files(file, &source.records)).unwrap_or_default();
             source.records.extend(side_files);
         }
-        Ok((sessions, reader.warnings()))
+        Ok(Contents { sessions, warnings: reader.warnings() })
     }
 
     /// The side files alone, for a log that is sent as it is.

@@ -1,5 +1,6 @@
 //! A command line as a list of pipelines, with quotes, variables, `cd` and simple loops worked out.
 
+use super::powershell;
 use crate::paths;
 use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Parser};
@@ -34,6 +35,7 @@ pub(super) fn pipelines(source: &str, cwd: &str) -> Vec<Pipeline> {
         pipelines: Vec::new(),
         variables: FxHashMap::default(),
         cwd: cwd.into(),
+        pushed: Vec::new(),
         follows_and: false,
         piped: false,
         is_skipping: false,
@@ -53,6 +55,8 @@ struct Walker {
     pipelines: Vec<Pipeline>,
     variables: FxHashMap<String, String>,
     cwd: String,
+    /// The folders that `pushd` has left.
+    pushed: Vec<String>,
     follows_and: bool,
     piped: bool,
     /// The last command was passed over, and so are its redirections.
@@ -70,6 +74,12 @@ fn text<'s>(node: Node<'_>, source: &'s str) -> &'s str {
 }
 
 impl Walker {
+    fn inner_script(&mut self, source: &str) {
+        self.depth += MAX_DEPTH / 5;
+        self.script(source);
+        self.depth -= MAX_DEPTH / 5;
+    }
+
     fn script(&mut self, source: &str) {
         let (mut parser, source) = (Parser::new(), source.replace("\r\n", "\n") + "\n");
         if let Some(tree) =
@@ -136,12 +146,14 @@ impl Walker {
         let is_word = |part: &&Node<'_>| part.kind() != "variable_assignment" && !part.kind().ends_with("redirect");
         let words: Vec<String> = parts.iter().filter(is_word).map(|&part| self.word(part, source)).collect();
         match &words[..] {
-            [cd, folder] if cd == "cd" || cd == "pushd" => return self.cwd = paths::resolve(&self.cwd, folder),
+            [cd, folder] if cd == "cd" || cd == "pushd" => {
+                self.pushed.extend((cd == "pushd").then(|| self.cwd.clone()));
+                return self.cwd = paths::resolve(&self.cwd, folder);
+            }
+            [popd] if popd == "popd" => return self.cwd = self.pushed.pop().unwrap_or_else(|| self.cwd.clone()),
+            _ if let Some(script) = powershell::script_in(&words) => return self.inner_script(&script),
             [shell, flag, script, ..] if shell.ends_with("sh") && flag.starts_with('-') && flag.ends_with('c') => {
-                self.depth += MAX_DEPTH / 5;
-                self.script(script);
-                self.depth -= MAX_DEPTH / 5;
-                return;
+                return self.inner_script(script);
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! The edits in a model's reply, in each of Aider's edit formats, and which of them Aider applied.
 
 use crate::{FileChange, FileEdit, Hunk, Replacement, parse_agent_patch};
+use std::collections::HashMap;
 
 pub(super) struct Attempt {
     pub edit: FileEdit,
@@ -24,7 +25,19 @@ pub(super) fn read(reply: &str, outcome: &str, notices: &str) -> (String, Vec<At
         let was_applied = own_path.is_some() || is_partial && !is_quoted(&edit.change, outcome);
         Attempt { edit: FileEdit { path: own_path.map_or(edit.path.clone(), |&it| it.into()), ..edit }, was_applied }
     };
-    (words, edits.into_iter().map(attempt).collect())
+    (words, edits.into_iter().map(attempt).fold(Vec::new(), joined))
+}
+
+/// Blocks in a row on one file are one edit.
+fn joined(mut attempts: Vec<Attempt>, next: Attempt) -> Vec<Attempt> {
+    let last = attempts.last_mut().filter(|it| it.edit.path == next.edit.path && it.was_applied == next.was_applied);
+    match (last.map(|it| &mut it.edit.change), &next.edit.change) {
+        (Some(FileChange::Replace { replacements, .. }), FileChange::Replace { replacements: more, .. }) => {
+            replacements.extend_from_slice(more)
+        }
+        _ => attempts.push(next),
+    }
+    attempts
 }
 
 /// Aider takes a file's name alone for the file of that name in the chat.
@@ -56,12 +69,18 @@ fn proposed(reply: &str, applied: &[&str], is_new: &dyn Fn(&str) -> bool) -> (St
     let (mut words, mut edits): (Vec<&str>, Vec<FileEdit>) = Default::default();
     let find = |from: usize, test: &dyn Fn(&str) -> bool| (from..all.len()).find(|&at| test(all[at]));
     let text = |from: usize, to: usize| all[from..to].iter().flat_map(|line| [line, "\n"]).collect::<String>();
+    let last_places: HashMap<&str, usize> = all.iter().map(|line| line.trim_end()).zip(0..).collect();
     let mut at = 0;
     while let Some(&line) = all.get(at) {
-        let divider = is_marker(line, '<', "SEARCH").then(|| find(at, &|it| is_marker(it, '=', ""))).flatten();
-        let block = divider.and_then(|divider| Some((divider, find(divider, &|it| is_marker(it, '>', "REPLACE"))?)));
+        let marker = |from: usize, sign: char, word: &str| {
+            let next = find(from + 1, &|it| is_marker(it, sign, word) || is_marker(it, '<', "SEARCH"));
+            next.filter(|&at| is_marker(all[at], sign, word))
+        };
+        let divider = is_marker(line, '<', "SEARCH").then(|| marker(at, '=', "")).flatten();
+        let block = divider.and_then(|divider| Some((divider, marker(divider, '>', "REPLACE")?)));
         let fence = &line[..line.len() - line.trim_start_matches('`').len()];
-        let closing = (fence.len() >= 3).then(|| find(at + 1, &|it| it.trim_end() == fence)).flatten();
+        let is_closed = fence.len() >= 3 && last_places.get(fence).is_some_and(|&last| last > at);
+        let closing = is_closed.then(|| find(at + 1, &|it| it.trim_end() == fence)).flatten();
         let named =
             words.last().and_then(|it| path_in(it)).filter(|it| applied.iter().any(|path| is_same_file(it, path)));
         let holds_blocks = |end: usize| all[at..end].iter().any(|it| is_marker(it, '<', "SEARCH"));

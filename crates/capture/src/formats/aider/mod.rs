@@ -8,6 +8,7 @@ use crate::{Call, FileChange, FileEdit, Identity, Item, Operation, Output, Trans
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use sightline_model::NodeId;
+use std::collections::BTreeSet;
 
 pub(crate) const HEADING: &str = "# aider chat started at ";
 
@@ -45,16 +46,15 @@ fn identify(passage: &Value) -> Identity {
 
 /// A record for each passage of each chat in which the model spoke.
 pub(crate) fn records(history: &str) -> Vec<Value> {
-    // Aider ends its own lines with two spaces, which tell them from the model's headings and quotations.
-    let ending = if history.lines().any(|line| line.starts_with("> ") && line.ends_with("  ")) { "  " } else { "" };
-    let mut chats: Vec<(&str, Vec<Passage>)> = Vec::new();
+    let mut lines: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in history.lines() {
-        if let Some(started) = line.strip_prefix(HEADING) {
-            chats.push((started.trim(), Vec::new()));
-        } else if let Some((_, passages)) = chats.last_mut() {
-            add_line(passages, line, ending);
+        match (line.strip_prefix(HEADING), lines.last_mut()) {
+            (Some(started), _) => lines.push((started.trim(), Vec::new())),
+            (_, Some((_, own))) => own.push(line),
+            _ => {}
         }
     }
+    let chats: Vec<(&str, Vec<Passage>)> = lines.iter().map(|(started, own)| (*started, passages(own))).collect();
     let of_chat = |(started, passages): &(&str, Vec<Passage>)| {
         let first_reply = passages.iter().position(|it| it.speaker == Speaker::Model)?;
         let before: Vec<&str> = passages[..first_reply].iter().map(|it| it.text.as_str()).collect();
@@ -63,6 +63,19 @@ pub(crate) fn records(history: &str) -> Vec<Value> {
         Some(passages.iter().enumerate().map(record).collect::<Vec<_>>())
     };
     chats.iter().filter_map(of_chat).flatten().collect()
+}
+
+/// Aider ends its own lines with two spaces, which tell them from the model's headings and quotations. An editor may
+/// have trimmed those from a whole chat, or from its end.
+fn passages(lines: &[&str]) -> Vec<Passage> {
+    let is_trimmed = lines.iter().find(|line| line.starts_with("> ")).is_none_or(|line| !line.ends_with("  "));
+    let last = lines.iter().rposition(|line| !line.trim().is_empty());
+    let mut passages = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        let is_bare = is_trimmed || Some(at) == last && !line.ends_with("  ");
+        add_line(&mut passages, line, if is_bare { "" } else { "  " });
+    }
+    passages
 }
 
 fn add_line(passages: &mut Vec<Passage>, line: &str, ending: &str) {
@@ -93,8 +106,9 @@ struct Chat {
     notices: String,
     /// Files that have been added to the chat, and go to the model with the next request.
     added: Vec<String>,
-    /// The files of each reply that changed some, for `/undo`.
+    /// For `/undo`: of each reply that changed files, the file of each edit.
     edited: Vec<Vec<String>>,
+    undone: BTreeSet<String>,
 }
 
 fn interpret(records: Vec<Value>) -> Transcript {
@@ -142,8 +156,14 @@ impl Chat {
             "/git" => self.run(&typed[1..]),
             "/clear" | "/reset" => self.transcript.items.push(Item::Compaction),
             "/undo" if outcome.contains("Removed: ") => {
-                let undo = |path| Operation::Edit(FileEdit::new(path, FileChange::Undo));
-                let operations = self.edited.pop().into_iter().flatten().map(undo).collect();
+                let paths = self.edited.pop().unwrap_or_default();
+                // Replay can take back a file's last edit, and no more.
+                let undo = |path: &String| {
+                    let is_one_edit = paths.iter().filter(|it| *it == path).count() == 1;
+                    let is_simple = self.undone.insert(path.clone()) && is_one_edit;
+                    Operation::Edit(FileEdit::new(path, if is_simple { FileChange::Undo } else { FileChange::Unknown }))
+                };
+                let operations = BTreeSet::from_iter(&paths).into_iter().map(undo).collect();
                 self.push("undo", Value::Null, operations, Output::of(outcome));
             }
             // What follows `/ask` and the like is written again, as a prompt.

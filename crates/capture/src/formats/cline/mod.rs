@@ -35,7 +35,9 @@ pub(super) const FORMAT: Format = Format {
         _ => json!({"messages": values}),
     }),
     split: |mut session| {
-        session.as_object_mut().map(|fields| fields.retain(|key, _| key == "origin" || key == "messages"));
+        if let Some(fields) = session.as_object_mut() {
+            fields.retain(|key, _| key == "origin" || key == "messages");
+        }
         split_list(session, "messages")
     },
     interpret,
@@ -126,7 +128,10 @@ impl Task {
             Entry::Exchange(exchange) if exchange.result.is_none() => Some(exchange),
             _ => None,
         });
-        let Some(exchange) = open.find(|exchange| is_its_call(&exchange.call)) else { return true };
+        let Some(exchange) = open.find(|exchange| is_its_call(&exchange.call)) else {
+            self.transcript.lost_calls += usize::from(results::tells_of_work(result.text()));
+            return true;
+        };
         let is_from_user = tools::talks_to_user(&exchange.call.tool) || result.text().starts_with("The user");
         exchange.result = Some(result);
         is_from_user

@@ -67,3 +67,11 @@ pub(super) fn hits_in_context(text: &str) -> String {
     }
     hits
 }
+
+/// Whether a result shows that a file was changed or a command run.
+pub(super) fn tells_of_work(text: &str) -> bool {
+    let status = text.lines().next().unwrap_or_default();
+    ["successfully saved", "successfully applied", "Command executed", r#""success":true"#]
+        .iter()
+        .any(|it| status.contains(it))
+}

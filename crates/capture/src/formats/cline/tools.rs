@@ -18,13 +18,17 @@ pub(super) fn understand(call: Call, result: Option<&Value>) -> Vec<Call> {
         "search_codebase" => "pattern",
         _ => return vec![single(Call { output: result.map(|it| output(&call.tool, it)), ..call })],
     };
-    let asked = call.input.any(&["files", "file_paths", "commands", "queries"]).unpacked();
+    let asked = call.input.any(&["files", "file_paths", "commands", "queries", key]).unpacked();
     let asked = if asked.is_array() { asked.items() } else { std::slice::from_ref(&asked) };
     let step = |(number, input): (usize, &Value)| {
         let own_result = |all: &Value| output(&call.tool, all.unpacked().get(number).unwrap_or(all));
         single(Call {
             id: if number == 0 { call.id.clone() } else { format!("{}-{number}", call.id) },
-            input: if input.is_string() { json!({key: input}) } else { input.clone() },
+            input: match input["args"].items() {
+                [] if input.is_string() => json!({key: input}),
+                [] => input.clone(),
+                words => json!({key: shlex::try_join([&input[key]].into_iter().chain(words).map(Lenient::text)).ok()}),
+            },
             output: result.map(own_result),
             origin: if number == 0 { Origin::Tool } else { Origin::Script },
             ..call.clone()

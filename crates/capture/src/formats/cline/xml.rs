@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value};
 
+/// Each that is not closed costs a search to the end of the text.
+const MAX_TAGS_TO_TRY: usize = 100;
+
 pub(super) struct Found<'a> {
     pub before: &'a str,
     pub tool: &'a str,
@@ -18,8 +21,8 @@ fn opening_tag(text: &str) -> Option<(&str, &str)> {
 
 /// Every tool's name has an underscore, which tells it from HTML and from `<thinking>`.
 pub(super) fn first_call(text: &str) -> Option<Found<'_>> {
-    text.match_indices('<').find_map(|(at, _)| {
-        let (tool, rest) = opening_tag(&text[at..]).filter(|(name, _)| name.contains('_'))?;
+    let tags = text.match_indices('<').filter_map(|(at, _)| Some((at, opening_tag(&text[at..])?)));
+    tags.filter(|(_, (name, _))| name.contains('_')).take(MAX_TAGS_TO_TRY).find_map(|(at, (tool, rest))| {
         opening_tag(rest.trim_start())?;
         let (body, after) = rest.split_once(&format!("</{tool}>"))?;
         Some(Found { before: &text[..at], tool, input: parameters(body).into(), after })

@@ -24,6 +24,10 @@ pub(super) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
+const KNOWN_PARTS: &str = "codeblockUri confirmation elicitationSerialized inlineReference markdownVuln mcpServersStarting \
+    notebookEditGroup prepareToolInvocation progressMessage progressTaskSerialized questionCarousel textEditGroup thinking \
+    toolInvocationSerialized undoStop warning";
+
 /// An export has no id but that of its first request.
 fn identify(first: &Value) -> Identity {
     let session = state::opening(first);
@@ -34,7 +38,8 @@ fn identify(first: &Value) -> Identity {
 
 fn interpret(records: Vec<Value>) -> Transcript {
     let title = records.iter().find_map(|record| record["customTitle"].owned());
-    let mut transcript = Transcript { title, ..Transcript::default() };
+    let lost_calls = records.iter().filter_map(|record| record["lost"].number()).max().unwrap_or(0) as usize;
+    let mut transcript = Transcript { title, lost_calls, ..Transcript::default() };
     let mut called = HashSet::new();
     let progress = |request: &Value| usize::from(request["result"].is_object());
     for (index, request) in latest_list(&records, |request| request["timestamp"].time(), progress) {
@@ -80,15 +85,27 @@ fn add_rounds<'a>(transcript: &mut Transcript, request: &'a Value, called: &mut 
 /// A running or cancelled request has no rounds, and a subagent's edits are in none. The screen still names the files.
 fn add_what_only_the_screen_shows(transcript: &mut Transcript, index: u32, request: &Value, first_item: usize) {
     let parts = request["response"].items();
-    if transcript.items.len() == first_item {
-        transcript.say(
-            &parts.iter().filter(|it| it["kind"].is_null()).map(|it| it["value"].text()).collect::<String>(),
-            None,
-        );
-        parts.iter().filter_map(|part| tools::command_on_screen(part, request)).for_each(|it| transcript.push_call(it));
+    let has_rounds = transcript.items.len() > first_item;
+    if !has_rounds {
+        let words = parts.iter().filter(|part| part["kind"].is_null()).map(|part| part["value"].text());
+        transcript.say(&words.collect::<String>(), None);
+    }
+    let asked: Vec<Value> =
+        transcript.items[first_item..].iter().filter_map(Item::call).map(|it| it.input["command"].clone()).collect();
+    for part in parts {
+        let kind = part["kind"].text();
+        let is_in_a_round = asked.contains(&part["toolSpecificData"]["commandLine"]["original"]);
+        match tools::command_on_screen(part, request) {
+            Some(call) if !is_in_a_round => {
+                transcript.push_call(Call { origin: if has_rounds { Origin::Script } else { Origin::Tool }, ..call })
+            }
+            _ if kind.is_empty() || KNOWN_PARTS.split_whitespace().any(|known| known == kind) => {}
+            _ => transcript.count_unknown(kind, part),
+        }
     }
     let plain = |path: &str| path_of_uri(path).replace('\\', "/").to_lowercase();
     let own_calls = transcript.items[first_item..].iter().filter_map(Item::call);
+    let own_calls = own_calls.filter(|call| call.output.as_ref().is_some_and(|output| !output.failed));
     let explained: HashSet<String> = own_calls.flat_map(Call::edits).map(|edit| plain(&edit.path)).collect();
     let edited = parts.iter().filter(|part| matches!(part["kind"].text(), "textEditGroup" | "notebookEditGroup"));
     let unexplained: BTreeSet<String> = edited

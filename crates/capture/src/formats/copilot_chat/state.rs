@@ -15,6 +15,8 @@ pub(super) fn opening(first: &Value) -> &Value {
 
 pub(super) fn latest(changes: Vec<Value>) -> Value {
     let mut state = Value::Null;
+    // Changes to the requests that could not be made.
+    let mut lost = 0;
     for mut change in changes {
         let value = change.get_mut("v").map(Value::take).unwrap_or_default();
         match (change["kind"].number(), place(&mut state, change["k"].items())) {
@@ -26,11 +28,11 @@ pub(super) fn latest(changes: Vec<Value>) -> Value {
                 list.extend_from_slice(value.items());
                 *place = list.into();
             }
-            _ => {}
+            _ => lost += usize::from(change["k"][0] == "requests"),
         }
     }
     let requests: Vec<Value> = state["requests"].items().iter().map(slimmed).collect();
-    json!({"customTitle": state["customTitle"], "requests": requests})
+    json!({"customTitle": state["customTitle"], "lost": lost, "requests": requests})
 }
 
 fn place<'a>(state: &'a mut Value, path: &[Value]) -> Option<&'a mut Value> {
