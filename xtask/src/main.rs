@@ -1,5 +1,6 @@
-//! The project's chores: `cargo xtask run`, `test`, `python`, `bench` and `dist`.
+//! The project's chores: `cargo xtask run`, `test`, `python`, `agents`, `bench` and `dist`.
 
+mod agents;
 mod bench;
 mod checks;
 mod dist;
@@ -18,6 +19,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   run [ARGS]   set up what is missing, build sightline and run it with ARGS
   test         run every check: formatting, lints, types, then the tests
   python       run the Python checks alone, against SIGHTLINE_BINARY or else a new build
+  agents       play scripted sessions through the real agent clients; see --help
   bench        print the figures in docs/figures.md
   dist         write an archive with the binary, and the SDK's wheel, to target/dist";
 
@@ -40,6 +42,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
             .into()),
         Some(("test", [])) => checks::run_all(),
         Some(("python", [])) => checks::python_alone(),
+        Some(("agents", options)) => agents::run(options),
         Some(("dist", [])) => dist::build(),
         Some(("bench", parts)) => bench::run(parts),
         _ => bail!(USAGE),

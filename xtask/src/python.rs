@@ -38,6 +38,7 @@ const INTERPRETER: &str = ">=3.11,<3.14";
 /// The packages whose types are checked.
 const TYPED: &[&str] = &[
     "sdk/python/src/sightline",
+    "agents",
     "bench",
     "server/src/demo/shop/shop", // The repository that the demo works on.
 ];
