@@ -1,9 +1,10 @@
-"""Writes the stored data of the binary's version to `fixtures/stored`. Run it once for each release."""
+"""Writes the stored data and the names of the binary's version to `fixtures/stored`. Run it once for each release."""
 
 import json
 import re
 import subprocess
 
+from interface import interface
 from running_server import ROOT, SHOP, commit, story, temporary_home
 
 with temporary_home(team="true", review_linters="none") as home:
@@ -27,3 +28,4 @@ with temporary_home(team="true", review_linters="none") as home:
     version = home.output("--version").split()[1]
     (ROOT / f"fixtures/stored/{version}.sql").write_text(dump)
     (ROOT / f"fixtures/stored/{version}.json").write_text(json.dumps(home.report("stored")) + "\n")
+    (ROOT / f"fixtures/stored/{version}.names").write_text("".join(f"{name}\n" for name in sorted(interface(home))))
