@@ -2,7 +2,7 @@
 
 use crate::form::form;
 use leptos::prelude::*;
-use sightline_model::page::{Block, CodeLine, Label};
+use sightline_model::page::{Block, CodeLine, Label, Phrase, Style};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Text in which backticks mark code. Nothing else in it is markup.
@@ -52,6 +52,15 @@ fn all(blocks: Vec<Block>) -> AnyView {
     blocks.into_iter().map(block).collect_view().into_any()
 }
 
+fn phrase(Phrase { style, text }: Phrase) -> AnyView {
+    match style {
+        Style::Plain => text.into_any(),
+        Style::Strong => view! { <strong>{text}</strong> }.into_any(),
+        Style::Emphasis => view! { <em>{text}</em> }.into_any(),
+        Style::Code => view! { <code>{text}</code> }.into_any(),
+    }
+}
+
 fn code_line(CodeLine { number, class, spans }: CodeLine) -> AnyView {
     let span = |(class, text): (String, String)| view! { <span class=class>{text}</span> };
     view! { <div class=class data-line=number>{spans.into_iter().map(span).collect_view()}</div> }.into_any()
@@ -62,7 +71,7 @@ pub(crate) fn block(block: Block) -> AnyView {
         Block::Heading(1, parts) => view! { <h1>{labels(parts)}</h1> }.into_any(),
         Block::Heading(_, parts) => view! { <h2>{labels(parts)}</h2> }.into_any(),
         Block::Line(class, parts) => view! { <p class=class>{labels(parts)}</p> }.into_any(),
-        Block::Quote(text) => view! { <blockquote tabindex="0">{prose(&text.replace("**", ""))}</blockquote> }.into_any(),
+        Block::Quote(phrases) => view! { <blockquote tabindex="0">{phrases.into_iter().map(phrase).collect_view()}</blockquote> }.into_any(),
         Block::Code(class, lines) => {
             view! { <div class=format!("code {class}") tabindex="0"><div>{lines.into_iter().map(code_line).collect_view()}</div></div> }.into_any()
         }

@@ -73,12 +73,13 @@ pub(crate) fn form(Form { url, preset, fields, submit }: Form) -> AnyView {
             if outcome.as_ref().is_ok_and(|outcome| outcome.blocks.is_empty()) {
                 element.reset();
             }
+            let was_taken = outcome.is_ok();
             answer.try_set(outcome.map_or_else(
                 |message| vec![Block::Line(String::new(), vec![Label::from(message).class("reason red")])],
                 |it| it.blocks,
             ));
             is_busy.try_set(false);
-            live.into_iter().for_each(Live::refresh);
+            live.filter(|_| was_taken).into_iter().for_each(Live::refresh);
         });
     };
     view! {

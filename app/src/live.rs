@@ -1,6 +1,6 @@
 //! A live stream from the server, open for as long as its page is.
 
-use crate::queries::Loaded;
+use crate::queries::{Loaded, UNREACHABLE};
 use leptos::prelude::*;
 use leptos::reactive::computed::ScopedFuture;
 use send_wrapper::SendWrapper;
@@ -37,7 +37,10 @@ impl Live {
             Some(Ok(latest)) => {
                 value.set(latest);
                 error.maybe_update(|error| error.take().is_some());
+                self.is_lost.maybe_update(std::mem::take);
             }
+            // What is on the page stays, with any draft in it.
+            Some(Err(message)) if message == UNREACHABLE => self.is_lost.set(true),
             Some(Err(message)) if !self.is_lost.get_untracked() => error.set(Some(message)),
             _ => {}
         });

@@ -11,7 +11,12 @@ use sightline_model::page::Page;
 
 #[component]
 pub(crate) fn AnyPage() -> impl IntoView {
-    let path = Place::new().path;
+    let place = Place::new();
+    // On the way to a page of another route, the path changes while this one is still there.
+    let path = Memo::new(move |before: Option<&String>| {
+        let path = place.path.get();
+        before.filter(|_| path == "/" || path.starts_with("/sessions/")).cloned().unwrap_or(path)
+    });
     // Everything inside belongs to one page, and starts afresh for another.
     move || {
         let (path, live) = (path.get(), Live::new());
@@ -25,7 +30,12 @@ pub(crate) fn AnyPage() -> impl IntoView {
 #[component]
 pub(crate) fn Content(path: String, live: Live) -> impl IntoView {
     let (place, data) = (Place::new(), format!("/api/pages{path}"));
-    let url = Memo::new(move |_| place.carried_to(&data, |_| true, &[]));
+    let own_path = place.path.get_untracked();
+    // The next page's query is not for this one.
+    let url = Memo::new(move |before: Option<&String>| match before.filter(|_| *place.path.read() != own_path) {
+        Some(before) => before.clone(),
+        None => place.carried_to(&data, |_| true, &[]),
+    });
     let resource = load::<Page>(move || live.updates.with(|_| url.get()));
     let content = move || {
         Suspend::new(async move {

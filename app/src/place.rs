@@ -61,11 +61,13 @@ impl Place {
         self.navigate.run((url.into(), false));
     }
 
-    /// Scrubbing passes many steps, and Back should not have to retrace them.
+    /// The chosen symbol and mode stay, to be watched over time. Back does not have to retrace each step.
     pub fn scrub_to(self, step: u32) {
-        let (current, overview) = untrack(|| (self.step(), self.overview()));
+        let stays = |key: &str| SETTINGS.contains(&key) || ["focus", "mode", "turn", "direction"].contains(&key);
+        let current = untrack(|| self.step());
+        let address = untrack(|| self.carried_to(&self.path.read(), stays, &[("step", &step.to_string())]));
         if current != Some(step) {
-            self.navigate.run((at_step(&overview, step), current.is_some()));
+            self.navigate.run((address, current.is_some()));
         }
     }
 }

@@ -9,6 +9,8 @@ use sightline_model::ApiError;
 use std::pin::Pin;
 use std::sync::Arc;
 
+pub(crate) const UNREACHABLE: &str = "The server cannot be reached.";
+
 pub struct Reply {
     pub is_ok: bool,
     pub body: String,
@@ -60,7 +62,7 @@ pub(crate) fn loading() -> impl IntoView {
 async fn receive(response: Result<Response, gloo_net::Error>) -> Reply {
     match async { Some((response.as_ref().ok()?.ok(), response.as_ref().ok()?.text().await.ok()?)) }.await {
         Some((is_ok, body)) => Reply { is_ok, body },
-        None => Reply { is_ok: false, body: "The server cannot be reached.".into() },
+        None => Reply { is_ok: false, body: UNREACHABLE.into() },
     }
 }
 

@@ -1,4 +1,4 @@
-// Each test gets the real binary, with its own Postgres, and fails on any error in the browser's console.
+// Each test gets the real binary, with its own Postgres, and fails on any console error, panic or failed request.
 import { expect, test as base, type Page } from "@playwright/test";
 import { AxeBuilder } from "@axe-core/playwright";
 import { execFileSync, spawn } from "node:child_process";
@@ -16,6 +16,8 @@ export class Sightline {
   private readonly binary = process.env.SIGHTLINE_BINARY ?? join(import.meta.dirname, "../../target/debug/sightline");
   private readonly env = { PATH: process.env.PATH, HOME: this.home, SIGHTLINE_DATA_DIR: join(this.home, "data") };
   link = new URL("http://127.0.0.1:0");
+  /** Requests that a test makes fail on purpose, as `STATUS URL` or `ERROR URL`. */
+  readonly expectedFailures: RegExp[] = [];
 
   async start(command: "serve" | "demo", ...flags: string[]) {
     chmodSync(this.home, 0o711);
@@ -57,16 +59,25 @@ export class Sightline {
 }
 
 export const test = base.extend<{ sightline: Sightline }>({
-  sightline: async ({ page }, use) => {
+  sightline: async ({ context }, use) => {
     const errors: string[] = [];
-    page.on("pageerror", (error) => errors.push(error.message));
-    page.on("console", (message) => {
-      // Tests that are refused on purpose check that themselves.
+    const sightline = new Sightline();
+    const failed = (request: string) => {
+      if (!sightline.expectedFailures.some((expected) => expected.test(request))) errors.push(request);
+    };
+    context.on("weberror", (error) => errors.push(error.error().message));
+    context.on("console", (message) => {
+      // The handlers below name the request.
       if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) errors.push(message.text());
     });
-    const sightline = new Sightline();
+    context.on("response", (response) => response.status() >= 400 && failed(`${response.status()} ${response.url()}`));
+    context.on("requestfailed", (request) => {
+      // Leaving a page aborts its stream.
+      const cause = request.failure()?.errorText;
+      if (cause !== "net::ERR_ABORTED") failed(`${cause} ${request.url()}`);
+    });
     await use(sightline);
-    await page.close();
+    await Promise.all(context.pages().map((page) => page.close()));
     sightline.stop();
     rmSync(sightline.home, { recursive: true });
     expect(errors).toEqual([]);

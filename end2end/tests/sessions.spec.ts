@@ -13,6 +13,7 @@ async function drop(page: Page, name: string, text: string) {
 }
 
 test("an empty list explains itself, and takes a dropped log", async ({ page, sightline }) => {
+  sightline.expectedFailures.push(/^401 [^?]*$/, /^400 .*\/api\/import/, /^404 .*\/sessions\/nothing/);
   await sightline.start("serve");
   await page.goto(sightline.link.origin);
   await expect(page.getByRole("heading")).toHaveText("Sign in");
@@ -49,6 +50,7 @@ test("text from a log stays text, and a lost connection resumes", async ({ page,
   await expect(page.locator(".details .code").last()).toHaveText(markup);
   await expect(page.locator("img")).toHaveCount(0);
 
+  sightline.expectedFailures.push(/^net::ERR_/);
   sightline.stop();
   await expect(page.getByRole("alert")).toContainText("connection to the server is lost");
   await sightline.start("serve");

@@ -1,32 +1,8 @@
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { drawnAs, drawnNodes, expectAccessible, fixture, open, test, type Sightline } from "./server.ts";
-
-const crowd = Array.from({ length: 300 }, (_, number) => `def use_${number}():\n    return helper(${number})\n`).join("");
-const helpers = `def helper(count):\n    limit = count * 2\n    if limit > 3:\n        return limit\n${crowd}`;
-
-function story(session_id: string, cwd: string) {
-  return fixture("sightline.jsonl").trim().split("\n").map((line) => ({ ...JSON.parse(line), session_id, cwd, timestamp: new Date() }));
-}
-
-async function begin(page: Page, sightline: Sightline) {
-  const cwd = sightline.shop({ "tools/helpers.py": helpers });
-  await sightline.start("serve");
-  await sightline.post(...story("s", cwd));
-  await open(page, sightline.url("/sessions/s"));
-  return { cwd, details: page.getByRole("complementary", { name: "Details" }) };
-}
-
-const follow = (page: Page, name: string | RegExp) => page.getByRole("link", { name, exact: true }).first().click();
-const labels = async (page: Page) => (await drawnNodes(page)).map((node) => node.label);
-
-async function goTo(page: Page, text: string) {
-  await page.keyboard.press("/");
-  await page.getByLabel("Command, symbol or text").fill(text);
-  await expect(page.locator(".palette .chosen")).not.toContainText("Search with filters");
-  await page.keyboard.press("Enter");
-}
+import { drawnAs, expectAccessible, open, test } from "./server.ts";
+import { begin, follow, goTo, labels, story } from "./shop.ts";
 
 test("exploration: edges, source, lists, layers, bundles and the inside of a function", async ({ page, sightline }) => {
   const { details } = await begin(page, sightline);

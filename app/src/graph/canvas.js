@@ -9,7 +9,7 @@ import cytoscape from "/pkg/cytoscape.js";
 
 const MAX_FIT_ZOOM = 1.1;
 /** Below this the labels cannot be read, so a large drawing is shown in part unless all of it is asked for. */
-const MIN_READABLE_ZOOM = 0.6;
+const MIN_READABLE_ZOOM = 0.75;
 const MARGIN = 20;
 
 /** @param {HTMLElement} container */

@@ -49,7 +49,12 @@ pub(super) fn listen(place: Place, screen: RwSignal<Screen>, is_playing: RwSigna
     let ask = move |wanted: usize| waiting.update(|waiting| waiting.extend((waiting.len() < 8).then_some(wanted)));
     Effect::new(move || {
         if let Some(Ok(timer)) = is_playing.get().then(|| set_interval_with_handle(move || ask(0), PLAYING_PACE)) {
-            ask(0);
+            let is_at_end = screen.with_untracked(|screen| screen.moves[0].is_none());
+            if is_at_end {
+                place.scrub_to(1)
+            } else {
+                ask(0)
+            }
             on_cleanup(move || timer.clear());
         }
     });
@@ -60,7 +65,10 @@ pub(super) fn listen(place: Place, screen: RwSignal<Screen>, is_playing: RwSigna
             Some(Command::Play) => is_playing.update(|it| *it = !*it),
             Some(Command::Overview) => place.go(&place.overview()),
             Some(Command::Toggle(key, value)) => {
-                place.go(&place.with(key, if place.get(key) == value { "" } else { value }))
+                // An open edge or panel would hide the mode's details.
+                let keeps = |other: &str| key != "mode" || !["edge", "panel"].contains(&other);
+                let value = if place.get(key) == value { "" } else { value };
+                place.go(&place.carried_to(&place.path.get_untracked(), keeps, &[(key, value)]))
             }
             Some(Command::Elsewhere) | None => {}
         }

@@ -54,7 +54,11 @@ fn Session(data: String) -> impl IntoView {
                 (screen.read_untracked().cursor, RwSignal::new(false), NodeRef::<Aside>::new());
             live.follow(move || Some(format!("{}/stream?after={cursor}", data.read_value())));
             keys::listen(place, screen, is_playing);
-            let subject = Memo::new(move |_| ["step", "focus", "mode", "edge", "panel"].map(|key| place.get(key)));
+            let subject = Memo::new(move |_| {
+                // A symbol that is watched over time stays where it has been scrolled to.
+                let step = if place.get("focus").is_empty() { place.step() } else { None };
+                (step, ["focus", "mode", "edge", "panel"].map(|key| place.get(key)))
+            });
             Effect::new(move || subject.with(|_| details.get().into_iter().for_each(|pane| pane.set_scroll_top(0))));
             view! {
                 <header::Header screen place live is_playing />

@@ -23,7 +23,7 @@ pub(super) fn Steps(
     let visible = |pane: &web_sys::HtmlDivElement| {
         (pane.scroll_top() as u32 / UNIT, (pane.scroll_top() + pane.client_height()) as u32 / UNIT)
     };
-    let on_scroll = move |_| {
+    let fetch_what_is_visible = move || {
         let Some((first, last)) = pane.get_untracked().as_ref().map(visible) else { return };
         let Timeline { height, rows, .. } = &*timeline.read_untracked();
         let (start, end) = (rows.first().map_or(0, |it| it.top), rows.last().map_or(0, |it| it.top + it.height));
@@ -42,6 +42,12 @@ pub(super) fn Steps(
         });
         Some(())
     });
+    // With no step selected, the rows that arrive are the first, wherever the pane has been scrolled to.
+    Effect::new(move || {
+        if timeline.read().selected.is_none() {
+            fetch_what_is_visible();
+        }
+    });
     // Someone who is at the end of a live session stays there.
     Effect::new(move |before: Option<u32>| {
         let (height, pane) = (height.get(), pane.get_untracked());
@@ -56,10 +62,15 @@ pub(super) fn Steps(
         height
     });
     let is_selected = Selector::new(move || selected.get());
-    let row = move |(_, TimelineRow { top, height, step, toggle, label: main, note }): (u64, TimelineRow)| {
+    let row = move |(_, TimelineRow { top, height, step, toggle, holds_selection, label: main, note }): (
+        u64,
+        TimelineRow,
+    )| {
         let (style, is_selected) = (format!("top:{}px;height:{}px", top * UNIT, height * UNIT), is_selected.clone());
         let href = move || {
-            step.map(|step| at_step(&overview.read(), step)).or_else(|| Some(place.with("unfold", toggle.as_ref()?)))
+            let keeps = |key: &str| key != "step" || !holds_selection;
+            let toggled = || Some(place.carried_to(&place.path.read(), keeps, &[("unfold", toggle.as_ref()?)]));
+            step.map(|step| at_step(&overview.read(), step)).or_else(toggled)
         };
         let is_selected = move || step.is_some() && is_selected.selected(&step);
         view! {
@@ -73,7 +84,7 @@ pub(super) fn Steps(
     view! {
         <section class="timeline" aria-label="Timeline">
             <div class="filters"><Blocks blocks=Signal::derive(move || screen.read().filters.clone()) /></div>
-            <div class="steps" tabindex="0" node_ref=pane on:scroll=on_scroll>
+            <div class="steps" tabindex="0" node_ref=pane on:scroll=move |_| fetch_what_is_visible()>
                 <div style:height=move || format!("{}px", height.get() * UNIT)>
                     <For each=move || keyed(timeline.read().rows.clone()) key=|(key, _)| *key children=row />
                 </div>

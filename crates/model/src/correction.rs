@@ -2,7 +2,7 @@
 
 use crate::{EdgeKind, NodeId, Target};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -201,18 +201,21 @@ pub enum Alias<'a> {
     Dismissed,
 }
 
-/// Of a history in order, the entries that hold. Undoing an undo brings its entry back.
+/// Of a history in order, the entries that hold. Undoing an undo brings its entry back. Two people may undo the same
+/// entry, so the latest word on it counts.
 pub fn in_force(history: &[Correction]) -> Vec<&Correction> {
-    let (mut undone, mut holding) = (HashSet::new(), Vec::new());
-    for correction in history.iter().rev() {
-        match correction.entry {
-            _ if undone.contains(&correction.id) => {}
-            Entry::Undo { entry } => _ = undone.insert(entry),
-            _ => holding.push(correction),
-        }
+    // By each entry's id, the entry at the start of its chain of undos, and whether it wants that to hold.
+    let mut wishes: HashMap<i64, (i64, bool)> = HashMap::new();
+    let mut holds: HashMap<i64, bool> = HashMap::new();
+    for correction in history {
+        let wish = match correction.entry {
+            Entry::Undo { entry } => wishes.get(&entry).map(|&(original, should_hold)| (original, !should_hold)),
+            _ => Some((correction.id, true)),
+        };
+        wishes.extend(wish.map(|wish| (correction.id, wish)));
+        holds.extend(wish);
     }
-    holding.reverse();
-    holding
+    history.iter().filter(|correction| holds.get(&correction.id) == Some(&true)).collect()
 }
 
 /// The alias table, by spelling. The latest word on a name wins.

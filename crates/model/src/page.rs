@@ -59,7 +59,8 @@ pub enum Block {
     Heading(u8, Vec<Label>),
     /// A paragraph of this class, whose parts follow each other.
     Line(String, Vec<Label>),
-    Quote(String),
+    /// Someone's words.
+    Quote(Vec<Phrase>),
     /// Its class, and its lines.
     Code(String, Vec<CodeLine>),
     /// A list of this class. In each row the first part is the subject, the second an aside, and the rest go below.
@@ -73,6 +74,21 @@ pub enum Block {
     Form(Form),
     /// A description, and SVG markup in which all text is escaped.
     Picture(String, String),
+}
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Phrase {
+    pub style: Style,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Style {
+    Plain,
+    Strong,
+    Emphasis,
+    Code,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
@@ -199,6 +215,8 @@ pub struct TimelineRow {
     pub step: Option<u32>,
     /// For a fold, what `unfold` has to be in the address to open or close it.
     pub toggle: Option<String>,
+    /// A fold stays open while one of its steps is selected.
+    pub holds_selection: bool,
     pub label: Label,
     pub note: Label,
 }

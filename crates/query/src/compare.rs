@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use sightline_model::page::Page;
-use sightline_model::{SessionSummary, TestStatus};
+use sightline_model::{Entry, SessionSummary, TestStatus, in_force};
 use sightline_sessions::{Result, Sessions};
 use sightline_views::blocks::*;
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct Comparison {
@@ -28,8 +29,12 @@ pub struct Group {
     pub share_of_time: Option<f64>,
 }
 
-/// A session, how many things hooks told it, the milliseconds that they took, and a person's mark.
-type Row = (SessionSummary, u32, u64, Option<bool>);
+struct Row {
+    session: SessionSummary,
+    hook_milliseconds: u64,
+    /// Whether it succeeded, if a person has said.
+    mark: Option<bool>,
+}
 
 fn median(mut values: Vec<u64>) -> Option<u64> {
     values.sort_unstable();
@@ -37,28 +42,28 @@ fn median(mut values: Vec<u64>) -> Option<u64> {
 }
 
 fn group(rows: &[Row]) -> Group {
-    let counts = || rows.iter().filter_map(|row| row.0.counts);
+    let counts = || rows.iter().filter_map(|row| row.session.counts);
     let by_tests = |row: &Row| {
         [(TestStatus::Passed, true), (TestStatus::Failed, false)]
             .into_iter()
-            .find(|it| Some(it.0) == row.0.counts.map(|it| it.tests))
+            .find(|it| Some(it.0) == row.session.counts.map(|it| it.tests))
             .map(|it| it.1)
     };
-    let outcomes = |wanted: bool| rows.iter().filter(|row| row.3.or(by_tests(row)) == Some(wanted)).count();
+    let outcomes = |wanted: bool| rows.iter().filter(|row| row.mark.or(by_tests(row)) == Some(wanted)).count();
     let timed = || {
         rows.iter()
-            .filter_map(|(session, _, in_hooks, _)| {
-                Some(((session.ended? - session.started?) as u64, session.graph_milliseconds + in_hooks))
+            .filter_map(|Row { session, hook_milliseconds, .. }| {
+                Some(((session.ended? - session.started?) as u64, session.graph_milliseconds + hook_milliseconds))
             })
             .filter(|it| it.0 > 0)
     };
-    let tokens: Vec<u64> = rows.iter().filter_map(|row| row.0.tokens).collect();
+    let tokens: Vec<u64> = rows.iter().filter_map(|row| row.session.tokens).collect();
     Group {
         sessions: rows.len(),
         succeeded: outcomes(true),
         failed: outcomes(false),
-        marked_by_a_person: rows.iter().filter(|row| row.3.is_some()).count(),
-        median_steps: median(rows.iter().map(|row| row.0.steps.into()).collect()),
+        marked_by_a_person: rows.iter().filter(|row| row.mark.is_some()).count(),
+        median_steps: median(rows.iter().map(|row| row.session.steps.into()).collect()),
         sessions_with_tokens: tokens.len(),
         median_tokens: median(tokens),
         unseen_callers: counts().map(|it| it.unseen_callers).sum(),
@@ -70,13 +75,22 @@ fn group(rows: &[Row]) -> Group {
 }
 
 pub async fn comparison(sessions: &Sessions) -> Result<Comparison> {
-    let rows = sessions
-        .store()
-        .outcomes(sightline_trail::ANALYSIS_VERSION)
-        .await?
-        .into_iter()
-        .filter(|row| row.0.counts.is_some() && row.0.review.is_none());
-    let (with, without): (Vec<Row>, Vec<Row>) = rows.partition(|(session, told, ..)| session.graph_calls + told > 0);
+    let mut uses = sessions.store().graph_uses(sightline_trail::ANALYSIS_VERSION).await?;
+    uses.retain(|it| it.session.counts.is_some() && it.session.review.is_none());
+    let mut marks: HashMap<String, bool> = HashMap::new();
+    for repository in uses.iter().map(|it| &it.repository).collect::<BTreeSet<_>>() {
+        let history = sessions.store().corrections(repository).await?;
+        marks.extend(in_force(&history).into_iter().filter_map(|it| match it.entry {
+            Entry::Outcome { succeeded } => Some((it.session.clone()?, succeeded)),
+            _ => None,
+        }));
+    }
+    let (mut with, mut without) = (Vec::new(), Vec::new());
+    for used in uses {
+        let group = if used.session.graph_calls + used.told > 0 { &mut with } else { &mut without };
+        let mark = marks.get(&used.session.id).copied();
+        group.push(Row { session: used.session, hook_milliseconds: used.hook_milliseconds, mark });
+    }
     Ok(Comparison { with_graph: group(&with), without_graph: group(&without) })
 }
 

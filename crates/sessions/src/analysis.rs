@@ -9,7 +9,7 @@ use sightline_git::Checkout;
 use sightline_model::text::file_name;
 use sightline_model::*;
 use sightline_store::{Claim, News, Projected, Projection, SessionRow};
-use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Coverage, Rename, Repository, Snapshot};
+use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Coverage, Repository, Snapshot};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,20 +19,6 @@ type Found = (RepositoryKey, Remembered);
 pub const ACTIVE_MINUTES: i32 = 15;
 /// Reading back a projection of more steps than this is slow enough to notice.
 const LONG_SESSION: usize = 1000;
-
-/// A merge goes on meaning its symbol after a rename.
-fn with_latest_names(mut history: Vec<Correction>, renames: &[Rename]) -> Vec<Correction> {
-    for correction in &mut history {
-        if let Entry::Merge { into, .. } = &mut correction.entry {
-            let next =
-                |target: &Target| renames.iter().find(|(old, _)| old.id == target.id).map(|(_, new)| new.clone());
-            if let Some(latest) = std::iter::successors(next(&into.target()), next).take(renames.len()).last() {
-                (into.id, into.name, into.path) = (latest.id, latest.name, latest.path);
-            }
-        }
-    }
-    history
-}
 
 impl Sessions {
     pub(crate) async fn project(
@@ -130,13 +116,12 @@ impl Sessions {
         (summary.graph_calls, summary.graph_milliseconds) =
             (own_calls().count() as u32, own_calls().filter_map(|call| call.duration_ms).sum());
 
-        let (renames, coverage, history) = tokio::try_join!(
+        let (renames, coverage, corrections) = tokio::try_join!(
             self.store.renames(&repository_id, Some(&session)),
             self.store.coverage::<Coverage>(&repository_id),
             self.store.corrections(&repository_id)
         )?;
-        let (corrections, cache) =
-            (with_latest_names(history, &renames), StoredBases::new(self, &repository_id, renames));
+        let cache = StoredBases::new(self, &repository_id, renames);
         let (session_id, id, rev) = (session.clone(), repository_id.clone(), row.rev.clone());
         // A session that is analysed a second time is likely to be running.
         let mut bookmarks = row.projected.map(|_| self.bookmarks.take(&session).unwrap_or_default());

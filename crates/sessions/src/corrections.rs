@@ -5,13 +5,16 @@ use crate::blocking;
 use crate::{Code, Error, Opened, Result, Sessions};
 use sightline_model::Right;
 use sightline_model::text::one_line;
-use sightline_model::{Anchor, Correction, EdgeKind, Entry, NodeType};
+use sightline_model::{Anchor, CONFIDENT, Correction, EdgeKind, Entry, NodeType, Relation};
 
 pub const MAX_NOTE_BYTES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 200;
 
 /// A symbol of the session's own graph, which may be deleted by now or known from the log alone; else one of the code.
 fn anchor(opened: &Opened, code: Option<&Code>, step: u32, spelling: &str) -> Result<Anchor> {
+    if spelling.trim().is_empty() {
+        return Err(Error::Invalid("name a symbol, as `NAME` or `PATH::NAME`".into()));
+    }
     let is_named = |node: &&sightline_model::Node| {
         code.is_none() && node.node_type == NodeType::CodeEntity && node.qualified_name == spelling.trim()
     };
@@ -29,6 +32,23 @@ fn anchor(opened: &Opened, code: Option<&Code>, step: u32, spelling: &str) -> Re
         }),
         (None, Some(code)) => Ok(code.anchor(code.the_symbol(spelling)?)),
         (None, None) => Err(Error::NotFound(format!("no symbol is called `{spelling}`"))),
+    }
+}
+
+/// A relation that is a guess may be added, which confirms it.
+fn check_is_new(Relation { relation, from, to }: &Relation, code: Option<&Code>) -> Result<()> {
+    if from.id == to.id {
+        return Err(Error::Invalid(format!("`{}` is this symbol itself; name another", from.name)));
+    }
+    let is_known = code.is_some_and(|code| {
+        let mut links = code.in_file(&from.path, from.id).into_iter().flat_map(|symbol| symbol.outgoing());
+        links.any(|it| {
+            it.kind == *relation && it.other.id(&code.repository) == to.id && it.rule.confidence() >= CONFIDENT
+        })
+    });
+    match is_known {
+        true => Err(Error::Invalid(format!("the graph already has `{}` → `{}`", from.name, to.name))),
+        false => Ok(()),
     }
 }
 
@@ -88,7 +108,11 @@ impl Sessions {
         }
         let entry = blocking(move || {
             let code = if entry.symbols().is_empty() { None } else { sessions.code_at(&opened, step, &remarks)? };
-            entry.try_map(|spelling| anchor(&opened, code.as_deref(), step, &spelling))
+            let entry = entry.try_map(|spelling| anchor(&opened, code.as_deref(), step, &spelling))?;
+            if let Entry::AddRelation { edge } = &entry {
+                check_is_new(edge, code.as_deref())?;
+            }
+            Ok(entry)
         });
         self.correct(&repository, Some(session), author, entry.await?).await
     }

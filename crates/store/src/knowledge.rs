@@ -105,16 +105,20 @@ impl Store {
         Ok(sqlx::query_scalar(query).bind(session).bind(subject).bind(milliseconds).fetch_one(&self.pool).await?)
     }
 
-    /// Each analysed session: its summary, how many things hooks told it, the time that they took, and a person's mark.
-    pub async fn outcomes(
-        &self,
-        version: i32,
-    ) -> Result<Vec<(sightline_model::SessionSummary, u32, u64, Option<bool>)>> {
-        let query = "SELECT json_build_array(summary::json, told, spent, (
-                SELECT body->'succeeded' FROM corrections c WHERE c.repository_id = p.repository_id AND subject = '' AND c.session_id = p.session_id
-                AND kind = 'outcome' AND NOT EXISTS (SELECT FROM corrections WHERE undoes = c.id) ORDER BY id DESC LIMIT 1))::text
+    pub async fn graph_uses(&self, version: i32) -> Result<Vec<GraphUse>> {
+        let query = "SELECT json_build_object('session', summary::json, 'repository', repository_id, 'told', told, 'hook_milliseconds', spent)::text
             FROM projections p, LATERAL (SELECT count(*) FILTER (WHERE subject <> '') AS told, coalesce(sum(milliseconds), 0) AS spent
                 FROM uses WHERE session_id = p.session_id) used WHERE version = $1 AND within(repository_id, $2)";
         decode(sqlx::query_scalar(query).bind(version).bind(self.scope()).fetch_all(&self.pool).await?)
     }
+}
+
+/// What hooks did for a session.
+#[derive(serde::Deserialize)]
+pub struct GraphUse {
+    pub session: sightline_model::SessionSummary,
+    pub repository: String,
+    /// How many things they told the agent.
+    pub told: u32,
+    pub hook_milliseconds: u64,
 }

@@ -19,6 +19,7 @@ mod upkeep;
 
 pub use activity::RepositoryRow;
 pub use cluster::{Cluster, ClusterError};
+pub use knowledge::GraphUse;
 pub use programs::postgres_folders;
 pub use projection::{Projected, Projection};
 pub use queue::{Claim, Listener, News};

@@ -19,7 +19,7 @@ mod watched;
 
 pub use anchors::{Locator, Rename, find_in_file, lineage};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, blob_id, build_graph};
-pub use project::{Analysis, Bookmarks};
+pub use project::{Analysis, Bookmarks, unified};
 pub use repository::{CommitInfo, Repository, Snapshot, Tree};
 pub use sightline_assess::Coverage;
 pub use watched::could_have_caused;

@@ -2,10 +2,11 @@
 
 use crate::Address;
 use serde_json::Value;
-use sightline_model::page::{Block, CodeLine, Field, Form, Input, Label};
+use sightline_model::page::{Block, CodeLine, Field, Form, Input, Label, Phrase, Style};
 use sightline_model::text::{count, shorten};
 use sightline_model::{Counts, Verdict};
 
+const MAX_FOLDED_ROWS: usize = 1000;
 const MAX_SOURCE_LINES: u32 = 400;
 const MAX_LINE_LETTERS: usize = 300;
 
@@ -33,6 +34,16 @@ pub fn aside(text: impl Into<String>) -> Block {
     line(muted(text))
 }
 
+/// What a person typed, sign for sign.
+pub fn typed(text: impl Into<String>) -> Block {
+    Block::Quote(vec![Phrase { style: Style::Plain, text: text.into() }])
+}
+
+/// What an agent said, which is Markdown.
+pub fn said(markdown: &str) -> Block {
+    Block::Quote(crate::markdown::phrases(markdown))
+}
+
 pub fn banner(part: Label, level: Verdict) -> Block {
     line(part.class(format!("reason {}", level.as_str())))
 }
@@ -53,12 +64,19 @@ pub fn choices(address: &Address, key: &str, choices: &[(&str, &str)]) -> Vec<La
         .collect()
 }
 
-/// At most `limit` rows, and a last one that counts the rest. None at all gives no block.
+/// The first `limit` rows, and the rest in a fold. None at all gives no block.
 pub fn rows(rows: impl IntoIterator<Item = Vec<Label>>, limit: usize) -> Option<Block> {
     let mut rest = rows.into_iter();
-    let mut shown: Vec<_> = rest.by_ref().take(limit).collect();
-    shown.extend(Some(rest.count()).filter(|&more| more > 0).map(|more| vec![muted(format!("and {more} more"))]));
-    (!shown.is_empty()).then(|| Block::Rows(String::new(), shown))
+    let first: Vec<_> = rest.by_ref().take(limit).collect();
+    let mut folded: Vec<_> = rest.by_ref().take(MAX_FOLDED_ROWS).collect();
+    if folded.is_empty() {
+        return (!first.is_empty()).then(|| Block::Rows(String::new(), first));
+    }
+    let left_out = rest.count();
+    let title = format!("{} more", folded.len() + left_out);
+    folded.extend((left_out > 0).then(|| vec![muted(format!("and {left_out} more"))]));
+    let more = Block::Fold(title, false, vec![Block::Rows(String::new(), folded)]);
+    Some(Block::Group(String::new(), String::new(), vec![Block::Rows(String::new(), first), more]))
 }
 
 /// With no content there is no section.

@@ -7,6 +7,7 @@ pub mod layout;
 mod list;
 mod live;
 mod map;
+mod markdown;
 mod picture;
 mod reviews;
 mod search;

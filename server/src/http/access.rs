@@ -22,10 +22,21 @@ use super::{Result, Server, Shared};
 /// How long a stream may outlive its token.
 const RECHECK: Duration = Duration::from_secs(2);
 
-const SIGN_IN: &str = "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\
-    <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><main><h1>Sign in</h1>\
-    <p>Run <code>sightline status</code> and follow the link that it prints, or paste your token.</p>\
-    <form><label>Token <input name=token type=password required></label> <button>Sign in</button></form></main>";
+/// The form carries the address's query along, so that a link to some view leads there after signing in.
+fn sign_in_page(request: &Request) -> String {
+    let query = Query::<Vec<(String, String)>>::try_from_uri(request.uri()).map(|query| query.0).unwrap_or_default();
+    let field = |(name, value): &(String, String)| {
+        let [name, value] = [name, value].map(html_escape::encode_double_quoted_attribute);
+        format!(r#"<input type=hidden name="{name}" value="{value}">"#)
+    };
+    let carried: String = query.iter().filter(|(name, _)| name != "token").map(field).collect();
+    format!(
+        "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\
+        <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><main><h1>Sign in</h1>\
+        <p>Run <code>sightline status</code> and follow the link that it prints, or paste your token.</p>\
+        <form>{carried}<label>Token <input name=token type=password required></label> <button>Sign in</button></form></main>"
+    )
+}
 
 pub struct Access {
     owner_tokens: Vec<String>,
@@ -145,7 +156,7 @@ async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<
     let message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`, or set SIGHTLINE_TOKEN";
     let mut response = match is_for_programs(&path) {
         true => refusal(StatusCode::UNAUTHORIZED, message),
-        false => (StatusCode::UNAUTHORIZED, Html(SIGN_IN)).into_response(),
+        false => (StatusCode::UNAUTHORIZED, Html(sign_in_page(&request))).into_response(),
     };
     response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     Ok(response)

@@ -268,7 +268,8 @@ impl FileDelta<'_> {
 const MAX_DIFF_LINES: usize = 600;
 
 /// Each side is its lines and the number of the first.
-fn unified((old, old_start): (Vec<&str>, usize), (new, new_start): (Vec<&str>, usize)) -> String {
+/// Hunks, from each side's lines and the number of its first.
+pub fn unified((old, old_start): (Vec<&str>, usize), (new, new_start): (Vec<&str>, usize)) -> String {
     let mut lines: Vec<String> = Vec::new();
     for hunk in similar::group_diff_ops(capture_diff_slices(Algorithm::Patience, &old, &new), 3) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);

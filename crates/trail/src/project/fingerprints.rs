@@ -33,8 +33,9 @@ pub(super) fn of(facts: &Facts<'_>) -> Vec<u64> {
 }
 
 fn of_session(Facts { context, plan, changes, .. }: &Facts<'_>) -> u64 {
-    let has_relations = context.corrections.iter().any(|it| it.entry.edge().is_some());
-    let renames = has_relations.then(|| (context.cache.renames(), &changes.renames));
+    let names_symbols =
+        context.corrections.iter().any(|it| it.entry.changes_analysis() && !it.entry.symbols().is_empty());
+    let renames = names_symbols.then(|| (context.cache.renames(), &changes.renames));
     let remarks = context.corrections.iter().filter(|it| it.entry.changes_analysis()).collect::<Vec<_>>();
     hash((
         context.session_id,

@@ -26,6 +26,7 @@ use attention::Attentions;
 use bookmarks::Bookmark;
 pub use bookmarks::Bookmarks;
 use changes::Changes;
+pub use changes::unified;
 use code::Code;
 use layer::Layer;
 use scopes::Scopes;

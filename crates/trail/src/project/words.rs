@@ -104,9 +104,12 @@ impl<'a> Words<'a> {
             vocabulary: &self.facts.vocabulary,
         };
         let alias = self.aliases.get(name.spelling.as_str());
+        // Another session may have renamed the symbol, in code that this one has or has not.
         let merged = |anchor: &Anchor| {
-            let symbol = crate::find_in_file(graph, repository, &anchor.path, anchor.id).map(Entity::from);
-            symbol.or_else(|| self.so_far.loose.all().find(|it| it.target(repository).id == anchor.id))
+            let names = crate::lineage(anchor.target(), self.facts.context.cache.renames());
+            let symbol = names.iter().find_map(|it| crate::find_in_file(graph, repository, &it.path, it.id));
+            let is_meant = |entity: &Entity<'_>| names.iter().any(|it| it.id == entity.target(repository).id);
+            symbol.map(Entity::from).or_else(|| self.so_far.loose.all().find(is_meant))
         };
         let resolution = match alias {
             Some(Alias::Dismissed) => return None,

@@ -1,13 +1,13 @@
 //! What people have said, the forms to say more, and the queue of doubtful names.
 
 use super::world::{Said, Thing, World};
+use crate::Address;
 use crate::blocks::*;
 use serde_json::{Value, json};
 use sightline_model::page::{Block, Field, Input};
 use sightline_model::*;
 
-const MAX_DOUBTS: usize = 25;
-const MAX_ENTRIES: usize = 100;
+const ENTRIES_AT_ONCE: usize = 100;
 
 impl<'a> World<'a> {
     /// `None` for someone who may only look.
@@ -41,15 +41,33 @@ impl<'a> World<'a> {
         flag: Option<&str>,
         (verb, undoes): (&str, i64),
     ) -> Block {
-        let link = about.map(|id| String::from(self.to_thing(id))).unwrap_or_default();
+        let link = about.map(|id| self.to_thing(id)).or_else(|| self.to_noted_step(correction));
+        let link = link.map(String::from).unwrap_or_default();
         let content = [
             Some(line(label(correction.entry.sentence()).href(link))),
-            correction.entry.text().filter(|text| !text.is_empty()).map(|text| Block::Quote(text.into())),
+            correction.entry.text().filter(|text| !text.is_empty()).map(typed),
             flag.map(|flag| line(label(flag).class("amber"))),
             Some(line(muted(&correction.author).time(Some(correction.time)))),
             self.correct(json!({"kind": "undo", "entry": undoes}), Vec::new(), verb),
         ];
         Block::Group("card".into(), String::new(), content.into_iter().flatten().collect())
+    }
+
+    /// A step of another session is known by its id alone, so the link leads to that session's corrections.
+    fn to_noted_step(&self, correction: &Correction) -> Option<Address> {
+        let Entry::StepNote { step: id, .. } = correction.entry else { return None };
+        let own = self.opened.steps.iter().find(|step| step.id == id).map(|step| self.to_step(step.number));
+        own.or_else(|| Some(Address::of_session(correction.session.as_ref()?).with("panel", "corrections")))
+    }
+
+    /// The latest decision on the doubtful name that has, or had, this id.
+    pub fn decision_on(&self, id: NodeId) -> Option<&Said<'a>> {
+        self.said().iter().rfind(|(said, _)| match &said.entry {
+            Entry::Merge { name, .. } | Entry::KeepApart { name } | Entry::Dismiss { name } => {
+                NodeId::symbol(&self.opened.repository, "", DOUBTFUL, name, 0) == id
+            }
+            _ => false,
+        })
     }
 
     pub fn doubts(&self) -> Vec<Thing<'a>> {
@@ -65,6 +83,9 @@ impl<'a> World<'a> {
     }
 
     pub fn doubt(&self, thing: Thing<'a>) -> Block {
+        if let Some(decision @ (Correction { entry: Entry::KeepApart { .. }, .. }, _)) = self.decision_on(thing.id) {
+            return self.entry(decision);
+        }
         let candidates = thing.facts.map_or(&[][..], |facts| &facts.candidates);
         let names: Vec<(String, String)> = candidates
             .iter()
@@ -80,9 +101,14 @@ impl<'a> World<'a> {
                 )
             })
             .collect();
-        let into = match names.first() {
-            Some((best, _)) => field("into", "It stands for", best, Input::Choice(names.clone())),
-            None => field("into", "It stands for", "", Input::Text),
+        let merge = |into: Field| self.correct(json!({"kind": "merge", "name": thing.name}), vec![into], "Merge");
+        let by_name = merge(field("into", "It stands for", "", Input::Text));
+        let merging = match names.first() {
+            Some((best, _)) => [
+                merge(field("into", "It stands for", best, Input::Choice(names.clone()))),
+                fold("Another symbol", false, by_name),
+            ],
+            None => [by_name, None],
         };
         let step = self.opened.layer.edges_into(thing.id, self.step).find_map(|edge| edge.step).unwrap_or(1);
         let others = [("keep_apart", "Keep apart"), ("dismiss", "Dismiss")]
@@ -92,7 +118,7 @@ impl<'a> World<'a> {
                 String::new(),
                 vec![self.link(thing).class("guess"), muted(format!("named at step {step}")).href(self.to_step(step))],
             )),
-            self.correct(json!({"kind": "merge", "name": thing.name}), vec![into], "Merge"),
+            section("", merging.into_iter().flatten()),
             Some(Block::Group("buttons".into(), String::new(), others.into_iter().flatten().collect())),
         ];
         Block::Group("card".into(), String::new(), content.into_iter().flatten().collect())
@@ -108,18 +134,28 @@ impl<'a> World<'a> {
                 self.card(correction, None, Some(&flag), ("Restore", undo.map_or(0, |it| it.id)))
             }
         };
-        let entries =
-            history.iter().rev().filter(|it| !matches!(it.entry, Entry::Undo { .. })).take(MAX_ENTRIES).map(entry);
+        let wanted = self.address.get("about").to_lowercase();
+        let has_words = |text: &str| text.to_lowercase().contains(&wanted);
+        let is_wanted = |it: &&Correction| {
+            !matches!(it.entry, Entry::Undo { .. })
+                && [&it.entry.sentence(), it.entry.text().unwrap_or_default(), &it.author].into_iter().any(has_words)
+        };
+        let entries: Vec<&Correction> = history.iter().rev().filter(is_wanted).collect();
+        let shown = self.address.parsed("entries").unwrap_or(ENTRIES_AT_ONCE).min(entries.len());
+        let older = (shown < entries.len()).then(|| {
+            let text = format!("{} older", entries.len() - shown);
+            buttons([button(text, self.address.with("entries", shown + ENTRIES_AT_ONCE), false)])
+        });
+        let doubts: Vec<Block> = doubts.into_iter().filter(|it| has_words(it.name)).map(|it| self.doubt(it)).collect();
+        let search = field("about", "Find names and notes", self.address.get("about"), Input::Text);
         let blocks = [
             Some(heading(2, "Corrections")),
             Some(aside(
                 "They hold for every session on this repository. Select a symbol, an edge or a step to add one.",
             )),
-            section("History", entries),
-            section(
-                format!("Doubtful names · {}", doubts.len()),
-                doubts.into_iter().take(MAX_DOUBTS).map(|it| self.doubt(it)),
-            ),
+            Some(refine(self.address, vec![search], "Find")),
+            section(format!("Doubtful names · {}", doubts.len()), doubts),
+            section("History", entries.into_iter().take(shown).map(entry).chain(older)),
         ];
         blocks.into_iter().flatten().collect()
     }

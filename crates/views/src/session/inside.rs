@@ -41,6 +41,9 @@ impl<'a> World<'a> {
         let mut nodes: Vec<DrawnNode> =
             own.chain(callees.into_iter().filter_map(|id| Some(self.drawn(self.thing(id)?)))).collect();
         nodes.sort_by_key(|node| !node.id.parse().is_ok_and(|id| reached.contains(&id)));
+        let cut =
+            format!("{MAX_NODES} of {} nodes are drawn. Track a variable to see all that it reaches.", nodes.len());
+        let cut = (nodes.len() > MAX_NODES).then(|| aside(cut));
         nodes.truncate(MAX_NODES);
         let mut met = BTreeSet::new();
         let edges = flows.iter().filter(|edge| edge.from != edge.to && met.insert((edge.from, edge.to))).map(|edge| {
@@ -68,6 +71,7 @@ impl<'a> World<'a> {
         let blocks = [
             Some(title),
             Some(out),
+            cut,
             section("Track a variable", [buttons(variables)]),
             section(
                 "Source",

@@ -23,7 +23,7 @@ use sightline_model::page::{Block, Drawing, Input, Screen, Timeline};
 use sightline_model::text::count;
 use sightline_model::*;
 use sightline_sessions::impact::{Direction, MAX_DEPTH};
-use sightline_sessions::{Error, Opened, Result, Sessions};
+use sightline_sessions::{Opened, Result, Sessions};
 use world::{Thing, World};
 
 /// More bars than this would be thinner than a pixel or two.
@@ -121,8 +121,10 @@ impl<'a> World<'a> {
     }
 
     fn selection(&self) -> Result<(Drawing, Vec<Block>)> {
-        let absent = || Error::NotFound("that symbol is not in the code at this step".into());
-        let focus = self.address.parsed("focus").map(|id| self.thing(id).ok_or_else(absent)).transpose()?;
+        // A name that has been merged is its symbol now.
+        let merged = |id| self.thing(*self.decision_on(id)?.1.first()?);
+        let focus = self.address.parsed("focus").and_then(|id| self.thing(id).or_else(|| merged(id)));
+        let is_absent = focus.is_none() && !self.address.get("focus").is_empty();
         let (step, depth) = (self.details(self.selected_step().as_slice())?.pop(), self.depth());
         let (mut drawing, middle, details) = match (self.address.get("mode"), focus) {
             ("path", _) => return self.route(),
@@ -166,6 +168,9 @@ impl<'a> World<'a> {
             match ends[..] {
                 _ if self.address.get("panel") == "corrections" => self.corrections(),
                 [from, to] => self.edge_details(from, to),
+                _ if is_absent => {
+                    [aside("The chosen symbol is not in the code at this step.")].into_iter().chain(details).collect()
+                }
                 _ => details,
             },
         ))

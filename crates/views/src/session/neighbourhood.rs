@@ -135,7 +135,11 @@ impl<'a> Sketch<'a, '_> {
         things.sort_by_cached_key(|&it| (x != 0 && world.finding_about(it.id).is_none(), x != 0 && it.is_test));
         let tests = things.iter().filter(|it| it.is_test && x < 0).count();
         let wanted = if tests > 3 { things.len() - tests } else { things.len() };
-        let limit = if world.address.lists("open", &name) {
+        let is_open = world.address.lists("open", &name);
+        // An open column is paged through, and comes round to its start.
+        let skipped = world.address.parsed(&name).filter(|&skipped| is_open && skipped < things.len()).unwrap_or(0);
+        things.rotate_left(skipped);
+        let limit = if is_open {
             OPENED
         } else if wanted == FOLDED + 1 {
             wanted
@@ -166,8 +170,11 @@ impl<'a> Sketch<'a, '_> {
                 count(folded.len(), noun),
                 if missed.is_empty() { String::new() } else { format!(", {} to check", missed.len()) }
             );
-            let (href, classes) =
-                (world.address.toggled("open", name).into(), ["bundle", class_of(missed.into_iter().min())]);
+            let href = match is_open {
+                true => world.address.with(&name, (skipped + things.len()) % (things.len() + folded.len())).into(),
+                false => world.address.toggled("open", name).into(),
+            };
+            let classes = ["bundle", class_of(missed.into_iter().min())];
             column.push((DrawnNode { href, ..layout::node(bundle.0, label, &classes) }, None));
         }
         things
@@ -186,10 +193,10 @@ impl<'a> Sketch<'a, '_> {
             .edges_from(caller.id, world.step)
             .find(|edge| edge.to == callee.id)
             .and_then(|edge| edge.step);
-        let is_marked = world
-            .said()
-            .iter()
-            .any(|(said, about)| matches!(said.entry, Entry::Mark { .. }) && *about == [caller.id, callee.id]);
+        let said =
+            || world.said().iter().filter(|(_, about)| *about == [caller.id, callee.id]).map(|(said, _)| &said.entry);
+        let is_marked = said().any(|entry| matches!(entry, Entry::Mark { .. }));
+        let is_noted = said().any(|entry| matches!(entry, Entry::EdgeNote { .. }));
         let flags = [
             (!alarm.is_empty(), alarm),
             (tie.confidence < CONFIDENT, "guess"),
@@ -204,7 +211,7 @@ impl<'a> Sketch<'a, '_> {
             (world.address.ids("edge") == [caller.id, callee.id], "lit"),
         ];
         self.edges.push(DrawnEdge {
-            label: if is_marked { "★" } else { "" }.into(),
+            label: [if is_marked { "★" } else { "" }, if is_noted { "✎" } else { "" }].concat(),
             title: format!(
                 "{}{} · confidence {}",
                 tie.line.map(|line| format!("line {line} · ")).unwrap_or_default(),

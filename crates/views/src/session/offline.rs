@@ -38,7 +38,7 @@ pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
     });
     let turns = opened.report.turns.iter().flat_map(|turn| {
         let steps = (turn.first_step..=turn.last_step).filter_map(|step| Some(world.step_row(opened.step(step)?)));
-        [(!turn.prompt.is_empty()).then(|| Block::Quote(shorten(&turn.prompt, 1500))), rows(steps, usize::MAX)]
+        [(!turn.prompt.is_empty()).then(|| typed(shorten(&turn.prompt, 1500))), rows(steps, usize::MAX)]
             .into_iter()
             .flatten()
     });

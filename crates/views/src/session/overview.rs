@@ -2,6 +2,7 @@
 
 use super::world::World;
 use crate::blocks::*;
+use crate::markdown;
 use sightline_model::page::{Block, Label};
 use sightline_model::text::{count, file_name, one_line};
 use sightline_model::*;
@@ -61,12 +62,10 @@ impl World<'_> {
             let place = label(place).title(evidence.path.clone().unwrap_or_default());
             vec![place.href(link.map(String::from).unwrap_or_default()), code(&evidence.text).class("evidence")]
         };
-        let (first, later) = finding.evidence.split_at(finding.evidence.len().min(MAX_EVIDENCE));
         let sentence = label(format!("{}.", finding.message)).href(link.map(String::from).unwrap_or_default());
         let parts = [
             Some(banner(sentence, finding.level)),
-            rows(first.iter().map(piece), MAX_EVIDENCE),
-            fold(format!("{} more", later.len()), false, rows(later.iter().map(piece), MAX_SYMBOLS)),
+            rows(finding.evidence.iter().map(piece), MAX_EVIDENCE),
             Some(aside(&finding.advice)),
         ];
         parts.into_iter().flatten().collect()
@@ -91,21 +90,13 @@ impl World<'_> {
         let (files, mut last_why) = (&report.assessment.changed_files, None);
         let explained = production.iter().map(|symbol| {
             let is_new = std::mem::replace(&mut last_why, symbol.why.as_ref()) != symbol.why.as_ref();
-            let why = symbol
-                .why
-                .as_ref()
-                .filter(|_| is_new)
-                .map(|why| muted(one_line(&why.text, 140)).title(format!("From {}", why.source.explain())));
+            let why = symbol.why.as_ref().filter(|_| is_new).map(|why| {
+                muted(one_line(&markdown::as_label(&why.text), 140)).title(format!("From {}", why.source.explain()))
+            });
             self.changed_row(symbol).into_iter().chain(why).collect()
         });
-        let explained: Vec<Vec<Label>> = explained.collect();
-        let (first, later) = explained.split_at(explained.len().min(8));
-        let later = fold(format!("{} more", later.len()), false, rows(later.to_vec(), MAX_SYMBOLS));
         let sections = [
-            section(
-                format!("Changed, and why · {}", production.len()),
-                rows(first.to_vec(), MAX_SYMBOLS).into_iter().chain(later),
-            ),
+            section(format!("Changed, and why · {}", production.len()), rows(explained, 8)),
             section("Where it had trouble", rows(self.troubles(), 8)),
             fold(
                 format!("Test code changed · {}", tests.len()),

@@ -16,9 +16,10 @@ const CELL: (i32, i32) = (270, 128);
 
 struct Stop<'a> {
     thing: Thing<'a>,
+    /// Of the first visit.
     step: u32,
     visits: u32,
-    was_edited: bool,
+    first_edit: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +60,7 @@ impl<'a> World<'a> {
             self.details(&(turn.first_step..=turn.last_step.min(self.step)).rev().take(MAX_STEPS).collect::<Vec<_>>())?
         {
             let is_edit = !detail.changes.is_empty();
+            let edit = is_edit.then_some(step.number);
             // Of all that a read shows, what the agent went on to change, or to name, is what it came for.
             let telling = detail.targets.iter().find(|it| {
                 self.change_of(it.id).is_some() || detail.mentions.iter().any(|named| named.target.id == it.id)
@@ -70,8 +72,11 @@ impl<'a> World<'a> {
             };
             for thing in targets.into_iter().filter_map(|it| self.thing(it.id)) {
                 match stops.iter_mut().find(|stop| stop.thing.id == thing.id) {
-                    Some(stop) => (stop.visits, stop.was_edited) = (stop.visits + 1, stop.was_edited || is_edit),
-                    None => stops.push(Stop { thing, step: step.number, visits: 1, was_edited: is_edit }),
+                    Some(stop) => {
+                        stop.visits += 1;
+                        stop.first_edit = stop.first_edit.or(edit);
+                    }
+                    None => stops.push(Stop { thing, step: step.number, visits: 1, first_edit: edit }),
                 }
             }
         }
@@ -90,7 +95,7 @@ impl<'a> World<'a> {
             changed.iter().take(50).filter_map(|it| self.thing(it.id)).flat_map(around).map(|it| it.id).collect();
         let fate = |stop: &Stop<'a>| {
             let is_in_changed_file = changed_files.iter().any(|file| Some(file.path.as_str()) == stop.thing.path);
-            match stop.was_edited {
+            match stop.first_edit.is_some() {
                 true if changed.iter().any(|it| it.id == stop.thing.id)
                     || stop.thing.kind == "file" && is_in_changed_file =>
                 {
@@ -116,17 +121,19 @@ impl<'a> World<'a> {
 
         let (mut drawing, mut listed, mut untried) =
             (Drawing::default(), Vec::new(), Vec::<(Thing<'a>, Thing<'a>)>::new());
+        let mut met = FxHashSet::default();
         for (index, stop) in kept.iter().enumerate() {
             let (row, column, (class, words)) = (index / IN_A_ROW, index % IN_A_ROW, fate(stop).words());
             let (x, y) =
                 (if row % 2 == 0 { column } else { IN_A_ROW - 1 - column } as i32 * CELL.0, row as i32 * CELL.1);
+            let step = stop.first_edit.unwrap_or(stop.step);
             let name = |thing: Thing<'a>| shorten(thing.short_name(), 24);
             let node = layout::node(stop.thing.id, format!("{} {}", index + 1, name(stop.thing)), &[class]);
             drawing.nodes.push(DrawnNode {
                 x,
                 y,
                 title: format!("{} · {words}\n{}", stop.thing.name, stop.thing.place()),
-                href: self.to_step(stop.step).into(),
+                href: self.to_step(step).into(),
                 ..node
             });
             drawing.edges.extend(
@@ -135,19 +142,15 @@ impl<'a> World<'a> {
                     .map(|before| layout::edge(kept[before].thing.id, stop.thing.id, &["free", "route"])),
             );
             listed.push(vec![
-                label(format!("{}. `{}`", index + 1, stop.thing.short_name())).href(self.to_step(stop.step)),
-                muted(format!("{words} · step {}", stop.step)),
+                label(format!("{}. `{}`", index + 1, stop.thing.short_name())).href(self.to_step(step)),
+                muted(format!("{words} · step {step}")),
             ]);
 
-            let is_new = |it: &Thing<'a>| {
-                !it.is_test
-                    && it.path.is_some()
-                    && it.kind != "file"
-                    && !it.attention().is_shown()
-                    && untried.iter().all(|known| known.0.id != it.id)
-            };
+            let is_new =
+                |it: &Thing<'a>| !it.is_test && it.path.is_some() && it.kind != "file" && !it.attention().is_shown();
             let branches: Vec<Thing<'a>> = around(stop.thing)
                 .filter(|it| fate(stop) != Fate::DeadEnd && !stop.thing.is_test && is_new(it))
+                .filter(|it| met.insert((it.path, it.name)))
                 .collect();
             if let [first, rest @ ..] = &branches[..] {
                 let more = if rest.is_empty() { String::new() } else { format!(" +{}", rest.len()) };
@@ -179,21 +182,23 @@ impl<'a> World<'a> {
             .filter(|it| it.first_step <= it.last_step && it.first_step <= self.opened.last_step());
         let turns: Vec<_> = turns
             .map(|it| {
-                button(
-                    it.number.to_string(),
-                    self.overview().with("mode", "path").with("turn", it.number),
-                    it.number == turn.number,
-                )
+                let link = self.overview().with("mode", "path").with("turn", it.number);
+                let steps = count(it.last_step + 1 - it.first_step, "step");
+                vec![label(format!("{}. {}", it.number, one_line(&it.prompt, 70))).href(link), muted(steps)]
             })
-            .take(60)
             .collect();
-        let untried = untried
-            .into_iter()
-            .map(|(branch, stop)| vec![self.link(branch), muted(format!("next to `{}`", stop.short_name()))]);
+        let untried = untried.into_iter().map(|(branch, stop)| {
+            let file = text::file_name(branch.path.unwrap_or_default());
+            vec![self.link(branch), muted(format!("in {file}, next to `{}`", stop.short_name()))]
+        });
         let blocks = [
             Some(heading(2, "Path taken")),
-            (turns.len() > 1).then(|| buttons([muted("Turn")].into_iter().chain(turns))),
-            (!turn.prompt.is_empty()).then(|| Block::Quote(one_line(&turn.prompt, 400))),
+            fold(
+                format!("Turn {}; choose another", turn.number),
+                false,
+                (turns.len() > 1).then(|| rows(turns, usize::MAX)).flatten(),
+            ),
+            (!turn.prompt.is_empty()).then(|| typed(one_line(&turn.prompt, 400))),
             section(
                 "Route",
                 rows(listed, MAX_STOPS)

@@ -2,6 +2,7 @@
 
 use super::world::World;
 use crate::blocks::*;
+use rustc_hash::FxHashSet;
 use serde_json::json;
 use sightline_model::page::{Block, Input};
 use sightline_model::text::{file_name, shorten};
@@ -11,7 +12,7 @@ use sightline_sessions::Result;
 const MAX_DIFFS: usize = 20;
 
 pub(super) fn reasoning(why: &Why) -> [Block; 2] {
-    [Block::Quote(why.text.clone()), aside(format!("From {}", why.source.explain()))]
+    [said(&why.text), aside(format!("From {}", why.source.explain()))]
 }
 
 impl World<'_> {
@@ -50,7 +51,9 @@ impl World<'_> {
             .iter()
             .filter(|_| !is_edit)
             .map(|it| vec![code(&it.name).href(self.to_thing(it.id)), muted(file_name(&it.path))]);
-        let named = detail.mentions.iter().map(|it| match it.confidence >= CONFIDENT {
+        let mut listed = FxHashSet::default();
+        let mentions: Vec<&Mention> = detail.mentions.iter().filter(|it| listed.insert(it.target.id)).collect();
+        let named = mentions.iter().map(|it| match it.confidence >= CONFIDENT {
             true => vec![code(&it.target.name).href(self.to_thing(it.target.id)), muted(file_name(&it.target.path))],
             false => vec![code(&it.spelling).class("guess").href(self.to_thing(it.target.id)), muted("doubtful")],
         });
@@ -79,13 +82,15 @@ impl World<'_> {
             section("Change", self.changes(&detail.changes)),
             fold("What led here", true, chain),
             section(format!("Shown · {}", detail.targets.len()), rows(shown, 12)),
-            section("It also weighed", detail.alternatives.iter().filter(|_| !is_edit).cloned().map(Block::Quote)),
-            section("Said next", detail.conclusion.clone().map(Block::Quote)),
-            fold(format!("Named in its words · {}", detail.mentions.len()), false, rows(named, 30)),
+            section("It also weighed", detail.alternatives.iter().filter(|_| !is_edit).map(|it| said(it))),
+            section("Said next", detail.conclusion.as_deref().map(said)),
+            fold(format!("Named in its words · {}", mentions.len()), false, rows(named, 30)),
             fold("Input", !is_edit, plain(&detail.input)),
             fold("Output", !is_edit, plain(&detail.output)),
             fold("Prompt", false, turn.and_then(|turn| plain(&shorten(&turn.prompt, 1500)))),
-            section("Notes", notes.map(|said| self.entry(said)).chain(fold("Add a note", false, form))),
+            section("Notes", notes.map(|said| self.entry(said))),
+            // A block of its own, so that a draft outlives someone else's note.
+            fold("Add a note", false, form),
         ];
         Ok(blocks.into_iter().flatten().collect())
     }

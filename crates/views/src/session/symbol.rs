@@ -10,7 +10,7 @@ use sightline_model::*;
 use sightline_sessions::Result;
 
 const MAX_ROWS: usize = 30;
-const MAX_EDITS: usize = 10;
+const MAX_EDITS: usize = 50;
 const LINES_AROUND: u32 = 4;
 
 impl<'a> World<'a> {
@@ -112,7 +112,22 @@ impl<'a> World<'a> {
         section(title, source(path, &text, (first, last), |line| if thing.has_seen(line) { "seen" } else { "" }))
     }
 
-    /// The latest change up to this step with its chain, and the earlier ones folded.
+    /// From the code that the first of its edits started with, to this step.
+    fn net_diff(&self, thing: Thing<'a>, first_edit: u32) -> Result<Option<String>> {
+        let Some(base) = self.sessions.base_code(self.opened, first_edit)? else { return Ok(None) };
+        let names = sightline_trail::lineage(thing.target(), &self.remarks.renames);
+        let original = names.iter().find_map(|it| base.in_file(&it.path, it.id));
+        let before = original.and_then(|it| Some((base.text(it.path())?, it.lines())));
+        let after = self.text(thing).zip(thing.lines).filter(|_| !thing.is_deleted());
+        fn side(source: &Option<(String, (u32, u32))>) -> (Vec<&str>, usize) {
+            let Some((text, (first, last))) = source else { return (Vec::new(), 1) };
+            (text.lines().take(*last as usize).skip(first.saturating_sub(1) as usize).collect(), *first as usize)
+        }
+        let is_known = after.is_some() || thing.is_deleted();
+        Ok(is_known.then(|| sightline_trail::unified(side(&before), side(&after))))
+    }
+
+    /// Its one change up to this step, with the reason; or the net change, and each edit with its own.
     fn edits(&self, thing: Thing<'a>) -> Result<Vec<Block>> {
         let layer = &self.opened.layer;
         let is_change =
@@ -125,7 +140,7 @@ impl<'a> World<'a> {
             .take(MAX_EDITS)
             .collect();
         let details = self.details(&steps)?;
-        let mut edits = details.iter().rev().filter_map(|(step, detail)| {
+        let edits = details.iter().filter_map(|(step, detail)| {
             let change = detail.changes.iter().find(|it| it.target.id == thing.id)?;
             let title = match (change.change, change.extent) {
                 (ChangeKind::Modify, Extent::Signature) => "Change · signature changed",
@@ -143,9 +158,20 @@ impl<'a> World<'a> {
                 .flatten(),
             )
         });
-        let Some(latest) = edits.next() else { return Ok(Vec::new()) };
-        let earlier = fold(count(steps.len() - 1, "earlier edit"), false, edits.flatten());
-        Ok(latest.chain(fold("What led here", false, self.chain(&[thing], steps[0])?)).chain(earlier).collect())
+        let edits: Vec<Block> = edits.flatten().collect();
+        let Some(&latest) = steps.first().filter(|_| !edits.is_empty()) else { return Ok(Vec::new()) };
+        let chain = fold("What led here", false, self.chain(&[thing], latest)?);
+        let [_, .., first] = steps[..] else { return Ok(edits.into_iter().chain(chain).collect()) };
+        let net = self.net_diff(thing, first)?.map(|net| match net.is_empty() {
+            true => aside("It is as it was."),
+            false => diff(Some(&net)),
+        });
+        let each = fold(
+            format!("Its {}, each with its reason", count(steps.len(), "edit")),
+            net.is_none() || steps.len() <= 3,
+            edits,
+        );
+        Ok([section("Net change", net), each, chain].into_iter().flatten().collect())
     }
 
     fn call_link(&self, from: Thing<'a>, to: Thing<'a>, line: Option<u32>) -> Label {
@@ -187,9 +213,14 @@ impl<'a> World<'a> {
         let is_quiet_test =
             |tie: &&Tie<'a>| tie.other.is_test && self.finding_about_call(tie.other.id, thing.id).is_none();
         let (tests, production): (Vec<&Tie<'a>>, Vec<_>) = ties.iter().partition(is_quiet_test);
+        // There may be thousands, which are sent when they are asked for.
+        let shows_all = self.address.get("callers") == "all";
         let listed = |ties: &[&Tie<'a>]| {
-            let more = (ties.len() > MAX_ROWS).then(|| vec![muted(format!("and {} more", ties.len() - MAX_ROWS))]);
-            rows(ties.iter().take(MAX_ROWS).map(|tie| row(tie)).chain(more), MAX_ROWS + 1)
+            let shown = if shows_all { ties.len() } else { ties.len().min(MAX_ROWS) };
+            let more = (shown < ties.len()).then(|| {
+                vec![muted(format!("and {} more", ties.len() - shown)).href(self.address.with("callers", "all"))]
+            });
+            rows(ties[..shown].iter().map(|tie| row(tie)).chain(more), usize::MAX)
         };
         let possible = more.possible.iter().map(|it| {
             vec![
@@ -207,7 +238,7 @@ impl<'a> World<'a> {
                     tests.len(),
                     tests.iter().filter(|it| !it.other.attention().is_shown()).count()
                 ),
-                false,
+                shows_all,
                 listed(&tests),
             ),
             fold(format!("{} possible", more.possible.len()), false, rows(possible, MAX_ROWS)),

@@ -119,7 +119,10 @@ fn rows<'a>(opened: &'a Opened, address: &Address, kept: Option<Vec<&'a Step>>) 
     rows
 }
 
-fn drawn(row: &Row<'_>, top: u32, address: &Address) -> TimelineRow {
+/// `noted` has the ids of the steps that someone has written a note on.
+fn drawn(row: &Row<'_>, top: u32, address: &Address, noted: &FxHashSet<NodeId>) -> TimelineRow {
+    let selected = address.parsed("step");
+    let holds_selection = matches!(row, Row::Fold(steps, _) if steps.iter().any(|it| Some(it.number) == selected));
     let (label, note, step, toggle) = match *row {
         Row::Turn(turn) => {
             let note = (!turn.assessment.changed_files.is_empty()).then(|| verdict(turn.assessment.verdict));
@@ -136,7 +139,7 @@ fn drawn(row: &Row<'_>, top: u32, address: &Address) -> TimelineRow {
             let class = format!("step {}{}", tone(step), if is_nested { " nested" } else { "" });
             (
                 label(&step.sentence).class(class).title(step.sentence.replace('`', "")),
-                muted(note),
+                muted(if noted.contains(&step.id) { format!("✎ {note}") } else { note.into() }),
                 Some(step.number),
                 None,
             )
@@ -155,15 +158,13 @@ fn drawn(row: &Row<'_>, top: u32, address: &Address) -> TimelineRow {
             } else {
                 format!("{}–{}", first.number, first.number as usize + steps.len() - 1)
             });
-            (
-                label(text).class("fold muted"),
-                note,
-                None,
-                Some(address.toggled("unfold", first.number).get("unfold").to_owned()),
-            )
+            // It is open for the selection's sake, and closes when that is dropped.
+            let is_held_open = holds_selection && !address.lists("unfold", first.number);
+            let toggled = if is_held_open { address.clone() } else { address.toggled("unfold", first.number) };
+            (label(text).class("fold muted"), note, None, Some(toggled.get("unfold").to_owned()))
         }
     };
-    TimelineRow { top, height: row.height(), step, toggle, label, note }
+    TimelineRow { top, height: row.height(), step, toggle, holds_selection, label, note }
 }
 
 /// The rows around `around` in the address; or around the selected step; or else the first.
@@ -177,5 +178,8 @@ pub(super) fn window(sessions: &Sessions, opened: &Opened, address: &Address) ->
     let middle = address.parsed("around").or(selected.map(|top| top / 40 * 40)).unwrap_or(0);
     let first = middle.saturating_sub(WINDOW / 2).min(height.saturating_sub(WINDOW));
     let shown = placed().skip_while(|&(top, _)| top < first).take_while(|&(top, _)| top < first + WINDOW);
-    Ok(Timeline { height, selected, rows: shown.map(|(top, row)| drawn(row, top, address)).collect() })
+    let history = sessions.wait(sessions.store().corrections(&opened.repository))?;
+    let noted_step = |it: &Correction| if let Entry::StepNote { step, .. } = it.entry { Some(step) } else { None };
+    let noted = in_force(&history).into_iter().filter_map(noted_step).collect();
+    Ok(Timeline { height, selected, rows: shown.map(|(top, row)| drawn(row, top, address, &noted)).collect() })
 }

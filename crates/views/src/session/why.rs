@@ -54,7 +54,11 @@ impl<'a> World<'a> {
         }));
         for (step, detail) in self.details(&recent.collect::<Vec<_>>())? {
             let thoughts = |verb: &'static str, texts: &[String]| {
-                texts.iter().take(2).map(|text| muted(format!("{verb}: {text}"))).collect::<Vec<Label>>()
+                texts
+                    .iter()
+                    .take(2)
+                    .map(|text| muted(format!("{verb}: {}", crate::markdown::as_label(text))))
+                    .collect::<Vec<Label>>()
             };
             let intended = if step.number == edit { thoughts("Meant to", &detail.intentions) } else { Vec::new() };
             let said =

@@ -1,0 +1,115 @@
+// What the session screen has to keep: a person's words, their place, and their choice.
+import { expect, type Page } from "@playwright/test";
+import { drawnNodes, open, test } from "./server.ts";
+import { begin, follow, goTo, labels } from "./shop.ts";
+
+async function tap(page: Page, label: RegExp) {
+  await expect.poll(async () => (await labels(page)).join()).toMatch(label);
+  await page.getByRole("button", { name: "Fit" }).click();
+  const node = (await drawnNodes(page)).find((it) => label.test(it.label));
+  await page.locator(".canvas").click({ position: node?.position });
+}
+
+function edit(cwd: string, reasoning: string, old_string: string, new_string: string) {
+  return { session_id: "s", cwd, timestamp: new Date(), reasoning, tool_name: "edit", input: { path: "cart.py", old_string, new_string } };
+}
+
+test("a deep link leads to its view after signing in", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  await page.context().clearCookies();
+  sightline.expectedFailures.push(/^401 /);
+  await page.goto(`${sightline.link.origin}/sessions/s?step=3&find=${encodeURIComponent('"><b>')}`);
+  await page.getByLabel("Token").fill(sightline.link.searchParams.get("token") ?? "");
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await expect(details).toHaveAttribute("data-step", "3");
+  await expect(page.getByLabel("Find steps")).toHaveValue('"><b>');
+});
+
+test("a symbol has its net change and each reason, and can be watched over time", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  await sightline.post(edit(cwd, "It is **wrong** by 2**8.", "return 1", "return 256"));
+  await expect(page.locator("#step-6")).toBeVisible();
+  await follow(page, "Cart.total");
+  await expect(details.locator(".diff").first()).toContainText(/- {4}def total\(self\):.*return 256/s);
+  await expect(details.locator("blockquote")).toHaveText(["The total needs the tax rate.", "It is wrong by 2**8."]);
+  await expect(details.locator("blockquote strong")).toHaveText("wrong");
+  await page.keyboard.press("j");
+  await expect(details).toHaveAttribute("data-step", "1");
+  await expect(details.getByRole("heading").first()).toContainText("Cart.total");
+  await expect(details.locator(".diff")).toHaveCount(0);
+
+  await open(page, sightline.url("/sessions/s?step=6"));
+  await page.getByRole("button", { name: "Play" }).click();
+  await expect(details).toHaveAttribute("data-step", "2");
+  await open(page, sightline.url("/sessions/s?mode=path"));
+  await expect(details.getByRole("listitem").first()).toContainText("changed · step 3");
+});
+
+test("a draft outlives a failure and someone else's note, and is kept as typed", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  const other = await page.context().newPage();
+  for (const [each, note] of [[page, "2**8 and `**kwargs`"], [other, "Seen."]] as const) {
+    await open(each, sightline.url("/sessions/s?step=3"));
+    await each.getByText("Add a note").click();
+    await each.getByLabel("Note on this step").fill(note);
+  }
+  await other.getByRole("button", { name: "Add the note" }).click();
+  await expect(details.locator(".card")).toContainText("Seen.");
+  await expect(page.locator("#step-3")).toContainText("✎");
+
+  sightline.expectedFailures.push(/^net::ERR_/);
+  await page.context().setOffline(true);
+  await page.getByRole("button", { name: "Add the note" }).click();
+  await expect(details).toContainText("cannot be reached");
+  await page.context().setOffline(false);
+  await page.getByRole("button", { name: "Add the note" }).click();
+  await expect(details.locator(".card blockquote").last()).toHaveText("2**8 and `**kwargs`");
+
+  await follow(page, "Corrections");
+  await page.getByLabel("Find names and notes").fill("KWARGS");
+  await page.keyboard.press("Enter");
+  await expect(details.locator(".card")).toHaveCount(1);
+  await follow(page, "Note on a step");
+  await expect(details).toContainText("Step 3");
+});
+
+test("every caller of a crowd can be reached", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  await goTo(page, "helper");
+  await tap(page, /290 more callers/);
+  await tap(page, /264 more callers/);
+  await expect.poll(() => labels(page)).toContain("use_40");
+  await follow(page, "and 270 more");
+  await expect(details.getByRole("link", { name: "use_299" })).toBeAttached();
+});
+
+test("the timeline has rows after leaving a late step, and a fold around the selection closes", async ({ page, sightline }) => {
+  const { cwd } = await begin(page, sightline);
+  const run = (seq: number) => ({ session_id: "long", seq, cwd, tool_name: "shell", input: { command: seq > 10 ? `./step-${seq}` : "./same" } });
+  await sightline.post(...Array.from({ length: 600 }, (_, index) => run(index + 1)));
+  await open(page, sightline.url("/sessions/long?step=500"));
+  await expect(page.locator("#step-500")).toBeInViewport();
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("heading", { name: "Verdict" })).toBeVisible();
+  await expect(page.locator("#step-500")).toBeInViewport();
+
+  await open(page, sightline.url("/sessions/long?step=5"));
+  await page.locator(".fold").click();
+  await expect(page.locator("#step-5")).toBeHidden();
+});
+
+test("the map leads to a symbol, and a merged name to its target", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  await follow(page, "Map");
+  await follow(page, "cart.py");
+  await tap(page, /total/);
+  await expect(details).toContainText("Callers · 2");
+
+  await sightline.post(edit(cwd, "Now `grand_total()` needs cents.", "return 1", "return 100"));
+  await follow(page, "Corrections · 1");
+  await follow(page, "grand_total");
+  await expect(details).not.toContainText("Doubtful names");
+  await details.getByRole("textbox", { name: "It stands for" }).fill("Cart.total");
+  await details.getByRole("button", { name: "Merge" }).click();
+  await expect(details.getByRole("heading").first()).toContainText("Cart.total");
+});
