@@ -66,7 +66,7 @@ def test_a_database_is_followed_as_it_grows_and_a_bad_one_stops_nothing(make_hom
     data.mkdir(parents=True)
     (data / "opencode-cut.db").write_bytes(b"SQLite format 3\0" + b"\xff" * 200)
     with closing(sqlite3.connect(data / "opencode-next.db")) as newer:
-        newer.execute("CREATE TABLE session (key, body)")
+        newer.execute("CREATE TABLE thread (key, body)")
     last_edit = max(at for at, row in enumerate(rows) if '"tool":"edit"' in row)
     database = add_rows(data / "opencode.db", rows[:last_edit])
     home.start()

@@ -15,8 +15,9 @@ use std::time::{Duration, Instant};
 /// For folders that did not exist yet, deliveries that failed, and file systems that send no events.
 const RESCAN: Duration = Duration::from_secs(3);
 
-/// An agent writes to its database many times a second, and each reading takes a whole session.
-const DATABASE_PAUSE: Duration = Duration::from_millis(500);
+/// An agent writes to its database many times a second. After a reading, one rests for at least this long, and for
+/// nine times as long as listing its sessions took.
+const DATABASE_REST: Duration = Duration::from_millis(500);
 
 /// The files and folders to follow. It is asked again and again, since an agent may make new ones.
 pub type Roots = Box<dyn Fn() -> Vec<PathBuf> + Send + Sync>;
@@ -38,6 +39,8 @@ pub struct Follower {
     /// As each file, and each session of a database, was when it had last been delivered.
     stamps: Mutex<HashMap<PathBuf, Stamp>>,
     tails: Mutex<HashMap<PathBuf, Arc<Mutex<Tail>>>>,
+    /// Until when each database rests.
+    rests: Mutex<HashMap<PathBuf, Instant>>,
     progress: Mutex<Progress>,
 }
 
@@ -64,6 +67,7 @@ impl Follower {
             memory,
             stamps,
             tails: Mutex::default(),
+            rests: Mutex::default(),
             progress: Mutex::default(),
         });
         let mut past: Vec<(PathBuf, Stamp)> = follower.changed(&(follower.roots)().into_iter().collect());
@@ -116,12 +120,8 @@ impl Follower {
         let mut due = Instant::now();
         loop {
             let first = changed.recv_timeout(due.saturating_duration_since(Instant::now())).into_iter();
-            let written =
-                first.chain(changed.try_iter()).flatten().map(log_behind).filter(|it| is_followed(&roots, it));
-            let (databases, mut paths): (BTreeSet<PathBuf>, _) = written.partition(|it| Database::is_named_as_one(it));
-            if !databases.is_empty() {
-                due = due.min(Instant::now() + DATABASE_PAUSE);
-            }
+            let written = first.chain(changed.try_iter()).flatten().map(log_behind);
+            let mut paths: BTreeSet<PathBuf> = written.filter(|path| is_followed(&roots, path)).collect();
             if Instant::now() >= due {
                 roots = (self.roots)().into_iter().collect();
                 for root in &roots {
@@ -134,8 +134,9 @@ impl Follower {
                     watched
                         .extend((!watched.contains(root) && watcher.watch(folder, mode).is_ok()).then(|| root.clone()));
                 }
+                // The backlog tries each file once, which for a database may not be enough.
                 let is_live = |(path, stamp): &(PathBuf, Stamp)| {
-                    past.get(path) != Some(stamp) || self.progress.lock().faults.contains_key(path)
+                    past.get(path) != Some(stamp) || self.rests.lock().contains_key(path)
                 };
                 paths.extend(self.changed(&roots).into_iter().filter(is_live).map(|(path, _)| path));
                 let stamps = serde_json::to_string(&*self.stamps.lock()).unwrap_or_default();
@@ -154,7 +155,8 @@ impl Follower {
         // A database with a long past must not hold up the other logs.
         let Some(mut tail) = tail.try_lock_for(RESCAN / 10) else { return Ok(BTreeSet::new()) };
         let mut sessions = BTreeSet::new();
-        let Some(now) = self.new_stamp(path) else { return Ok(sessions) };
+        let is_resting = self.rests.lock().get(path).is_some_and(|until| Instant::now() < *until);
+        let Some(now) = self.new_stamp(path).filter(|_| !is_resting) else { return Ok(sessions) };
         let mut deliver = |delivery, log: &Log| {
             sessions.extend(self.sender.send(delivery, Some(log))?);
             Ok(())
@@ -189,8 +191,11 @@ impl Follower {
         file: &Path,
         deliver: &mut dyn FnMut(Delivery, &Log) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        let started = Instant::now();
+        let listing = Database::open(file).and_then(|database| database.sessions());
+        self.rests.lock().insert(file.into(), Instant::now() + DATABASE_REST.max(started.elapsed() * 9));
         let mut outcome = Ok(());
-        for listed in Database::open(file).and_then(|database| database.sessions()).context(Unreadable)? {
+        for listed in listing.context(Unreadable)? {
             let key = file.join(&listed.id);
             if self.stamps.lock().get(&key) == Some(&listed.stamp) {
                 continue;

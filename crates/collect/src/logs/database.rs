@@ -42,6 +42,12 @@ pub(super) fn journal_of(file: &Path) -> PathBuf {
     name.into()
 }
 
+pub(super) fn is_named_as_opencodes(file: &Path) -> bool {
+    file.file_name()
+        .and_then(|name| name.to_str())
+        .is_some_and(|name| name.starts_with("opencode") && name.ends_with(".db"))
+}
+
 impl Database {
     pub fn is_named_as_one(file: &Path) -> bool {
         file.extension().is_some_and(|it| it == "db" || it == "vscdb")
@@ -64,7 +70,7 @@ impl Database {
         };
         let owner = if has("cursorDiskKV")? {
             Owner::Cursor
-        } else if has("session")? {
+        } else if has("session")? || is_named_as_opencodes(file) {
             Owner::OpenCode
         } else {
             bail!(ReadError::UnknownFormat)

@@ -171,7 +171,7 @@ pub fn may_be_a_log(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let uncompressed = name.trim_end_matches(".zst").trim_end_matches(".gz");
     let is_json = [".jsonl", ".json", ".traj"].iter().any(|ending| uncompressed.ends_with(ending));
-    is_json || name == AIDER_HISTORY || name == "state.vscdb" || name.starts_with("opencode") && name.ends_with(".db")
+    is_json || name == AIDER_HISTORY || name == "state.vscdb" || database::is_named_as_opencodes(path)
 }
 
 /// The files at or under a path. Links to folders are not followed, and folders that cannot be read are passed over.
