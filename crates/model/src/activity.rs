@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// Where a session stands after its latest step.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Pulse {
+pub struct LatestActivity {
     pub last_step: Option<Step>,
     pub focus: Option<Target>,
     /// The latest test run, if it failed.

@@ -1,4 +1,4 @@
-//! What is kept of a session for looking across sessions: its pulse, and what it touched.
+//! What is kept of a session for looking across sessions: where it stands, and what it touched.
 
 use rustc_hash::FxHashMap;
 use sightline_model::*;
@@ -7,7 +7,7 @@ use sightline_trail::Analysis;
 /// Enough to tell whether two sessions are in each other's way.
 const MAX_NEIGHBOURS: usize = 200;
 
-pub(crate) fn pulse(Analysis { steps, report, edges, .. }: &Analysis) -> Pulse {
+pub(crate) fn latest(Analysis { steps, report, edges, .. }: &Analysis) -> LatestActivity {
     let mut callees: FxHashMap<NodeId, Vec<NodeId>> = FxHashMap::default();
     for edge in edges.iter().filter(|row| row.until.is_none() && row.item.kind == EdgeKind::Calls).map(|row| &row.item)
     {
@@ -23,7 +23,7 @@ pub(crate) fn pulse(Analysis { steps, report, edges, .. }: &Analysis) -> Pulse {
         .iter()
         .rev()
         .find_map(|(step, detail)| Some((step, detail.tests.filter(|run| run.status != TestStatus::Unknown)?)));
-    Pulse {
+    LatestActivity {
         last_step: steps.last().map(|(step, _)| step.clone()),
         focus: steps.iter().rev().find_map(|(_, detail)| detail.targets.first().cloned()),
         failing: last_run.filter(|(_, run)| run.status == TestStatus::Failed).map(|(step, _)| step.clone()),

@@ -50,7 +50,7 @@ impl Sessions {
             }
             other => other?,
         };
-        let (pulse, touches) = (&activity::pulse(&analysis), &activity::touches(&analysis));
+        let (latest, touches) = (&activity::latest(&analysis), &activity::touches(&analysis));
         let Analysis { report, steps, nodes, edges, renames, contents, .. } = analysis;
         let time_of = |time: &String| Some(time.parse::<jiff::Timestamp>().ok()?.as_millisecond());
         let (revision, times): (_, Vec<_>) =
@@ -61,7 +61,7 @@ impl Sessions {
             version: ANALYSIS_VERSION,
             summary: &summary,
             report: &report,
-            pulse,
+            latest,
             steps: &steps,
             times: &times,
             nodes: &nodes,

@@ -2,7 +2,7 @@
 
 use crate::rows::decode;
 use crate::{Result, Store};
-use sightline_model::{NodeId, Pulse, SessionSummary, Touch};
+use sightline_model::{LatestActivity, NodeId, SessionSummary, Touch};
 
 /// A repository with its sessions counted.
 pub struct RepositoryRow {
@@ -15,7 +15,11 @@ pub struct RepositoryRow {
 
 impl Store {
     /// The sessions that have had a step in the last `minutes`, latest first, each with its repository's id.
-    pub async fn active_sessions(&self, version: i32, minutes: i32) -> Result<Vec<(String, SessionSummary, Pulse)>> {
+    pub async fn active_sessions(
+        &self,
+        version: i32,
+        minutes: i32,
+    ) -> Result<Vec<(String, SessionSummary, LatestActivity)>> {
         let query = "SELECT '[' || to_json(repository_id) || ',' || summary || ',' || pulse || ']'
                      FROM projections
                      WHERE version = $1 AND within(repository_id, $3) AND summary::json->>'review' IS NULL

@@ -7,7 +7,7 @@ use crate::{Result, Store};
 use serde_json::json;
 use sightline_model::NodeId;
 use sightline_model::text::shorten;
-use sightline_model::{Edge, Node, Pulse, Report, SessionSummary, Span, Step, StepDetail, Target, Touch};
+use sightline_model::{Edge, LatestActivity, Node, Report, SessionSummary, Span, Step, StepDetail, Target, Touch};
 
 pub struct Projection<'a> {
     pub repository: &'a str,
@@ -15,7 +15,7 @@ pub struct Projection<'a> {
     pub version: i32,
     pub summary: &'a SessionSummary,
     pub report: &'a Report,
-    pub pulse: &'a Pulse,
+    pub latest: &'a LatestActivity,
     pub steps: &'a [(Step, StepDetail)],
     /// Of each step, in Unix milliseconds.
     pub times: &'a [Option<i64>],
@@ -75,7 +75,7 @@ impl Projection<'_> {
 
 impl Store {
     pub async fn put_projection(&self, Claim(mut transaction): Claim, projection: &Projection<'_>) -> Result<()> {
-        let Projection { repository, revision, version, summary, report, pulse, renames, .. } = *projection;
+        let Projection { repository, revision, version, summary, report, latest, renames, .. } = *projection;
         let query = "WITH done AS (UPDATE analyses SET attempts = 0, blobs = $11 WHERE session_id = $1 AND (attempts > 0 OR blobs <> $11)),
                 forgotten AS (DELETE FROM renames WHERE session_id = $1 AND ($12::text IS NULL OR repository_id <> $8)),
                 renamed AS (INSERT INTO renames SELECT $1, $8, $12 WHERE $12 IS NOT NULL ON CONFLICT (session_id, repository_id) DO UPDATE SET body = $12)
@@ -97,7 +97,7 @@ impl Store {
         let query = query
             .bind(serde_json::to_string(summary)?)
             .bind(serde_json::to_string(report)?)
-            .bind(serde_json::to_string(pulse)?);
+            .bind(serde_json::to_string(latest)?);
         let query = query.bind(repository).bind(&summary.title).bind(words).bind(&projection.blobs);
         query
             .bind((!renames.is_empty()).then(|| serde_json::to_string(renames)).transpose()?)

@@ -10,16 +10,16 @@ use std::collections::HashMap;
 
 const MAX_WARNINGS: usize = 20;
 
-type Active = (String, SessionSummary, Pulse);
+type Active = (String, SessionSummary, LatestActivity);
 
 fn collisions(active: &[Active]) -> Vec<Block> {
     let mut changers: HashMap<NodeId, Vec<(usize, &Churn)>> = HashMap::new();
-    for (index, (_, _, pulse)) in active.iter().enumerate() {
-        pulse.changed.iter().for_each(|churn| changers.entry(churn.symbol.id).or_default().push((index, churn)));
+    for (index, (_, _, latest)) in active.iter().enumerate() {
+        latest.changed.iter().for_each(|churn| changers.entry(churn.symbol.id).or_default().push((index, churn)));
     }
     let (mut warnings, title) = (Vec::new(), |index: usize| text::one_line(&active[index].1.title, 50));
-    for (index, (_, session, pulse)) in active.iter().enumerate() {
-        for churn in &pulse.changed {
+    for (index, (_, session, latest)) in active.iter().enumerate() {
+        for churn in &latest.changed {
             let (name, link) = (&churn.symbol.name, Address::of_session(&session.id).with("focus", churn.symbol.id));
             let others = |id: NodeId| changers.get(&id).into_iter().flatten().filter(|it| it.0 != index);
             let same = others(churn.symbol.id).filter(|it| it.0 > index);
@@ -60,14 +60,14 @@ fn collisions(active: &[Active]) -> Vec<Block> {
     warnings.into_iter().take(MAX_WARNINGS).map(|(level, text, link)| banner(label(text).href(link), level)).collect()
 }
 
-fn card((_, session, pulse): &Active) -> Block {
+fn card((_, session, latest): &Active) -> Block {
     let address = Address::of_session(&session.id);
     let step = |step: &Step| label(&step.sentence).href(address.with("step", step.number));
-    let reworked = pulse.changed.iter().filter(|it| it.edits as usize >= MANY_EDITS).take(3);
+    let reworked = latest.changed.iter().filter(|it| it.edits as usize >= MANY_EDITS).take(3);
     let facts = [
-        pulse.focus.as_ref().map(|it| vec![code(&it.name).href(address.with("focus", it.id)), muted("focus")]),
-        pulse.last_step.as_ref().map(|it| vec![step(it), muted(format!("step {}", it.number)).time(session.ended)]),
-        pulse.failing.as_ref().map(|it| vec![step(it).class("red"), label("tests failing").class("red alarm")]),
+        latest.focus.as_ref().map(|it| vec![code(&it.name).href(address.with("focus", it.id)), muted("focus")]),
+        latest.last_step.as_ref().map(|it| vec![step(it), muted(format!("step {}", it.number)).time(session.ended)]),
+        latest.failing.as_ref().map(|it| vec![step(it).class("red"), label("tests failing").class("red alarm")]),
     ];
     let reworked = reworked.map(|it| {
         vec![

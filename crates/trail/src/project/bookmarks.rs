@@ -19,10 +19,10 @@ pub(super) struct Bookmark {
     pub step: u32,
     pub steps: Vec<Arc<(Step, StepDetail)>>,
     /// Empty in all but the latest bookmark: it is large, and can be made again.
-    pub code: code::SoFar,
-    pub layer: layer::SoFar,
-    pub scopes: scopes::SoFar,
-    pub words: words::SoFar,
+    pub code: code::CodeState,
+    pub layer: layer::LayerState,
+    pub scopes: scopes::EndedScopes,
+    pub words: words::WordsState,
 }
 
 /// What one analysis of a session leaves for the next.
@@ -63,7 +63,7 @@ impl Bookmarks {
     pub(super) fn add(&mut self, bookmark: Bookmark) {
         let mut kept = std::mem::take(&mut self.kept);
         kept.dedup_by_key(|it| band(self.steps_after(it.step)));
-        kept.iter_mut().for_each(|it| it.code = code::SoFar::default());
+        kept.iter_mut().for_each(|it| it.code = code::CodeState::default());
         kept.push(bookmark);
         self.kept = kept;
     }

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
-pub(super) struct SoFar {
+pub(super) struct CodeState {
     pub graph: CodeGraph,
     segment: Option<usize>,
     /// The version of each file that the graph holds, where that is not simply the base's.
@@ -21,7 +21,7 @@ pub(super) struct SoFar {
 }
 
 pub(super) struct Code<'a> {
-    pub so_far: SoFar,
+    pub state: CodeState,
     /// The files that got a version at each step.
     written: FxHashMap<u32, Vec<&'a str>>,
     renames: Vec<Rename>,
@@ -33,17 +33,17 @@ fn text_of(history: &History, index: usize) -> Option<String> {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(facts: &Facts<'a>, so_far: SoFar) -> Self {
+    pub fn new(facts: &Facts<'a>, state: CodeState) -> Self {
         let mut written: FxHashMap<u32, Vec<&str>> = FxHashMap::default();
         for (key, history) in &facts.replayed.files {
             history.versions.iter().for_each(|version| written.entry(version.step).or_default().push(key));
         }
         let renames = [facts.context.cache.renames(), &facts.changes.renames].concat();
-        Self { so_far, written, renames }
+        Self { state, written, renames }
     }
 
     pub fn graph(&self) -> &CodeGraph {
-        &self.so_far.graph
+        &self.state.graph
     }
 
     /// Brings the graph to just before a step's own edits, or to after them. Returns the files it resolved anew or removed.
@@ -64,10 +64,10 @@ impl<'a> Code<'a> {
         });
         let mut resolved = self.load(facts, due);
         if is_new_base {
-            resolved.extend(self.so_far.graph.files().map(|file| Arc::from(file.path())));
+            resolved.extend(self.state.graph.files().map(|file| Arc::from(file.path())));
         }
         if !resolved.is_empty() {
-            self.so_far.since = step;
+            self.state.since = step;
             self.correct(facts, facts.plan.segment_at(step));
         }
         resolved
@@ -77,8 +77,8 @@ impl<'a> Code<'a> {
     pub fn skip_to(&mut self, facts: &Facts<'a>, step: u32) {
         if step == 0 {
             return;
-        } else if step < self.so_far.since {
-            self.so_far.segment = None;
+        } else if step < self.state.since {
+            self.state.segment = None;
         }
         let is_new_base = self.enter_segment(facts, step);
         let segment = facts.plan.segment_at(step);
@@ -89,7 +89,7 @@ impl<'a> Code<'a> {
             (index > 0 || history.blob.is_none() && shown.contains(key)).then_some((key.as_str(), index))
         });
         if !self.load(facts, due).is_empty() || is_new_base {
-            self.so_far.since = step;
+            self.state.since = step;
             self.correct(facts, segment);
         }
     }
@@ -97,7 +97,7 @@ impl<'a> Code<'a> {
     /// Returns whether the step is in another segment than the graph was, which is then that segment's base.
     fn enter_segment(&mut self, facts: &Facts<'a>, step: u32) -> bool {
         let segment = facts.plan.segment_at(step);
-        if self.so_far.segment.replace(segment) == Some(segment) {
+        if self.state.segment.replace(segment) == Some(segment) {
             return false;
         }
         let read = |blob: &str| {
@@ -105,17 +105,17 @@ impl<'a> Code<'a> {
             undone.or_else(|| facts.context.repository?.blob(blob))
         };
         let snapshot = facts.plan.segments[segment].snapshot.as_ref();
-        self.so_far.graph =
+        self.state.graph =
             snapshot.map(|it| base::layer::build_graph(&it.tree, &read, facts.context.cache)).unwrap_or_default();
-        self.so_far.loaded.clear();
-        self.so_far.since = step;
+        self.state.loaded.clear();
+        self.state.since = step;
         true
     }
 
     /// Takes each file's path and the index of its version. Returns the files that it resolved anew or removed.
     fn load(&mut self, facts: &Facts<'a>, versions: impl Iterator<Item = (&'a str, usize)>) -> BTreeSet<Arc<str>> {
         let due: Vec<_> = versions
-            .filter(|&(key, index)| is_inside(key) && self.so_far.loaded.insert(key.into(), index) != Some(index))
+            .filter(|&(key, index)| is_inside(key) && self.state.loaded.insert(key.into(), index) != Some(index))
             .collect();
         if due.is_empty() {
             return BTreeSet::new();
@@ -124,19 +124,19 @@ impl<'a> Code<'a> {
         let parse = |&(key, index): &(&str, usize)| {
             (key.to_owned(), text_of(&files[key], index).map(|text| crate::parsed::content(key, &text)))
         };
-        let resolved = self.so_far.graph.update(due.par_iter().map(parse).collect()).resolved_files;
+        let resolved = self.state.graph.update(due.par_iter().map(parse).collect()).resolved_files;
         due.into_iter().map(|(key, _)| Arc::from(key)).chain(resolved).collect()
     }
 
     fn correct(&mut self, facts: &Facts<'a>, segment: usize) {
         let (context, snapshot) = (facts.context, facts.plan.segments[segment].snapshot.as_ref());
-        let file = |path: &str| match self.so_far.loaded.get(path) {
+        let file = |path: &str| match self.state.loaded.get(path) {
             Some(&index) => text_of(&facts.replayed.files[path], index),
             None => Some(facts.plan.text_of(snapshot?.tree.get(path)?, context.repository)?.to_string()),
         };
         let content = |blob: &str| context.cache.content(blob);
         let locator =
             Locator { repository: context.repository_id, renames: &self.renames, content: &content, file: &file };
-        locator.correct(&mut self.so_far.graph, context.corrections);
+        locator.correct(&mut self.state.graph, context.corrections);
     }
 }

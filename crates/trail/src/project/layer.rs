@@ -23,11 +23,11 @@ pub(super) struct Layer<'a> {
     attentions: &'a Attentions<'a>,
     /// Files whose nodes, or the edges out of them, may differ after this step.
     dirty: BTreeSet<String>,
-    pub so_far: SoFar,
+    pub state: LayerState,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct SoFar {
+pub(super) struct LayerState {
     nodes: Rows<NodeId, Node>,
     edges: Rows<EdgeKey, Edge>,
     /// The symbols in the layer, by file.
@@ -50,8 +50,8 @@ struct Watched {
 }
 
 impl<'a> Layer<'a> {
-    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, so_far: SoFar) -> Self {
-        Self { facts, attentions, dirty: BTreeSet::new(), so_far }
+    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, state: LayerState) -> Self {
+        Self { facts, attentions, dirty: BTreeSet::new(), state }
     }
 
     fn id(&self, symbol: Symbol<'_>) -> NodeId {
@@ -59,7 +59,7 @@ impl<'a> Layer<'a> {
     }
 
     pub fn has(&self, id: NodeId) -> bool {
-        self.so_far.nodes.current(&id).is_some()
+        self.state.nodes.current(&id).is_some()
     }
 
     /// Brings in a symbol with what contains it, and notes that its attention may have changed.
@@ -67,17 +67,17 @@ impl<'a> Layer<'a> {
         self.dirty.insert(symbol.path().to_owned());
         for symbol in std::iter::successors(Some(symbol), |it| it.parent()) {
             let id = self.id(symbol);
-            if !self.so_far.members.entry(symbol.path().to_owned()).or_default().insert(id) {
+            if !self.state.members.entry(symbol.path().to_owned()).or_default().insert(id) {
                 break;
             }
             let callers = symbol.incoming().into_iter().map(|link| link.other.path());
-            self.dirty.extend(callers.filter(|path| self.so_far.members.contains_key(*path)).map(str::to_owned));
+            self.dirty.extend(callers.filter(|path| self.state.members.contains_key(*path)).map(str::to_owned));
         }
         self.id(symbol)
     }
 
     pub fn mention(&mut self, symbol: Symbol<'_>) {
-        if self.so_far.mentioned.insert(self.id(symbol)) {
+        if self.state.mentioned.insert(self.id(symbol)) {
             self.include(symbol);
         }
     }
@@ -85,29 +85,29 @@ impl<'a> Layer<'a> {
     pub fn watch(&mut self, symbol: Symbol<'_>) {
         let id = self.include(symbol);
         let names = [symbol].into_iter().chain(symbol.parent().filter(|it| !it.is_file())).map(|it| it.name().into());
-        self.so_far.watched.entry(symbol.path().to_owned()).or_default().entry(id).or_default().names = names.collect();
+        self.state.watched.entry(symbol.path().to_owned()).or_default().entry(id).or_default().names = names.collect();
         for link in symbol.outgoing().into_iter().filter(|link| link.kind == EdgeKind::Calls) {
             self.include(link.other);
         }
     }
 
     pub fn put_node(&mut self, mut node: Node, step: u32) {
-        let current = self.so_far.nodes.current(&node.id);
+        let current = self.state.nodes.current(&node.id);
         node.session.get_or_insert_default().step =
             current.and_then(|it| it.session.as_ref()).map_or(step, |it| it.step);
         if current != Some(&node) {
             node.session.get_or_insert_default().step = step;
-            self.so_far.nodes.put(node.id, node, step);
+            self.state.nodes.put(node.id, node, step);
         }
     }
 
     /// An edge keeps the step that first produced it.
     pub fn put_edge(&mut self, mut edge: Edge, step: u32) -> EdgeKey {
         let key = (edge.kind, edge.from, edge.to);
-        let current = self.so_far.edges.current(&key);
+        let current = self.state.edges.current(&key);
         edge.step = current.map_or(Some(step), |it| it.step);
         if current != Some(&edge) {
-            self.so_far.edges.put(key, edge, step);
+            self.state.edges.put(key, edge, step);
         }
         key
     }
@@ -150,7 +150,7 @@ impl<'a> Layer<'a> {
                 };
                 let in_repository = history.blob.clone().filter(|_| index == 0);
                 in_repository.or_else(|| {
-                    Some(self.so_far.versions.entry((symbol.path().to_owned(), index)).or_insert_with(make).0.clone())
+                    Some(self.state.versions.entry((symbol.path().to_owned(), index)).or_insert_with(make).0.clone())
                 })
             }
             None => self.facts.plan.segments[self.facts.plan.segment_at(step)]
@@ -159,7 +159,7 @@ impl<'a> Layer<'a> {
                 .and_then(|it| it.tree.get(symbol.path()).cloned()),
         };
         let seen_lines = seen.lines.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
-        let at_least = if self.so_far.mentioned.contains(&node.id) { Attention::Mentioned } else { Attention::Unseen };
+        let at_least = if self.state.mentioned.contains(&node.id) { Attention::Mentioned } else { Attention::Unseen };
         let (attention, stale, shown_to_subagent) =
             (Some(seen.attention.max(at_least)), seen.is_stale, seen.by_subagent);
         node.session = Some(
@@ -174,10 +174,10 @@ impl<'a> Layer<'a> {
             self.refresh_callers(graph, (!is_wholesale).then_some(resolved), step.number);
         }
         if is_wholesale || step.after_compaction {
-            self.dirty.extend(self.so_far.members.keys().cloned());
+            self.dirty.extend(self.state.members.keys().cloned());
         }
         self.dirty
-            .extend(resolved.iter().filter(|path| self.so_far.members.contains_key(&***path)).map(|it| it.to_string()));
+            .extend(resolved.iter().filter(|path| self.state.members.contains_key(&***path)).map(|it| it.to_string()));
         for path in std::mem::take(&mut self.dirty) {
             self.refresh_file(&path, graph, step.number);
         }
@@ -188,7 +188,7 @@ impl<'a> Layer<'a> {
     fn refresh_callers(&mut self, graph: &CodeGraph, resolved: Option<&BTreeSet<Arc<str>>>, step: u32) {
         let is_named = graph.named_in(resolved.into_iter().flatten().map(|path| &**path));
         let is_touched = |path: &str| resolved.is_none_or(|it| it.contains(path));
-        let mut all = std::mem::take(&mut self.so_far.watched);
+        let mut all = std::mem::take(&mut self.state.watched);
         for (path, in_file) in &mut all {
             for (&id, watched) in in_file {
                 let may_differ = is_touched(path)
@@ -200,11 +200,11 @@ impl<'a> Layer<'a> {
                     let indirect = symbol.map(|it| self.put_indirect_callers(it, step)).unwrap_or_default();
                     let kept: FxHashSet<EdgeKey> = indirect.iter().map(|it| it.0).collect();
                     let old = std::mem::replace(&mut watched.indirect, indirect);
-                    old.iter().filter(|it| !kept.contains(&it.0)).for_each(|it| self.so_far.edges.close(&it.0, step));
+                    old.iter().filter(|it| !kept.contains(&it.0)).for_each(|it| self.state.edges.close(&it.0, step));
                 }
             }
         }
-        self.so_far.watched = all;
+        self.state.watched = all;
     }
 
     fn put_indirect_callers(&mut self, symbol: Symbol<'_>, step: u32) -> Vec<(EdgeKey, String)> {
@@ -222,7 +222,7 @@ impl<'a> Layer<'a> {
     }
 
     fn refresh_file(&mut self, path: &str, graph: &CodeGraph, step: u32) {
-        let mut missing = self.so_far.members.get(path).cloned().unwrap_or_default();
+        let mut missing = self.state.members.get(path).cloned().unwrap_or_default();
         let (mut edges, mut present) = (BTreeMap::<EdgeKey, Edge>::new(), Vec::new());
         for symbol in graph.file(path).into_iter().flat_map(|file| std::iter::once(file).chain(file.contents())) {
             let id = self.id(symbol);
@@ -235,7 +235,7 @@ impl<'a> Layer<'a> {
             let contained =
                 symbol.parent().map(|parent| Edge::exact(EdgeKind::Contains, self.id(parent), id, "defined inside"));
             let links = symbol.outgoing().into_iter().filter_map(|link| {
-                let other = self.so_far.members.get(link.other.path()).and_then(|ids| ids.get(&self.id(link.other)))?;
+                let other = self.state.members.get(link.other.path()).and_then(|ids| ids.get(&self.id(link.other)))?;
                 Some(link.rule.edge(link.kind, id, *other, link.line))
             });
             contained
@@ -245,18 +245,18 @@ impl<'a> Layer<'a> {
         }
         // A deleted symbol stays, marked, with the calls that still name it: they are what it broke.
         for id in missing {
-            let Some(mut node) = self.so_far.nodes.current(&id).cloned() else { continue };
+            let Some(mut node) = self.state.nodes.current(&id).cloned() else { continue };
             node.session.get_or_insert_default().deleted = true;
             self.put_node(node, step);
         }
         let kept: Vec<EdgeKey> = edges.into_values().map(|edge| self.put_edge(edge, step)).collect();
         let mut broken = Vec::new();
-        for key @ (kind, from, to) in self.so_far.edges_from.remove(path).unwrap_or_default() {
+        for key @ (kind, from, to) in self.state.edges_from.remove(path).unwrap_or_default() {
             if kept.binary_search(&key).is_ok() {
                 continue;
             }
             let target = self
-                .so_far
+                .state
                 .nodes
                 .current(&to)
                 .filter(|it| it.path.as_ref().is_some_and(|path| !self.is_in_graph(graph, path, to)));
@@ -266,10 +266,10 @@ impl<'a> Layer<'a> {
                 .is_some_and(|((_, caller), target)| !caller.lines_left_calling(&target.name).is_empty())
             {
                 true => broken.push(key),
-                false => self.so_far.edges.close(&key, step),
+                false => self.state.edges.close(&key, step),
             }
         }
-        self.so_far.edges_from.insert(path.to_owned(), [kept, broken].concat());
+        self.state.edges_from.insert(path.to_owned(), [kept, broken].concat());
     }
 
     fn is_in_graph(&self, graph: &CodeGraph, path: &str, id: NodeId) -> bool {
@@ -277,16 +277,16 @@ impl<'a> Layer<'a> {
     }
 
     pub fn finish(self, analysis: &mut super::Analysis) {
-        let (mut nodes, mut edges) = (self.so_far.nodes.into_spans(), self.so_far.edges.into_spans());
+        let (mut nodes, mut edges) = (self.state.nodes.into_spans(), self.state.edges.into_spans());
         let known: FxHashSet<NodeId> = nodes.iter().map(|row| row.item.id).collect();
         edges.retain(|row| {
             row.until != Some(row.from) && known.contains(&row.item.from) && known.contains(&row.item.to)
         });
         nodes.sort_by_key(|row| (row.from, row.item.id));
         edges.sort_by_key(|row| (row.from, row.item.kind, row.item.from, row.item.to));
-        let in_layer = self.facts.replayed.files.iter().filter(|(path, _)| self.so_far.members.contains_key(*path));
+        let in_layer = self.facts.replayed.files.iter().filter(|(path, _)| self.state.members.contains_key(*path));
         let originals = in_layer.filter_map(|(_, it)| Some((it.blob.clone()?, it.text(&it.versions[0]).into())));
-        analysis.contents = originals.chain(self.so_far.versions.into_values()).collect();
+        analysis.contents = originals.chain(self.state.versions.into_values()).collect();
         (analysis.nodes, analysis.edges) = (nodes, edges);
     }
 }

@@ -108,11 +108,11 @@ pub(crate) fn project(
         steps.push(Arc::new(steps::describe(&facts, step, code.graph(), &mut layer, &mut words)));
         layer.finish_step(step, code.graph(), &resolved);
         if let Some(bookmarks) = bookmarks.as_mut().filter(|it| it.wants(step.number)) {
-            let (layer, scopes, words) = (layer.so_far.clone(), scopes.so_far(step.number), words.so_far.clone());
+            let (layer, scopes, words) = (layer.state.clone(), scopes.state(step.number), words.state.clone());
             bookmarks.add(Bookmark {
                 step: step.number,
                 steps: steps.clone(),
-                code: code.so_far.clone(),
+                code: code.state.clone(),
                 layer,
                 scopes,
                 words,

@@ -26,7 +26,7 @@ pub(super) struct Scopes<'a> {
 
 /// The assessment of each scope that has ended.
 #[derive(Clone, Default)]
-pub(super) struct SoFar(FxHashMap<RangeInclusive<u32>, Arc<Assessment>>);
+pub(super) struct EndedScopes(FxHashMap<RangeInclusive<u32>, Arc<Assessment>>);
 
 struct Scope {
     steps: RangeInclusive<u32>,
@@ -36,7 +36,7 @@ struct Scope {
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, SoFar(ended): SoFar) -> Self {
+    pub fn new(facts: &'a Facts<'a>, attentions: &'a Attentions<'a>, EndedScopes(ended): EndedScopes) -> Self {
         let steps = &facts.script.steps;
         // A fork's own work starts after what it inherited.
         let first_own =
@@ -68,11 +68,11 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    pub fn so_far(&self, step: u32) -> SoFar {
+    pub fn state(&self, step: u32) -> EndedScopes {
         // The session's own scope has gaps that belong to no step, so it is never taken over.
         let ended =
             self.scopes.iter().filter(|scope| *scope.steps.end() <= step && scope.steps != self.scopes[0].steps);
-        SoFar(ended.filter_map(|scope| Some((scope.steps.clone(), scope.assessment.clone()?))).collect())
+        EndedScopes(ended.filter_map(|scope| Some((scope.steps.clone(), scope.assessment.clone()?))).collect())
     }
 
     /// The step at which each open scope is judged, where that lies among the steps that are skipped.

@@ -21,7 +21,7 @@ pub(super) fn describe(
     let record = &facts.replayed.steps[step.number as usize - 1];
     let id = NodeId::step(facts.context.session_id, &step.call.id);
     let mut builder =
-        Builder { facts, step, graph, layer, loose: &mut words.so_far.loose, id, detail: StepDetail::default() };
+        Builder { facts, step, graph, layer, loose: &mut words.state.loose, id, detail: StepDetail::default() };
     builder.changes(facts.changes.at(step.number));
     builder.declared_targets();
     builder.shown_targets();

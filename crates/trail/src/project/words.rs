@@ -18,19 +18,19 @@ const UNHEARD: f32 = 0.3;
 pub(super) struct Words<'a> {
     facts: &'a Facts<'a>,
     aliases: BTreeMap<&'a str, Alias<'a>>,
-    pub so_far: SoFar,
+    pub state: WordsState,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct SoFar {
+pub(super) struct WordsState {
     classifier: Classifier,
     focus: Focus,
     pub loose: Loose,
 }
 
 impl<'a> Words<'a> {
-    pub fn new(facts: &'a Facts<'a>, so_far: SoFar) -> Self {
-        Self { facts, aliases: aliases(facts.context.corrections), so_far }
+    pub fn new(facts: &'a Facts<'a>, state: WordsState) -> Self {
+        Self { facts, aliases: aliases(facts.context.corrections), state }
     }
 
     /// Completes a step's detail. For an edit, returns FIX or REFACTOR where there is evidence.
@@ -45,15 +45,15 @@ impl<'a> Words<'a> {
         let Reading { thoughts, names } = &self.facts.readings[step.number as usize - 1];
         (detail.intentions, detail.alternatives, detail.findings) =
             (thoughts.intentions.clone(), thoughts.alternatives.clone(), thoughts.findings.clone());
-        self.so_far.focus.advance(step.number);
+        self.state.focus.advance(step.number);
         for target in detail.targets.iter().rev() {
-            self.so_far.focus.enter(&target.path);
-            self.so_far.focus.touch(&target.path, &target.name, !detail.changes.is_empty());
+            self.state.focus.enter(&target.path);
+            self.state.focus.touch(&target.path, &target.name, !detail.changes.is_empty());
         }
         let (changes, repository) = (&self.facts.changes, self.facts.context.repository_id);
         let (files, symbols) = (changes.at(step.number), changes.symbols(changes.at(step.number)));
         for old in symbols.iter().filter_map(|it| it.renamed_from().or(it.old.filter(|_| it.new.is_none()))) {
-            self.so_far.loose.add(
+            self.state.loose.add(
                 Target { id: old.id(repository), name: old.qualified_name.clone(), path: old.path.clone() },
                 old.kind,
             );
@@ -67,7 +67,7 @@ impl<'a> Words<'a> {
             let Some(mention) = self.mention(name, &beside, step.number, id, graph, layer) else { continue };
             if name.origin == Origin::Words {
                 if mention.confidence >= CONFIDENT {
-                    self.so_far.focus.touch(&mention.target.path, &mention.target.name, false);
+                    self.state.focus.touch(&mention.target.path, &mention.target.name, false);
                 }
                 detail.mentions.push(mention);
             }
@@ -82,7 +82,7 @@ impl<'a> Words<'a> {
         let renames =
             symbols.iter().filter_map(|it| Some((it.renamed_from()?.name.as_str(), it.symbol().name.as_str())));
         let edit = is_known.then(|| Edit { before: side(false), after: side(true), renames: renames.collect() });
-        let (kind, evidence) = self.so_far.classifier.step(step, detail, edit)?;
+        let (kind, evidence) = self.state.classifier.step(step, detail, edit)?;
         detail.evidence = Some(evidence.into());
         Some(kind)
     }
@@ -97,19 +97,15 @@ impl<'a> Words<'a> {
         layer: &mut Layer<'_>,
     ) -> Option<Mention> {
         let repository = self.facts.context.repository_id;
-        let resolver = Resolver {
-            graph,
-            loose: &self.so_far.loose,
-            focus: &self.so_far.focus,
-            vocabulary: &self.facts.vocabulary,
-        };
+        let resolver =
+            Resolver { graph, loose: &self.state.loose, focus: &self.state.focus, vocabulary: &self.facts.vocabulary };
         let alias = self.aliases.get(name.spelling.as_str());
         // Another session may have renamed the symbol, in code that this one has or has not.
         let merged = |anchor: &Anchor| {
             let names = crate::lineage(anchor.target(), self.facts.context.cache.renames());
             let symbol = names.iter().find_map(|it| crate::find_in_file(graph, repository, &it.path, it.id));
             let is_meant = |entity: &Entity<'_>| names.iter().any(|it| it.id == entity.target(repository).id);
-            symbol.map(Entity::from).or_else(|| self.so_far.loose.all().find(is_meant))
+            symbol.map(Entity::from).or_else(|| self.state.loose.all().find(is_meant))
         };
         let resolution = match alias {
             Some(Alias::Dismissed) => return None,

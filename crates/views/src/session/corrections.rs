@@ -1,6 +1,6 @@
 //! What people have said, the forms to say more, and the queue of doubtful names.
 
-use super::world::{Said, Thing, World};
+use super::view::{Entity, Said, SessionView};
 use crate::Address;
 use crate::blocks::*;
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use sightline_model::*;
 
 const ENTRIES_AT_ONCE: usize = 100;
 
-impl<'a> World<'a> {
+impl<'a> SessionView<'a> {
     /// `None` for someone who may only look.
     pub fn correct(&self, mut entry: Value, fields: Vec<Field>, submit: &str) -> Option<Block> {
         let step = self.selected_step().map(|step| format!("?step={step}")).unwrap_or_default();
@@ -21,7 +21,7 @@ impl<'a> World<'a> {
 
     pub fn entry(&self, (correction, about): &Said<'a>) -> Block {
         let is_outdated = |(anchor, &id): (&Anchor, &NodeId)| {
-            let symbol = self.thing(id).and_then(|thing| self.symbol(thing));
+            let symbol = self.entity(id).and_then(|entity| self.symbol(entity));
             self.code.is_some_and(|code| symbol.is_none_or(|symbol| code.has_changed_since(anchor, symbol)))
         };
         let is_outdated =
@@ -41,7 +41,7 @@ impl<'a> World<'a> {
         flag: Option<&str>,
         (verb, undoes): (&str, i64),
     ) -> Block {
-        let link = about.map(|id| self.to_thing(id)).or_else(|| self.to_noted_step(correction));
+        let link = about.map(|id| self.to_entity(id)).or_else(|| self.to_noted_step(correction));
         let link = link.map(String::from).unwrap_or_default();
         let content = [
             Some(line(label(correction.entry.sentence()).href(link))),
@@ -70,23 +70,23 @@ impl<'a> World<'a> {
         })
     }
 
-    pub fn doubts(&self) -> Vec<Thing<'a>> {
-        let mut doubts: Vec<Thing<'a>> = self
+    pub fn doubts(&self) -> Vec<Entity<'a>> {
+        let mut doubts: Vec<Entity<'a>> = self
             .opened
             .layer
             .of_kind(DOUBTFUL, self.step)
-            .map(World::of_node)
+            .map(SessionView::of_node)
             .filter(|it| it.confidence < CONFIDENT)
             .collect();
         doubts.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
         doubts
     }
 
-    pub fn doubt(&self, thing: Thing<'a>) -> Block {
-        if let Some(decision @ (Correction { entry: Entry::KeepApart { .. }, .. }, _)) = self.decision_on(thing.id) {
+    pub fn doubt(&self, entity: Entity<'a>) -> Block {
+        if let Some(decision @ (Correction { entry: Entry::KeepApart { .. }, .. }, _)) = self.decision_on(entity.id) {
             return self.entry(decision);
         }
-        let candidates = thing.facts.map_or(&[][..], |facts| &facts.candidates);
+        let candidates = entity.facts.map_or(&[][..], |facts| &facts.candidates);
         let names: Vec<(String, String)> = candidates
             .iter()
             .map(|it| {
@@ -101,7 +101,7 @@ impl<'a> World<'a> {
                 )
             })
             .collect();
-        let merge = |into: Field| self.correct(json!({"kind": "merge", "name": thing.name}), vec![into], "Merge");
+        let merge = |into: Field| self.correct(json!({"kind": "merge", "name": entity.name}), vec![into], "Merge");
         let by_name = merge(field("into", "It stands for", "", Input::Text));
         let merging = match names.first() {
             Some((best, _)) => [
@@ -110,13 +110,13 @@ impl<'a> World<'a> {
             ],
             None => [by_name, None],
         };
-        let step = self.opened.layer.edges_into(thing.id, self.step).find_map(|edge| edge.step).unwrap_or(1);
+        let step = self.opened.layer.edges_into(entity.id, self.step).find_map(|edge| edge.step).unwrap_or(1);
         let others = [("keep_apart", "Keep apart"), ("dismiss", "Dismiss")]
-            .map(|(kind, name)| self.correct(json!({"kind": kind, "name": thing.name}), Vec::new(), name));
+            .map(|(kind, name)| self.correct(json!({"kind": kind, "name": entity.name}), Vec::new(), name));
         let content = [
             Some(Block::Line(
                 String::new(),
-                vec![self.link(thing).class("guess"), muted(format!("named at step {step}")).href(self.to_step(step))],
+                vec![self.link(entity).class("guess"), muted(format!("named at step {step}")).href(self.to_step(step))],
             )),
             section("", merging.into_iter().flatten()),
             Some(Block::Group("buttons".into(), String::new(), others.into_iter().flatten().collect())),

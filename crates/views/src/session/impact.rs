@@ -1,6 +1,6 @@
 //! What a change reaches: the session's, or one that is only imagined.
 
-use super::world::{Thing, World};
+use super::view::{Entity, SessionView};
 use crate::blocks::*;
 use sightline_code::Symbol;
 use sightline_model::page::Block;
@@ -10,12 +10,12 @@ use sightline_sessions::impact::{Affected, Direction, Impact, MAX_AFFECTED};
 
 const MAX_ROWS: usize = 25;
 
-impl<'a> World<'a> {
+impl<'a> SessionView<'a> {
     pub fn direction(&self) -> Direction {
         if self.address.get("direction") == "down" { Direction::Downstream } else { Direction::Upstream }
     }
 
-    pub fn impact(&self, subjects: &[Thing<'a>], is_of_one: bool, depth: u32) -> Vec<Block> {
+    pub fn impact(&self, subjects: &[Entity<'a>], is_of_one: bool, depth: u32) -> Vec<Block> {
         let of = if is_of_one {
             code(subjects[0].name)
         } else {
@@ -41,8 +41,8 @@ impl<'a> World<'a> {
         let stranded = subjects
             .iter()
             .filter(|it| it.is_deleted() && is_upstream)
-            .flat_map(|&it| self.ties(it, true))
-            .map(|tie| tie.other);
+            .flat_map(|&it| self.neighbours(it, true))
+            .map(|neighbour| neighbour.other);
         let stranded: Vec<Symbol<'a>> = stranded.filter_map(|it| self.symbol(it)).collect();
         let changed: Vec<Symbol<'a>> =
             subjects.iter().filter_map(|&it| self.symbol(it)).chain(stranded.iter().copied()).collect();
@@ -89,15 +89,15 @@ impl<'a> World<'a> {
         ))));
 
         let row = |affected: &Affected<'a>| {
-            let thing = self.of_symbol(affected.symbol);
-            let standing = if thing.attention().is_shown() {
-                muted(thing.attention().as_str())
+            let entity = self.of_symbol(affected.symbol);
+            let standing = if entity.attention().is_shown() {
+                muted(entity.attention().as_str())
             } else {
-                label("never seen").class(if is_upstream && !thing.is_test { "amber" } else { "muted" })
+                label("never seen").class(if is_upstream && !entity.is_test { "amber" } else { "muted" })
             };
-            let via = (affected.distance > 1 && !thing.is_test)
+            let via = (affected.distance > 1 && !entity.is_test)
                 .then(|| muted(format!("through `{}`", affected.via.qualified_name())));
-            [self.link(thing).class(if affected.confidence < CONFIDENT { "guess" } else { "" }), standing]
+            [self.link(entity).class(if affected.confidence < CONFIDENT { "guess" } else { "" }), standing]
                 .into_iter()
                 .chain(via)
                 .collect()
@@ -113,7 +113,7 @@ impl<'a> World<'a> {
         let endpoints = impact.endpoints(&changed, code).into_iter().filter(|_| is_upstream);
         let endpoints = endpoints.map(|(route, handler, distance)| {
             vec![
-                crate::blocks::code(route).href(self.to_thing(self.of_symbol(handler).id)),
+                crate::blocks::code(route).href(self.to_entity(self.of_symbol(handler).id)),
                 muted(count(distance, "hop")),
             ]
         });

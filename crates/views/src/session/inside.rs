@@ -1,6 +1,6 @@
 //! Inside one function: its variables and conditions, and where their values go.
 
-use super::world::{Thing, World};
+use super::view::{Entity, SessionView};
 use crate::blocks::*;
 use crate::layout;
 use sightline_model::page::{Block, Drawing, DrawnEdge, DrawnNode};
@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 
 const MAX_NODES: usize = 40;
 
-impl<'a> World<'a> {
-    pub fn inside(&self, thing: Thing<'a>) -> (Drawing, Vec<Block>) {
-        let title = Block::Heading(2, vec![muted("Inside"), code(thing.name)]);
-        let out = buttons([button("Zoom out", self.to_thing(thing.id), false)]);
-        let Some((symbol, text)) = self.symbol(thing).zip(self.text(thing)) else {
+impl<'a> SessionView<'a> {
+    pub fn inside(&self, entity: Entity<'a>) -> (Drawing, Vec<Block>) {
+        let title = Block::Heading(2, vec![muted("Inside"), code(entity.name)]);
+        let out = buttons([button("Zoom out", self.to_entity(entity.id), false)]);
+        let Some((symbol, text)) = self.symbol(entity).zip(self.text(entity)) else {
             return (
                 Drawing::default(),
                 vec![title, out, aside("Its source is not known, so its variables are not either.")],
@@ -39,7 +39,7 @@ impl<'a> World<'a> {
         let callees: BTreeSet<NodeId> =
             flows.iter().map(|edge| edge.to).filter(|&id| detail.nodes.iter().all(|it| it.id != id)).collect();
         let mut nodes: Vec<DrawnNode> =
-            own.chain(callees.into_iter().filter_map(|id| Some(self.drawn(self.thing(id)?)))).collect();
+            own.chain(callees.into_iter().filter_map(|id| Some(self.drawn(self.entity(id)?)))).collect();
         nodes.sort_by_key(|node| !node.id.parse().is_ok_and(|id| reached.contains(&id)));
         let cut =
             format!("{MAX_NODES} of {} nodes are drawn. Track a variable to see all that it reaches.", nodes.len());
@@ -66,7 +66,7 @@ impl<'a> World<'a> {
             .filter(|it| it.kind == "variable")
             .map(|it| button(format!("`{}`", it.name), track(it.id), tracked == Some(it.id)));
         let guards = detail.guards.iter().filter_map(|(&(callee, line), guard)| {
-            Some(vec![self.link(self.thing(callee)?), muted(format!("line {line}")), muted(format!("when `{guard}`"))])
+            Some(vec![self.link(self.entity(callee)?), muted(format!("line {line}")), muted(format!("when `{guard}`"))])
         });
         let blocks = [
             Some(title),

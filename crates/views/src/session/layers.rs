@@ -1,6 +1,6 @@
 //! What can be drawn besides code: actions and changes above it; components and users' own nodes below.
 
-use super::world::{Thing, World};
+use super::view::{Entity, SessionView};
 use crate::layout::{self, ROW};
 use sightline_model::page::{Drawing, DrawnEdge, DrawnNode};
 use sightline_model::text::{folder_of, shorten};
@@ -33,8 +33,8 @@ fn link(from: impl ToString, to: impl ToString, kind: &str) -> DrawnEdge {
     DrawnEdge { title: kind.into(), ..layout::edge(from, to, &["free", "aside"]) }
 }
 
-impl<'a> World<'a> {
-    pub fn add_layers(&self, drawing: &mut Drawing, middle: &[Thing<'a>]) -> Result<()> {
+impl<'a> SessionView<'a> {
+    pub fn add_layers(&self, drawing: &mut Drawing, middle: &[Entity<'a>]) -> Result<()> {
         let (layer, shows) = (&self.opened.layer, |name: &str| self.address.lists("layers", name));
         let middle = &middle[..middle.len().min(10)];
         let targeting = middle.iter().flat_map(|it| {
@@ -63,11 +63,11 @@ impl<'a> World<'a> {
             add_band(drawing, -1, band);
         }
         let mut below = Vec::new();
-        for (thing, path) in middle.iter().filter_map(|it| Some((it, it.path.filter(|_| shows("components"))?))) {
+        for (entity, path) in middle.iter().filter_map(|it| Some((it, it.path.filter(|_| shows("components"))?))) {
             let module = if folder_of(path).is_empty() { "." } else { folder_of(path) };
             for name in [module]
                 .into_iter()
-                .chain(self.code.iter().flat_map(|code| code.routes_of(thing.id)).map(String::as_str))
+                .chain(self.code.iter().flat_map(|code| code.routes_of(entity.id)).map(String::as_str))
             {
                 let href = crate::Address::at("/map")
                     .with("repository", &self.opened.repository)
@@ -78,7 +78,7 @@ impl<'a> World<'a> {
                     title: name.into(),
                     ..layout::node(format!("component:{name}"), shorten(name, 30), &["component"])
                 });
-                drawing.edges.push(link(thing.id, format!("component:{name}"), "BELONGS_TO"));
+                drawing.edges.push(link(entity.id, format!("component:{name}"), "BELONGS_TO"));
             }
         }
         below.extend(self.custom_nodes(drawing, middle)?);
@@ -96,7 +96,7 @@ impl<'a> World<'a> {
         Ok(self.sessions.wait(self.sessions.store().instances(&self.opened.repository))?)
     }
 
-    fn custom_nodes(&self, drawing: &mut Drawing, middle: &[Thing<'a>]) -> Result<Vec<DrawnNode>> {
+    fn custom_nodes(&self, drawing: &mut Drawing, middle: &[Entity<'a>]) -> Result<Vec<DrawnNode>> {
         let (instances, mut nodes) = (self.instances()?, Vec::new());
         let in_middle =
             |end: &str| middle.iter().find(|it| Instance::end_means(end, &it.target())).map(|it| it.id.to_string());

@@ -11,8 +11,8 @@ mod route;
 mod step;
 mod symbol;
 mod timeline;
+mod view;
 mod why;
-mod world;
 
 pub use offline::offline;
 pub(crate) use overview::MANY_EDITS;
@@ -24,7 +24,7 @@ use sightline_model::text::count;
 use sightline_model::*;
 use sightline_sessions::impact::{Direction, MAX_DEPTH};
 use sightline_sessions::{Opened, Result, Sessions};
-use world::{Thing, World};
+use view::{Entity, SessionView};
 
 /// More bars than this would be thinner than a pixel or two.
 const MAX_BARS: usize = 240;
@@ -49,10 +49,17 @@ pub fn screen(sessions: &Sessions, opened: &Opened, address: &Address) -> Result
     // Stepping through time needs the session's own layer alone, however large the repository is.
     let needs_code = ["focus", "mode", "edge", "panel", "pin", "open"].iter().any(|key| !address.get(key).is_empty());
     let code = if needs_code { sessions.code_at(opened, step, &remarks)? } else { None };
-    let world =
-        World { sessions, opened, address, step, code: code.as_deref(), remarks: &remarks, said: Default::default() };
-    let (mut drawing, details) = world.selection()?;
-    drawing.tools = world.tools();
+    let view = SessionView {
+        sessions,
+        opened,
+        address,
+        step,
+        code: code.as_deref(),
+        remarks: &remarks,
+        said: Default::default(),
+    };
+    let (mut drawing, details) = view.selection()?;
+    drawing.tools = view.tools();
     if drawing.legend.is_empty() {
         drawing.legend = LEGEND.map(|(class, name)| label(name).class(class)).into();
     }
@@ -115,15 +122,15 @@ fn facts(summary: &SessionSummary) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-impl<'a> World<'a> {
+impl<'a> SessionView<'a> {
     fn depth(&self) -> u32 {
         self.address.parsed("depth").unwrap_or(DEFAULT_DEPTH).clamp(1, MAX_DEPTH)
     }
 
     fn selection(&self) -> Result<(Drawing, Vec<Block>)> {
         // A name that has been merged is its symbol now.
-        let merged = |id| self.thing(*self.decision_on(id)?.1.first()?);
-        let focus = self.address.parsed("focus").and_then(|id| self.thing(id).or_else(|| merged(id)));
+        let merged = |id| self.entity(*self.decision_on(id)?.1.first()?);
+        let focus = self.address.parsed("focus").and_then(|id| self.entity(id).or_else(|| merged(id)));
         let is_absent = focus.is_none() && !self.address.get("focus").is_empty();
         let (step, depth) = (self.details(self.selected_step().as_slice())?.pop(), self.depth());
         let (mut drawing, middle, details) = match (self.address.get("mode"), focus) {
@@ -134,10 +141,10 @@ impl<'a> World<'a> {
                     self.changed()
                         .into_iter()
                         .filter(|it| !it.is_test && it.extent != Extent::Cosmetic)
-                        .filter_map(|it| self.thing(it.id))
+                        .filter_map(|it| self.entity(it.id))
                         .collect()
                 };
-                let subjects: Vec<Thing<'a>> = focus.map_or_else(changed, |focus| vec![focus]);
+                let subjects: Vec<Entity<'a>> = focus.map_or_else(changed, |focus| vec![focus]);
                 let hops = if self.direction() == Direction::Upstream { [depth, 0] } else { [0, depth] };
                 (
                     self.neighbourhood(subjects.clone(), hops),
@@ -162,7 +169,7 @@ impl<'a> World<'a> {
             }
         };
         self.add_layers(&mut drawing, &middle)?;
-        let ends: Vec<Thing<'a>> = self.address.ids("edge").into_iter().filter_map(|id| self.thing(id)).collect();
+        let ends: Vec<Entity<'a>> = self.address.ids("edge").into_iter().filter_map(|id| self.entity(id)).collect();
         Ok((
             drawing,
             match ends[..] {
@@ -177,7 +184,7 @@ impl<'a> World<'a> {
     }
 
     /// The focus; else what the step was about; else what changed, riskiest first; else what was looked at last.
-    fn middle(&self, focus: Option<Thing<'a>>, step: Option<&StepDetail>) -> Vec<Thing<'a>> {
+    fn middle(&self, focus: Option<Entity<'a>>, step: Option<&StepDetail>) -> Vec<Entity<'a>> {
         let named = step
             .iter()
             .flat_map(|it| &it.mentions)
@@ -197,13 +204,14 @@ impl<'a> World<'a> {
                 .find(|ids| !ids.is_empty())
                 .unwrap_or_default();
         }
-        let things: Vec<Thing<'a>> =
-            focus.map_or_else(|| ids.into_iter().filter_map(|id| self.thing(id)).collect(), |focus| vec![focus]);
+        let entities: Vec<Entity<'a>> =
+            focus.map_or_else(|| ids.into_iter().filter_map(|id| self.entity(id)).collect(), |focus| vec![focus]);
         // A file is drawn as the box around its symbols, and as a node only where it has none.
-        let is_box =
-            |file: &Thing<'a>| file.kind == "file" && things.iter().any(|it| it.kind != "file" && it.path == file.path);
-        let pinned = self.address.ids("pin").into_iter().filter_map(|id| self.thing(id));
-        let (first, rest) = things.split_at(usize::from(focus.is_some()));
+        let is_box = |file: &Entity<'a>| {
+            file.kind == "file" && entities.iter().any(|it| it.kind != "file" && it.path == file.path)
+        };
+        let pinned = self.address.ids("pin").into_iter().filter_map(|id| self.entity(id));
+        let (first, rest) = entities.split_at(usize::from(focus.is_some()));
         first.iter().copied().chain(pinned).chain(rest.iter().copied().filter(|it| !is_box(it))).collect()
     }
 

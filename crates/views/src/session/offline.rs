@@ -1,7 +1,7 @@
 //! A session as one page that needs no server: verdict, graph, diffs and timeline.
 
 use super::step::reasoning;
-use super::world::World;
+use super::view::SessionView;
 use crate::blocks::*;
 use crate::{Address, picture};
 use sightline_model::page::{Block, Page};
@@ -26,28 +26,35 @@ pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
         &Address::of_session(opened.id()).with("open", "column0"),
         &sessions.wait(sessions.remarks(&opened.repository))?,
     );
-    let world =
-        World { sessions, opened, address, step: opened.last_step(), code: None, remarks, said: Default::default() };
-    let middle = world.middle(None, None);
+    let view = SessionView {
+        sessions,
+        opened,
+        address,
+        step: opened.last_step(),
+        code: None,
+        remarks,
+        said: Default::default(),
+    };
+    let middle = view.middle(None, None);
     let hops = if middle.len() > 3 { [1, 0] } else { [2, 1] };
-    let edits = world
+    let edits = view
         .details(&opened.steps.iter().filter(|step| step.kind.is_edit()).map(|step| step.number).collect::<Vec<_>>())?;
     let diffs = edits.iter().filter_map(|(step, detail)| {
-        let content = detail.why.iter().flat_map(reasoning).chain(world.changes(&detail.changes));
+        let content = detail.why.iter().flat_map(reasoning).chain(view.changes(&detail.changes));
         fold(format!("Step {}: {}", step.number, step.sentence), edits.len() <= 20, content)
     });
     let turns = opened.report.turns.iter().flat_map(|turn| {
-        let steps = (turn.first_step..=turn.last_step).filter_map(|step| Some(world.step_row(opened.step(step)?)));
+        let steps = (turn.first_step..=turn.last_step).filter_map(|step| Some(view.step_row(opened.step(step)?)));
         [(!turn.prompt.is_empty()).then(|| typed(shorten(&turn.prompt, 1500))), rows(steps, usize::MAX)]
             .into_iter()
             .flatten()
     });
-    let notes = world.said().iter().filter(|(said, about)| {
-        said.session.as_deref() == Some(opened.id()) || about.iter().any(|&id| world.change_of(id).is_some())
+    let notes = view.said().iter().filter(|(said, about)| {
+        said.session.as_deref() == Some(opened.id()) || about.iter().any(|&id| view.change_of(id).is_some())
     });
     let sections = [
-        section("Graph", [picture("The changed symbols and their callers", &world.neighbourhood(middle, hops))]),
-        section("Notes", notes.map(|said| world.entry(said))),
+        section("Graph", [picture("The changed symbols and their callers", &view.neighbourhood(middle, hops))]),
+        section("Notes", notes.map(|said| view.entry(said))),
         section("Diffs", diffs),
         section("Timeline", turns),
     ];
@@ -57,7 +64,7 @@ pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
         Block::Line("headlines".into(), opened.summary.counts.map(headlines).unwrap_or_default()),
     ];
     let mut blocks =
-        top.into_iter().chain(world.verdict()).chain(world.summary()).chain(sections.into_iter().flatten()).collect();
+        top.into_iter().chain(view.verdict()).chain(view.summary()).chain(sections.into_iter().flatten()).collect();
     unlink(&mut blocks);
     Ok(Page { title: opened.summary.title.clone(), blocks, drawing: None })
 }

@@ -1,6 +1,6 @@
 //! The details with nothing selected: the verdict, what changed and why, and where the agent had trouble.
 
-use super::world::World;
+use super::view::SessionView;
 use crate::blocks::*;
 use crate::markdown;
 use sightline_model::page::{Block, Label};
@@ -12,7 +12,7 @@ const MAX_SYMBOLS: usize = 100;
 /// So many edits to one symbol suggest that the agent was guessing.
 pub(crate) const MANY_EDITS: usize = 4;
 
-impl World<'_> {
+impl SessionView<'_> {
     pub fn verdict(&self) -> Vec<Block> {
         let assessment = &self.opened.report.assessment;
         let (leading, rest) = assessment.leading_findings();
@@ -47,11 +47,11 @@ impl World<'_> {
     }
 
     fn finding(&self, finding: &Finding) -> Vec<Block> {
-        let link = finding.symbol.map(|id| self.to_thing(id)).or(finding.step.map(|step| self.to_step(step)));
+        let link = finding.symbol.map(|id| self.to_entity(id)).or(finding.step.map(|step| self.to_step(step)));
         let piece = |evidence: &Evidence| {
             let link = match (evidence.symbol.zip(finding.symbol), &evidence.path, evidence.step) {
-                (Some((caller, callee)), ..) => Some(self.to_thing(callee).with("edge", format!("{caller},{callee}"))),
-                (_, Some(path), _) => Some(self.to_thing(NodeId::file(&self.opened.repository, path))),
+                (Some((caller, callee)), ..) => Some(self.to_entity(callee).with("edge", format!("{caller},{callee}"))),
+                (_, Some(path), _) => Some(self.to_entity(NodeId::file(&self.opened.repository, path))),
                 (_, _, step) => step.map(|step| self.to_step(step)),
             };
             let place = match (&evidence.path, evidence.line) {
@@ -83,7 +83,7 @@ impl World<'_> {
             vec![
                 code(file_name(&file.path))
                     .title(&file.path)
-                    .href(self.to_thing(NodeId::file(&self.opened.repository, &file.path))),
+                    .href(self.to_entity(NodeId::file(&self.opened.repository, &file.path))),
                 muted(size),
             ]
         };
@@ -122,7 +122,7 @@ impl World<'_> {
             (_, Extent::Cosmetic) => muted("comments or layout"),
             (change, _) => muted(change.past_tense().to_lowercase()),
         };
-        vec![code(&symbol.qualified_name).href(self.to_thing(symbol.id)).title(&symbol.path), what]
+        vec![code(&symbol.qualified_name).href(self.to_entity(symbol.id)).title(&symbol.path), what]
     }
 
     fn troubles(&self) -> Vec<Vec<Label>> {
@@ -144,10 +144,15 @@ impl World<'_> {
         let mut reworked: Vec<_> = self.changed().into_iter().filter(|it| it.steps.len() >= MANY_EDITS).collect();
         reworked.sort_by_key(|it| std::cmp::Reverse(it.steps.len()));
         let reworked = reworked.into_iter().take(3).map(|it| {
-            vec![code(&it.qualified_name).href(self.to_thing(it.id)), muted(format!("edited {} times", it.steps.len()))]
+            vec![
+                code(&it.qualified_name).href(self.to_entity(it.id)),
+                muted(format!("edited {} times", it.steps.len())),
+            ]
         });
-        let edited =
-            ["function", "method"].into_iter().flat_map(|kind| layer.of_kind(kind, self.step)).map(World::of_node);
+        let edited = ["function", "method"]
+            .into_iter()
+            .flat_map(|kind| layer.of_kind(kind, self.step))
+            .map(SessionView::of_node);
         let reverted = edited
             .filter(|it| it.attention() == Attention::Edited && !it.is_deleted() && self.change_of(it.id).is_none());
         failures

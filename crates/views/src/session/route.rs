@@ -1,6 +1,6 @@
 //! "Path taken": one turn as a numbered route through the code, with its dead ends and the branches not tried.
 
-use super::world::{Thing, World};
+use super::view::{Entity, SessionView};
 use crate::blocks::*;
 use crate::layout;
 use rustc_hash::FxHashSet;
@@ -15,7 +15,7 @@ const IN_A_ROW: usize = 3;
 const CELL: (i32, i32) = (270, 128);
 
 struct Stop<'a> {
-    thing: Thing<'a>,
+    entity: Entity<'a>,
     /// Of the first visit.
     step: u32,
     visits: u32,
@@ -38,7 +38,7 @@ impl Fate {
     }
 }
 
-impl<'a> World<'a> {
+impl<'a> SessionView<'a> {
     /// The turn of the selected step, or of the focus's last change; else the longest that changed something.
     fn turn_in_question(&self) -> Option<&'a TurnReport> {
         let turns = &self.opened.report.turns;
@@ -70,13 +70,13 @@ impl<'a> World<'a> {
             } else {
                 telling.or(detail.targets.first()).into_iter().collect()
             };
-            for thing in targets.into_iter().filter_map(|it| self.thing(it.id)) {
-                match stops.iter_mut().find(|stop| stop.thing.id == thing.id) {
+            for entity in targets.into_iter().filter_map(|it| self.entity(it.id)) {
+                match stops.iter_mut().find(|stop| stop.entity.id == entity.id) {
                     Some(stop) => {
                         stop.visits += 1;
                         stop.first_edit = stop.first_edit.or(edit);
                     }
-                    None => stops.push(Stop { thing, step: step.number, visits: 1, first_edit: edit }),
+                    None => stops.push(Stop { entity, step: step.number, visits: 1, first_edit: edit }),
                 }
             }
         }
@@ -88,21 +88,24 @@ impl<'a> World<'a> {
             return Ok((Drawing::default(), vec![aside("The session has no steps yet.")]));
         };
         let (Assessment { changed, changed_files, .. }, mut stops) = (&turn.assessment, self.stops(turn)?);
-        let around = |thing: Thing<'a>| {
-            [true, false].into_iter().flat_map(move |incoming| self.ties(thing, incoming)).map(|tie| tie.other)
+        let around = |entity: Entity<'a>| {
+            [true, false]
+                .into_iter()
+                .flat_map(move |incoming| self.neighbours(entity, incoming))
+                .map(|neighbour| neighbour.other)
         };
         let near: FxHashSet<NodeId> =
-            changed.iter().take(50).filter_map(|it| self.thing(it.id)).flat_map(around).map(|it| it.id).collect();
+            changed.iter().take(50).filter_map(|it| self.entity(it.id)).flat_map(around).map(|it| it.id).collect();
         let fate = |stop: &Stop<'a>| {
-            let is_in_changed_file = changed_files.iter().any(|file| Some(file.path.as_str()) == stop.thing.path);
+            let is_in_changed_file = changed_files.iter().any(|file| Some(file.path.as_str()) == stop.entity.path);
             match stop.first_edit.is_some() {
-                true if changed.iter().any(|it| it.id == stop.thing.id)
-                    || stop.thing.kind == "file" && is_in_changed_file =>
+                true if changed.iter().any(|it| it.id == stop.entity.id)
+                    || stop.entity.kind == "file" && is_in_changed_file =>
                 {
                     Fate::Changed
                 }
                 true => Fate::Reverted,
-                false if near.contains(&stop.thing.id) || is_in_changed_file || changed_files.is_empty() => {
+                false if near.contains(&stop.entity.id) || is_in_changed_file || changed_files.is_empty() => {
                     Fate::OnTheWay
                 }
                 false => Fate::DeadEnd,
@@ -111,7 +114,7 @@ impl<'a> World<'a> {
         let left_out = stops.len().saturating_sub(MAX_STOPS);
         // The most visited of each fate in turn, so that a large change does not crowd out the dead ends.
         stops.sort_by_key(|stop| {
-            (fate(stop), stop.thing.is_test, stop.thing.kind == "file", std::cmp::Reverse(stop.visits))
+            (fate(stop), stop.entity.is_test, stop.entity.kind == "file", std::cmp::Reverse(stop.visits))
         });
         let mut ranked: Vec<(usize, &Stop<'a>)> =
             stops.chunk_by(|a, b| fate(a) == fate(b)).flat_map(|same| same.iter().enumerate()).collect();
@@ -120,49 +123,49 @@ impl<'a> World<'a> {
         kept.sort_by_key(|stop| stop.step);
 
         let (mut drawing, mut listed, mut untried) =
-            (Drawing::default(), Vec::new(), Vec::<(Thing<'a>, Thing<'a>)>::new());
+            (Drawing::default(), Vec::new(), Vec::<(Entity<'a>, Entity<'a>)>::new());
         let mut met = FxHashSet::default();
         for (index, stop) in kept.iter().enumerate() {
             let (row, column, (class, words)) = (index / IN_A_ROW, index % IN_A_ROW, fate(stop).words());
             let (x, y) =
                 (if row % 2 == 0 { column } else { IN_A_ROW - 1 - column } as i32 * CELL.0, row as i32 * CELL.1);
             let step = stop.first_edit.unwrap_or(stop.step);
-            let name = |thing: Thing<'a>| shorten(thing.short_name(), 24);
-            let node = layout::node(stop.thing.id, format!("{} {}", index + 1, name(stop.thing)), &[class]);
+            let name = |entity: Entity<'a>| shorten(entity.short_name(), 24);
+            let node = layout::node(stop.entity.id, format!("{} {}", index + 1, name(stop.entity)), &[class]);
             drawing.nodes.push(DrawnNode {
                 x,
                 y,
-                title: format!("{} · {words}\n{}", stop.thing.name, stop.thing.place()),
+                title: format!("{} · {words}\n{}", stop.entity.name, stop.entity.place()),
                 href: self.to_step(step).into(),
                 ..node
             });
             drawing.edges.extend(
                 index
                     .checked_sub(1)
-                    .map(|before| layout::edge(kept[before].thing.id, stop.thing.id, &["free", "route"])),
+                    .map(|before| layout::edge(kept[before].entity.id, stop.entity.id, &["free", "route"])),
             );
             listed.push(vec![
-                label(format!("{}. `{}`", index + 1, stop.thing.short_name())).href(self.to_step(step)),
+                label(format!("{}. `{}`", index + 1, stop.entity.short_name())).href(self.to_step(step)),
                 muted(format!("{words} · step {step}")),
             ]);
 
             let is_new =
-                |it: &Thing<'a>| !it.is_test && it.path.is_some() && it.kind != "file" && !it.attention().is_shown();
-            let branches: Vec<Thing<'a>> = around(stop.thing)
-                .filter(|it| fate(stop) != Fate::DeadEnd && !stop.thing.is_test && is_new(it))
+                |it: &Entity<'a>| !it.is_test && it.path.is_some() && it.kind != "file" && !it.attention().is_shown();
+            let branches: Vec<Entity<'a>> = around(stop.entity)
+                .filter(|it| fate(stop) != Fate::DeadEnd && !stop.entity.is_test && is_new(it))
                 .filter(|it| met.insert((it.path, it.name)))
                 .collect();
             if let [first, rest @ ..] = &branches[..] {
                 let more = if rest.is_empty() { String::new() } else { format!(" +{}", rest.len()) };
                 let ghost = layout::node(first.id, shorten(first.short_name(), 16) + &more, &["unseen", "untried"]);
-                let (title, href) = (format!("{} · not tried", first.name), self.to_thing(first.id).into());
+                let (title, href) = (format!("{} · not tried", first.name), self.to_entity(first.id).into());
                 drawing.nodes.push(DrawnNode { x: x + ghost.width / 2 + 14, y: y + 52, title, href, ..ghost });
                 drawing.edges.push(DrawnEdge {
                     title: "not tried".into(),
-                    ..layout::edge(stop.thing.id, first.id, &["free", "aside", "guess"])
+                    ..layout::edge(stop.entity.id, first.id, &["free", "aside", "guess"])
                 });
             }
-            untried.extend(branches.into_iter().map(|branch| (branch, stop.thing)));
+            untried.extend(branches.into_iter().map(|branch| (branch, stop.entity)));
         }
         drawing.legend = [
             ("edited", "changed"),

@@ -1,6 +1,6 @@
 //! The details of one step: why, what it changed or saw, and the call itself.
 
-use super::world::World;
+use super::view::SessionView;
 use crate::blocks::*;
 use rustc_hash::FxHashSet;
 use serde_json::json;
@@ -15,18 +15,18 @@ pub(super) fn reasoning(why: &Why) -> [Block; 2] {
     [said(&why.text), aside(format!("From {}", why.source.explain()))]
 }
 
-impl World<'_> {
+impl SessionView<'_> {
     pub fn changes(&self, changes: &[StepChange]) -> Vec<Block> {
         let change = |StepChange { target, change, extent, diff: text }: &StepChange| {
             let extent = (*extent == Extent::Signature && *change == ChangeKind::Modify).then(|| muted("· signature"));
             let parts =
-                [label(change.past_tense()), code(&target.name).href(self.to_thing(target.id)).title(&target.path)];
+                [label(change.past_tense()), code(&target.name).href(self.to_entity(target.id)).title(&target.path)];
             [Block::Line("changed".into(), parts.into_iter().chain(extent).collect()), diff(text.as_deref())]
         };
         let rest = changes
             .iter()
             .skip(MAX_DIFFS)
-            .map(|it| vec![code(&it.target.name).href(self.to_thing(it.target.id)), muted(it.change.past_tense())]);
+            .map(|it| vec![code(&it.target.name).href(self.to_entity(it.target.id)), muted(it.change.past_tense())]);
         changes.iter().take(MAX_DIFFS).flat_map(change).chain(rows(rest, 100)).collect()
     }
 
@@ -50,17 +50,17 @@ impl World<'_> {
             .targets
             .iter()
             .filter(|_| !is_edit)
-            .map(|it| vec![code(&it.name).href(self.to_thing(it.id)), muted(file_name(&it.path))]);
+            .map(|it| vec![code(&it.name).href(self.to_entity(it.id)), muted(file_name(&it.path))]);
         let mut listed = FxHashSet::default();
         let mentions: Vec<&Mention> = detail.mentions.iter().filter(|it| listed.insert(it.target.id)).collect();
         let named = mentions.iter().map(|it| match it.confidence >= CONFIDENT {
-            true => vec![code(&it.target.name).href(self.to_thing(it.target.id)), muted(file_name(&it.target.path))],
-            false => vec![code(&it.spelling).class("guess").href(self.to_thing(it.target.id)), muted("doubtful")],
+            true => vec![code(&it.target.name).href(self.to_entity(it.target.id)), muted(file_name(&it.target.path))],
+            false => vec![code(&it.spelling).class("guess").href(self.to_entity(it.target.id)), muted("doubtful")],
         });
         let turn = self.opened.report.turns.iter().find(|turn| turn.number == step.turn);
         let chain = if is_edit {
             self.chain(
-                &detail.targets.iter().filter_map(|it| self.thing(it.id)).take(5).collect::<Vec<_>>(),
+                &detail.targets.iter().filter_map(|it| self.entity(it.id)).take(5).collect::<Vec<_>>(),
                 step.number,
             )?
         } else {

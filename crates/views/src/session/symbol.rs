@@ -1,7 +1,7 @@
 //! The details of one symbol, and of one edge.
 
 use super::step::reasoning;
-use super::world::{Thing, Tie, World};
+use super::view::{Entity, Neighbour, SessionView};
 use crate::blocks::*;
 use serde_json::json;
 use sightline_model::page::{Block, Input, Label};
@@ -13,50 +13,53 @@ const MAX_ROWS: usize = 30;
 const MAX_EDITS: usize = 50;
 const LINES_AROUND: u32 = 4;
 
-impl<'a> World<'a> {
-    pub fn symbol_details(&self, thing: Thing<'a>) -> Result<Vec<Block>> {
-        let (facts, change) = (thing.facts.cloned().unwrap_or_default(), self.change_of(thing.id));
+impl<'a> SessionView<'a> {
+    pub fn symbol_details(&self, entity: Entity<'a>) -> Result<Vec<Block>> {
+        let (facts, change) = (entity.facts.cloned().unwrap_or_default(), self.change_of(entity.id));
         let standing = [
-            Some(thing.place()).filter(|place| !place.is_empty()).map(|place| format!("`{place}`")),
-            Some(if facts.deleted { "deleted" } else { thing.attention().as_str() }.into()),
+            Some(entity.place()).filter(|place| !place.is_empty()).map(|place| format!("`{place}`")),
+            Some(if facts.deleted { "deleted" } else { entity.attention().as_str() }.into()),
             facts.stale.then(|| "stale: compacted or changed since".into()),
             facts.shown_to_subagent.then(|| {
-                if thing.attention().is_shown() { "also seen by a subagent" } else { "only a subagent saw it" }.into()
+                if entity.attention().is_shown() { "also seen by a subagent" } else { "only a subagent saw it" }.into()
             }),
             change.and_then(|it| it.renamed_from.as_ref()).map(|old| format!("was `{old}`")),
         ];
         let mut blocks = vec![
-            Block::Heading(2, vec![code(thing.short_name()), muted(thing.kind)]),
+            Block::Heading(2, vec![code(entity.short_name()), muted(entity.kind)]),
             aside(standing.into_iter().flatten().collect::<Vec<_>>().join(" · ")),
         ];
-        if thing.kind == DOUBTFUL {
-            blocks.push(self.doubt(thing));
+        if entity.kind == DOUBTFUL {
+            blocks.push(self.doubt(entity));
             return Ok(blocks);
         }
-        let here = self.to_thing(thing.id);
+        let here = self.to_entity(entity.id);
         blocks.push(buttons(
             [
                 Some(button("Impact", here.with("mode", "impact"), false)),
-                matches!(thing.kind, "function" | "method")
+                matches!(entity.kind, "function" | "method")
                     .then(|| button("Zoom in", here.with("mode", "inside"), false)),
-                Some(button("Pin", self.address.toggled("pin", thing.id), self.address.lists("pin", thing.id))),
+                Some(button("Pin", self.address.toggled("pin", entity.id), self.address.lists("pin", entity.id))),
             ]
             .into_iter()
             .flatten(),
         ));
-        let notes = self.said().iter().filter(|(said, about)| said.entry.edge().is_none() && about.contains(&thing.id));
+        let notes =
+            self.said().iter().filter(|(said, about)| said.entry.edge().is_none() && about.contains(&entity.id));
         blocks.extend(section("Notes", notes.map(|said| self.entry(said))));
-        blocks.extend(self.edits(thing)?);
-        blocks.extend(self.callers(thing, change));
+        blocks.extend(self.edits(entity)?);
+        blocks.extend(self.callers(entity, change));
 
-        let callee = |tie: Tie<'a>| vec![self.link(tie.other), self.call_link(thing, tie.other, tie.line)];
-        let callees = self.ties(thing, false);
+        let callee = |neighbour: Neighbour<'a>| {
+            vec![self.link(neighbour.other), self.call_link(entity, neighbour.other, neighbour.line)]
+        };
+        let callees = self.neighbours(entity, false);
         blocks.extend(fold(
-            format!("{} · {}", if thing.kind == "file" { "Depends on" } else { "Calls" }, callees.len()),
+            format!("{} · {}", if entity.kind == "file" { "Depends on" } else { "Calls" }, callees.len()),
             false,
             rows(callees.into_iter().map(callee), MAX_ROWS),
         ));
-        let target = thing.target();
+        let target = entity.target();
         let related = self.instances()?.into_iter().filter_map(|it| {
             let (from, to) = it
                 .from
@@ -65,11 +68,11 @@ impl<'a> World<'a> {
             Some(vec![code(if Instance::end_means(&from, &target) { &to } else { &from }), muted(it.type_name)])
         });
         blocks.extend(section("Related", rows(related, MAX_ROWS)));
-        blocks.extend(self.source_section(thing));
-        blocks.extend(section("History", self.history(thing)?));
+        blocks.extend(self.source_section(entity));
+        blocks.extend(section("History", self.history(entity)?));
         let forms = [
             self.correct(
-                json!({"symbol": thing.id}),
+                json!({"symbol": entity.id}),
                 vec![
                     choice(
                         "kind",
@@ -82,12 +85,12 @@ impl<'a> World<'a> {
                 "Add",
             ),
             self.correct(
-                json!({"kind": "add_relation", "edge": {"to": thing.id}}),
+                json!({"kind": "add_relation", "edge": {"to": entity.id}}),
                 vec![field("edge.from", "A caller that is missing", "", Input::Text)],
                 "Add the caller",
             ),
             self.correct(
-                json!({"kind": "add_relation", "edge": {"from": thing.id}}),
+                json!({"kind": "add_relation", "edge": {"from": entity.id}}),
                 vec![field("edge.to", "A callee that is missing", "", Input::Text)],
                 "Add the callee",
             ),
@@ -96,44 +99,44 @@ impl<'a> World<'a> {
         Ok(blocks)
     }
 
-    fn source_section(&self, thing: Thing<'a>) -> Option<Block> {
-        let Some((path, text)) = thing.path.zip(self.text(thing)) else {
-            return section("Signature", plain(self.opened.layer.node(thing.id, self.step)?.signature.as_ref()?));
+    fn source_section(&self, entity: Entity<'a>) -> Option<Block> {
+        let Some((path, text)) = entity.path.zip(self.text(entity)) else {
+            return section("Signature", plain(self.opened.layer.node(entity.id, self.step)?.signature.as_ref()?));
         };
-        let (first, last) = thing.lines.filter(|_| thing.kind != "file").unwrap_or((1, u32::MAX));
+        let (first, last) = entity.lines.filter(|_| entity.kind != "file").unwrap_or((1, u32::MAX));
         let written = || {
             (1..).zip(text.lines()).filter(|(number, line)| (first..=last).contains(number) && !line.trim().is_empty())
         };
         let title = format!(
             "Source · {} of {} seen",
-            written().filter(|(number, _)| thing.has_seen(*number)).count(),
+            written().filter(|(number, _)| entity.has_seen(*number)).count(),
             count(written().count(), "line")
         );
-        section(title, source(path, &text, (first, last), |line| if thing.has_seen(line) { "seen" } else { "" }))
+        section(title, source(path, &text, (first, last), |line| if entity.has_seen(line) { "seen" } else { "" }))
     }
 
     /// From the code that the first of its edits started with, to this step.
-    fn net_diff(&self, thing: Thing<'a>, first_edit: u32) -> Result<Option<String>> {
+    fn net_diff(&self, entity: Entity<'a>, first_edit: u32) -> Result<Option<String>> {
         let Some(base) = self.sessions.base_code(self.opened, first_edit)? else { return Ok(None) };
-        let names = sightline_trail::lineage(thing.target(), &self.remarks.renames);
+        let names = sightline_trail::lineage(entity.target(), &self.remarks.renames);
         let original = names.iter().find_map(|it| base.in_file(&it.path, it.id));
         let before = original.and_then(|it| Some((base.text(it.path())?, it.lines())));
-        let after = self.text(thing).zip(thing.lines).filter(|_| !thing.is_deleted());
+        let after = self.text(entity).zip(entity.lines).filter(|_| !entity.is_deleted());
         fn side(source: &Option<(String, (u32, u32))>) -> (Vec<&str>, usize) {
             let Some((text, (first, last))) = source else { return (Vec::new(), 1) };
             (text.lines().take(*last as usize).skip(first.saturating_sub(1) as usize).collect(), *first as usize)
         }
-        let is_known = after.is_some() || thing.is_deleted();
+        let is_known = after.is_some() || entity.is_deleted();
         Ok(is_known.then(|| sightline_trail::unified(side(&before), side(&after))))
     }
 
     /// Its one change up to this step, with the reason; or the net change, and each edit with its own.
-    fn edits(&self, thing: Thing<'a>) -> Result<Vec<Block>> {
+    fn edits(&self, entity: Entity<'a>) -> Result<Vec<Block>> {
         let layer = &self.opened.layer;
         let is_change =
             |edge: &&Edge| layer.node(edge.from, self.step).is_some_and(|node| node.node_type == NodeType::CodeChange);
         let steps: Vec<u32> = layer
-            .edges_into(thing.id, self.step)
+            .edges_into(entity.id, self.step)
             .rev()
             .filter(is_change)
             .filter_map(|edge| edge.step)
@@ -141,7 +144,7 @@ impl<'a> World<'a> {
             .collect();
         let details = self.details(&steps)?;
         let edits = details.iter().filter_map(|(step, detail)| {
-            let change = detail.changes.iter().find(|it| it.target.id == thing.id)?;
+            let change = detail.changes.iter().find(|it| it.target.id == entity.id)?;
             let title = match (change.change, change.extent) {
                 (ChangeKind::Modify, Extent::Signature) => "Change · signature changed",
                 (_, Extent::Cosmetic) => "Change · comments or layout",
@@ -160,9 +163,9 @@ impl<'a> World<'a> {
         });
         let edits: Vec<Block> = edits.flatten().collect();
         let Some(&latest) = steps.first().filter(|_| !edits.is_empty()) else { return Ok(Vec::new()) };
-        let chain = fold("What led here", false, self.chain(&[thing], latest)?);
+        let chain = fold("What led here", false, self.chain(&[entity], latest)?);
         let [_, .., first] = steps[..] else { return Ok(edits.into_iter().chain(chain).collect()) };
-        let net = self.net_diff(thing, first)?.map(|net| match net.is_empty() {
+        let net = self.net_diff(entity, first)?.map(|net| match net.is_empty() {
             true => aside("It is as it was."),
             false => diff(Some(&net)),
         });
@@ -174,53 +177,60 @@ impl<'a> World<'a> {
         Ok([section("Net change", net), each, chain].into_iter().flatten().collect())
     }
 
-    fn call_link(&self, from: Thing<'a>, to: Thing<'a>, line: Option<u32>) -> Label {
+    fn call_link(&self, from: Entity<'a>, to: Entity<'a>, line: Option<u32>) -> Label {
         muted(line.map_or("the edge".into(), |line| format!("line {line}"))).href(self.to_edge(from.id, to.id))
     }
 
-    fn callers(&self, thing: Thing<'a>, change: Option<&ChangedSymbol>) -> Option<Block> {
-        let (mut ties, more) =
-            (self.ties(thing, true), self.symbol(thing).map(|symbol| symbol.callers()).unwrap_or_default());
-        ties.sort_by_cached_key(|tie| {
+    fn callers(&self, entity: Entity<'a>, change: Option<&ChangedSymbol>) -> Option<Block> {
+        let (mut neighbours, more) =
+            (self.neighbours(entity, true), self.symbol(entity).map(|symbol| symbol.callers()).unwrap_or_default());
+        neighbours.sort_by_cached_key(|neighbour| {
             (
-                self.finding_about_call(tie.other.id, thing.id).map_or(u8::MAX, |rule| rule as u8),
-                tie.other.attention().is_shown(),
+                self.finding_about_call(neighbour.other.id, entity.id).map_or(u8::MAX, |rule| rule as u8),
+                neighbour.other.attention().is_shown(),
             )
         });
-        let row = |tie: &Tie<'a>| {
+        let row = |neighbour: &Neighbour<'a>| {
             // At the end of the session the report knows more than the graph, such as which callers a test reaches.
             let reported = change
                 .filter(|_| self.step == self.opened.last_step())
-                .and_then(|it| it.callers.iter().find(|it| it.id == tie.other.id));
+                .and_then(|it| it.callers.iter().find(|it| it.id == neighbour.other.id));
             let standing = reported.map_or(
-                if tie.other.attention().is_shown() { tie.other.attention().as_str() } else { "never seen" }.into(),
+                if neighbour.other.attention().is_shown() {
+                    neighbour.other.attention().as_str()
+                } else {
+                    "never seen"
+                }
+                .into(),
                 Caller::standing,
             );
-            let rule = self.finding_about_call(tie.other.id, thing.id);
+            let rule = self.finding_about_call(neighbour.other.id, entity.id);
             let class = rule.map_or("muted".into(), |it| format!("{} alarm", it.level().as_str()));
-            let call = label(standing).class(class).href(self.to_edge(tie.other.id, thing.id)).title("Show the call");
-            vec![self.link(tie.other).class(if tie.confidence < CONFIDENT { "guess" } else { "" }), call]
+            let call =
+                label(standing).class(class).href(self.to_edge(neighbour.other.id, entity.id)).title("Show the call");
+            vec![self.link(neighbour.other).class(if neighbour.confidence < CONFIDENT { "guess" } else { "" }), call]
         };
         let unknown = match (self.code, more.unsearched.first()) {
             (None, _) => Some("there is no repository to look in".into()),
             (_, skipped) => skipped.map(|it| format!("`{}` was skipped ({}) and may call it", it.path, it.reason)),
         };
         let title = match more.possible.len() {
-            _ if unknown.is_some() && ties.is_empty() => "Callers · unknown".into(),
-            0 => format!("Callers · {}", ties.len()),
-            possible => format!("Callers · {}, and {possible} more possible", ties.len()),
+            _ if unknown.is_some() && neighbours.is_empty() => "Callers · unknown".into(),
+            0 => format!("Callers · {}", neighbours.len()),
+            possible => format!("Callers · {}, and {possible} more possible", neighbours.len()),
         };
-        let is_quiet_test =
-            |tie: &&Tie<'a>| tie.other.is_test && self.finding_about_call(tie.other.id, thing.id).is_none();
-        let (tests, production): (Vec<&Tie<'a>>, Vec<_>) = ties.iter().partition(is_quiet_test);
+        let is_quiet_test = |neighbour: &&Neighbour<'a>| {
+            neighbour.other.is_test && self.finding_about_call(neighbour.other.id, entity.id).is_none()
+        };
+        let (tests, production): (Vec<&Neighbour<'a>>, Vec<_>) = neighbours.iter().partition(is_quiet_test);
         // There may be thousands, which are sent when they are asked for.
         let shows_all = self.address.get("callers") == "all";
-        let listed = |ties: &[&Tie<'a>]| {
-            let shown = if shows_all { ties.len() } else { ties.len().min(MAX_ROWS) };
-            let more = (shown < ties.len()).then(|| {
-                vec![muted(format!("and {} more", ties.len() - shown)).href(self.address.with("callers", "all"))]
+        let listed = |neighbours: &[&Neighbour<'a>]| {
+            let shown = if shows_all { neighbours.len() } else { neighbours.len().min(MAX_ROWS) };
+            let more = (shown < neighbours.len()).then(|| {
+                vec![muted(format!("and {} more", neighbours.len() - shown)).href(self.address.with("callers", "all"))]
             });
-            rows(ties[..shown].iter().map(|tie| row(tie)).chain(more), usize::MAX)
+            rows(neighbours[..shown].iter().map(|neighbour| row(neighbour)).chain(more), usize::MAX)
         };
         let possible = more.possible.iter().map(|it| {
             vec![
@@ -230,7 +240,7 @@ impl<'a> World<'a> {
         });
         let content = [
             unknown.map(|reason| line(label(format!("Callers are unknown: {reason}.")).class("amber"))),
-            (ties.is_empty() && self.code.is_some()).then(|| aside("No caller was found in the repository.")),
+            (neighbours.is_empty() && self.code.is_some()).then(|| aside("No caller was found in the repository.")),
             listed(&production),
             fold(
                 format!(
@@ -246,19 +256,19 @@ impl<'a> World<'a> {
         section(title, content.into_iter().flatten())
     }
 
-    pub fn edge_details(&self, from: Thing<'a>, to: Thing<'a>) -> Vec<Block> {
-        let tie = self
-            .ties(to, true)
+    pub fn edge_details(&self, from: Entity<'a>, to: Entity<'a>) -> Vec<Block> {
+        let neighbour = self
+            .neighbours(to, true)
             .into_iter()
-            .find(|tie| tie.other.id == from.id)
-            .or_else(|| self.ties(from, false).into_iter().find(|tie| tie.other.id == to.id));
+            .find(|neighbour| neighbour.other.id == from.id)
+            .or_else(|| self.neighbours(from, false).into_iter().find(|neighbour| neighbour.other.id == to.id));
         let mut blocks = vec![Block::Heading(2, vec![self.link(from), muted("→"), self.link(to)])];
         let said = self
             .said()
             .iter()
             .filter(|(said, about)| said.entry.edge().is_some() && about.starts_with(&[from.id, to.id]));
         let said = section("What people say", said.map(|said| self.entry(said)));
-        let Some(Tie { kind, line: site, confidence, reason, .. }) = tie else {
+        let Some(Neighbour { kind, line: site, confidence, reason, .. }) = neighbour else {
             return blocks
                 .into_iter()
                 .chain([aside("The graph has no such relation at this step.")])

@@ -1,6 +1,6 @@
 //! The chain that led to a change, and a symbol's history beyond this session.
 
-use super::world::{Thing, World};
+use super::view::{Entity, SessionView};
 use crate::Address;
 use crate::blocks::*;
 use sightline_model::page::{Block, Label};
@@ -14,9 +14,9 @@ use std::collections::BTreeSet;
 const MAX_LINKS: usize = 8;
 const MAX_NEIGHBOURS: usize = 200;
 
-impl<'a> World<'a> {
-    /// The prompt; the steps that touched these things or their neighbours; failed tests; and what the agent made of it.
-    pub fn chain(&self, things: &[Thing<'a>], edit: u32) -> Result<Vec<Block>> {
+impl<'a> SessionView<'a> {
+    /// The prompt; the steps that touched these entities or their neighbours; failed tests; and what the agent made of it.
+    pub fn chain(&self, entities: &[Entity<'a>], edit: u32) -> Result<Vec<Block>> {
         let Some(turn) = self
             .opened
             .step(edit)
@@ -25,8 +25,8 @@ impl<'a> World<'a> {
             return Ok(Vec::new());
         };
         let touching = |id: NodeId| self.opened.layer.steps_touching(id, edit).into_iter().filter(|&step| step < edit);
-        let own: BTreeSet<u32> = things.iter().flat_map(|it| touching(it.id)).collect();
-        let calls = things
+        let own: BTreeSet<u32> = entities.iter().flat_map(|it| touching(it.id)).collect();
+        let calls = entities
             .iter()
             .flat_map(|it| [true, false].into_iter().flat_map(|incoming| self.opened.layer.edge_rows(it.id, incoming)));
         let neighbours = calls
@@ -73,8 +73,8 @@ impl<'a> World<'a> {
         ])
     }
 
-    pub fn history(&self, thing: Thing<'a>) -> Result<Vec<Block>> {
-        let names = sightline_trail::lineage(thing.target(), &self.remarks.renames);
+    pub fn history(&self, entity: Entity<'a>) -> Result<Vec<Block>> {
+        let names = sightline_trail::lineage(entity.target(), &self.remarks.renames);
         let ids: Vec<NodeId> = names.iter().map(|it| it.id).collect();
         let steps: BTreeSet<u32> =
             ids.iter().flat_map(|&id| self.opened.layer.steps_touching(id, self.opened.last_step())).collect();

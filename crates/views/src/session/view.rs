@@ -8,7 +8,7 @@ use sightline_model::*;
 use sightline_sessions::{Code, Opened, Remarks, Result, Sessions};
 use std::cell::OnceCell;
 
-pub(super) struct World<'a> {
+pub(super) struct SessionView<'a> {
     pub sessions: &'a Sessions,
     pub opened: &'a Opened,
     pub address: &'a Address,
@@ -24,7 +24,7 @@ pub(super) type Said<'a> = (&'a Correction, Vec<NodeId>);
 
 /// A symbol, a file, a library or a doubtful name.
 #[derive(Clone, Copy)]
-pub(super) struct Thing<'a> {
+pub(super) struct Entity<'a> {
     pub id: NodeId,
     pub name: &'a str,
     pub path: Option<&'a str>,
@@ -37,15 +37,15 @@ pub(super) struct Thing<'a> {
 }
 
 /// An edge, seen from one end.
-pub(super) struct Tie<'a> {
-    pub other: Thing<'a>,
+pub(super) struct Neighbour<'a> {
+    pub other: Entity<'a>,
     pub kind: EdgeKind,
     pub line: Option<u32>,
     pub confidence: f32,
     pub reason: String,
 }
 
-impl Thing<'_> {
+impl Entity<'_> {
     pub fn attention(self) -> Attention {
         self.facts.and_then(|facts| facts.attention).unwrap_or_default()
     }
@@ -74,7 +74,7 @@ impl Thing<'_> {
     }
 }
 
-impl<'a> World<'a> {
+impl<'a> SessionView<'a> {
     pub fn selected_step(&self) -> Option<u32> {
         self.address.parsed("step").filter(|&step| step > 0)
     }
@@ -87,7 +87,7 @@ impl<'a> World<'a> {
         self.overview().with("step", step)
     }
 
-    pub fn to_thing(&self, id: NodeId) -> Address {
+    pub fn to_entity(&self, id: NodeId) -> Address {
         self.overview().with("step", self.address.get("step")).with("focus", id)
     }
 
@@ -95,8 +95,8 @@ impl<'a> World<'a> {
         self.address.with("edge", format!("{from},{to}")).with("panel", "")
     }
 
-    pub fn link(&self, thing: Thing<'_>) -> Label {
-        code(thing.short_name()).href(self.to_thing(thing.id)).title(thing.place())
+    pub fn link(&self, entity: Entity<'_>) -> Label {
+        code(entity.short_name()).href(self.to_entity(entity.id)).title(entity.place())
     }
 
     pub fn step_row(&self, step: &Step) -> Vec<Label> {
@@ -111,17 +111,17 @@ impl<'a> World<'a> {
         Ok(self.sessions.wait(self.sessions.store().step_details(self.opened.id(), steps))?)
     }
 
-    pub fn of_node(node: &'a Node) -> Thing<'a> {
+    pub fn of_node(node: &'a Node) -> Entity<'a> {
         let Node { id, ref qualified_name, ref kind, is_test, confidence, .. } = *node;
         let (path, lines, facts) = (node.path.as_deref(), node.start_line.zip(node.end_line), node.session.as_deref());
-        Thing { id, name: qualified_name, path, kind, lines, is_test, confidence, facts, symbol: None }
+        Entity { id, name: qualified_name, path, kind, lines, is_test, confidence, facts, symbol: None }
     }
 
-    pub fn of_symbol(&self, symbol: Symbol<'a>) -> Thing<'a> {
+    pub fn of_symbol(&self, symbol: Symbol<'a>) -> Entity<'a> {
         let (id, lines) = (symbol.id(&self.opened.repository), Some(symbol.lines()));
         let (name, path, facts) =
             (symbol.qualified_name(), Some(symbol.path()), self.opened.layer.facts(id, self.step));
-        Thing {
+        Entity {
             id,
             name,
             path,
@@ -134,68 +134,68 @@ impl<'a> World<'a> {
         }
     }
 
-    pub fn thing(&self, id: NodeId) -> Option<Thing<'a>> {
+    pub fn entity(&self, id: NodeId) -> Option<Entity<'a>> {
         match self.opened.layer.node(id, self.step) {
             Some(node) => (node.node_type == NodeType::CodeEntity).then(|| Self::of_node(node)),
             None => Some(self.of_symbol(self.code?.by_id(id)?)),
         }
     }
 
-    pub fn symbol(&self, thing: Thing<'a>) -> Option<Symbol<'a>> {
-        thing.symbol.or_else(|| self.code?.in_file(thing.path?, thing.id))
+    pub fn symbol(&self, entity: Entity<'a>) -> Option<Symbol<'a>> {
+        entity.symbol.or_else(|| self.code?.in_file(entity.path?, entity.id))
     }
 
-    pub fn text(&self, thing: Thing<'a>) -> Option<String> {
-        match thing.facts.and_then(|facts| facts.content.as_ref()) {
+    pub fn text(&self, entity: Entity<'a>) -> Option<String> {
+        match entity.facts.and_then(|facts| facts.content.as_ref()) {
             Some(blob) => self.sessions.reader(&self.opened.repository)(blob),
-            None => self.code?.text(thing.path?),
+            None => self.code?.text(entity.path?),
         }
     }
 
     /// Its callers, or what it calls; each once. Those that the session's own graph has come first, oldest first.
-    pub fn ties(&self, thing: Thing<'a>, incoming: bool) -> Vec<Tie<'a>> {
+    pub fn neighbours(&self, entity: Entity<'a>, incoming: bool) -> Vec<Neighbour<'a>> {
         let in_layer =
-            self.opened.layer.edge_rows(thing.id, incoming).filter(|row| row.holds_at(self.step)).filter_map(|row| {
+            self.opened.layer.edge_rows(entity.id, incoming).filter(|row| row.holds_at(self.step)).filter_map(|row| {
                 let Edge { kind, from, to, line, confidence, ref reason, .. } = row.item;
                 let other = self.opened.layer.node(if incoming { from } else { to }, self.step).map(Self::of_node)?;
                 let is_drawn = kind == EdgeKind::Calls
                     || kind == EdgeKind::DependsOn
-                        && (thing.kind == "file" || [other.kind, thing.kind].contains(&"external"));
-                is_drawn.then(|| Tie { other, kind, line, confidence, reason: reason.to_string() })
+                        && (entity.kind == "file" || [other.kind, entity.kind].contains(&"external"));
+                is_drawn.then(|| Neighbour { other, kind, line, confidence, reason: reason.to_string() })
             });
-        let mut ties: Vec<Tie<'a>> = in_layer.collect();
-        let tie = |other, kind, line, rule: sightline_code::Rule| Tie {
+        let mut neighbours: Vec<Neighbour<'a>> = in_layer.collect();
+        let neighbour = |other, kind, line, rule: sightline_code::Rule| Neighbour {
             other: self.of_symbol(other),
             kind,
             line: Some(line),
             confidence: rule.confidence(),
             reason: rule.reason().into(),
         };
-        match self.symbol(thing) {
+        match self.symbol(entity) {
             Some(symbol) if incoming && !symbol.is_file() => {
-                ties.extend(
+                neighbours.extend(
                     symbol
                         .callers_in_parsed_files()
                         .found
                         .into_iter()
-                        .map(|it| tie(it.caller, EdgeKind::Calls, it.lines[0], it.rule)),
+                        .map(|it| neighbour(it.caller, EdgeKind::Calls, it.lines[0], it.rule)),
                 );
             }
             Some(symbol) => {
                 let links = if incoming { symbol.incoming() } else { symbol.outgoing() }.into_iter();
-                ties.extend(
+                neighbours.extend(
                     links
                         .filter(|it| matches!(it.kind, EdgeKind::Calls | EdgeKind::DependsOn))
-                        .map(|it| tie(it.other, it.kind, it.line, it.rule)),
+                        .map(|it| neighbour(it.other, it.kind, it.line, it.rule)),
                 );
             }
             None => {}
         }
         // A call that leads nowhere any more has no edge in the code.
-        let reported = self.change_of(thing.id).filter(|_| incoming).into_iter().flat_map(|it| &it.callers);
-        ties.extend(reported.filter(|it| it.finding.is_some()).filter_map(|it| {
-            let other = self.thing(it.id)?;
-            Some(Tie {
+        let reported = self.change_of(entity.id).filter(|_| incoming).into_iter().flat_map(|it| &it.callers);
+        neighbours.extend(reported.filter(|it| it.finding.is_some()).filter_map(|it| {
+            let other = self.entity(it.id)?;
+            Some(Neighbour {
                 other,
                 kind: EdgeKind::Calls,
                 line: Some(it.line),
@@ -203,9 +203,9 @@ impl<'a> World<'a> {
                 reason: it.reason.clone(),
             })
         }));
-        let mut met = rustc_hash::FxHashSet::from_iter([thing.id]);
-        ties.retain(|tie| met.insert(tie.other.id));
-        ties
+        let mut met = rustc_hash::FxHashSet::from_iter([entity.id]);
+        neighbours.retain(|neighbour| met.insert(neighbour.other.id));
+        neighbours
     }
 
     pub fn change_of(&self, id: NodeId) -> Option<&'a ChangedSymbol> {
