@@ -1,6 +1,6 @@
 //! The symbols of one version of a file, and what became of them in another: edited, renamed, moved or gone.
 
-use crate::content::reason_to_skip;
+use crate::content::{Body, Content, reason_to_skip};
 use crate::contract::Contract;
 use crate::extract::{self, Fingerprint, TestCase};
 use crate::facts::{DefId, FileFacts, Flags};
@@ -49,9 +49,14 @@ impl OutlineSymbol {
 impl Outline {
     /// Empty for a file that the graph would not parse.
     pub fn of(path: &str, text: &str) -> Self {
+        Self::with_content(path, text).0
+    }
+
+    /// With what `Content::from_text` would give, where the same parse yields that.
+    pub fn with_content(path: &str, text: &str) -> (Self, Option<Content>) {
         let language = Language::of(path).filter(|language| reason_to_skip(language, text).is_none());
         let Some((facts, prints, tests)) = language.and_then(|it| extract::outline(it, text).ok()) else {
-            return Self::default();
+            return (Self::default(), None);
         };
         let top_level = prints.first().map(|file| file.body.0);
         let (mut symbols, mut positions) = (Vec::new(), FxHashMap::default());
@@ -74,13 +79,14 @@ impl Outline {
                 contract: def.contract.clone(),
             });
         }
-        Self {
+        let outline = Self {
             symbols,
             tests,
             top_level,
             interface: interface_of(&facts),
             has_syntax_error: facts.first_error.is_some(),
-        }
+        };
+        (outline, Some(Content(Body::Source(facts.into()))))
     }
 
     /// The position of the innermost symbol around a line.

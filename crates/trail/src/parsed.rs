@@ -22,7 +22,7 @@ const fn memo<T>() -> Memo<T> {
     LazyLock::new(|| Mutex::new(Generations { young: FxHashMap::default(), old: FxHashMap::default(), bytes: 0 }))
 }
 
-fn remembered<T: Clone>(memo: &Memo<T>, path: &str, text: &str, parse: fn(&str, &str) -> T) -> T {
+fn remembered<T: Clone>(memo: &Memo<T>, path: &str, text: &str, parse: impl FnOnce(&str, &str) -> T) -> T {
     let (key, lock) = (NodeId::of(&[path, text]), || memo.lock());
     if let Some(known) = lock().young.get(&key) {
         return known.clone();
@@ -37,12 +37,20 @@ fn remembered<T: Clone>(memo: &Memo<T>, path: &str, text: &str, parse: fn(&str, 
     parsed
 }
 
+static CONTENTS: Memo<Content> = memo();
+
 pub(crate) fn content(path: &str, text: &str) -> Content {
-    static CONTENTS: Memo<Content> = memo();
     remembered(&CONTENTS, path, text, Content::from_text)
 }
 
+/// Outlines are made first, and in parallel. The walk over the steps then finds each version's content parsed.
 pub(crate) fn outline(path: &str, text: &str) -> Arc<Outline> {
     static OUTLINES: Memo<Arc<Outline>> = memo();
-    remembered(&OUTLINES, path, text, |path, text| Outline::of(path, text).into())
+    remembered(&OUTLINES, path, text, |path, text| {
+        let (outline, content) = Outline::with_content(path, text);
+        if let Some(content) = content {
+            remembered(&CONTENTS, path, text, |_, _| content);
+        }
+        outline.into()
+    })
 }
