@@ -99,7 +99,7 @@ impl Outline {
     }
 }
 
-fn interface_of(facts: &FileFacts) -> u64 {
+pub(crate) fn interface_of(facts: &FileFacts) -> u64 {
     let mut hasher = FxHasher::default();
     for def in facts.defs.iter().filter(|def| def.is(Flags::SYMBOL)) {
         (def.key, def.flags, &def.contract, def.bases.len).hash(&mut hasher);

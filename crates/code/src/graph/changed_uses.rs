@@ -5,6 +5,7 @@ use crate::content::Content;
 use crate::facts::DefKind;
 use crate::fit::{Standing, Use, Versions, compare_file, describe_lapse};
 use crate::name::Name;
+use crate::outline::interface_of;
 use crate::project::{DefRef, File, FileId, Invalidated, Project};
 use crate::resolve::implementations::{failed_conversions, satisfied_interfaces};
 use rayon::prelude::*;
@@ -48,7 +49,10 @@ impl CodeGraph {
 
     /// An import that is passed on, or never used, is not looked up while the graph is built.
     fn importers_by_name(&self, old: Option<&File>) -> Vec<FileId> {
-        let Some(file) = old.and_then(|old| self.file(&old.path)) else { return Vec::new() };
+        let Some((old, file)) = old.and_then(|old| Some((old, self.file(&old.path)?))) else { return Vec::new() };
+        if interface_of(&old.facts) == interface_of(&file.file.facts) {
+            return Vec::new();
+        }
         let importers = file.incoming().into_iter().filter(|it| it.kind == EdgeKind::DependsOn).map(|it| it.other.file);
         importers.filter(|it| !it.facts.imported_names.is_empty()).map(|it| it.id).collect()
     }

@@ -7,7 +7,7 @@ use crate::content::Body;
 use crate::facts::{Def, DefId, DefKind, Expr, ExprId, Member, Reach, Space};
 use crate::languages::GO_PACKAGE_NAME;
 use crate::name::{Key, Name};
-use crate::project::{DefRef, FileId, keys};
+use crate::project::{DefRef, File, FileId, keys};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Absence {
@@ -44,11 +44,13 @@ impl<'p> Resolver<'p> {
     }
 
     /// An import of a file that is gone looks like one of a library, so the earlier project has to tell.
-    fn is_lost_import(&self, file: FileId, specifier: u32) -> bool {
+    fn is_lost_import(&mut self, file: FileId, specifier: u32) -> bool {
         let from = self.file(file);
-        let specifier = &from.facts.specifiers[specifier as usize];
-        self.earlier.is_some_and(|earlier| Probe::finds(earlier, from, specifier))
-            && !Probe::finds(self.project, from, specifier)
+        *self.lost_imports.entry((file, specifier)).or_insert_with(|| {
+            let specifier = &from.facts.specifiers[specifier as usize];
+            self.earlier.is_some_and(|earlier| Probe::finds(earlier, from, specifier))
+                && !Probe::finds(self.project, from, specifier)
+        })
     }
 
     fn absence_in_scope(&mut self, from: DefRef, name: Name, space: Space) -> Option<Absence> {
@@ -165,11 +167,13 @@ impl<'p> Resolver<'p> {
 
     /// Generated code may define it now.
     fn may_be_unparsed(&self, name: Name) -> bool {
-        self.project.files().any(|file| match &file.body {
-            Body::Skipped { words, .. } if file.language.family == self.home.language.family => {
-                words.as_ref().is_none_or(|it| it.binary_search(&name).is_ok())
-            }
-            _ => false,
+        let is_skipped = |file: &&File| {
+            matches!(file.body, Body::Skipped { .. }) && file.language.family == self.home.language.family
+        };
+        let skipped = self.skipped_files.get_or_init(|| self.project.files().filter(is_skipped).collect());
+        skipped.iter().any(|file| match &file.body {
+            Body::Skipped { words: Some(words), .. } => words.binary_search(&name).is_ok(),
+            _ => true,
         })
     }
 }

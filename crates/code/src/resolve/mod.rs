@@ -24,6 +24,7 @@ pub(crate) use modules::{Imported, Probe};
 pub use rules::Rule;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::EdgeKind;
+use std::cell::OnceCell;
 use std::rc::Rc;
 use value::{ExprRef, Value};
 
@@ -104,6 +105,10 @@ struct Resolver<'p> {
     values: FxHashMap<ExprRef, Value>,
     names: FxHashMap<modules::Lookup, Option<Value>>,
     hierarchies: FxHashMap<DefRef, Rc<hierarchy::Hierarchy>>,
+    /// By file and specifier.
+    lost_imports: FxHashMap<(FileId, u32), bool>,
+    /// Those of the home file's family.
+    skipped_files: OnceCell<Vec<&'p File>>,
     keys_read: FxHashSet<Key>,
     files_used: FxHashSet<FileId>,
     depth: u32,
@@ -183,6 +188,8 @@ impl<'p> Resolver<'p> {
             values: FxHashMap::default(),
             names: FxHashMap::default(),
             hierarchies: FxHashMap::default(),
+            lost_imports: FxHashMap::default(),
+            skipped_files: OnceCell::new(),
             keys_read: FxHashSet::default(),
             files_used: FxHashSet::default(),
             depth: 0,
