@@ -2,6 +2,7 @@
 
 import json
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 
 def test_an_edit_is_judged_against_the_checkout(server, shop):
@@ -20,3 +21,9 @@ def test_an_edit_is_judged_against_the_checkout(server, shop):
 def test_a_wrong_method_is_explained(server):
     status, headers, body = server.request("/api/events")
     assert (status, headers["Allow"], "takes no GET" in body["error"]) == (405, "POST", True)
+
+
+def test_pages_that_are_asked_for_at_once_all_arrive_whole(server):
+    with ThreadPoolExecutor(3) as pool:
+        pages = list(pool.map(server.get, ["/"] * 300))
+    assert all("<title>Sessions · Sightline</title>" in page for page in pages)

@@ -232,7 +232,8 @@ def test_connect_keeps_what_was_there_and_can_be_undone(make_home, agent, file):
     assert '"say"' in once
     assert f"hook {agent}" in once
     home.output("connect", agent, "--undo")
-    assert json.loads(settings.read_text(encoding="utf-8-sig")) == own
+    # Cursor reads no hooks without a version, so that stays.
+    assert json.loads(settings.read_text(encoding="utf-8-sig")) == own | ({"version": 1} if agent == "cursor" else {})
 
     settings.write_text("{broken")
     done = home.run("connect", agent, "--write")
