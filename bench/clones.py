@@ -23,8 +23,8 @@ def borrowed(origin: Path, folder: Path) -> Path:
     return folder
 
 
-def session_logs(repository: Path) -> Iterator[tuple[str, str]]:
-    """The place and text of each session's longest log. One whose blob is absent is left out."""
+def longest_logs(repository: Path) -> list[str]:
+    """The place of each session's longest log. One whose blob is absent is left out."""
     entries = [line.split(maxsplit=4) for line in git_output(repository, "ls-tree", "-rl", LOG_BRANCH).splitlines()]
     sizes = {path: int(size) for *_, size, path in entries if size.isdigit()}
     longest = {}
@@ -32,5 +32,12 @@ def session_logs(repository: Path) -> Iterator[tuple[str, str]]:
         beside = path.replace("full.jsonl", "metadata.json")
         if path.endswith("/full.jsonl") and beside in sizes:
             longest[json.loads(git_output(repository, "show", f"{LOG_BRANCH}:{beside}"))["session_id"]] = path
-    for path in sorted(longest.values()):
-        yield path.removesuffix("/full.jsonl"), git_output(repository, "show", f"{LOG_BRANCH}:{path}")
+    return [path.removesuffix("/full.jsonl") for path in sorted(longest.values())]
+
+
+def read_log(repository: Path, place: str) -> str:
+    return git_output(repository, "show", f"{LOG_BRANCH}:{place}/full.jsonl")
+
+
+def session_logs(repository: Path) -> Iterator[tuple[str, str]]:
+    return ((place, read_log(repository, place)) for place in longest_logs(repository))

@@ -16,6 +16,8 @@ from running_server import ROOT, Server, commit
 
 CORPUS = Path(os.environ["SIGHTLINE_BENCH_CORPUS"])
 SESSIONS = Path(os.environ["SIGHTLINE_BENCH_SESSIONS"])
+# An earlier release's binary, to measure against in the same run.
+BASELINE = Path(named).resolve() if (named := os.environ.get("SIGHTLINE_BENCH_BASELINE")) else None
 Event = dict[str, Any]
 
 

@@ -1,4 +1,4 @@
-"""What a hook costs the agent, and how soon an event is on the screen."""
+"""What a hook costs the agent."""
 
 import itertools
 import json
@@ -8,7 +8,7 @@ import statistics
 import subprocess
 from datetime import datetime
 
-from common import SESSIONS, committed_copy, in_browser, median, p95, row, session, table
+from common import SESSIONS, committed_copy, median, row, table
 from running_server import temporary_home
 
 
@@ -55,16 +55,3 @@ with temporary_home() as server:
         hook, node = map(statistics.median, zip(*pairs, strict=True))
         row(f"Server {state}", f"{hook:.1f} ms", f"{node:.1f} ms", f"{hook / node:.2f}", f"{hook / gap:.2%}")
     os.kill(server.pid, signal.SIGCONT)
-
-    table("From event to pixels", "Median", "95th percentile")
-    django = committed_copy(server, "django")
-    for project, repository, steps in [("rich", folder, 200), ("Django", django, 200), ("Django", django, 1000)]:
-        name = f"{project}-{steps}"
-        server.post("/api/events", session(name, repository, steps))
-        server.report(name)
-        times = in_browser(server, "arriving", f"/sessions/{name}", session(name, repository, 60, steps))
-        row(
-            f"60 events after step {steps:,}, on {project}",
-            f"{statistics.median(times):.0f} ms",
-            f"{p95(times):.0f} ms",
-        )

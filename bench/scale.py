@@ -40,11 +40,11 @@ def ingest(server: Server) -> None:
     with ThreadPoolExecutor(2) as pool:
         ours = 2 * count * 100 / timed(lambda: list(pool.map(send, range(2)))) * 1000
     settle(server)
-    values = "SELECT string_agg(format('(''0-0'', %L, gen_random_uuid()::text, %s, %L)', source, position, body), ',') FROM (TABLE records LIMIT 100) batch"
+    # The same events as plain rows, one for each.
+    bodies_in_sql = [json.dumps(event).replace("'", "''") for event in json.loads(body(0, 0))]
+    values = ",".join(f"('0-0', 'events', gen_random_uuid()::text, 0, '{each}')" for each in bodies_in_sql)
     script = server.home / "insert.sql"
-    script.write_text(
-        f"INSERT INTO records (session_id, source, id, position, body) VALUES {server.psql('--command', values)};"
-    )
+    script.write_text(f"INSERT INTO records (session_id, source, id, position, body) VALUES {values};")
     command = [
         server.postgres_program("pgbench"),
         "-n",

@@ -76,7 +76,8 @@ def test_every_query_in_the_manual_runs(make_home, shop):
         json.loads(home.output("query", query))["data"] for query in queries if not query.startswith("subscription")
     ]
     assert names(answers[0]["symbol"]["callers"]) == ["checkout", "render"]
-    assert {it["qualifiedName"]: names(it["callers"]) for it in answers[3]["session"]["changed"]}["Cart.total"] == [
+    assert [it["id"] for it in answers[3]["symbol"]["changedIn"]] == ["s-42"]
+    assert {it["qualifiedName"]: names(it["callers"]) for it in answers[4]["session"]["changed"]}["Cart.total"] == [
         "render"
     ]
     [live] = [query for query in queries if query.startswith("subscription")]

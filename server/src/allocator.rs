@@ -10,3 +10,9 @@ pub fn share_with_tree_sitter() {
     // SAFETY: this runs before any other thread exists, and before tree-sitter has allocated anything.
     unsafe { tree_sitter::set_allocator(Some(allocator)) };
 }
+
+/// mimalloc returns freed memory as a thread allocates, so an idle thread would keep all of its own.
+pub fn give_back() {
+    rayon::broadcast(|_| mimalloc::collect(true));
+    mimalloc::collect(true);
+}

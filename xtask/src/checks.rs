@@ -3,6 +3,7 @@
 use crate::process::{command, root, run, target_folder};
 use crate::python::Python;
 use crate::setup;
+use crate::sql::Schema;
 use crate::wasm_toolchain::TARGET;
 use anyhow::{Result, ensure};
 use std::process::Command;
@@ -17,9 +18,7 @@ pub fn run_all() -> Result<()> {
     python.lint()?;
     run(&mut command("npx eslint --max-warnings 0"))?;
     run(&mut command("npx tsc"))?;
-    run(
-        command("cargo clippy --locked --workspace --all-targets -- --deny warnings").env("SIGHTLINE_SKIP_BUNDLE", "1")
-    )?;
+    lint_server()?;
     let mut clippy = toolchain.cargo(&target_folder().join("browser"));
     run(clippy
         .args(["clippy", "--locked", "--package=sightline-frontend", "--target", TARGET, "--", "--deny=warnings"])
@@ -36,6 +35,14 @@ pub fn run_all() -> Result<()> {
     let mut playwright = command("npx playwright test --config end2end");
     playwright.env("SIGHTLINE_BINARY", server).envs(browser.map(|path| ("SIGHTLINE_TEST_BROWSER", path)));
     test(&mut playwright)
+}
+
+/// The same compilation checks each SQL statement against the schema.
+fn lint_server() -> Result<()> {
+    let schema = Schema::start()?;
+    let mut clippy = command("cargo clippy --locked --workspace --all-targets -- --deny warnings");
+    schema.describe(clippy.env("SIGHTLINE_SKIP_BUNDLE", "1"))?;
+    schema.check_kept_descriptions()
 }
 
 pub fn python_alone() -> Result<()> {

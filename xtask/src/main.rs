@@ -1,14 +1,18 @@
-//! The project's chores: `cargo xtask run`, `test`, `python`, `agents`, `bench` and `dist`.
+//! The project's chores: `cargo xtask run`, `test`, `python`, `sql`, `agents`, `bench` and `dist`.
 
 mod agents;
 mod bench;
 mod checks;
+#[allow(dead_code, reason = "the server needs more of it")]
+#[path = "../../crates/store/src/cluster.rs"]
+mod cluster;
 mod dist;
-#[path = "../../crates/store/src/programs.rs"]
-mod postgres;
 mod process;
+#[path = "../../crates/store/src/programs.rs"]
+mod programs;
 mod python;
 mod setup;
+mod sql;
 mod wasm_toolchain;
 
 use anyhow::{Result, bail};
@@ -19,6 +23,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   run [ARGS]   set up what is missing, build sightline and run it with ARGS
   test         run every check: formatting, lints, types, then the tests
   python       run the Python checks alone, against SIGHTLINE_BINARY or else a new build
+  sql          describe the store's statements anew, after a change to one of them or to the schema
   agents       play scripted sessions through the real agent clients; see --help
   bench        print the figures in docs/figures.md
   dist         write an archive with the binary, and the SDK's wheel, to target/dist";
@@ -42,6 +47,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
             .into()),
         Some(("test", [])) => checks::run_all(),
         Some(("python", [])) => checks::python_alone(),
+        Some(("sql", [])) => setup::essentials().and_then(|_| sql::describe_anew()),
         Some(("agents", options)) => agents::run(options),
         Some(("dist", [])) => dist::build(),
         Some(("bench", parts)) => bench::run(parts),

@@ -1,7 +1,7 @@
 //! Installs what is missing, or says which command would.
 
-use crate::postgres::{postgres_folders, postgres_install_command};
 use crate::process::{command, root, run, succeeds_within, target_folder};
+use crate::programs::{postgres_folders, postgres_install_command};
 use crate::wasm_toolchain::{self, FALLBACK_VERSION, TARGET, Toolchain};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::PathBuf;

@@ -1,12 +1,14 @@
 //! `broken-call`: the uses that the change broke, once the agent's part in it and the compiler's word are weighed.
 
+use crate::comparison::changed_uses;
 use crate::runs::Runs;
 use crate::words::{code, finding, line_of_code, list, with_evidence};
-use crate::{EditedSymbol, Facts, InterfaceEdit, interim};
+use crate::{EditedSymbol, Facts, InterfaceEdit, Memory, interim};
 use rustc_hash::FxHashMap;
 use sightline_code::{Definition, Fault, Standing, SymbolChange, Use};
 use sightline_model::text::file_name;
-use sightline_model::{ChangeKind, ChangedSymbol, Finding, FindingRule, Fit, JudgedUse, NodeId, UseKind};
+use sightline_model::{ChangeKind, ChangedSymbol, Finding, FindingRule, Fit, JudgedUse, NodeId, SymbolKind, UseKind};
+use std::sync::Arc;
 
 pub(crate) struct Calls<'a> {
     facts: &'a Facts<'a>,
@@ -36,16 +38,14 @@ impl CausedUse {
 }
 
 impl<'a> Calls<'a> {
-    pub fn judge(facts: &'a Facts<'a>, runs: &Runs<'a>) -> Self {
+    pub fn judge(facts: &'a Facts<'a>, runs: &Runs<'a>, mut memory: Option<&mut Memory>) -> Self {
         let mut by_id: FxHashMap<NodeId, usize> = FxHashMap::default();
         for (position, symbol) in facts.symbols.iter().enumerate() {
-            by_id.extend(
-                symbol.change.new.into_iter().chain(symbol.change.old).map(|it| (it.id(facts.repository), position)),
-            );
+            by_id.extend([symbol.id].into_iter().chain(symbol.old_id).map(|id| (id, position)));
         }
-        let net = changed_uses(facts).into_iter().filter(|it| !is_ruled_out(facts, it));
+        let net = changed_uses(facts, memory.as_deref_mut()).into_iter().filter(|it| !is_ruled_out(facts, it));
         let mut uses: Vec<CausedUse> = net.filter_map(|item| attribute(facts, &by_id, item)).collect();
-        for (item, edit) in interim::broken_uses(facts).into_iter().filter(|it| !is_ruled_out(facts, &it.0)) {
+        for (item, edit) in interim::broken_uses(facts, memory).into_iter().filter(|it| !is_ruled_out(facts, &it.0)) {
             let is_same =
                 |it: &CausedUse| (&it.item.owner, it.item.line, &it.item.name) == (&item.owner, item.line, &item.name);
             if !uses.iter().any(|it| is_same(it) && it.fault().is_some()) {
@@ -70,19 +70,19 @@ impl<'a> Calls<'a> {
     }
 
     /// One for each cause. `changed` is in the order of `Facts::symbols`.
-    pub fn findings(&self, changed: &[ChangedSymbol]) -> Vec<Finding> {
+    pub fn findings(&self, changed: &[Arc<ChangedSymbol>]) -> Vec<Finding> {
         let key = |it: &'_ CausedUse| it.cause.ok_or_else(|| it.item.name.clone());
         let mut broken: Vec<&CausedUse> = self.uses.iter().filter(|it| it.fault().is_some()).collect();
         let is_test = |it: &CausedUse| self.facts.graph.locate(&it.item.owner).is_some_and(|owner| owner.is_test());
         broken.sort_by_cached_key(|it| (key(it), is_test(it), it.item.kind == UseKind::Import));
         let groups = broken.chunk_by(|a, b| key(a) == key(b));
-        groups.map(|uses| self.finding(uses, uses[0].cause.map(|it| &changed[it]))).collect()
+        groups.map(|uses| self.finding(uses, uses[0].cause.map(|it| &*changed[it]))).collect()
     }
 
     fn finding(&self, uses: &[&CausedUse], symbol: Option<&ChangedSymbol>) -> Finding {
         let first = uses[0];
         let owners = uses.iter().map(|it| match it.item.owner.kind {
-            "file" => file_name(&it.item.owner.path),
+            SymbolKind::File => file_name(&it.item.owner.path),
             _ => &it.item.owner.qualified_name,
         });
         let is_one_owner = uses.iter().all(|it| it.item.owner == first.item.owner);
@@ -146,29 +146,6 @@ fn how_it_went(cause: Option<&SymbolChange<'_>>, name: &str) -> String {
     }
 }
 
-/// Nothing is looked up for a change to bodies alone, which is the usual live event.
-fn changed_uses(facts: &Facts<'_>) -> Vec<Use> {
-    let touches_interface = |file: &&crate::FileChange<'_>| {
-        let path = &file.summary.path;
-        let is_here =
-            |it: &&EditedSymbol<'_>| it.change.old.into_iter().chain(it.change.new).any(|it| it.path == *path);
-        file.old_outline.interface != file.new_outline.interface
-            || file.before.is_some() != file.after.is_some()
-            || sightline_code::Role::of(path) == sightline_code::Role::Manifest
-            || facts.symbols.iter().filter(is_here).any(|it| it.last_interface_edit.is_some())
-    };
-    let parsed =
-        || facts.files.iter().filter(|it| sightline_code::Role::of(&it.summary.path) != sightline_code::Role::Other);
-    if !parsed().any(|file| touches_interface(&file)) {
-        return Vec::new();
-    }
-    let earlier = parsed().map(|file| {
-        let path = &file.summary.path;
-        (path.clone(), file.before.as_ref().map(|text| facts.witness.parse(path, text)))
-    });
-    facts.graph.changed_uses(earlier.collect())
-}
-
 /// Whether a person has said that it is no call.
 fn is_ruled_out(facts: &Facts<'_>, item: &Use) -> bool {
     let id = |it: &Definition| it.id(facts.repository);
@@ -186,7 +163,11 @@ fn attribute(facts: &Facts<'_>, by_id: &FxHashMap<NodeId, usize>, item: Use) -> 
         // Either side may be what changed.
         UseKind::Implementation => {
             let is_method = |it: &EditedSymbol<'_>| {
-                it.change.old.into_iter().chain(it.change.new).any(|it| it.name == item.name && it.kind == "method")
+                it.change
+                    .old
+                    .into_iter()
+                    .chain(it.change.new)
+                    .any(|it| it.name == item.name && it.kind == SymbolKind::Method)
             };
             ends.iter().rev().find_map(edited).or_else(|| facts.symbols.iter().position(is_method))
         }
@@ -222,7 +203,11 @@ fn attribute(facts: &Facts<'_>, by_id: &FxHashMap<NodeId, usize>, item: Use) -> 
 /// Whether the agent changed a type that can be a parameter of the use's target.
 fn is_of_fields(facts: &Facts<'_>, item: &Use) -> bool {
     let signature = item.target.as_ref().and_then(|it| facts.graph.locate(it)).map_or("", |it| it.signature());
-    facts.symbols.iter().map(|it| it.change.symbol()).any(|it| it.kind == "class" && signature.contains(&it.name))
+    facts
+        .symbols
+        .iter()
+        .map(|it| it.change.symbol())
+        .any(|it| it.kind == SymbolKind::Class && signature.contains(&it.name))
 }
 
 fn weigh<'a>(

@@ -2,22 +2,75 @@
 
 use crate::calls::{Calls, CausedUse};
 use crate::runs::Runs;
-use crate::{EditedSymbol, Facts};
-use sightline_code::{CallerLink, Callers, Fault, Rule, Symbol};
+use crate::{EditedSymbol, Facts, Memory, unchecked};
+use rustc_hash::FxHashSet;
+use sightline_code::{CallerKey, CallerLink, Callers, Fault, Rule, Stirred, Symbol, Use};
 use sightline_model::text::count;
 use sightline_model::*;
+use std::sync::Arc;
 
 const MAX_POSSIBLE_CALLERS: usize = 50;
 
-/// In the order of `Facts::symbols`.
-pub(crate) fn describe<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>, calls: &Calls<'a>) -> Vec<ChangedSymbol> {
+/// A changed symbol with the findings about its callers, and all that these rest on.
+pub(crate) struct Described {
+    symbol: Arc<ChangedSymbol>,
+    findings: Vec<Finding>,
+    given: Given,
+    /// Its own, before and after, and its callers'.
+    files: Vec<String>,
+    /// Sorted.
+    keys: Vec<CallerKey>,
+}
+
+/// What the facts say of a symbol, beside its text.
+#[derive(PartialEq)]
+struct Given {
+    old: Option<NodeId>,
+    steps: Vec<u32>,
+    why: Option<Why>,
+    uses: Vec<Use>,
+    /// Of the runs since its last edit to code, and since that to its interface.
+    run_prints: [u64; 2],
+}
+
+impl Described {
+    pub fn rests_on_any(&self, paths: &FxHashSet<String>) -> bool {
+        self.files.iter().any(|path| paths.contains(path))
+    }
+
+    pub fn is_stirred_by(&self, links: &Stirred) -> bool {
+        links.keys.iter().any(|key| self.keys.binary_search(key).is_ok())
+    }
+}
+
+/// The symbols in the order of `Facts::symbols`, and the findings about their callers.
+pub(crate) fn describe<'a>(
+    facts: &'a Facts<'a>,
+    runs: &Runs<'a>,
+    calls: &Calls<'a>,
+    mut memory: Option<&mut Memory>,
+) -> (Vec<Arc<ChangedSymbol>>, Vec<Finding>) {
     let mut uses: Vec<Vec<&CausedUse>> = vec![Vec::new(); facts.symbols.len()];
     for caused in &calls.uses {
         if let Some(position) = caused.cause {
             uses[position].push(caused);
         }
     }
-    facts.symbols.iter().zip(uses).map(|(edited, uses)| Inquiry { facts, runs, edited, uses }.symbol()).collect()
+    let mut remembered = memory.as_mut().map(|it| std::mem::take(&mut it.symbols)).unwrap_or_default();
+    let mut symbols = Vec::new();
+    let mut findings = Vec::new();
+    for (edited, uses) in facts.symbols.iter().zip(uses) {
+        let inquiry = Inquiry { facts, runs, edited, uses };
+        let given = inquiry.given();
+        let known = remembered.remove(&edited.id).filter(|it| it.given == given);
+        let described = known.unwrap_or_else(|| inquiry.describe(given));
+        symbols.push(described.symbol.clone());
+        findings.extend_from_slice(&described.findings);
+        if let Some(memory) = &mut memory {
+            memory.symbols.insert(edited.id, described);
+        }
+    }
+    (symbols, findings)
 }
 
 struct Inquiry<'a, 'r> {
@@ -28,12 +81,36 @@ struct Inquiry<'a, 'r> {
 }
 
 impl<'a> Inquiry<'a, '_> {
+    fn given(&self) -> Given {
+        let EditedSymbol { old_id, steps, why, last_code_edit, last_interface_edit, .. } = self.edited;
+        Given {
+            old: *old_id,
+            steps: steps.clone(),
+            why: why.clone(),
+            uses: self.uses.iter().map(|it| it.item.clone()).collect(),
+            run_prints: [last_code_edit, last_interface_edit].map(|edit| self.runs.print_since(edit.unwrap_or(0))),
+        }
+    }
+
+    fn describe(&self, given: Given) -> Described {
+        self.runs.reach.take_keys();
+        let mut symbol = self.symbol();
+        let findings = unchecked::callers(self.facts, self.runs, self.edited, &mut symbol);
+        let own_files = self.edited.change.old.into_iter().chain(self.edited.change.new).map(|it| &it.path);
+        let callers = symbol.callers.iter().chain(&symbol.possible_callers);
+        let mut files: Vec<String> = own_files.chain(callers.map(|it| &it.path)).cloned().collect();
+        files.sort_unstable();
+        files.dedup();
+        Described { symbol: symbol.into(), findings, given, files, keys: self.runs.reach.take_keys() }
+    }
+
     fn symbol(&self) -> ChangedSymbol {
         let EditedSymbol { change, steps, why, .. } = self.edited;
         let symbol = change.symbol();
         let current = self.facts.current(self.edited);
         let mut links = current.map(Symbol::callers).unwrap_or_default();
         self.add_users(&mut links);
+        self.runs.reach.note_callers_of(current, links.found.iter().chain(&links.possible).map(|link| link.caller));
         if let Some(old) = change.old.filter(|_| current.is_none() || change.renamed_from().is_some()) {
             links.unsearched.extend(self.facts.graph.unparsed_files_naming(&old.name, &old.path));
             links.unsearched.sort();
@@ -43,11 +120,11 @@ impl<'a> Inquiry<'a, '_> {
         links.possible.sort_by_key(|link| link.caller.is_test());
         links.possible.truncate(MAX_POSSIBLE_CALLERS);
         ChangedSymbol {
-            id: symbol.id(self.facts.repository),
+            id: self.edited.id,
             path: symbol.path.clone(),
             name: symbol.name.clone(),
             qualified_name: symbol.qualified_name.clone(),
-            kind: symbol.kind.into(),
+            kind: symbol.kind,
             line: symbol.start_line,
             change: change.kind(),
             extent: change.extent,

@@ -2,7 +2,7 @@
 
 use crate::{Assessed, Coverage, EditReach, EditedSymbol, Facts, FileChange, FileEdit, Seen, Witness, assess};
 use sightline_code::{CodeGraph, Outline, Symbol, changes_between};
-use sightline_model::{ChangeKind, ChangedFile, Extent};
+use sightline_model::{ChangeKind, ChangedFile, Extent, RepositoryId};
 
 /// The whole change is taken for one step.
 const STEP: u32 = 1;
@@ -38,13 +38,15 @@ impl Witness for Texts<'_> {
 
 /// Nothing was seen or run, so of the findings it is `broken-call` and `callers-unknown` that say something.
 pub fn assess_diff(
-    repository: &str,
+    repository: &RepositoryId,
     after: &CodeGraph,
     files: &[FileDiff<'_>],
     text: &dyn Fn(&str) -> Option<String>,
 ) -> Assessed {
     let [old, new] = [0, 1].map(|side| files.iter().map(|it| it.outlines[side]).collect::<Vec<_>>());
     let symbols = changes_between(&old, &new).into_iter().map(|change| EditedSymbol {
+        id: change.symbol().id(repository),
+        old_id: change.old.map(|old| old.id(repository)),
         steps: vec![STEP],
         last_code_edit: (change.extent != Extent::Cosmetic).then_some(STEP),
         last_interface_edit: change.changes_interface().then_some(STEP),
@@ -76,8 +78,8 @@ fn file_change<'a>(file: &FileDiff<'a>) -> FileChange<'a> {
     };
     FileChange {
         summary: ChangedFile { path: file.path.into(), change, content_known: true, added: 0, removed: 0 },
-        before: file.texts[0].map(str::to_owned),
-        after: file.texts[1].map(str::to_owned),
+        before: file.texts[0].map(Into::into),
+        after: file.texts[1].map(Into::into),
         old_outline: file.outlines[0],
         new_outline: file.outlines[1],
         edits: vec![FileEdit { step: STEP, reach: EditReach::TopLevel }],

@@ -2,13 +2,14 @@
 
 use crate::{Coverage, Filter};
 use sightline_code::{CodeGraph, Content, Outline, Symbol, SymbolChange};
-use sightline_model::{Attention, ChangedFile, Check, NodeId, Why};
+use sightline_model::{Attention, ChangedFile, Check, NodeId, RepositoryId, Why};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 /// One change: of a session, a turn, a commit or a branch.
 pub struct Facts<'a> {
     /// The identity under which symbols are named.
-    pub repository: &'a str,
+    pub repository: &'a RepositoryId,
     /// The code after the change.
     pub graph: &'a CodeGraph,
     /// False where the graph holds no more than a log shows.
@@ -19,7 +20,7 @@ pub struct Facts<'a> {
     /// In order, each step's change to what a symbol asks of its callers.
     pub interface_edits: Vec<InterfaceEdit<'a>>,
     /// In order, from the start of the session: an earlier run tells whether a failure is new.
-    pub runs: &'a [Run],
+    pub runs: &'a [&'a Run],
     pub gaps: Vec<Gap>,
     pub acts: Vec<Act>,
     pub coverage: &'a Coverage,
@@ -40,6 +41,11 @@ pub trait Witness {
     /// A changed file as a step found it; `None` if it did not exist.
     fn text_before(&self, path: &str, step: u32) -> Option<String>;
 
+    /// False if the graph has a changed file just as a step found it.
+    fn has_changed_since(&self, _path: &str, _step: u32) -> bool {
+        true
+    }
+
     fn parse(&self, path: &str, text: &str) -> Content {
         Content::from_text(path, text)
     }
@@ -58,8 +64,8 @@ pub struct Seen {
 pub struct FileChange<'a> {
     pub summary: ChangedFile,
     /// `None` where the file does not exist.
-    pub before: Option<String>,
-    pub after: Option<String>,
+    pub before: Option<Arc<str>>,
+    pub after: Option<Arc<str>>,
     pub old_outline: &'a Outline,
     pub new_outline: &'a Outline,
     pub edits: Vec<FileEdit>,
@@ -82,6 +88,9 @@ pub enum EditReach {
 
 pub struct EditedSymbol<'a> {
     pub change: SymbolChange<'a>,
+    /// Of the symbol as it is, or else as it was.
+    pub id: NodeId,
+    pub old_id: Option<NodeId>,
     pub steps: Vec<u32>,
     /// The last step that changed more than its comments or layout.
     pub last_code_edit: Option<u32>,
@@ -95,9 +104,9 @@ pub struct InterfaceEdit<'a> {
     pub change: SymbolChange<'a>,
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Run {
-    pub check: Check,
+    pub check: Arc<Check>,
     pub filter: Option<Filter>,
     /// What a compiler or type checker went over without complaint.
     pub compiled: Compiled,
@@ -168,7 +177,7 @@ pub struct RemovedCall {
 impl Facts<'_> {
     /// Those within its own steps, on the agent's own code.
     pub(crate) fn own_runs(&self) -> impl DoubleEndedIterator<Item = &Run> + Clone {
-        self.runs.iter().filter(|run| self.steps.contains(&run.check.step) && !run.is_baseline)
+        self.runs.iter().copied().filter(|run| self.steps.contains(&run.check.step) && !run.is_baseline)
     }
 
     pub(crate) fn file(&self, path: &str) -> Option<&FileChange<'_>> {

@@ -121,7 +121,7 @@ fn changed_code<'a>(facts: &'a Facts<'a>) -> Vec<Symbol<'a>> {
     let edited = facts.symbols.iter().filter(|it| it.last_code_edit.is_some());
     let has_more = |file: &&crate::FileChange<'_>| {
         let has_type = |it: &crate::EditedSymbol<'_>| {
-            it.change.symbol().path == file.summary.path && it.change.symbol().kind == "class"
+            it.change.symbol().path == file.summary.path && it.change.symbol().kind == SymbolKind::Class
         };
         file.last_edit_reaching(EditReach::TopLevel).is_some() || facts.symbols.iter().any(has_type)
     };
@@ -135,7 +135,7 @@ fn changed_code<'a>(facts: &'a Facts<'a>) -> Vec<Symbol<'a>> {
 fn failed_before(facts: &Facts<'_>, run: &Run, first_edit: u32) -> bool {
     let before = facts.runs.iter().filter(|it| it.is_baseline || !it.follows(first_edit));
     let failed: Vec<&Check> =
-        before.map(|it| &it.check).filter(|it| it.status == TestStatus::Failed && it.kind == run.check.kind).collect();
+        before.map(|it| &*it.check).filter(|it| it.status == TestStatus::Failed && it.kind == run.check.kind).collect();
     let own = &run.check;
     match (&own.failing_tests[..], &own.failing_files[..]) {
         ([], []) => failed.iter().any(|it| it.command == own.command),

@@ -2,7 +2,7 @@
 
 use regex::RegexBuilder;
 
-#[derive(Clone, Debug, PartialEq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Filter {
     /// A regular expression, as `go test -run` and `jest -t` take.
     Pattern(String),

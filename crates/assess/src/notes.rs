@@ -21,9 +21,13 @@ fn note(rule: NoteRule, message: String, step: Option<u32>) -> Note {
     Note { rule, message, path: None, line: None, step }
 }
 
-pub(crate) fn of<'a>(facts: &'a Facts<'a>) -> Vec<Note> {
+pub(crate) fn of<'a>(facts: &'a Facts<'a>, mut memory: Option<&mut crate::Memory>) -> Vec<Note> {
     let mut notes = corrections(facts);
-    notes.extend(facts.files.iter().filter(|file| needs_a_run(&file.summary.path)).filter_map(suppressions));
+    let remembered = |file: &FileChange<'_>| match &mut memory {
+        Some(it) => it.suppressions.entry(file.summary.path.clone()).or_insert_with(|| suppressions(file)).clone(),
+        None => suppressions(file),
+    };
+    notes.extend(facts.files.iter().filter(|file| needs_a_run(&file.summary.path)).filter_map(remembered));
     notes.extend(acts(facts, ActKind::BypassedHooks, NoteRule::HooksBypassed, "skipped git's hooks"));
     notes.extend(acts(facts, ActKind::RewroteHistory, NoteRule::HistoryRewritten, "rewrote git's history"));
     notes.extend(expectations(facts));
@@ -33,9 +37,8 @@ pub(crate) fn of<'a>(facts: &'a Facts<'a>) -> Vec<Note> {
 
 fn corrections(facts: &Facts<'_>) -> Vec<Note> {
     let of_symbol = |edited: &crate::EditedSymbol<'_>| {
-        let ids: Vec<_> =
-            edited.change.old.into_iter().chain(edited.change.new).map(|it| it.id(facts.repository)).collect();
-        let removed: Vec<_> = facts.removed_calls.iter().filter(|it| ids.contains(&it.to)).collect();
+        let removed: Vec<_> =
+            facts.removed_calls.iter().filter(|it| it.to == edited.id || Some(it.to) == edited.old_id).collect();
         let callers = list(removed.iter().map(|it| it.caller.as_str()));
         let name = code(&edited.change.symbol().qualified_name);
         let message = format!(
@@ -44,7 +47,13 @@ fn corrections(facts: &Facts<'_>) -> Vec<Note> {
         );
         Some(note(NoteRule::CorrectedByPerson, message, None))
     };
-    facts.symbols.iter().filter(|it| it.change.old.is_some()).filter_map(of_symbol).collect()
+    facts
+        .symbols
+        .iter()
+        .filter(|_| !facts.removed_calls.is_empty())
+        .filter(|it| it.change.old.is_some())
+        .filter_map(of_symbol)
+        .collect()
 }
 
 fn suppressions(file: &FileChange<'_>) -> Option<Note> {

@@ -3,21 +3,27 @@
 use crate::filter::Matcher;
 use crate::reach::Reach;
 use crate::{Compiled, Facts, Run, ecosystem_of};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use sightline_code::Symbol;
 use sightline_model::text::folder_of;
 use sightline_model::{CheckKind, Ecosystem, ScopePart, TestStatus};
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
 
 pub(crate) struct Runs<'a> {
     facts: &'a Facts<'a>,
     pub reach: &'a Reach<'a>,
     pub own: Vec<PlacedRun<'a>>,
+    /// A hash of each sort of run, and the position of the latest. An earlier one covers nothing that it does not.
+    sorts: Vec<(u64, usize)>,
 }
 
 /// A run, with what its output adds to its scope.
 pub(crate) struct PlacedRun<'a> {
     pub run: &'a Run,
     scope: Vec<ScopePart>,
-    selects: Option<Matcher<'a>>,
+    /// Made when it is first needed, since that may compile a pattern.
+    matcher: OnceCell<Matcher<'a>>,
     facts: &'a Facts<'a>,
 }
 
@@ -32,7 +38,7 @@ impl<'a> PlacedRun<'a> {
         let includes_subfolders = run.check.language != Some(Ecosystem::Go);
         let packages: Vec<ScopePart> = folders.map(|path| ScopePart { path, includes_subfolders }).collect();
         let scope = if packages.is_empty() { run.check.scope.clone() } else { packages };
-        Self { run, scope, selects: run.filter.as_ref().map(|it| it.matcher()), facts }
+        Self { run, scope, matcher: OnceCell::new(), facts }
     }
 
     pub fn is(&self, kind: CheckKind, status: TestStatus) -> bool {
@@ -62,7 +68,7 @@ impl<'a> PlacedRun<'a> {
                 matches!(sightline_model::text::file_name(&part.path), "test" | "tests" | "spec" | "__tests__");
             is_suite && holds(&ScopePart { path: folder_of(&part.path).into(), includes_subfolders: true }, path)
         };
-        self.selects.is_none()
+        self.run.filter.is_none()
             && (self.goes_over(path) || self.is_of_language(path) && self.scope.iter().any(is_test_folder_beside))
     }
 
@@ -73,7 +79,7 @@ impl<'a> PlacedRun<'a> {
     }
 
     pub fn includes_name(&self, test: &str, path: &str) -> bool {
-        self.selects.as_ref().is_none_or(|selects| selects(test, path))
+        self.run.filter.as_ref().is_none_or(|filter| self.matcher.get_or_init(|| filter.matcher())(test, path))
     }
 
     /// Whether it runs all that another did.
@@ -91,15 +97,33 @@ impl<'a> PlacedRun<'a> {
 
 impl<'a> Runs<'a> {
     pub fn new(facts: &'a Facts<'a>, reach: &'a Reach<'a>) -> Self {
-        Self { facts, reach, own: facts.own_runs().map(|run| PlacedRun::new(facts, run)).collect() }
+        let sort_of = |Run { check, filter, compiled, packages, .. }: &Run| {
+            FxBuildHasher.hash_one((check.kind, check.status, check.language, &check.scope, filter, compiled, packages))
+        };
+        let sorts: FxHashMap<u64, usize> = facts.own_runs().map(sort_of).zip(0..).collect();
+        let own = facts.own_runs().map(|run| PlacedRun::new(facts, run)).collect();
+        Self { facts, reach, own, sorts: sorts.into_iter().collect() }
+    }
+
+    /// It stays the same for as long as no other sort of run has followed an edit.
+    pub fn print_since(&self, edit: u32) -> u64 {
+        let following = self.sorts.iter().filter(|&&(_, latest)| self.own[latest].run.follows(edit));
+        following.fold(0, |print, (sort, _)| print.wrapping_add(*sort))
+    }
+
+    /// One run of each sort that followed an edit, in no set order.
+    pub fn sorts_since(&self, edit: u32) -> impl Iterator<Item = &PlacedRun<'a>> {
+        self.sorts.iter().map(|&(_, latest)| &self.own[latest]).filter(move |it| it.run.follows(edit))
     }
 
     pub fn since(&self, edit: u32) -> impl DoubleEndedIterator<Item = &PlacedRun<'a>> + Clone {
-        self.own.iter().filter(move |it| it.run.follows(edit))
+        self.own[self.own.partition_point(|it| it.run.check.step < edit)..]
+            .iter()
+            .filter(move |it| it.run.follows(edit))
     }
 
     fn passed_tests_since(&self, edit: u32) -> Vec<&PlacedRun<'a>> {
-        self.since(edit).filter(|it| it.is(CheckKind::Test, TestStatus::Passed)).collect()
+        self.sorts_since(edit).filter(|it| it.is(CheckKind::Test, TestStatus::Passed)).collect()
     }
 
     /// Whether one of these runs covers a file, or the symbols of it that are given.
@@ -132,7 +156,7 @@ impl<'a> Runs<'a> {
             _ => true,
         };
         let is_about_it = |it: &&PlacedRun<'_>| it.run.check.language.is_some() && it.goes_over(path);
-        is_typed && self.since(edit).filter(is_about_it).any(|it| it.run.compiled >= needed)
+        is_typed && self.sorts_since(edit).filter(is_about_it).any(|it| it.run.compiled >= needed)
     }
 
     /// The last run whose outcome is known decides.

@@ -3,8 +3,10 @@
 use crate::runs::{PlacedRun, Runs};
 use crate::words::{code, finding, line_of_code, list, output_of, with_evidence};
 use crate::{EditReach, EditedSymbol, Facts, FileChange};
-use sightline_code::{ABSENT_SUBMODULE, Role, Symbol};
+use rustc_hash::FxHashMap;
+use sightline_code::{Role, Symbol};
 use sightline_model::*;
+use std::cell::LazyCell;
 
 /// Changed code that no test run covered after its own last edit.
 struct Untested<'a> {
@@ -16,7 +18,14 @@ struct Untested<'a> {
 }
 
 pub(crate) fn untested_code<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>) -> Option<Finding> {
-    let mut untested: Vec<Untested<'_>> = facts.code_files().flat_map(|file| untested_in(facts, runs, file)).collect();
+    let mut by_file: FxHashMap<&str, Vec<&EditedSymbol<'_>>> = FxHashMap::default();
+    for edited in facts.symbols.iter().filter(|it| it.change.extent != Extent::Cosmetic) {
+        by_file.entry(&edited.change.symbol().path).or_default().push(edited);
+    }
+    let in_file = |file: &'a FileChange<'a>| {
+        untested_in(facts, runs, file, by_file.get(file.summary.path.as_str()).map_or(&[], Vec::as_slice))
+    };
+    let mut untested: Vec<Untested<'_>> = facts.code_files().flat_map(in_file).collect();
     untested.sort_by_key(|it| sightline_code::is_test_path(it.path));
     let first = untested.first()?;
     let what = list(untested.iter().map(|it| it.name));
@@ -42,31 +51,35 @@ pub(crate) fn untested_code<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>) -> Option
     Some(with_evidence(Finding { step: Some(first.step), ..finding }, evidence.collect()))
 }
 
-fn untested_in<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>, file: &'a FileChange<'a>) -> Vec<Untested<'a>> {
+fn untested_in<'a>(
+    facts: &'a Facts<'a>,
+    runs: &Runs<'a>,
+    file: &'a FileChange<'a>,
+    edited: &[&'a EditedSymbol<'a>],
+) -> Vec<Untested<'a>> {
     let path = file.summary.path.as_str();
     let in_graph = facts.graph.file(path);
-    let whole_file: Vec<Symbol<'a>> =
-        in_graph.into_iter().flat_map(|it| std::iter::once(it).chain(it.contents())).collect();
+    let whole_file = LazyCell::new(|| {
+        in_graph.into_iter().flat_map(|it| std::iter::once(it).chain(it.contents())).collect::<Vec<Symbol<'a>>>()
+    });
     let is_covered = |step: u32, symbols: &[Symbol<'a>]| {
         // A run that failed is a finding of its own.
         let is_conclusive =
             |it: &&PlacedRun<'a>| it.run.check.kind == CheckKind::Test && it.run.check.status != TestStatus::Unknown;
-        let since: Vec<&PlacedRun<'a>> = runs.since(step).filter(is_conclusive).collect();
+        let since: Vec<&PlacedRun<'a>> = runs.sorts_since(step).filter(is_conclusive).collect();
         // Nothing reaches what is gone, or a file that is not parsed, so any run nearby has to do.
         let is_nearby =
             |run: &&PlacedRun<'a>| run.is_of_language(path) && (file.after.is_none() || run.goes_over(path));
         runs.cover(&since, path, symbols)
             || (symbols.len() <= 1 && symbols.iter().all(|it| it.is_file())) && since.iter().any(is_nearby)
     };
-    let edited =
-        facts.symbols.iter().filter(|it| it.change.symbol().path == path && it.change.extent != Extent::Cosmetic);
     let of_symbol = |edited: &'a EditedSymbol<'a>| {
         let step = edited.last_code_edit?;
         let symbol = edited.change.symbol();
         // No call leads to a type as such.
-        let own = facts.current(edited).filter(|it| it.kind() != "class");
+        let own = facts.current(edited).filter(|it| it.kind() != SymbolKind::Class);
         let is_deleted = edited.change.new.is_none();
-        let symbols = own.as_ref().map_or(if is_deleted { &[] } else { &whole_file[..] }, std::slice::from_ref);
+        let symbols = own.as_ref().map_or_else(|| if is_deleted { &[] } else { &whole_file[..] }, std::slice::from_ref);
         (!is_covered(step, symbols)).then_some(Untested {
             path,
             name: &symbol.qualified_name,
@@ -74,7 +87,7 @@ fn untested_in<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>, file: &'a FileChange<'
             step,
         })
     };
-    let mut untested: Vec<Untested<'a>> = edited.filter_map(of_symbol).collect();
+    let mut untested: Vec<Untested<'a>> = edited.iter().copied().filter_map(of_symbol).collect();
     let is_same_outside =
         file.old_outline.top_level.is_some() && file.old_outline.top_level == file.new_outline.top_level;
     let top_level =
@@ -85,14 +98,19 @@ fn untested_in<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>, file: &'a FileChange<'
     untested
 }
 
-/// Marks the callers that its findings name. `changed` is in the order of `Facts::symbols`.
-pub(crate) fn callers<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>, changed: &mut [ChangedSymbol]) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (edited, symbol) in facts.symbols.iter().zip(changed).filter(|(_, symbol)| symbol.affects_callers()) {
-        findings.extend(calls_of_unknown_fit(facts, symbol));
-        findings.extend(callers_in_unparsed_files(facts, runs, edited, symbol));
-        findings.extend(unseen_callers(facts, edited, symbol));
+/// Marks the callers that its findings name.
+pub(crate) fn callers<'a>(
+    facts: &'a Facts<'a>,
+    runs: &Runs<'a>,
+    edited: &EditedSymbol<'_>,
+    symbol: &mut ChangedSymbol,
+) -> Vec<Finding> {
+    if !symbol.affects_callers() {
+        return Vec::new();
     }
+    let mut findings = Vec::from_iter(calls_of_unknown_fit(facts, symbol));
+    findings.extend(callers_in_unparsed_files(facts, runs, edited, symbol));
+    findings.extend(unseen_callers(facts, edited, symbol));
     findings
 }
 

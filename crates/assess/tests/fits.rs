@@ -19,7 +19,7 @@ fn fit_after(files: &[(&str, &str)], old: &str, new: &str) -> Fit {
     let graph = CodeGraph::build(contents);
     let outlines = [Outline::of(path, before), Outline::of(path, &after)];
     let diff = FileDiff { path, texts: [Some(before), Some(&after)], outlines: [&outlines[0], &outlines[1]] };
-    let uses = assess_diff("r", &graph, &[diff], &text).uses;
+    let uses = assess_diff(&"r".into(), &graph, &[diff], &text).uses;
     uses.iter().filter(|it| it.path == files[files.len() - 1].0).map(|it| it.fit).max().unwrap_or(Fits)
 }
 

@@ -1,8 +1,11 @@
 //! Bytes from an agent to redacted records, and records to a transcript that is the same for every format.
 
-mod assemble;
+mod assembler;
+mod channel;
+mod colours;
 mod doubt;
 mod formats;
+mod headline;
 mod json;
 mod lines;
 mod merge;
@@ -15,12 +18,13 @@ mod tools;
 mod transcript;
 mod usage;
 
-pub use assemble::transcript;
+pub use assembler::{Assembler, transcript};
 pub use formats::events::{EventBatch, Rejection, parse_events};
 pub use formats::hooks::{Agent, Hook, Moment};
 pub use formats::otlp::{self, Span};
 pub use formats::watched::{Happening, Observation};
 pub use formats::{format_names, side_files};
+pub use headline::{Headline, headline, title_among};
 pub use json::{clean_escapes, path_of_uri};
 pub use lines::{LongLines, UNFINISHED};
 pub use patch::{Hunk, parse_agent_patch, parse_unified_diff};

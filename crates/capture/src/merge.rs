@@ -3,6 +3,7 @@
 use crate::json::digest;
 use crate::{Call, Item, Operation, Transcript};
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
 /// What two channels agree on about one thing, even where they name its tool differently.
 fn signature(item: &Item) -> String {
@@ -33,6 +34,10 @@ impl Call {
 
 /// For each of `other`'s items, its place in the log: by call id, or else by what it did and in which order.
 fn matches(log: &[Item], other: &[Item]) -> Vec<Option<usize>> {
+    // The watcher's channel has no items, and the signatures of a long log are slow to make.
+    if other.is_empty() {
+        return Vec::new();
+    }
     // A subagent's calls have its id before their own.
     let id = |item: &Item| Some(item.call()?.id.rsplit('/').next()?.to_owned());
     let by_id: HashMap<String, usize> = log.iter().enumerate().filter_map(|(at, item)| Some((id(item)?, at))).collect();
@@ -113,7 +118,7 @@ pub(crate) fn weave(mut log: Transcript, other: Transcript) -> Transcript {
         if let Some(place) = place {
             cursor = cursor.max(place + 1);
             if let (Item::Call(known), Item::Call(call)) = (&mut log.items[place], item) {
-                fill_gaps(known, *call);
+                fill_gaps(Arc::make_mut(known), Arc::unwrap_or_clone(call));
             }
             continue;
         } else if repeats_last_words(&item, &log.items) {

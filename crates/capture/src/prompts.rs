@@ -3,6 +3,7 @@
 use crate::{Call, FileChange, FileEdit, Operation, Origin, Output, Transcript};
 use jiff::Timestamp;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 /// What a rewind does to the files.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +38,7 @@ impl Transcript {
             if !call.is_rewound && call.output.as_ref().is_some_and(|output| !output.failed) {
                 edited.extend(call.edits().map(|edit| edit.path.clone()));
             }
-            call.is_rewound = true;
+            Arc::make_mut(call).is_rewound = true;
         }
         if files == Files::PerhapsRestored && !edited.is_empty() {
             let in_doubt = |path| Operation::Edit(FileEdit::new(path, FileChange::Unknown));

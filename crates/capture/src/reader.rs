@@ -293,7 +293,7 @@ impl<'a> LogReader<'a> {
         }
         let mut batch = Batch { identity: self.identity.clone(), records };
         if let Some(cwd) = self.stated_cwd.take() {
-            batch.add(serde_json::json!({crate::assemble::STATED_CWD: cwd}));
+            batch.add(serde_json::json!({crate::channel::STATED_CWD: cwd}));
         }
         Ok(Some(batch))
     }

@@ -1,6 +1,7 @@
 //! Nests what subagents did, as their own logs tell it, under the calls that started them.
 
 use crate::{Call, Item, Operation, Transcript};
+use std::sync::Arc;
 
 impl Transcript {
     /// Takes in a subagent's log, unless no call started it or its steps are here already.
@@ -56,7 +57,8 @@ impl Transcript {
         for item in child.items.into_iter().skip(inherited.map_or(0, |last| last + 1)) {
             match item {
                 Item::Statement { text, subagent } => said.push(Item::Statement { text, subagent: speaker(subagent) }),
-                Item::Call(mut call) => {
+                Item::Call(call) => {
+                    let mut call = Arc::unwrap_or_clone(call);
                     let came_before = |it: &Item| call.time.is_some() && it.time() <= call.time;
                     self.items.extend(std::iter::from_fn(|| later.next_if(came_before)));
                     self.items.append(&mut said);
@@ -66,7 +68,7 @@ impl Transcript {
                         }
                     }
                     let cwd = call.cwd.or(child.cwd.clone());
-                    self.push_call(Call { id: own_id(&call.id), cwd, subagent: speaker(call.subagent), ..*call });
+                    self.push_call(Call { id: own_id(&call.id), cwd, subagent: speaker(call.subagent), ..call });
                 }
                 Item::Prompt { .. } | Item::PlanItem(_) | Item::Compaction => {}
             }

@@ -3,7 +3,8 @@
 use crate::Hunk;
 use jiff::Timestamp;
 use serde_json::Value;
-use sightline_model::ActionKind;
+use sightline_model::{ActionKind, SymbolKind};
+use std::sync::Arc;
 
 /// How the guidance begins that sends an agent back to work.
 pub const BEFORE_STOPPING: &str = "Sightline, before you stop";
@@ -11,7 +12,7 @@ pub const BEFORE_STOPPING: &str = "Sightline, before you stop";
 /// The type of what stands in for a database's row that could not be read.
 pub const DAMAGED_ROW: &str = "sightline-damaged-row";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Transcript {
     pub format: String,
     /// Of the agent, where the log says.
@@ -39,7 +40,7 @@ pub struct Transcript {
     pub doubtful_records: std::collections::BTreeSet<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Prompt {
         text: String,
@@ -53,10 +54,11 @@ pub enum Item {
     /// The item of its plan that the agent is now working on.
     PlanItem(String),
     Compaction,
-    Call(Box<Call>),
+    /// Shared with the transcript before, for as long as no record alters it.
+    Call(Arc<Call>),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub id: String,
     pub tool: String,
@@ -99,7 +101,7 @@ pub enum Origin {
     Rewind,
 }
 
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
     /// What the agent received.
     pub text: String,
@@ -197,7 +199,7 @@ pub struct Replacement {
 pub struct Definition {
     pub path: Option<String>,
     pub line: Option<u32>,
-    pub kind: &'static str,
+    pub kind: SymbolKind,
     pub name: String,
     pub parameters: Option<Vec<String>>,
     pub dependencies: Vec<String>,
@@ -221,11 +223,13 @@ impl Transcript {
     }
 
     pub(crate) fn calls_mut(&mut self) -> impl Iterator<Item = &mut Call> {
-        self.items.iter_mut().filter_map(|item| if let Item::Call(call) = item { Some(&mut **call) } else { None })
+        self.items
+            .iter_mut()
+            .filter_map(|item| if let Item::Call(call) = item { Some(Arc::make_mut(call)) } else { None })
     }
 
     pub(crate) fn push_call(&mut self, call: Call) {
-        self.items.push(Item::Call(Box::new(call)));
+        self.items.push(Item::Call(Arc::new(call)));
     }
 
     pub(crate) fn say(&mut self, text: &str, subagent: Option<String>) {
@@ -262,6 +266,10 @@ impl Item {
         if let Self::Call(call) = self { Some(call) } else { None }
     }
 
+    pub(crate) fn prompt(&self) -> Option<&str> {
+        if let Self::Prompt { text, .. } = self { Some(text) } else { None }
+    }
+
     pub fn time(&self) -> Option<Timestamp> {
         match self {
             Self::Prompt { time, .. } => *time,
@@ -280,6 +288,9 @@ impl Output {
         Self { failed: exit_code.is_some_and(|code| code != 0), exit_code, ..Self::of(text) }
     }
 }
+
+/// With `Eq`, two references to the same call are equal at a glance. No confidence is NaN.
+impl Eq for Call {}
 
 impl Call {
     pub fn edits(&self) -> impl Iterator<Item = &FileEdit> {

@@ -132,3 +132,33 @@ fn numbers_that_python_writes_and_json_lacks_are_null_outside_text() {
     assert!(warnings.is_empty() && source.records[0].body.contains("[null,null]"));
     assert_eq!(calls(source).len(), 1);
 }
+
+fn event(seq: u32, fields: serde_json::Value) -> sightline_model::Source {
+    let mut event = fields;
+    event["seq"] = seq.into();
+    let record = sightline_model::Record { id: format!("e{seq}"), position: 0, body: event.to_string() };
+    sightline_model::Source { name: "events".into(), format: "sightline".into(), records: vec![record] }
+}
+
+#[test]
+fn a_call_that_no_record_has_altered_stays_the_same_allocation() {
+    let listing = serde_json::json!({"tool_name": "shell", "input": {"command": "ls"}, "output": "\u{1b}[1mcart.py"});
+    let mut assembler = sightline_capture::Assembler::default();
+    assembler.add(event(2, listing.clone()));
+    let before = assembler.transcript();
+    assembler.add(event(1, listing));
+    assembler.add(event(2, serde_json::json!({"prompt": "This id is taken."})));
+    let after = assembler.transcript();
+    assert_eq!(after.items.len(), 2);
+    assert!(std::ptr::eq(before.calls().next().unwrap(), after.calls().nth(1).unwrap()));
+}
+
+#[test]
+fn a_headline_has_the_first_prompt_and_the_latest_time() {
+    let mut source = event(0, serde_json::json!({"prompt": "Do this:\n# Round the total", "timestamp": 1_700_000_000}));
+    let call = |seq: u32| event(seq, serde_json::json!({"tool_name": "shell", "timestamp": 1_700_000_000 + seq}));
+    source.records.extend((1..=100).flat_map(|seq| call(seq).records));
+    let headline = sightline_capture::headline(&source);
+    assert_eq!(headline.title.as_deref(), Some("Round the total"));
+    assert_eq!(headline.latest, Some(1_700_000_100_000));
+}

@@ -11,11 +11,6 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub const MAX_SOURCE_BYTES: u64 = 2 << 20;
-/// A skipped file up to this size is still searched for names, to tell whether it may hold a caller.
-pub const MAX_SCANNED_BYTES: u64 = 32 << 20;
-
-/// The name of the entry that stands, in a tree, for a submodule whose files are not at hand.
-pub const ABSENT_SUBMODULE: &str = "(submodule)";
 
 /// What a path is to the graph, known before its bytes are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +24,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether the graph needs the bytes of the file at a path.
+    pub fn is_read(path: &str) -> bool {
+        Self::of(path) != Self::Other
+    }
+
     pub fn of(path: &str) -> Self {
         match Language::of(path) {
             Some(language) => Self::Source(language.name),

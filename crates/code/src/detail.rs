@@ -5,7 +5,7 @@ use crate::graph::{Link, Symbol};
 use crate::languages::Language;
 use crate::syntax::{Node, Tree};
 use sightline_model::text::one_line;
-use sightline_model::{Edge, EdgeKind, Node as GraphNode, NodeId};
+use sightline_model::{Edge, EdgeKind, Node as GraphNode, NodeId, RepositoryId, SymbolKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -128,7 +128,7 @@ fn guard<'t>(call: Node<'t>, function: Node<'t>) -> Vec<String> {
 
 struct Reader<'g> {
     function: Symbol<'g>,
-    repository: &'g str,
+    repository: &'g RepositoryId,
     variables: BTreeMap<String, NodeId>,
     flows: BTreeSet<(u32, NodeId, NodeId, &'static str)>,
     detail: Detail,
@@ -136,7 +136,7 @@ struct Reader<'g> {
 
 impl<'g> Symbol<'g> {
     /// `text` is the file that this symbol's graph was built from.
-    pub fn detail(self, text: &str, repository: &'g str) -> Detail {
+    pub fn detail(self, text: &str, repository: &'g RepositoryId) -> Detail {
         let tree = Language::of(self.path())
             .and_then(|language| Tree::parse(language.grammar(), text, language.embedded).ok());
         let Some(tree) = tree else { return Detail::default() };
@@ -162,7 +162,7 @@ impl<'g> Symbol<'g> {
 }
 
 impl<'g> Reader<'g> {
-    fn add_node(&mut self, kind: &str, name: &str, line: u32) -> NodeId {
+    fn add_node(&mut self, kind: SymbolKind, name: &str, line: u32) -> NodeId {
         let (function, qualified_name) = (self.function, format!("{}.{name}", self.function.qualified_name()));
         let twins = self.detail.nodes.iter().filter(|node| node.qualified_name == qualified_name).count() as u32;
         let id =
@@ -188,7 +188,7 @@ impl<'g> Reader<'g> {
             .variables
             .get(name.text())
             .copied()
-            .unwrap_or_else(|| self.add_node("variable", name.text(), name.line()));
+            .unwrap_or_else(|| self.add_node(SymbolKind::Variable, name.text(), name.line()));
         self.variables.insert(name.text().into(), id);
         id
     }
@@ -222,7 +222,7 @@ impl<'g> Reader<'g> {
             self.function.outgoing().into_iter().filter(|link| link.kind == EdgeKind::Calls).collect();
         for node in function.descendants() {
             if let Some(condition) = condition_of(node) {
-                let id = self.add_node("condition", &spelled(condition), condition.line());
+                let id = self.add_node(SymbolKind::Condition, &spelled(condition), condition.line());
                 self.flow(condition, id, "tested");
             }
             let Some(arguments) = node.get("arguments") else { continue };

@@ -6,6 +6,7 @@
 use crate::contract::{CallShape, Contract, Keyword};
 use crate::name::{Key, Name};
 use serde::{Deserialize, Serialize};
+use sightline_model::SymbolKind;
 
 /// Raise this when extraction or these types change: it keys the stored facts.
 pub const FACTS_VERSION: i32 = 2;
@@ -154,12 +155,12 @@ impl DefKind {
     }
 
     /// The `kind` of the graph node.
-    pub fn label(self) -> &'static str {
+    pub fn label(self) -> SymbolKind {
         match self {
-            Self::Module => "file",
-            Self::Class | Self::Alias | Self::Variant | Self::Extension => "class",
-            Self::Function => "function",
-            Self::Method => "method",
+            Self::Module => SymbolKind::File,
+            Self::Class | Self::Alias | Self::Variant | Self::Extension => SymbolKind::Class,
+            Self::Function => SymbolKind::Function,
+            Self::Method => SymbolKind::Method,
         }
     }
 }

@@ -19,12 +19,14 @@ pub mod spelling;
 mod syntax;
 
 pub use components::Components;
-pub use content::{ABSENT_SUBMODULE, Content, MAX_SCANNED_BYTES, MAX_SOURCE_BYTES, Role, decode, parse_only};
+pub use content::{Content, MAX_SOURCE_BYTES, Role, decode, parse_only};
 pub use detail::Detail;
 pub use extract::TestCase;
 pub use facts::FACTS_VERSION;
 pub use fit::{Definition, Fault, Standing, Use};
-pub use graph::{CallerLink, Callers, CodeGraph, Export, Link, Overlay, Symbol, Update};
+pub use graph::{
+    CallerKey, CallerLink, Callers, CodeGraph, Comparison, Export, Link, Overlay, Stirred, Symbol, Update,
+};
 pub use highlight::{Token, highlight};
 pub use languages::is_test_path;
 pub use outline::{Outline, OutlineSymbol, SymbolChange, changes_between};

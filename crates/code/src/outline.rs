@@ -6,7 +6,7 @@ use crate::extract::{self, Fingerprint, TestCase};
 use crate::facts::{DefId, FileFacts, Flags};
 use crate::languages::{Language, is_test_path};
 use rustc_hash::{FxHashMap, FxHasher};
-use sightline_model::{ChangeKind, Extent, NodeId};
+use sightline_model::{ChangeKind, Extent, NodeId, RepositoryId, SymbolKind};
 use std::hash::{Hash, Hasher};
 
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ pub struct Outline {
 #[derive(Debug)]
 pub struct OutlineSymbol {
     pub path: String,
-    pub kind: &'static str,
+    pub kind: SymbolKind,
     pub name: String,
     pub qualified_name: String,
     pub overload: u32,
@@ -41,7 +41,7 @@ pub struct OutlineSymbol {
 }
 
 impl OutlineSymbol {
-    pub fn id(&self, repository: &str) -> NodeId {
+    pub fn id(&self, repository: &RepositoryId) -> NodeId {
         NodeId::symbol(repository, &self.path, self.kind, &self.qualified_name, self.overload)
     }
 }
@@ -143,7 +143,7 @@ impl<'a> SymbolChange<'a> {
         let Some(old) = self.old else { return false };
         let Some(new) = self.new.filter(|_| self.renamed_from().is_none()) else { return true };
         match (&old.contract, &new.contract) {
-            _ if new.kind == "class" => false,
+            _ if new.kind == SymbolKind::Class => false,
             (Some(old), Some(new)) => !new.accepts_all_of(old),
             _ => self.extent == Extent::Signature,
         }
@@ -166,8 +166,11 @@ impl<'a> SymbolChange<'a> {
 
 /// Compares two versions of a set of files. Symbols whose own code is the same are left out.
 pub fn changes_between<'a>(before: &[&'a Outline], after: &[&'a Outline]) -> Vec<SymbolChange<'a>> {
-    let all = |outlines: &[&'a Outline]| outlines.iter().flat_map(|outline| &outline.symbols).collect();
-    let mut matcher = Matcher { old: all(before), new: all(after), pairs: Vec::new() };
+    let mut matcher = Matcher { old: Vec::new(), new: Vec::new(), pairs: Vec::new() };
+    for position in 0..before.len().max(after.len()) {
+        let [old, new] = [before, after].map(|side| side.get(position).map_or(&[][..], |outline| &outline.symbols));
+        matcher.take_in(old, new);
+    }
     // Overloads share a name, so those that kept their text or signature pair up before the rest do.
     matcher.pair_by(|it| (&it.path, &it.qualified_name, it.kind, it.print.text));
     matcher.pair_by(|it| (&it.path, &it.qualified_name, it.kind, it.print.signature));
@@ -207,6 +210,20 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
+    /// Most symbols of a file are where they were and as they were, and need no search.
+    fn take_in(&mut self, old: &'a [OutlineSymbol], new: &'a [OutlineSymbol]) {
+        let key = |it: &'a OutlineSymbol| (it.print.text, it.kind, it.overload, &it.qualified_name, &it.path);
+        for position in 0..old.len().max(new.len()) {
+            match (old.get(position), new.get(position)) {
+                (Some(old), Some(new)) if key(old) == key(new) => self.pairs.push((old, new)),
+                (old, new) => {
+                    self.old.extend(old);
+                    self.new.extend(new);
+                }
+            }
+        }
+    }
+
     fn pair_by<K: std::hash::Hash + Eq>(&mut self, key: impl Fn(&'a OutlineSymbol) -> K) {
         let mut waiting: FxHashMap<K, Vec<usize>> = FxHashMap::default();
         for (position, old) in self.old.iter().enumerate().rev() {
@@ -245,7 +262,7 @@ impl<'a> Matcher<'a> {
         let holder =
             |it: &'a OutlineSymbol| it.qualified_name.rsplit_once('.').map(|(class, _)| (it.path.as_str(), class));
         let position = |list: &[&OutlineSymbol], (path, name): (&str, &str)| {
-            list.iter().position(|it| it.kind == "class" && it.path == path && it.qualified_name == name)
+            list.iter().position(|it| it.kind == SymbolKind::Class && it.path == path && it.qualified_name == name)
         };
         let mut matched: Vec<(usize, usize)> = Vec::new();
         for (old, new) in
@@ -267,7 +284,7 @@ impl<'a> Matcher<'a> {
 
 /// How likely it is that `new` is `old` under another name or in another place, if likely at all.
 fn likeness(old: &OutlineSymbol, new: &OutlineSymbol) -> Option<f32> {
-    if (old.kind == "class") != (new.kind == "class") {
+    if (old.kind == SymbolKind::Class) != (new.kind == SymbolKind::Class) {
         return None;
     }
     let (a, b) = (&old.print.shingles, &new.print.shingles);

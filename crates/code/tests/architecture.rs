@@ -4,15 +4,14 @@
 mod support;
 
 use expect_test::{Expect, expect};
-use sightline_model::{Edge, EdgeKind, Node};
+use sightline_model::{Edge, EdgeKind, Node, RepositoryId, SymbolKind};
 use support::*;
 
 fn describe<'a>(nodes: &[Node], edges: impl Iterator<Item = &'a Edge>) -> String {
     let name = |id| {
-        nodes
-            .iter()
-            .find(|node| node.id == id)
-            .map_or("?", |node| if node.kind == "file" { &node.qualified_name } else { &node.name })
+        nodes.iter().find(|node| node.id == id).map_or("?", |node| {
+            if node.kind.symbol() == Some(SymbolKind::File) { &node.qualified_name } else { &node.name }
+        })
     };
     let mut lines: Vec<String> =
         edges.map(|edge| format!("{} {:?} {}\n", name(edge.from), edge.kind, name(edge.to))).collect();
@@ -21,9 +20,10 @@ fn describe<'a>(nodes: &[Node], edges: impl Iterator<Item = &'a Edge>) -> String
 }
 
 fn check_components(fixture: &str, rule: &str, expected: Expect) {
-    let graph = graph(fixture).to_graph("");
-    let has_rule =
-        |edge: &&Edge| graph.nodes.iter().any(|node| node.id == edge.to && node.rule.as_deref() == Some(rule));
+    let graph = graph(fixture).to_graph(&RepositoryId::NONE);
+    let has_rule = |edge: &&Edge| {
+        graph.nodes.iter().any(|node| node.id == edge.to && node.rule.is_some_and(|it| it.as_str() == rule))
+    };
     expected.assert_eq(&describe(&graph.nodes, graph.edges.iter().filter(has_rule)));
 }
 
@@ -180,9 +180,10 @@ fn detail_is_the_same_in_each_language() {
         ),
     ] {
         let graph = graph(&format!("--- {path}\n{text}"));
-        let detail = graph.file(path).unwrap().contents().find(|it| it.name() == "f").unwrap().detail(text, "");
+        let detail =
+            graph.file(path).unwrap().contents().find(|it| it.name() == "f").unwrap().detail(text, &RepositoryId::NONE);
         let flows = describe(
-            &[graph.to_graph("").nodes, detail.nodes].concat(),
+            &[graph.to_graph(&RepositoryId::NONE).nodes, detail.nodes].concat(),
             detail.edges.iter().filter(|edge| edge.kind == EdgeKind::FlowsTo),
         );
         assert_eq!(flows, "due FlowsTo due > 9\ndue FlowsTo pay\nfree FlowsTo free\nprice FlowsTo due\n", "{path}");

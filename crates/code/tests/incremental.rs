@@ -3,6 +3,7 @@
 mod support;
 
 use sightline_code::{CodeGraph, Content, Symbol};
+use sightline_model::{RepositoryId, SymbolKind};
 use std::collections::BTreeMap;
 use support::*;
 
@@ -16,7 +17,7 @@ fn callers(graph: &CodeGraph) -> Vec<(String, Vec<String>, usize)> {
         let callers = symbol.callers();
         let found =
             callers.found.iter().map(|link| format!("{} {:?}", link.caller.qualified_name(), link.lines)).collect();
-        (symbol.id("").to_string(), found, callers.possible.len())
+        (symbol.id(&RepositoryId::NONE).to_string(), found, callers.possible.len())
     };
     let mut all: Vec<_> = graph.files().flat_map(Symbol::contents).map(of).collect();
     all.sort();
@@ -27,7 +28,7 @@ fn callers(graph: &CodeGraph) -> Vec<(String, Vec<String>, usize)> {
 fn a_docstring_edit_keeps_callers_and_resolves_one_file() {
     let mut graph = graph("--- a.py\ndef f():\n    return 1\n--- b.py\nfrom a import f\ndef g():\n    f()");
     assert_eq!(set(&mut graph, "a.py", "\n\ndef f():\n    \"Now said.\"\n    return 1\n"), ["a.py"]);
-    assert_eq!(graph.find("a.py", "function", "f", 0).unwrap().callers().found.len(), 1);
+    assert_eq!(graph.find("a.py", SymbolKind::Function, "f", 0).unwrap().callers().found.len(), 1);
 }
 
 #[test]
@@ -36,7 +37,7 @@ fn a_new_export_resolves_the_call_that_waited_for_it() {
         "--- a.ts\nimport { f } from './b';\nf();\n--- b.ts\nexport const g = 1;\n--- c.ts\nimport { g } from './b';\ng();",
     );
     assert_eq!(set(&mut graph, "b.ts", "export const g = 1;\nexport function f() {}\n"), ["a.ts", "b.ts"]);
-    assert_eq!(graph.find("b.ts", "function", "f", 0).unwrap().callers().found.len(), 1);
+    assert_eq!(graph.find("b.ts", SymbolKind::Function, "f", 0).unwrap().callers().found.len(), 1);
 }
 
 fn mutate(random: &mut fastrand::Rng, text: &str, words: &[&str]) -> String {
@@ -82,7 +83,10 @@ fn random_edits_renames_additions_and_deletions_equal_a_fresh_build() {
                     current.extend(text.map(|text| (path, text)));
                 }
                 let fresh = build(&current);
-                assert!(graph.to_graph("") == fresh.to_graph(""), "{case}, seed {seed}, round {round}");
+                assert!(
+                    graph.to_graph(&RepositoryId::NONE) == fresh.to_graph(&RepositoryId::NONE),
+                    "{case}, seed {seed}, round {round}"
+                );
                 assert_eq!(callers(&graph), callers(&fresh), "{case}, seed {seed}, round {round}");
             }
         }

@@ -4,14 +4,14 @@
 mod support;
 
 use sightline_code::{CodeGraph, Content, Outline, Symbol, changes_between};
-use sightline_model::{CONFIDENT, EdgeKind};
+use sightline_model::{CONFIDENT, EdgeKind, RepositoryId};
 use support::*;
 
 #[test]
 fn each_line_calls_what_it_says_and_nothing_else() {
     let mut faults = Vec::new();
     for (case, fixture) in cases() {
-        let graph = graph(&fixture).to_graph("");
+        let graph = graph(&fixture).to_graph(&RepositoryId::NONE);
         let node = |id| graph.nodes.iter().find(|node| node.id == id).unwrap();
         for (path, text) in files(&fixture) {
             for (number, line) in (1..).zip(text.lines()) {
@@ -116,7 +116,9 @@ fn broken_source_gives_a_partial_graph() {
 #[test]
 fn encodings_and_line_ends_make_no_difference() {
     let text = "def café():\n    pass\ndef b():\n    café()\n";
-    let of = |bytes: &[u8]| CodeGraph::build([("a.py".to_owned(), Content::parse("a.py", bytes))]).to_graph("");
+    let of = |bytes: &[u8]| {
+        CodeGraph::build([("a.py".to_owned(), Content::parse("a.py", bytes))]).to_graph(&RepositoryId::NONE)
+    };
     let utf16: Vec<u8> = [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
     for variant in [format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(), utf16, latin] {

@@ -4,7 +4,7 @@ use crate::{Client, Delivery, Refusal, milliseconds, spool};
 use sightline_capture::{Happening, Observation};
 use sightline_code::{MAX_SOURCE_BYTES, decode};
 use sightline_git::{Checkout, Watch};
-use sightline_trail::{Repository, blob_id};
+use sightline_model::{Repository, blob_id};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -203,7 +203,7 @@ impl Watched {
         // Asked after the reading, so that the time is never that of an older content.
         let written = file.metadata().and_then(|it| it.modified()).map_or(noticed, milliseconds);
         let text =
-            bytes.as_deref().map(|bytes| decode(bytes).map(|text| text.into_owned()).ok_or(())).transpose().ok()?;
+            bytes.as_deref().map(|bytes| decode(bytes).map(|text| text.as_ref().into()).ok_or(())).transpose().ok()?;
         Some((written, Happening::File { path, text }))
     }
 }

@@ -78,8 +78,8 @@ impl Sender {
     fn checkout_of(&self, Batch { identity, records }: Batch) -> Option<Checkout> {
         let source = Source { name: identity.source, format: identity.format, records };
         match &self.repo {
-            Some(folder) => Checkout::named(folder).ok(),
-            None => Checkout::of_session(&sightline_capture::transcript(&[source])),
+            Some(folder) => Checkout::named(folder, sightline_code::Role::is_read).ok(),
+            None => Checkout::of_session(sightline_trail::workplace(&sightline_capture::transcript(&[source]))),
         }
     }
 

@@ -6,7 +6,8 @@ use anyhow::{Context as _, Result};
 use sightline_code::{Role, decode};
 use sightline_git::Checkout;
 use sightline_model::{BaseTree, CodeUpload, Person, RepositoryKey, url_encode};
-use sightline_trail::{Needs, Repository, Snapshot};
+use sightline_model::{Repository, Snapshot};
+use sightline_trail::Needs;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

@@ -86,7 +86,8 @@ fn deliver(files: &[PathBuf], send: &impl Fn(Delivery) -> Result<Vec<String>>) -
 
 /// Delivers all that waits. An error means that the server is away, and the rest still waits.
 pub fn drain(folder: &Path, send: impl Fn(Delivery) -> Result<Vec<String>>) -> Result<()> {
-    let (files, mut start) = (waiting(folder), 0);
+    let files = waiting(folder);
+    let mut start = 0;
     while start < files.len() {
         let sizes =
             files[start..].iter().take(FILES_AT_ONCE).map(|file| file.metadata().map_or(0, |it| it.len() as usize));
@@ -114,5 +115,40 @@ pub fn keep_draining(folder: &Path, send: impl Fn(Delivery) -> Result<Vec<String
             Ok(()) => _ = changed.recv_timeout(RETRY),
             Err(_) => std::thread::sleep(RETRY),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::RefCell;
+
+    fn spool(folder: &Path, session: &str) {
+        write(folder, "jsonl", format!(r#"{{"session_id":"{session}","prompt":"Go on"}}"#).as_bytes()).unwrap();
+    }
+
+    #[test]
+    fn files_wait_while_the_server_is_away() {
+        let folder = tempfile::tempdir().unwrap();
+        spool(folder.path(), "s");
+        assert!(drain(folder.path(), |_| anyhow::bail!("the server is away")).is_err());
+        assert_eq!(waiting(folder.path()).len(), 1);
+    }
+
+    #[test]
+    fn a_damaged_file_is_set_aside_and_stops_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        spool(folder.path(), "before");
+        write(folder.path(), DELIVERY, b"{").unwrap();
+        spool(folder.path(), "after");
+        let sessions = RefCell::new(Vec::new());
+        let send = |delivery: Delivery| {
+            sessions.borrow_mut().extend(delivery.batches.into_iter().filter_map(|batch| batch.identity.own_id));
+            Ok(Vec::new())
+        };
+        drain(folder.path(), send).unwrap();
+        assert_eq!(sessions.into_inner(), ["before", "after"]);
+        assert_eq!(waiting(folder.path()).len(), 0);
+        assert_eq!(waiting(&folder.path().join("refused")).len(), 1);
     }
 }

@@ -78,3 +78,52 @@ impl Tail {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(number: u32) -> String {
+        format!("{{\"session_id\":\"s\",\"event_id\":\"e{number}\",\"prompt\":\"Go on\"}}\n")
+    }
+
+    /// The ids of the records that are delivered once the file has this text.
+    fn delivered(tail: &mut Tail, file: &Path, text: &str) -> Vec<String> {
+        std::fs::write(file, text).unwrap();
+        let mut ids = Vec::new();
+        let deliver = |delivery: Delivery, _: &Log| {
+            ids.extend(delivery.batches.into_iter().flat_map(|batch| batch.records).map(|record| record.id));
+            Ok(())
+        };
+        tail.catch_up(file, deliver).unwrap();
+        ids
+    }
+
+    #[test]
+    fn what_is_added_is_delivered_once_its_line_is_whole() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut tail = Tail::default();
+        let text = line(1) + &line(2);
+        assert_eq!(delivered(&mut tail, file.path(), &line(1)), ["e1"]);
+        assert_eq!(delivered(&mut tail, file.path(), &text[..text.len() - 9]), [""; 0]);
+        assert_eq!(delivered(&mut tail, file.path(), &text), ["e2"]);
+        assert_eq!(delivered(&mut tail, file.path(), &text), [""; 0]);
+    }
+
+    #[test]
+    fn a_file_that_was_rewritten_is_read_from_its_start() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut tail = Tail::default();
+        delivered(&mut tail, file.path(), &line(1));
+        assert_eq!(delivered(&mut tail, file.path(), &(line(2) + &line(3))), ["e2", "e3"]);
+    }
+
+    #[test]
+    fn what_could_not_be_delivered_is_read_again() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut tail = Tail::default();
+        std::fs::write(file.path(), line(1)).unwrap();
+        assert!(tail.catch_up(file.path(), |_, _| anyhow::bail!("the server is away")).is_err());
+        assert_eq!(delivered(&mut tail, file.path(), &line(1)), ["e1"]);
+    }
+}

@@ -4,10 +4,9 @@ use crate::objects::{Batch, run, run_with_input};
 use crate::{Error, Limits, list_files};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use sightline_capture::{Call, Transcript};
-use sightline_code::MAX_SCANNED_BYTES;
-use sightline_model::RepositoryKey;
-use sightline_trail::{CommitInfo, Repository, Tree, blob_id};
+use sightline_model::MAX_SCANNED_BYTES;
+use sightline_model::{CommitInfo, Repository, Tree, blob_id};
+use sightline_model::{RepositoryId, RepositoryKey, Workplace};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,22 +36,31 @@ impl Checkout {
         let top = run(&folder, &["rev-parse", "--show-toplevel"]).map(|top| PathBuf::from(top.trim_end_matches('\n')));
         let is_git = top.is_some() || run(&folder, &["rev-parse", "--git-dir"]).is_some();
         let root = top.filter(|top| top.is_absolute()).unwrap_or(folder);
-        Ok(Self {
+        Ok(Self::at(root, is_git, Limits::from_environment()?))
+    }
+
+    /// The same folder, with its files on disk still to be read. No program is run.
+    pub fn afresh(&self) -> Self {
+        Self::at(self.root.clone(), self.is_git, self.limits)
+    }
+
+    fn at(root: PathBuf, is_git: bool, limits: Limits) -> Self {
+        Self {
             root,
             is_git,
-            limits: Limits::from_environment()?,
+            limits,
             contents: Mutex::default(),
             names: Mutex::default(),
             on_disk: OnceLock::new(),
             submodules: OnceLock::new(),
-        })
+        }
     }
 
     /// A folder that the user named. One that is no repository will be read whole, so its size is checked now.
-    pub fn named(folder: &Path) -> Result<Self, Error> {
+    pub fn named(folder: &Path, is_source: fn(&str) -> bool) -> Result<Self, Error> {
         let checkout = Self::open(folder)?;
         if !checkout.is_git {
-            list_files(&checkout.root, checkout.limits)?;
+            list_files(&checkout.root, checkout.limits, is_source)?;
         }
         Ok(checkout)
     }
@@ -65,8 +73,8 @@ impl Checkout {
 
     /// The checkout that a session ran in. If it ran above its repositories, that of the first file that it edited,
     /// or else read.
-    pub fn of_session(transcript: &Transcript) -> Option<Self> {
-        let cwd = Path::new(transcript.cwd.as_deref().unwrap_or("/"));
+    pub fn of_session(Workplace { cwd, first_edit, touched_paths }: Workplace<'_>) -> Option<Self> {
+        let cwd = Path::new(cwd.unwrap_or("/"));
         if !cwd.is_absolute() {
             return None;
         }
@@ -75,11 +83,10 @@ impl Checkout {
             below_cwd.find(|folder| has_own_git(&folder.join(".git"))).and_then(Self::holding)
         };
         let Some(own) = Self::holding(cwd) else {
-            return sightline_trail::touched_paths(transcript).iter().find_map(|it| nested(it.as_ref(), Path::exists));
+            return touched_paths().iter().find_map(|it| nested(it.as_ref(), Path::exists));
         };
         // In a worktree or a submodule `.git` is a file, and those are read as part of the outer repository.
-        let first_edit = transcript.calls().flat_map(Call::edits).next();
-        first_edit.and_then(|edit| nested(&cwd.join(&edit.path), Path::is_dir)).or(Some(own))
+        first_edit.and_then(|edit| nested(&cwd.join(edit), Path::is_dir)).or(Some(own))
     }
 
     pub fn is_git(&self) -> bool {
@@ -115,9 +122,12 @@ impl Checkout {
     }
 
     /// The repository's identity where there is no database to keep a UUID in.
-    pub fn local_id(&self) -> String {
+    pub fn local_id(&self) -> RepositoryId {
         let key = self.identity();
-        key.root_commit.or(key.aliases.into_iter().find(|alias| !alias.starts_with(FOLDER_ALIAS))).unwrap_or_default()
+        key.root_commit
+            .or(key.aliases.into_iter().find(|alias| !alias.starts_with(FOLDER_ALIAS)))
+            .unwrap_or_default()
+            .into()
     }
 
     /// Each thread borrows a `cat-file` of its own.
@@ -197,7 +207,7 @@ impl Repository for Checkout {
 
     fn working_tree(&self) -> Option<Tree> {
         let read = || {
-            let files = list_files(&self.root, self.limits).ok()?.into_par_iter();
+            let files = list_files(&self.root, self.limits, |_| false).ok()?.into_par_iter();
             let small = files.filter(|(_, on_disk)| on_disk.metadata().is_ok_and(|it| it.len() <= MAX_SCANNED_BYTES));
             let hashed: Vec<_> = small
                 .filter_map(|(path, on_disk)| Some((path, blob_id(&std::fs::read(&on_disk).ok()?), on_disk)))

@@ -2,13 +2,14 @@
 
 use crate::Checkout;
 use crate::objects::run_for_bytes;
-use sightline_capture::MAX_DOCUMENT_BYTES;
-use sightline_trail::Repository;
+use sightline_model::Repository;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub const CHECKPOINT_BRANCH: &str = "entire/checkpoints/v1";
+/// A log is read whole.
+const MAX_LOG_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Debug)]
 pub struct KeptLog {
@@ -32,7 +33,7 @@ struct Metadata {
 impl KeptLog {
     pub fn read(&self) -> io::Result<Vec<u8>> {
         let absent = || io::Error::other("this clone does not have its content; fetch that branch whole");
-        if self.size.ok_or_else(absent)? > MAX_DOCUMENT_BYTES {
+        if self.size.ok_or_else(absent)? > MAX_LOG_BYTES {
             return Err(io::Error::other("it is larger than the limit of 256 MiB"));
         }
         let read = |blob: &String| run_for_bytes(&self.repository, &["cat-file", "blob", blob]).ok_or_else(absent);

@@ -2,8 +2,8 @@
 
 use crate::Checkout;
 use crate::objects::run;
-use sightline_code::MAX_SCANNED_BYTES;
-use sightline_trail::Repository;
+use sightline_model::MAX_SCANNED_BYTES;
+use sightline_model::Repository;
 use std::collections::HashMap;
 use std::ops::Range;
 

@@ -1,8 +1,7 @@
 //! The files of a folder that its `.gitignore`s keep.
 
 use crate::Error;
-use rayon::prelude::*;
-use sightline_code::{Content, MAX_SCANNED_BYTES, Role};
+use sightline_model::MAX_SCANNED_BYTES;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +27,8 @@ impl Limits {
 pub(crate) const NEVER_ENTERED: [&str; 5] = [".git", ".hg", ".svn", "node_modules", "__pycache__"];
 
 /// Each file's path within `root` and on disk, sorted. Links are not followed, and a worktree or virtual
-/// environment inside the folder is not part of it.
-pub fn list_files(root: &Path, limits: Limits) -> Result<Vec<(String, PathBuf)>, Error> {
+/// environment inside the folder is not part of it. `is_source` tells the files that count towards `source_mib`.
+pub fn list_files(root: &Path, limits: Limits, is_source: fn(&str) -> bool) -> Result<Vec<(String, PathBuf)>, Error> {
     if !root.is_dir() {
         return Err(Error::NotAFolder(root.into()));
     }
@@ -55,7 +54,7 @@ pub fn list_files(root: &Path, limits: Limits) -> Result<Vec<(String, PathBuf)>,
     for entry in walker.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file())) {
         let parts = entry.path().strip_prefix(root).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy());
         let path = parts.collect::<Vec<_>>().join("/");
-        if Role::of(&path) != Role::Other {
+        if is_source(&path) {
             source_bytes += entry.metadata().map_or(0, |it| it.len().min(MAX_SCANNED_BYTES));
         }
         if files.len() >= limits.files {
@@ -67,22 +66,4 @@ pub fn list_files(root: &Path, limits: Limits) -> Result<Vec<(String, PathBuf)>,
     }
     files.sort_unstable();
     Ok(files)
-}
-
-/// Parses a folder's files in parallel. `parse` gets each one's path and bytes.
-pub fn read_folder(
-    root: &Path,
-    limits: Limits,
-    parse: impl Fn(&str, &[u8]) -> Content + Sync,
-) -> Result<Vec<(String, Content)>, Error> {
-    let read = |(path, on_disk): (String, PathBuf)| {
-        let content = match Role::of(&path) {
-            Role::Other => Content::other(),
-            _ if on_disk.metadata().is_ok_and(|it| it.len() > MAX_SCANNED_BYTES) => Content::too_large(),
-            _ => std::fs::read(on_disk)
-                .map_or_else(|error| Content::unread(error.to_string()), |bytes| parse(&path, &bytes)),
-        };
-        (path, content)
-    };
-    Ok(list_files(root, limits)?.into_par_iter().with_max_len(16).map(read).collect())
 }

@@ -12,7 +12,7 @@ mod watch;
 pub use checkout::Checkout;
 pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};
-pub use folder::{Limits, list_files, read_folder};
+pub use folder::{Limits, list_files};
 pub use watch::{Watch, on_change};
 
 use std::path::PathBuf;

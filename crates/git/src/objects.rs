@@ -1,6 +1,6 @@
 //! The `git` program, kept from writing, fetching or running anything that the repository configures.
 
-use sightline_code::MAX_SCANNED_BYTES;
+use sightline_model::MAX_SCANNED_BYTES;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};

@@ -1,8 +1,8 @@
 //! Submodules. One that is checked out is read as part of the tree, since it may hold callers.
 
 use crate::Checkout;
-use sightline_code::ABSENT_SUBMODULE;
-use sightline_trail::{Repository, Tree};
+use sightline_model::ABSENT_SUBMODULE;
+use sightline_model::{Repository, Tree};
 
 /// A larger one is a vendored project, and is left unread.
 const MAX_FILES: usize = 10_000;

@@ -2,7 +2,7 @@
 
 use crate::Checkout;
 use notify::{RecursiveMode, Watcher};
-use sightline_trail::Repository;
+use sightline_model::Repository;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! What people say about the graph. Entries are stored as this JSON, so fields are added and never renamed.
 
-use crate::{EdgeKind, NodeId, Target};
+use crate::{EdgeKind, NodeId, SessionId, StepId, Target};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,7 +12,7 @@ pub struct Correction {
     /// Unix milliseconds.
     pub time: i64,
     /// The session in which it was made; it holds for the whole repository.
-    pub session: Option<String>,
+    pub session: Option<SessionId>,
     pub entry: Entry,
 }
 
@@ -32,7 +32,7 @@ pub enum Entry<S = Anchor> {
         text: String,
     },
     StepNote {
-        step: NodeId,
+        step: StepId,
         text: String,
     },
     EdgeNote {
@@ -227,4 +227,21 @@ pub fn aliases(history: &[Correction]) -> BTreeMap<&str, Alias<'_>> {
         _ => None,
     });
     decisions.collect()
+}
+
+/// What a symbol was, and what it became.
+pub type Rename = (Target, Target);
+
+/// A symbol and the others that it has been or has become, nearest first.
+pub fn lineage(symbol: Target, renames: &[Rename]) -> Vec<Target> {
+    let (mut names, mut next) = (vec![symbol], 0);
+    while let Some(id) = names.get(next).map(|it| it.id) {
+        for (known, other) in renames.iter().flat_map(|(old, new)| [(old, new), (new, old)]) {
+            if known.id == id && names.iter().all(|it| it.id != other.id) {
+                names.push(other.clone());
+            }
+        }
+        next += 1;
+    }
+    names
 }

@@ -1,6 +1,6 @@
 //! Node and relation types that users declare, and their instances. Both are stored as this JSON.
 
-use crate::{NodeId, Target};
+use crate::{NodeId, RepositoryId, Target};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -56,7 +56,6 @@ pub struct Instance {
 
 const MAX_PROPERTIES: usize = 100;
 const MAX_INSTANCE_BYTES: usize = 20_000;
-const BUILT_IN: [&str; 4] = ["CodeEntity", "CodeChange", "AgentAction", "ArchitecturalComponent"];
 
 fn is_identifier(name: &str) -> bool {
     name.len() <= 64
@@ -83,10 +82,10 @@ impl CustomType {
     /// `earlier` is the type that it replaces, whose instances have to stay valid.
     pub fn check(&self, earlier: Option<&Self>) -> Result<(), String> {
         let names = || self.properties.iter().map(|property| property.name.as_str());
-        let is_relation_of_ours = serde_json::from_value::<crate::EdgeKind>(self.name.to_uppercase().into()).is_ok();
+        let is_relation_of_ours = self.name.parse::<crate::EdgeKind>().is_ok();
         if let Some(name) = names().chain([self.name.as_str()]).find(|name| !is_identifier(name)) {
             return Err(format!("`{name:.70}` must be a letter and then up to 63 letters, digits or underscores"));
-        } else if is_relation_of_ours || BUILT_IN.iter().any(|it| it.eq_ignore_ascii_case(&self.name)) {
+        } else if is_relation_of_ours || self.name.parse::<crate::NodeType>().is_ok() {
             return Err(format!("`{}` is a built-in type", self.name));
         } else if self.properties.len() > MAX_PROPERTIES {
             return Err(format!("a type has at most {MAX_PROPERTIES} properties"));
@@ -111,7 +110,7 @@ impl CustomType {
 }
 
 impl Instance {
-    pub fn id(&self, repository: &str) -> NodeId {
+    pub fn id(&self, repository: &RepositoryId) -> NodeId {
         let ends = [&self.from, &self.to].map(|end| end.as_deref().unwrap_or_default());
         NodeId::of(&["instance", repository, &self.type_name, &self.name, ends[0], ends[1]])
     }

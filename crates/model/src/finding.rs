@@ -109,7 +109,7 @@ pub enum NoteRule {
 }
 
 /// A run of tests, a build, a type checker or a linter.
-#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Check {
     pub kind: CheckKind,

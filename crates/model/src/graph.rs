@@ -1,6 +1,7 @@
 //! The graph as `sightline graph` prints it and the API serves it.
 
-use crate::NodeId;
+use crate::spelled::spelled;
+use crate::{ComponentRule, EdgeKind, NodeId, NodeKind, RepositoryId, Side, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 /// Edges at or above this confidence are drawn solid; the rest are guesses.
@@ -18,9 +19,8 @@ pub struct Graph {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Node {
     pub id: NodeId,
-    #[serde(rename = "type")]
-    pub node_type: NodeType,
-    pub kind: String,
+    #[serde(flatten)]
+    pub kind: NodeKind,
     pub name: String,
     pub qualified_name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -36,36 +36,24 @@ pub struct Node {
     pub is_test: bool,
     /// For a component, what produced it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rule: Option<String>,
+    pub rule: Option<ComponentRule>,
     /// Set on nodes of a session's graph.
     #[serde(flatten)]
     pub session: Option<Box<SessionFacts>>,
 }
 
 impl Node {
+    pub fn attention(&self) -> Attention {
+        self.session.as_ref().and_then(|facts| facts.attention).unwrap_or_default()
+    }
+
     /// Something that the project depends on and does not contain.
-    pub fn external(repository: &str, name: &str) -> Self {
-        let (id, kind) = (NodeId::external(repository, name), "external".into());
+    pub fn external(repository: &RepositoryId, name: &str) -> Self {
+        let id = NodeId::external(repository, name);
+        let kind = SymbolKind::External.into();
         Self { id, kind, name: name.into(), qualified_name: name.into(), confidence: 1.0, ..Self::default() }
     }
 }
-
-/// A row of a session's graph, which holds from one step until just before another.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Span<T> {
-    pub from: u32,
-    pub until: Option<u32>,
-    pub item: T,
-}
-
-impl<T> Span<T> {
-    pub fn holds_at(&self, step: u32) -> bool {
-        self.from <= step && self.until.is_none_or(|until| step < until)
-    }
-}
-
-/// The kind of a CodeEntity that stands for a name which could not be resolved with confidence.
-pub const DOUBTFUL: &str = "doubtful";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -115,42 +103,22 @@ pub struct SessionFacts {
     pub time: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub enum NodeType {
-    #[default]
-    CodeEntity,
-    CodeChange,
-    AgentAction,
-    ArchitecturalComponent,
-}
-
-/// How much of a symbol the main agent took in, from least to most.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Attention {
-    #[default]
-    Unseen,
-    Mentioned,
-    Glimpsed,
-    Read,
-    Edited,
+spelled! {
+    /// How much of a symbol the main agent took in, from least to most.
+    #[derive(Default)]
+    pub enum Attention {
+        #[default]
+        Unseen = "unseen",
+        Mentioned = "mentioned",
+        Glimpsed = "glimpsed",
+        Read = "read",
+        Edited = "edited",
+    }
 }
 
 impl Attention {
     pub fn is_shown(self) -> bool {
         self >= Self::Glimpsed
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unseen => "unseen",
-            Self::Mentioned => "mentioned",
-            Self::Glimpsed => "glimpsed",
-            Self::Read => "read",
-            Self::Edited => "edited",
-        }
     }
 }
 
@@ -177,26 +145,26 @@ impl Edge {
     pub fn exact(kind: EdgeKind, from: NodeId, to: NodeId, reason: &'static str) -> Self {
         Self { kind, from, to, line: None, confidence: 1.0, reason: reason.into(), guard: None, step: None }
     }
+
+    pub fn key(&self) -> EdgeKey {
+        EdgeKey { from: self.from, to: self.to, kind: self.kind }
+    }
+
+    /// The end that stands on this side of the other.
+    pub fn end(&self, side: Side) -> NodeId {
+        match side {
+            Side::Callers => self.from,
+            Side::Callees => self.to,
+        }
+    }
 }
 
+/// At any step, a graph has at most one edge with the same key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum EdgeKind {
-    Contains,
-    DependsOn,
-    Calls,
-    /// A function or type used as a value: passed, stored or built.
-    References,
-    Implements,
-    BelongsTo,
-    /// From a variable to the variable, condition or callee that its value goes into.
-    FlowsTo,
-    Targets,
-    LeadsTo,
-    Mentions,
-    /// From a renamed or moved symbol to what it was before.
-    Follows,
+pub struct EdgeKey {
+    pub from: NodeId,
+    pub to: NodeId,
+    pub kind: EdgeKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

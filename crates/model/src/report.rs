@@ -1,12 +1,16 @@
 //! The verdict on a session, and the evidence for it.
 
-use crate::{Attention, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, Skipped, TokenUsage, Why};
+use crate::{
+    Attention, ChangeKind, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, SessionId, Skipped, SymbolKind,
+    TokenUsage, Why,
+};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
-    pub session_id: String,
+    pub session_id: SessionId,
     pub format: String,
     pub title: String,
     pub cwd: Option<String>,
@@ -38,7 +42,8 @@ pub struct Report {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Assessment {
-    pub changed: Vec<ChangedSymbol>,
+    /// These and the checks are shared with the assessment before, where a step has left them alone.
+    pub changed: Vec<Arc<ChangedSymbol>>,
     pub changed_files: Vec<ChangedFile>,
     pub test_after_last_edit: TestStatus,
     pub verdict: Verdict,
@@ -47,7 +52,7 @@ pub struct Assessment {
     #[serde(default)]
     pub notes: Vec<Note>,
     #[serde(default)]
-    pub checks: Vec<Check>,
+    pub checks: Vec<Arc<Check>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,7 +94,7 @@ pub struct ChangedSymbol {
     pub path: String,
     pub name: String,
     pub qualified_name: String,
-    pub kind: String,
+    pub kind: SymbolKind,
     pub line: u32,
     pub change: ChangeKind,
     pub extent: Extent,
@@ -106,33 +111,6 @@ pub struct ChangedSymbol {
     pub possible_callers: Vec<Caller>,
     /// Why `callers` may be missing some that `possible_callers` does not list.
     pub callers_unknown: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "UPPERCASE")]
-pub enum ChangeKind {
-    Add,
-    Modify,
-    Delete,
-}
-
-impl ChangeKind {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Add => "ADD",
-            Self::Modify => "MODIFY",
-            Self::Delete => "DELETE",
-        }
-    }
-
-    pub fn past_tense(self) -> &'static str {
-        match self {
-            Self::Add => "Added",
-            Self::Modify => "Changed",
-            Self::Delete => "Deleted",
-        }
-    }
 }
 
 /// The deepest part of a symbol that a change reached.
@@ -238,7 +216,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TurnReport {
     pub number: u32,
@@ -249,7 +227,7 @@ pub struct TurnReport {
     pub assessment: Assessment,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CommitReport {
     pub commit: Option<String>,
@@ -315,7 +293,7 @@ impl Assessment {
     /// The callers that findings name, each once and the gravest first, with the symbol that each calls.
     pub fn flagged_callers(&self) -> Vec<(&ChangedSymbol, &Caller)> {
         let all = self.changed.iter().flat_map(|symbol| {
-            symbol.callers.iter().chain(&symbol.possible_callers).map(move |caller| (symbol, caller))
+            symbol.callers.iter().chain(&symbol.possible_callers).map(move |caller| (&**symbol, caller))
         });
         let mut flagged: Vec<_> = all.filter(|(_, caller)| caller.finding.is_some()).collect();
         flagged.sort_by_key(|(_, caller)| (caller.finding, caller.is_test));
@@ -346,6 +324,9 @@ impl Assessment {
         }
     }
 }
+
+/// With `Eq`, two references to the same entry are equal at a glance. No confidence is NaN.
+impl Eq for ChangedSymbol {}
 
 impl Caller {
     /// What a subagent saw counts as the session's.

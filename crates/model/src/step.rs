@@ -1,6 +1,7 @@
 //! A step: one tool call, told as a sentence.
 
-use crate::{ChangeKind, Extent, NodeId, TestStatus};
+use crate::spelled::spelled;
+use crate::{ActionKind, ChangeKind, Extent, NodeId, StepId, TestStatus};
 use serde::{Deserialize, Serialize};
 
 /// A row of the timeline.
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Step {
     pub number: u32,
-    pub id: NodeId,
+    pub id: StepId,
     pub turn: u32,
     pub kind: ActionKind,
     pub outcome: Outcome,
@@ -28,7 +29,7 @@ pub struct Step {
     pub after_compaction: bool,
 }
 
-/// Everything else about a step, fetched when it is selected.
+/// What is shown of a step when it is selected.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StepDetail {
@@ -84,50 +85,15 @@ pub struct TestRun {
     pub failed: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "UPPERCASE")]
-pub enum ActionKind {
-    Analyze,
-    Search,
-    Refactor,
-    Fix,
-    Edit,
-    Test,
-    #[default]
-    Run,
-}
-
-impl ActionKind {
-    pub const ALL: [Self; 7] =
-        [Self::Analyze, Self::Search, Self::Refactor, Self::Fix, Self::Edit, Self::Test, Self::Run];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Analyze => "ANALYZE",
-            Self::Search => "SEARCH",
-            Self::Refactor => "REFACTOR",
-            Self::Fix => "FIX",
-            Self::Edit => "EDIT",
-            Self::Test => "TEST",
-            Self::Run => "RUN",
-        }
+spelled! {
+    #[derive(Default)]
+    pub enum Outcome {
+        #[default]
+        Ok = "ok",
+        Failed = "failed",
+        /// No result has arrived, or none ever did.
+        Unanswered = "unanswered",
     }
-
-    pub fn is_edit(self) -> bool {
-        matches!(self, Self::Refactor | Self::Fix | Self::Edit)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    #[default]
-    Ok,
-    Failed,
-    /// No result has arrived, or none ever did.
-    Unanswered,
 }
 
 /// The best available explanation of an action, and where it was found.

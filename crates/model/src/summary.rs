@@ -1,13 +1,13 @@
 //! A session, and its verdict, in a few words.
 
-use crate::{Base, Caller, Counts, Fit, TestStatus, Verdict};
+use crate::{Base, Caller, Counts, Fit, SessionId, TestStatus, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// A session as the list shows it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SessionSummary {
-    pub id: String,
+    pub id: SessionId,
     pub title: String,
     pub format: String,
     pub repository: Option<String>,
@@ -36,12 +36,19 @@ pub struct SessionSummary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Imported {
-    pub session_id: String,
+    pub session_id: SessionId,
     pub format: String,
     pub tool_calls: u32,
     pub new_records: u64,
     pub verdict: Verdict,
     pub warnings: Vec<String>,
+}
+
+impl Imported {
+    pub fn of(session_id: SessionId, report: crate::Report, new_records: u64) -> Self {
+        let crate::Report { format, tool_calls, assessment, warnings, .. } = report;
+        Self { session_id, format, tool_calls, new_records, verdict: assessment.verdict, warnings }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,10 +1,8 @@
 //! Sessions that used the graph beside those that did not. These are counts, and no experiment.
 
+use crate::{Reader, Result};
 use serde::Serialize;
-use sightline_model::page::Page;
-use sightline_model::{Entry, SessionSummary, TestStatus, in_force};
-use sightline_sessions::{Result, Sessions};
-use sightline_views::blocks::*;
+use sightline_model::{Entry, SessionId, SessionSummary, TestStatus, in_force};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -74,59 +72,23 @@ fn group(rows: &[Row]) -> Group {
     }
 }
 
-pub async fn comparison(sessions: &Sessions) -> Result<Comparison> {
-    let mut uses = sessions.store().graph_uses(sightline_trail::ANALYSIS_VERSION).await?;
+pub async fn comparison(reader: &Reader) -> Result<Comparison> {
+    let mut uses = reader.store.graph_uses(sightline_trail::ANALYSIS_VERSION).await?;
     uses.retain(|it| it.session.counts.is_some() && it.session.review.is_none());
-    let mut marks: HashMap<String, bool> = HashMap::new();
+    let mut marks: HashMap<SessionId, bool> = HashMap::new();
     for repository in uses.iter().map(|it| &it.repository).collect::<BTreeSet<_>>() {
-        let history = sessions.store().corrections(repository).await?;
+        let history = reader.store.corrections(repository).await?;
         marks.extend(in_force(&history).into_iter().filter_map(|it| match it.entry {
             Entry::Outcome { succeeded } => Some((it.session.clone()?, succeeded)),
             _ => None,
         }));
     }
-    let (mut with, mut without) = (Vec::new(), Vec::new());
+    let mut with = Vec::new();
+    let mut without = Vec::new();
     for used in uses {
         let group = if used.session.graph_calls + used.told > 0 { &mut with } else { &mut without };
         let mark = marks.get(&used.session.id).copied();
         group.push(Row { session: used.session, hook_milliseconds: used.hook_milliseconds, mark });
     }
     Ok(Comparison { with_graph: group(&with), without_graph: group(&without) })
-}
-
-pub fn page(sessions: &Sessions) -> Result<Page> {
-    let Comparison { with_graph, without_graph } = sessions.wait(comparison(sessions))?;
-    type Measure = (&'static str, fn(&Group) -> Option<String>);
-    let measures: [Measure; 7] = [
-        ("Sessions", |it| Some(it.sessions.to_string())),
-        ("Succeeded, failed, unknown", |it| {
-            Some(format!("{}, {}, {}", it.succeeded, it.failed, it.sessions - it.succeeded - it.failed))
-        }),
-        ("Outcome marked by a person", |it| Some(it.marked_by_a_person.to_string())),
-        ("Median steps", |it| Some(it.median_steps?.to_string())),
-        ("Median tokens", |it| {
-            Some(format!(
-                "{} (in {})",
-                it.median_tokens?,
-                sightline_model::text::count(it.sessions_with_tokens, "session")
-            ))
-        }),
-        ("Affected callers never seen", |it| Some(format!("{} of {}", it.unseen_callers, it.callers))),
-        ("Sightline's share of the time", |it| Some(format!("{:.1}%", it.share_of_time? * 100.0))),
-    ];
-    let row = |(name, measure): Measure| {
-        let cell = |group: &Group| vec![measure(group).map_or(muted("none measured"), label)];
-        vec![vec![label(name)], cell(&with_graph), cell(&without_graph)]
-    };
-    let blocks = vec![
-        heading(1, "Does it help?"),
-        aside(
-            "A session used the graph if it called one of Sightline's tools or was told something by a hook. Its outcome is a person's mark, or else its last test after the last edit.",
-        ),
-        table(&["Measure", "With the graph", "Without"], measures.map(row)),
-        aside(
-            "The groups differ in tasks, agents and people, and hooks speak up in sessions that are going badly. So a difference here shows no gain or loss by itself.",
-        ),
-    ];
-    Ok(Page { title: "Does it help?".into(), blocks, drawing: None })
 }

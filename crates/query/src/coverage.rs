@@ -1,8 +1,9 @@
 //! LCOV reports. Lines move, so a report is kept as the symbols that it found run and not run.
 
 use crate::View;
+use crate::{Error, Result};
 use sightline_model::Right;
-use sightline_sessions::{Error, Result};
+use sightline_model::SymbolKind;
 use std::collections::BTreeMap;
 
 pub use sightline_assess::Coverage;
@@ -33,14 +34,14 @@ fn parse(report: &str) -> Result<BTreeMap<String, BTreeMap<u32, bool>>> {
 
 /// Replaces the repository's report, and returns how many symbols it tells of. It blocks.
 pub fn import(view: &View, report: &str) -> Result<usize> {
-    view.sessions.require(Right::Correct)?;
+    view.reader.access().require(Right::Correct)?;
     let (code, mut coverage) = (view.code()?, Coverage::new());
     for (written, lines) in parse(report)? {
         let mut endings =
             [written.as_str()].into_iter().chain(written.match_indices('/').map(|(at, _)| &written[at + 1..]));
         let Some((file, text)) = endings.find_map(|path| code.graph.file(path).zip(code.text(path))) else { continue };
         let source: Vec<&str> = text.lines().collect();
-        for symbol in file.contents().filter(|it| it.kind() != "class") {
+        for symbol in file.contents().filter(|it| it.kind() != SymbolKind::Class) {
             // Loading a module runs the line that defines a function, and not the function.
             let (first, last) = symbol.lines();
             let defined = (first..=last)
@@ -55,6 +56,6 @@ pub fn import(view: &View, report: &str) -> Result<usize> {
     if coverage.is_empty() {
         return Err(Error::Invalid("none of the report's files is in this repository".into()));
     }
-    view.sessions.wait(view.sessions.store().put_coverage(&view.repository, &coverage))?;
+    view.reader.wait(view.reader.sessions.knowledge().put_coverage(&view.repository, &coverage))?;
     Ok(coverage.len())
 }

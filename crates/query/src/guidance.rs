@@ -2,28 +2,32 @@
 
 use crate::View;
 use crate::tools::{Answer, explain, verdict};
+use crate::{Code, Reader, Result, blocking};
 use sightline_assess::{FileDiff, assess_diff};
 use sightline_capture::{FileEdit, Hook, Moment, Operation};
 use sightline_code::{Content, Outline};
 use sightline_model::text::one_line;
 use sightline_model::*;
-use sightline_sessions::{Code, Opened, Result, Sessions, blocking};
 
 const BUDGET: usize = 2000;
+/// Conclusions are recalled from so many.
+const RECENT_STEPS: usize = 200;
 
 /// What to say, and the subject by which it is known, since nothing is said twice.
 type Advice = Option<(String, Answer)>;
 
 /// `level` is the verdict at which an agent that is about to stop is told.
-pub async fn advise(sessions: &Sessions, hook: Hook, level: Verdict) -> Result<Option<String>> {
-    let (started, session) = (std::time::Instant::now(), hook.session());
-    let view = View::of_session(sessions, &session, None).await?;
+pub async fn advise(reader: &Reader, hook: Hook, level: Verdict) -> Result<Option<String>> {
+    let started = std::time::Instant::now();
+    let session = SessionId::from(hook.session());
+    let view = View::of_session(reader, &session, None).await?;
     let advice = blocking(move || {
-        let Some((opened, _)) = &view.at else { return Ok(None) };
-        let (assessment, mut answer) = (&opened.report.assessment, Answer::default());
+        let Some((projection, _)) = view.reader.wait(view.projection())? else { return Ok(None) };
+        let assessment = &projection.report().assessment;
+        let mut answer = Answer::default();
         Ok(match hook.moment() {
             Moment::BeforeTool => view.code.as_ref().and_then(|code| before_edit(code, &hook)),
-            Moment::AfterTool => after_tool(&view, opened)?,
+            Moment::AfterTool => after_tool(projection),
             Moment::Stop if assessment.verdict >= level => {
                 answer.say(format!("{} (this is said once):", sightline_capture::BEFORE_STOPPING));
                 verdict(assessment, &mut answer);
@@ -31,15 +35,13 @@ pub async fn advise(sessions: &Sessions, hook: Hook, level: Verdict) -> Result<O
                     assessment.reasons.iter().filter(|it| it.level >= level).map(|it| it.message.as_str()).collect();
                 Some((format!("stop {}", NodeId::of(&reasons)), answer))
             }
-            Moment::AfterCompaction => account(&view, opened)?,
+            Moment::AfterCompaction => account(projection),
             _ => None,
         })
     });
     let (subject, answer) = advice.await?.unzip();
-    let is_new = sessions
-        .store()
-        .note_use(&session, subject.as_deref().unwrap_or_default(), started.elapsed().as_millis() as i64)
-        .await?;
+    let knowledge = reader.sessions.knowledge();
+    let is_new = knowledge.note_guidance(&session, subject.as_deref().unwrap_or_default(), started.elapsed()).await?;
     Ok(answer.filter(|_| is_new).map(|answer| answer.within(BUDGET)))
 }
 
@@ -96,32 +98,27 @@ fn before_edit(code: &Code, hook: &Hook) -> Advice {
 }
 
 /// Tells of what the latest step broke, or else of what the agent has left broken and moved on from.
-fn after_tool(view: &View, opened: &Opened) -> Result<Advice> {
-    let assessment = &opened.report.assessment;
+fn after_tool(projection: &Projection) -> Advice {
+    let assessment = &projection.report().assessment;
     let (new, earlier): (Vec<&Finding>, Vec<_>) =
-        broken_calls(assessment).partition(|it| it.step == Some(opened.last_step()));
+        broken_calls(assessment).partition(|it| it.step == Some(projection.last_step()));
     if !new.is_empty() || earlier.is_empty() {
-        return Ok(about_broken_calls("edit", "Sightline: after that edit,", &new));
+        return about_broken_calls("edit", "Sightline: after that edit,", &new);
     }
-    let latest = view.sessions.wait(view.sessions.store().step_details(opened.id(), &[opened.last_step()]))?;
-    let Some((step, detail)) = latest.first() else { return Ok(None) };
+    let ProjectedStep { row: step, detail, .. } = projection.step(projection.last_step())?;
     let causes = assessment.changed.iter().filter(|symbol| earlier.iter().any(|it| it.symbol == Some(symbol.id)));
     let mut concerned = causes.flat_map(|symbol| symbol.callers.iter().map(|it| &it.path).chain([&symbol.path]));
     let is_mending = concerned.any(|path| detail.changes.iter().any(|it| it.target.path == *path));
     let has_moved_on = !is_mending && !matches!(step.kind, ActionKind::Analyze | ActionKind::Search);
-    Ok(about_broken_calls("left", "Sightline: this is still broken.", &earlier).filter(|_| has_moved_on))
+    about_broken_calls("left", "Sightline: this is still broken.", &earlier).filter(|_| has_moved_on)
 }
 
-fn account(view: &View, opened: &Opened) -> Result<Advice> {
-    let (step, assessment, mut answer) = (opened.last_step(), &opened.report.assessment, Answer::default());
-    let recent = view.sessions.wait(
-        view.sessions.store().step_details(opened.id(), &(step.saturating_sub(200)..=step).collect::<Vec<_>>()),
-    )?;
-    let mut read: Vec<&Node> = opened
-        .layer
-        .of_kind("file", step)
-        .filter(|it| it.session.as_ref().and_then(|it| it.attention).is_some_and(Attention::is_shown))
-        .collect();
+fn account(projection: &Projection) -> Advice {
+    let step = projection.last_step();
+    let assessment = &projection.report().assessment;
+    let mut answer = Answer::default();
+    let mut read: Vec<&Node> =
+        projection.layer().of_kind(SymbolKind::File, step).filter(|it| it.attention().is_shown()).collect();
     read.sort_by_key(|node| std::cmp::Reverse(node.session.as_ref().map(|facts| facts.step)));
     answer.say("Sightline: what you did before your context was compacted.");
     answer.list(
@@ -133,9 +130,16 @@ fn account(view: &View, opened: &Opened) -> Result<Advice> {
     );
     answer.list(
         "Concluded, latest first",
-        recent.iter().rev().flat_map(|(_, detail)| &detail.findings).map(|it| one_line(it, 160)).take(6),
+        projection
+            .steps()
+            .iter()
+            .rev()
+            .take(RECENT_STEPS)
+            .flat_map(|step| &step.detail.findings)
+            .map(|it| one_line(it, 160))
+            .take(6),
     );
     answer.list("Read, latest first", read.iter().map(|node| node.qualified_name.clone()));
     verdict(assessment, &mut answer);
-    Ok((step > 0).then(|| (format!("compaction {step}"), answer)))
+    (step > 0).then(|| (format!("compaction {step}"), answer))
 }

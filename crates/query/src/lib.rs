@@ -1,15 +1,27 @@
-//! Answers for agents and scripts: MCP tools, guidance, GraphQL, templates and exchange.
+//! The read side: typed answers for pages, GraphQL, MCP tools, guidance and commands. It makes no markup.
 
+mod code;
 pub mod compare;
+mod corrections;
 pub mod coverage;
+mod follow;
 pub mod graphql;
 pub mod guidance;
+pub mod impact;
+pub mod live;
 pub mod mcp;
 mod onboarding;
+mod reader;
+mod search;
 mod similar;
 pub mod templates;
 pub mod tools;
 pub mod umodel;
 mod view;
 
+pub use code::{Code, Remarks};
+pub use follow::Update;
+pub use reader::{Reader, checked_step};
+pub use sightline_sessions::{ACTIVE_MINUTES, Error, Result, blocking};
+pub use sightline_store::{RepositoryRow, ReviewRow};
 pub use view::{View, Within};

@@ -2,9 +2,9 @@
 
 use crate::View;
 use crate::tools::{Answer, cite};
+use crate::{Code, Result};
 use sightline_code::{Symbol, spelling};
 use sightline_model::text::{count, folder_of};
-use sightline_sessions::{Code, Result};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 const COMMON_WORDS: [&str; 24] = [
@@ -125,9 +125,9 @@ fn components(code: &Code) -> Vec<String> {
 }
 
 pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Result<()> {
-    let (code, sessions) = (view.code()?, &view.sessions);
+    let (code, reader) = (view.code()?, &view.reader);
     let explored: HashMap<String, i64> =
-        sessions.wait(sessions.store().explored_files(&view.repository))?.into_iter().collect();
+        reader.wait(reader.store.explored_files(&view.repository))?.into_iter().collect();
     let production: Vec<Symbol<'_>> = code.symbols().filter(|it| !it.is_test() && !it.is_file()).collect();
     answer.say(format!(
         "{} and {} outside tests.",
@@ -144,7 +144,7 @@ pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Re
         answer.list("Likely places", places.into_iter().map(|it| cite(it, it.lines().0)));
         let mut changed = Vec::new();
         for session in crate::similar::sessions_about(view, task)?.into_iter().take(3) {
-            let report = sessions.wait(sessions.report(&session.id))?;
+            let report = reader.wait(reader.report(&session.id))?;
             changed.extend(
                 report
                     .assessment
@@ -160,7 +160,9 @@ pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Re
     let mut mains: Vec<Symbol<'_>> =
         production.iter().copied().filter(|it| it.name().eq_ignore_ascii_case("main")).collect();
     mains.sort_by_key(|it| (it.path().matches('/').count(), it.path()));
-    let endpoints = code.components().nodes.iter().filter(|it| it.kind == "endpoint");
+    let endpoints = code.components().nodes.iter().filter(|it| {
+        it.kind == sightline_model::NodeKind::ArchitecturalComponent(sightline_model::ComponentKind::Endpoint)
+    });
     let endpoints = endpoints
         .map(|it| format!("{}:{} {}", it.path.as_deref().unwrap_or_default(), it.start_line.unwrap_or(1), it.name));
     answer.list("Entry points", mains.iter().map(|&it| cite(it, it.lines().0)).chain(endpoints));

@@ -2,12 +2,13 @@
 
 use crate::View;
 use crate::tools::{Answer, cite};
+use crate::{Code, Result};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_code::{Shape, Symbol};
+use sightline_model::SymbolKind;
 use sightline_model::text::one_line;
 use sightline_model::{NodeId, Search, SessionSummary};
-use sightline_sessions::{Code, Result};
 use sightline_trail::ANALYSIS_VERSION;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -42,7 +43,7 @@ fn alike<'c>(code: &'c Code, symbol: Symbol<'c>) -> Vec<(f32, Symbol<'c>)> {
     let length = |it: Symbol<'_>| it.lines().1 - it.lines().0 + 1;
     let may_match = |it: Symbol<'c>| {
         it != symbol
-            && (it.kind() == "class") == (symbol.kind() == "class")
+            && (it.kind() == SymbolKind::Class) == (symbol.kind() == SymbolKind::Class)
             && length(it) <= 2 * length(symbol) + 2
             && length(symbol) <= 2 * length(it) + 2
     };
@@ -67,12 +68,10 @@ fn alike<'c>(code: &'c Code, symbol: Symbol<'c>) -> Vec<(f32, Symbol<'c>)> {
 
 /// Those on this repository whose titles have most of a task's words.
 pub(crate) fn sessions_about(view: &View, task: &str) -> Result<Vec<SessionSummary>> {
-    let (store, mut found) = (
-        view.sessions.store().confined_to(std::slice::from_ref(&view.repository)),
-        Vec::<(usize, SessionSummary)>::new(),
-    );
+    let store = view.reader.store.confined_to(&[view.repository.to_string()]);
+    let mut found = Vec::<(usize, SessionSummary)>::new();
     for word in crate::onboarding::telling_words(task).into_iter().take(12) {
-        for session in view.sessions.wait(store.search_sessions(
+        for session in view.reader.wait(store.search_sessions(
             &Search { text: word, ..Search::default() },
             ANALYSIS_VERSION,
             50,
@@ -116,7 +115,7 @@ pub(crate) fn answer(view: &View, symbol: Option<Symbol<'_>>, task: Option<&str>
             .chain(alike.iter().take(15).map(|it| it.1))
             .map(|it| it.id(&view.repository))
             .collect();
-        let touches = view.sessions.wait(view.sessions.store().touches(&view.repository, ANALYSIS_VERSION, &ids))?;
+        let touches = view.reader.wait(view.reader.touches(&ids))?;
         let edits = touches.iter().filter(|(_, touch)| touch.attention == sightline_model::Attention::Edited);
         answer.list(
             "Sessions that changed it or its like",

@@ -3,14 +3,11 @@
 use crate::View;
 use crate::similar::shape_of;
 use crate::tools::{Answer, cite};
+use crate::{Code, Error, Reader, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use sightline_code::{Shape, Symbol};
-use sightline_model::page::{Block, Input, Page};
 use sightline_model::text::one_line;
 use sightline_model::*;
-use sightline_sessions::{Code, Error, Opened, Result, Sessions};
-use sightline_views::blocks::*;
 
 const MAX_CHANGED: usize = 8;
 const MAX_NEIGHBOURS: usize = 8;
@@ -25,10 +22,17 @@ pub struct Template {
     pub name: String,
     pub goal: String,
     pub steps: Vec<String>,
-    pub session: String,
-    repository: String,
+    pub session: SessionId,
+    repository: RepositoryId,
     /// The symbols that it changed, as it found them; then their neighbours.
     parts: Vec<Part>,
+}
+
+impl Template {
+    /// The names of the symbols that its session changed.
+    pub fn changed(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter(|it| it.is_changed).map(|it| it.name.as_str())
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,7 +46,7 @@ struct Part {
 #[derive(Deserialize, schemars::JsonSchema)]
 pub struct Draft {
     pub name: String,
-    pub session: Option<String>,
+    pub session: Option<SessionId>,
     pub goal: Option<String>,
     /// One to a line.
     pub steps: Option<String>,
@@ -62,23 +66,24 @@ fn neighbours(symbol: Symbol<'_>) -> impl Iterator<Item = Symbol<'_>> {
         .take(20)
 }
 
-fn base_of(sessions: &Sessions, opened: &Opened) -> Result<Option<std::sync::Arc<Code>>> {
-    sessions.base_code(
-        opened,
-        opened.steps.iter().find(|step| step.kind.is_edit()).map_or(opened.last_step(), |step| step.number),
+fn base_of(reader: &Reader, projection: &Projection) -> Result<Option<std::sync::Arc<Code>>> {
+    reader.base_code(
+        projection,
+        projection.rows().find(|step| step.kind.is_edit()).map_or(projection.last_step(), |step| step.number),
     )
 }
 
-fn from_session(sessions: &Sessions, name: String, session: &str) -> Result<Template> {
-    let opened = sessions.wait(sessions.open(session))?;
-    let code = base_of(sessions, &opened)?
+fn from_session(reader: &Reader, name: String, session: &SessionId) -> Result<Template> {
+    let projection = reader.wait(reader.open(session))?;
+    let code = base_of(reader, &projection)?
         .ok_or_else(|| Error::Invalid("the session has no repository, so the shape of its code is unknown".into()))?;
-    let changes = || opened.report.assessment.changed.iter().filter(|it| !it.is_test);
-    let old =
-        |it: &ChangedSymbol| code.in_file(&it.path, it.id).or_else(|| code.named(it.renamed_from.as_ref()?).pop());
+    let changes = || projection.report().assessment.changed.iter().filter(|it| !it.is_test);
+    let old = |it: &std::sync::Arc<ChangedSymbol>| {
+        code.in_file(&it.path, it.id).or_else(|| code.named(it.renamed_from.as_ref()?).pop())
+    };
     let changed: Vec<Symbol<'_>> = changes()
         .filter_map(old)
-        .filter(|it| it.kind() != "class" || it.contents().next().is_none())
+        .filter(|it| it.kind() != SymbolKind::Class || it.contents().next().is_none())
         .take(MAX_CHANGED)
         .collect();
     if changed.is_empty() {
@@ -94,38 +99,41 @@ fn from_session(sessions: &Sessions, name: String, session: &str) -> Result<Temp
     };
 
     // The first look at each of those symbols, the edits that lasted, the first failing test and the last test.
-    let first_looks = changed
-        .iter()
-        .chain(&around)
-        .filter_map(|it| opened.layer.steps_touching(it.id(&code.repository), opened.last_step()).first().copied());
-    let mut tests = opened.steps.iter().filter(|step| step.runs_tests());
+    let first_looks = changed.iter().chain(&around).filter_map(|it| {
+        projection.layer().steps_touching(it.id(&code.repository), projection.last_step()).first().copied()
+    });
+    let mut tests = projection.rows().filter(|step| step.runs_tests());
     let tests = [tests.clone().find(|step| step.outcome == Outcome::Failed), tests.next_back()]
         .into_iter()
         .flatten()
         .map(|step| step.number);
-    let numbers: Vec<u32> =
+    let mut numbers: Vec<u32> =
         tests.chain(changes().flat_map(|it| it.steps.clone())).chain(first_looks).take(MAX_STEPS).collect();
-    let describe =
-        |(step, detail): (Step, StepDetail)| match detail.why.filter(|why| why.source == WhySource::Reasoning) {
-            Some(why) => format!("{}: {}", step.sentence, one_line(detail.intentions.last().unwrap_or(&why.text), 160)),
-            None => step.sentence,
-        };
-    let steps = sessions.wait(sessions.store().step_details(session, &numbers))?.into_iter().map(describe).collect();
+    numbers.sort_unstable();
+    numbers.dedup();
+    let describe = |ProjectedStep { row, detail, .. }: &ProjectedStep| match &detail.why {
+        Some(why) if why.source == WhySource::Reasoning => {
+            format!("{}: {}", row.sentence, one_line(detail.intentions.last().unwrap_or(&why.text), 160))
+        }
+        _ => row.sentence.clone(),
+    };
+    let steps = numbers.into_iter().filter_map(|number| projection.step(number)).map(describe).collect();
     let parts = changed.iter().chain(&around).filter_map(part).collect();
     Ok(Template {
         name,
-        goal: opened.summary.title.clone(),
+        goal: projection.summary.title.clone(),
         steps,
-        session: session.into(),
-        repository: opened.repository.clone(),
+        session: session.clone(),
+        repository: projection.repository.clone(),
         parts,
     })
 }
 
 /// It blocks.
-pub fn save(sessions: &Sessions, Draft { name, session, goal, steps }: Draft) -> Result<Template> {
-    sessions.require(Right::Correct)?;
-    let (name, clean) = (name.trim().to_owned(), |text: &str| sightline_capture::redact(text.trim()).replace('\0', ""));
+pub fn save(reader: &Reader, Draft { name, session, goal, steps }: Draft) -> Result<Template> {
+    reader.access().require(Right::Correct)?;
+    let name = name.trim().to_owned();
+    let clean = |text: &str| sightline_capture::redact(text.trim()).replace('\0', "");
     if name.is_empty()
         || name.len() > 100
         || name.contains(char::is_control)
@@ -136,24 +144,22 @@ pub fn save(sessions: &Sessions, Draft { name, session, goal, steps }: Draft) ->
                 .into(),
         ));
     }
-    let mut template = match (session, all(sessions)?.into_iter().find(|it| it.name == name)) {
+    let mut template = match (session, all(reader)?.into_iter().find(|it| it.name == name)) {
         (Some(session), Some(known)) if known.session != session => {
             return Err(Error::Invalid(format!("there is a template called `{name}` already")));
         }
-        (Some(session), _) => from_session(sessions, name.clone(), &session)?,
+        (Some(session), _) => from_session(reader, name.clone(), &session)?,
         (None, known) => known.ok_or_else(|| Error::NotFound(format!("no template is called `{name}`")))?,
     };
     template.goal = goal.map_or(template.goal, |goal| clean(&goal));
     template.steps =
         steps.map_or(template.steps, |steps| steps.lines().map(clean).filter(|it| !it.is_empty()).collect());
-    match sessions.wait(sessions.store().put_template(&name, &template.repository, &template))? {
-        true => Ok(template),
-        false => Err(Error::Invalid(format!("the name `{name}` is taken"))),
-    }
+    reader.wait(reader.sessions.knowledge().put_template(&name, &template.repository, &template))?;
+    Ok(template)
 }
 
-pub fn all(sessions: &Sessions) -> Result<Vec<Template>> {
-    Ok(sessions.wait(sessions.store().templates())?)
+pub fn all(reader: &Reader) -> Result<Vec<Template>> {
+    Ok(reader.wait(reader.store.templates())?)
 }
 
 /// Best first. Each of a template's symbols is paired with the likest here, and a large one counts for more.
@@ -193,18 +199,17 @@ fn matching(templates: Vec<Template>, code: &Code, focus: &[Symbol<'_>]) -> Vec<
 }
 
 /// Those that fit what a session has read or changed, as that code was when it began. It blocks.
-pub fn for_session(sessions: &Sessions, opened: &Opened) -> Result<Vec<Match>> {
-    let templates: Vec<Template> = all(sessions)?.into_iter().filter(|it| it.session != opened.id()).collect();
-    let Some(code) = (!templates.is_empty()).then(|| base_of(sessions, opened)).transpose()?.flatten() else {
+pub fn for_session(reader: &Reader, projection: &Projection) -> Result<Vec<Match>> {
+    let templates: Vec<Template> = all(reader)?.into_iter().filter(|it| it.session != *projection.id()).collect();
+    let Some(code) = (!templates.is_empty()).then(|| base_of(reader, projection)).transpose()?.flatten() else {
         return Ok(Vec::new());
     };
-    let attention = |node: &Node| node.session.as_ref().and_then(|facts| facts.attention).unwrap_or_default();
-    let mut seen: Vec<&Node> = ["function", "method", "class"]
+    let mut seen: Vec<&Node> = [SymbolKind::Function, SymbolKind::Method, SymbolKind::Class]
         .into_iter()
-        .flat_map(|kind| opened.layer.of_kind(kind, opened.last_step()))
-        .filter(|it| attention(it).is_shown() && !it.is_test)
+        .flat_map(|kind| projection.layer().of_kind(kind, projection.last_step()))
+        .filter(|it| it.attention().is_shown() && !it.is_test)
         .collect();
-    seen.sort_by_key(|node| std::cmp::Reverse(attention(node)));
+    seen.sort_by_key(|node| std::cmp::Reverse(node.attention()));
     let focus: Vec<Symbol<'_>> =
         seen.iter().take(MAX_CANDIDATES / 2).filter_map(|node| code.in_file(node.path.as_ref()?, node.id)).collect();
     Ok(matching(templates, &code, &focus))
@@ -213,13 +218,15 @@ pub fn for_session(sessions: &Sessions, opened: &Opened) -> Result<Vec<Match>> {
 pub(crate) fn answer(view: &View, symbol: Option<Symbol<'_>>, answer: &mut Answer) -> Result<()> {
     let matches = match symbol {
         Some(symbol) => matching(
-            all(&view.sessions)?,
+            all(&view.reader)?,
             view.code()?,
             &[symbol].into_iter().chain(symbol.contents()).chain(neighbours(symbol)).collect::<Vec<_>>(),
         ),
-        None => {
-            view.current_session()?.map(|opened| for_session(&view.sessions, &opened)).transpose()?.unwrap_or_default()
-        }
+        None => view
+            .current_session()?
+            .map(|projection| for_session(&view.reader, &projection))
+            .transpose()?
+            .unwrap_or_default(),
     };
     if matches.is_empty() {
         answer.say("No saved template fits this code.");
@@ -232,55 +239,4 @@ pub(crate) fn answer(view: &View, symbol: Option<Symbol<'_>>, answer: &mut Answe
         answer.list("Its steps", template.steps);
     }
     Ok(())
-}
-
-pub fn offers(sessions: &Sessions, opened: &Opened) -> Result<Option<Block>> {
-    let card = |Match { template, reasons, .. }: Match| {
-        let title = Block::Line(
-            String::new(),
-            vec![label(&template.name).class("alarm").href("/templates"), muted(&template.goal)],
-        );
-        let steps = fold("Its steps", false, template.steps.iter().map(|step| line(label(step))));
-        Block::Group(
-            "card".into(),
-            String::new(),
-            [title].into_iter().chain(reasons.into_iter().map(aside)).chain(steps).collect(),
-        )
-    };
-    Ok(section("A template fits this code", for_session(sessions, opened)?.into_iter().take(2).map(card)))
-}
-
-pub fn page(sessions: &Sessions) -> Result<Page> {
-    let card = |template: Template| {
-        let changed: Vec<String> =
-            template.parts.iter().filter(|it| it.is_changed).map(|it| format!("`{}`", it.name)).collect();
-        let fields = vec![
-            field("goal", "Goal", &template.goal, Input::Area),
-            field("steps", "The steps that mattered, one to a line", &template.steps.join("\n"), Input::Area),
-        ];
-        Block::Group(
-            "card".into(),
-            String::new(),
-            vec![
-                heading(2, &template.name),
-                Block::Line(
-                    String::new(),
-                    vec![
-                        muted(format!("For code that is built like {}.", changed.join(", "))),
-                        muted("Its session").href(sightline_views::Address::of_session(&template.session)),
-                    ],
-                ),
-                post("/api/templates", json!({"name": template.name}), fields, "Save"),
-                post("/api/templates/delete", json!({"name": template.name}), Vec::new(), "Delete"),
-            ],
-        )
-    };
-    let about = aside(
-        "A template is offered, here and over MCP, when a later session works on code of the same structure. Save one from a session's overview, under “Share, mark or keep”.",
-    );
-    Ok(Page {
-        title: "Templates".into(),
-        blocks: [heading(1, "Templates"), about].into_iter().chain(all(sessions)?.into_iter().map(card)).collect(),
-        drawing: None,
-    })
 }

@@ -1,13 +1,13 @@
 //! The six tools that an agent gets. Each answer is short, cites path and line, and says what it left out.
 
+use crate::impact::{Direction, Impact, MAX_DEPTH};
+use crate::{Error, Reader, Result, blocking};
 use crate::{View, Within, onboarding, similar, templates};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sightline_code::Symbol;
 use sightline_model::text::{count, one_line};
 use sightline_model::*;
-use sightline_sessions::impact::{Direction, Impact, MAX_DEPTH};
-use sightline_sessions::{Error, Result, Sessions, blocking};
 
 const DEFAULT_BUDGET: usize = 4000;
 pub const MAX_BUDGET: usize = 19_000;
@@ -84,7 +84,7 @@ struct Arguments {
     name: Option<String>,
     change: Option<String>,
     depth: Option<u32>,
-    session: Option<String>,
+    session: Option<SessionId>,
     task: Option<String>,
     text: Option<String>,
     to: Option<String>,
@@ -147,8 +147,8 @@ pub(crate) fn cite(symbol: Symbol<'_>, line: u32) -> String {
 }
 
 /// `repository` is the one that the client was started for.
-pub async fn call(sessions: &Sessions, repository: Option<String>, tool: &str, arguments: Value) -> Result<String> {
-    sessions.require(Right::Read)?;
+pub async fn call(reader: &Reader, repository: Option<String>, tool: &str, arguments: Value) -> Result<String> {
+    reader.access().require(Right::Read)?;
     let &(tool, _, parameters, required) =
         TOOLS.iter().find(|it| it.0 == tool).ok_or_else(|| Error::NotFound(format!("there is no tool `{tool}`")))?;
     if let Some((name, ..)) =
@@ -161,7 +161,7 @@ pub async fn call(sessions: &Sessions, repository: Option<String>, tool: &str, a
         .unwrap_or_default();
     let within =
         Within { repository: arguments.repo.clone().or(repository), session: arguments.session.clone(), step: None };
-    let view = View::of(sessions, &within).await?;
+    let view = View::of(reader, &within).await?;
     blocking(move || {
         let (name, task, mut answer) = (arguments.name.as_deref(), arguments.task.as_deref(), Answer::default());
         let named = || view.code()?.the_symbol(name.unwrap_or_default());
@@ -204,7 +204,7 @@ fn remark(view: &View, correction: &Correction) -> String {
 }
 
 fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
-    let (code, sessions) = (view.code()?, &view.sessions);
+    let (code, reader) = (view.code()?, &view.reader);
     let symbol = match (code.the_symbol(name), code.named(name.trim())) {
         (Err(Error::Invalid(_)), candidates) => {
             answer.list_of(
@@ -219,7 +219,7 @@ fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
     let (node, callers) = (symbol.to_node(&view.repository), symbol.callers());
     answer.say(format!(
         "{} {} at {}:{}-{}",
-        node.kind,
+        node.kind.as_str(),
         node.qualified_name,
         symbol.path(),
         symbol.lines().0,
@@ -261,8 +261,8 @@ fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
     answer.list("Implemented by", links(symbol.incoming(), EdgeKind::Implements));
     answer.list("Contains", links(symbol.outgoing(), EdgeKind::Contains));
     let ids: Vec<NodeId> =
-        sightline_trail::lineage(code.target(symbol), &view.remarks.renames).iter().map(|it| it.id).collect();
-    let touches = sessions.wait(sessions.store().touches(&view.repository, sightline_trail::ANALYSIS_VERSION, &ids))?;
+        sightline_model::lineage(code.target(symbol), &view.remarks.renames).iter().map(|it| it.id).collect();
+    let touches = reader.wait(reader.touches(&ids))?;
     answer.list_of("History", &touches, |(session, touch)| {
         format!(
             "{} at step {} of \"{}\" ({})",
@@ -331,12 +331,12 @@ fn impact(view: &View, symbol: Symbol<'_>, arguments: &Arguments, answer: &mut A
 fn missed(view: &View, answer: &mut Answer) -> Result<()> {
     match view.current_session()? {
         None => answer.say("No session on this repository has been captured, so what you have seen is unknown. `sightline connect AGENT --write` sets that up."),
-        Some(opened) => {
-            answer.say(format!("Session {} (\"{}\"), {}.", opened.id(), one_line(&opened.summary.title, 70), count(opened.last_step(), "step")));
-            verdict(&opened.report.assessment, answer);
+        Some(projection) => {
+            answer.say(format!("Session {} (\"{}\"), {}.", projection.id(), one_line(&projection.summary.title, 70), count(projection.last_step(), "step")));
+            verdict(&projection.report().assessment, answer);
             let is_unseen = |anchor: &Anchor| {
                 let id = view.locate(anchor).map_or(anchor.id, |it| it.id(&view.repository));
-                !opened.layer.facts(id, opened.last_step()).and_then(|it| it.attention).is_some_and(Attention::is_shown)
+                !projection.layer().facts(id, projection.last_step()).and_then(|it| it.attention).is_some_and(Attention::is_shown)
             };
             let requests = in_force(&view.remarks.history).into_iter().filter_map(|it| match &it.entry {
                 Entry::LookHere { symbol, .. } if is_unseen(symbol) => Some(format!("{} {}", view.locate(symbol).map_or(symbol.path.clone(), |it| cite(it, it.lines().0)), remark(view, it))),
@@ -366,9 +366,8 @@ fn record(view: &View, arguments: &Arguments, answer: &mut Answer) -> Result<()>
         Some(to) => Entry::EdgeNote { edge: Relation { relation: EdgeKind::Calls, from: symbol, to }, text },
         None => Entry::Note { symbol, text },
     };
-    let person = &view.sessions.person;
-    let agent =
-        view.sessions.as_seen_by(Person { name: format!("{}{BY_AGENT}", person.name), ..Person::clone(person) });
+    let person = &view.reader.access().person;
+    let agent = view.reader.as_seen_by(Person { name: format!("{}{BY_AGENT}", person.name), ..Person::clone(person) });
     answer.say(format!("Recorded: {}.", view.correct(&agent, "", entry)?.entry.sentence()));
     Ok(())
 }

@@ -26,7 +26,7 @@ const FIELDS: [(&str, &str); 14] = [
 ];
 
 fn set_of(node: &Node) -> String {
-    let name = match node.node_type {
+    let name = match node.kind.node_type() {
         NodeType::CodeEntity => "code_entity",
         NodeType::CodeChange => "code_change",
         NodeType::AgentAction => "agent_action",

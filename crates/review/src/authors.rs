@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use sightline_model::{Caller, FindingRule, Report, Step, StepDetail};
+use sightline_model::{Caller, FindingRule, ProjectedStep, Report};
 
 use crate::change::Change;
 use crate::{Finding, Place, Review, Row, SessionLink, Severity};
@@ -24,9 +24,9 @@ fn essence(line: &str) -> Option<String> {
 }
 
 impl Author {
-    pub fn of(report: Report, steps: &[(Step, StepDetail)], is_named: bool) -> Self {
+    pub fn of(report: Report, steps: &[std::sync::Arc<ProjectedStep>], is_named: bool) -> Self {
         let mut lines = BTreeMap::<String, BTreeSet<String>>::new();
-        for change in steps.iter().flat_map(|(_, detail)| &detail.changes) {
+        for change in steps.iter().flat_map(|step| &step.detail.changes) {
             let changed = change.diff.iter().flat_map(|diff| diff.lines()).filter(|it| it.starts_with(['+', '-']));
             lines.entry(change.target.path.clone()).or_default().extend(changed.filter_map(essence));
         }
@@ -66,8 +66,13 @@ pub(crate) fn link(change: &Change, commits: &[(String, String)], candidates: &[
             _ if hunks > 0 => "hunks",
             _ => continue,
         };
-        let (id, title, verdict) = (report.session_id.clone(), report.title.clone(), report.assessment.verdict);
-        review.sessions.push(SessionLink { id, title, matched_by: matched_by.into(), hunks, verdict });
+        review.sessions.push(SessionLink {
+            id: report.session_id.clone(),
+            title: report.title.clone(),
+            matched_by: matched_by.into(),
+            hunks,
+            verdict: report.assessment.verdict,
+        });
         authors.push(author);
     }
     for ([path, _], hunk) in hunks().filter(|(paths, hunk)| !authors.iter().any(|it| it.wrote(*paths, hunk))) {

@@ -30,9 +30,7 @@ fn symbol_of<'c>(file: &'c Edited, row: &Row) -> Option<&'c OutlineSymbol> {
     let outline = &file.outlines[usize::from(side == Side::New)];
     let mut symbol = &outline.symbols[outline.position_at(line)?];
     // What is nested in a function is read with it.
-    while let Some(outer) =
-        symbol.parent.map(|at| &outline.symbols[at]).filter(|it| ["function", "method"].contains(&it.kind))
-    {
+    while let Some(outer) = symbol.parent.map(|at| &outline.symbols[at]).filter(|it| it.kind.is_callable()) {
         symbol = outer;
     }
     Some(symbol)
@@ -129,7 +127,10 @@ fn piece<'c>(
     let links = now.map(|it| it.outgoing()).unwrap_or_default();
     let callees = links.iter().filter(|it| changed.iter().any(|row| row.new == Some(it.line)) && !it.other.is_file());
     let callees = callees.filter_map(|it| {
-        Some(format!("Calls {}\n", sightline_model::text::one_line(&it.other.to_node("").signature?, 160)))
+        Some(format!(
+            "Calls {}\n",
+            sightline_model::text::one_line(&it.other.to_node(&sightline_model::RepositoryId::NONE).signature?, 160)
+        ))
     });
     let related = callers
         .iter()

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use sightline_code::{CodeGraph, Content, Outline, decode};
 use sightline_git::{Checkout, Difference, Version};
 use sightline_model::{ChangeKind, NodeId};
-use sightline_trail::{NoCache, Repository, Tree, build_graph};
+use sightline_model::{Repository, Tree};
+use sightline_trail::{NoCache, build_graph};
 
 use crate::{File, FileStatus, Finding, Row, Side};
 

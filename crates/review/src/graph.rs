@@ -2,7 +2,8 @@
 
 use sightline_assess::{Assessed, Coverage, FileDiff, assess_diff, is_tested};
 use sightline_code::{Outline, Symbol};
-use sightline_model::{Caller, ChangedSymbol, FindingRule, Fit, JudgedUse, UseKind};
+use sightline_model::{Caller, ChangedSymbol, FindingRule, Fit, JudgedUse, RepositoryId, UseKind};
+use std::sync::Arc;
 
 use crate::change::{Change, Edited};
 use crate::{AffectedCaller, Finding, Impact, Review, Severity, Side};
@@ -10,7 +11,8 @@ use crate::{AffectedCaller, Finding, Impact, Review, Severity, Side};
 pub(crate) fn examine(change: &Change, review: &mut Review) {
     let nothing = Outline::default();
     let files: Vec<FileDiff<'_>> = change.files.iter().flat_map(|file| diffs_of(file, &nothing)).collect();
-    let Assessed { assessment, uses } = assess_diff("", &change.after, &files, &|path| change.text(Side::New, path));
+    let Assessed { assessment, uses } =
+        assess_diff(&RepositoryId::NONE, &change.after, &files, &|path| change.text(Side::New, path));
     let affecting = assessment.changed.iter().filter(|it| it.affects_callers() && !it.is_test);
     review.impact = affecting.map(|symbol| impact(change, symbol, &assessment.changed)).collect();
     let cause = |broken: &JudgedUse| {
@@ -36,7 +38,7 @@ fn diffs_of<'a>(file: &'a Edited, nothing: &'a Outline) -> Vec<FileDiff<'a>> {
     }
 }
 
-fn impact(change: &Change, symbol: &ChangedSymbol, changed: &[ChangedSymbol]) -> Impact {
+fn impact(change: &Change, symbol: &ChangedSymbol, changed: &[Arc<ChangedSymbol>]) -> Impact {
     let affected = |caller: &Caller| {
         let file = change.after.file(&caller.path);
         let mut symbols = file.into_iter().chain(file.into_iter().flat_map(Symbol::contents));
@@ -65,7 +67,7 @@ fn impact(change: &Change, symbol: &ChangedSymbol, changed: &[ChangedSymbol]) ->
 }
 
 /// A forge takes a comment for each line, so each broken use is a finding of its own.
-fn finding(change: &Change, broken: &JudgedUse, cause: Option<&ChangedSymbol>) -> Finding {
+fn finding(change: &Change, broken: &JudgedUse, cause: Option<&Arc<ChangedSymbol>>) -> Finding {
     let name = &broken.name;
     let fault = broken.fault.as_deref().unwrap_or_default();
     let old_place =

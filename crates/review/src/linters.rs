@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
+use sightline_model::Repository;
 use sightline_model::text::one_line;
-use sightline_trail::Repository;
 
 use crate::change::Change;
 use crate::{Finding, Review, Settings, Severity, Side};

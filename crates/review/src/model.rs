@@ -175,7 +175,7 @@ pub struct AffectedCaller {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionLink {
-    pub id: String,
+    pub id: sightline_model::SessionId,
     pub title: String,
     /// `named`, `commit` or `hunks`.
     pub matched_by: String,

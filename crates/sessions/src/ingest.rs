@@ -1,27 +1,13 @@
 //! Stores records. Analysis comes afterwards, so nothing here waits for a parser.
 
-use crate::{Error, Result, Sessions, blocking};
-use serde::{Deserialize, Serialize};
+use crate::{CodeLocation, Error, Result, Sessions, blocking};
+use serde::Serialize;
 use sightline_capture::{Batch, Identity, LogReader, ReadError, Rejection, Span, Whereabouts, otlp};
-use sightline_model::{CodeUpload, Imported, Record, Report};
-use sightline_store::{Appended, SourceKey};
+use sightline_model::{Imported, Record, SessionId, Source};
+use sightline_store::{Appended, Arrival, News, SourceKey};
 use std::collections::BTreeMap;
 use std::io::Read;
 use tokio::sync::mpsc;
-
-#[derive(Default, Deserialize, schemars::JsonSchema)]
-pub struct CodeLocation {
-    /// A clone on the server's machine.
-    pub repo: Option<String>,
-    /// The commit that the session started from.
-    pub rev: Option<String>,
-    /// The session's id, for a log that has none.
-    pub id: Option<String>,
-    /// The session whose subagent wrote the log, if the log does not say.
-    pub parent: Option<String>,
-    /// The folder that the session ran in, if the log does not say.
-    pub cwd: Option<String>,
-}
 
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct EventsReceipt {
@@ -40,63 +26,98 @@ impl From<ReadError> for Error {
     }
 }
 
-impl Sessions {
-    /// Stores a batch under the log's own id if that is free or the batch continues that session; else under one
-    /// with a suffix. Returns the id, and how many records were new.
-    pub(crate) async fn append(&self, Batch { identity, records }: &Batch) -> Result<(String, u64)> {
-        let Identity { format, source: name, fingerprint, own_id } = identity;
-        for session in own_id.clone().into_iter().chain([identity.fallback_id()]) {
-            let source = SourceKey { session: &session, name, format, fingerprint };
-            if let Appended::New(added) = self.store.append(&self.person.name, source, records).await? {
-                self.measures.stored(added);
-                self.has_work.notify_one();
-                return Ok((session, added));
-            }
+#[derive(Clone, Copy)]
+pub struct Ingest<'s>(pub(crate) &'s Sessions);
+
+/// Where a batch went, and how many of its records were new.
+pub(crate) struct Stored {
+    pub session: SessionId,
+    pub added: u64,
+}
+
+/// The log's own id, and then one with a suffix.
+fn ids_to_try(identity: &Identity) -> impl Iterator<Item = SessionId> {
+    identity.own_id.clone().into_iter().chain([identity.fallback_id()]).map(SessionId::from)
+}
+
+fn source_key<'a>(session: &'a SessionId, identity: &'a Identity) -> SourceKey<'a> {
+    SourceKey { session, name: &identity.source, format: &identity.format, fingerprint: &identity.fingerprint }
+}
+
+impl<'s> Ingest<'s> {
+    fn sender(self) -> &'s str {
+        &self.0.access.person.name
+    }
+
+    /// Stores a batch under the first id that is free, or whose session the batch continues.
+    pub(crate) async fn append(self, Batch { identity, records }: Batch) -> Result<Stored> {
+        let Sessions { store, analyst, .. } = self.0;
+        let source = Source { name: identity.source.clone(), format: identity.format.clone(), records };
+        let headline = sightline_capture::headline(&source);
+        let arrival = Arrival { records: &source.records, title: headline.title.as_deref(), latest: headline.latest };
+        for session in ids_to_try(&identity) {
+            let added = match store.append(self.sender(), source_key(&session, &identity), arrival).await? {
+                Appended::Taken => continue,
+                Appended::Continued(added) => added,
+                Appended::Begun(added) => {
+                    // The list shows it before it has been analysed.
+                    analyst.tell(News::Anything);
+                    added
+                }
+            };
+            analyst.measures.stored(added);
+            analyst.wake();
+            return Ok(Stored { session, added });
         }
         Err(Error::Invalid(format!("the id {} is taken by another session", identity.fallback_id())))
     }
 
     /// Fails if what came before a batch is no longer stored.
-    async fn check_continues(&self, identity: &Identity) -> Result<()> {
-        let Identity { format, source: name, fingerprint, own_id } = identity;
-        for session in own_id.iter().chain([&identity.fallback_id()]) {
-            let source = SourceKey { session, name, format, fingerprint };
-            if self.store.append_to_known(&self.person.name, source, &[]).await?.is_some() {
+    async fn check_continues(self, identity: &Identity) -> Result<()> {
+        for session in ids_to_try(identity) {
+            if self
+                .0
+                .store
+                .append_to_known(self.sender(), source_key(&session, identity), Arrival::default())
+                .await?
+                .is_some()
+            {
                 return Ok(());
             }
         }
         Err(Error::NotFound("the start of this log is no longer stored; send it whole".into()))
     }
 
-    pub async fn post_events(&self, body: impl AsRef<[u8]> + Send + 'static) -> Result<EventsReceipt> {
+    pub async fn post_events(self, body: impl AsRef<[u8]> + Send + 'static) -> Result<EventsReceipt> {
         let has_instances = memchr::memmem::find(body.as_ref(), b"\"instances\"").is_some();
-        let types = if has_instances { self.store.types().await? } else { Vec::new() };
+        let types = if has_instances { self.0.store.types().await? } else { Vec::new() };
         let events = blocking(move || Ok(sightline_capture::parse_events(body.as_ref(), &types)?)).await?;
-        let (mut accepted, mut total) = (0, 0);
-        for batch in &events.accepted {
-            (accepted, total) = (accepted + self.append(batch).await?.1, total + batch.records.len() as u64);
+        let total: u64 = events.accepted.iter().map(|batch| batch.records.len() as u64).sum();
+        let mut accepted = 0;
+        for batch in events.accepted {
+            accepted += self.append(batch).await?.added;
         }
         Ok(EventsReceipt { accepted, duplicates: total - accepted, rejected: events.rejected })
     }
 
     /// Takes what a collector has read. Returns each batch's session. With `continues`, no session is begun.
     pub async fn deliver(
-        &self,
+        self,
         batches: Vec<Batch>,
         warnings: Option<Vec<String>>,
         continues: bool,
-    ) -> Result<Vec<String>> {
-        let check = move || {
-            batches.into_iter().map(Batch::checked).collect::<std::result::Result<Vec<_>, _>>().map_err(Error::Invalid)
-        };
+    ) -> Result<Vec<SessionId>> {
+        let check = move || batches.into_iter().map(|batch| batch.checked().map_err(Error::Invalid)).collect();
+        let batches: Vec<Batch> = blocking(check).await?;
         let mut sessions = Vec::new();
-        for batch in blocking(check).await? {
+        for batch in batches {
             if continues {
                 self.check_continues(&batch.identity).await?;
             }
-            let session = self.append(&batch).await?.0;
+            let source = batch.identity.source.clone();
+            let session = self.append(batch).await?.session;
             if let Some(warnings) = &warnings {
-                self.store.set_warnings(&session, &batch.identity.source, warnings).await?;
+                self.0.store.set_warnings(&session, &source, warnings).await?;
             }
             sessions.push(session);
         }
@@ -104,44 +125,51 @@ impl Sessions {
     }
 
     /// Spans that came before any span named their session wait under their trace's id, and are moved when one does.
-    pub async fn post_spans(&self, spans: Vec<Span>) -> Result<()> {
+    pub async fn post_spans(self, spans: Vec<Span>) -> Result<()> {
         let mut traces: BTreeMap<String, BTreeMap<Option<String>, Vec<Record>>> = BTreeMap::new();
-        spans
-            .into_iter()
-            .for_each(|span| traces.entry(span.trace).or_default().entry(span.session).or_default().push(span.record));
+        for span in spans {
+            traces.entry(span.trace).or_default().entry(span.session).or_default().push(span.record);
+        }
         for (trace, by_session) in traces {
             let named = by_session.keys().flatten().next().cloned();
-            let session = self.store.session_of_trace(&trace, named.as_deref()).await?;
+            let session = self.0.store.session_of_trace(&trace, named.as_deref()).await?;
             for (own, records) in by_session {
-                self.append(&Span::batch(own.unwrap_or(session.clone()), records)).await?;
+                self.append(Span::batch(own.unwrap_or(session.to_string()), records)).await?;
             }
-            // Asked again, since the span that names it may have come in meanwhile.
-            let session = self.store.session_of_trace(&trace, None).await?;
-            if session != trace && self.store.may_add_to(&self.person.name, &trace).await? {
-                for waiting in self.store.sources(&trace).await?.into_iter().filter(|it| it.source.name == otlp::SOURCE)
-                {
-                    let count = waiting.source.records.len();
-                    self.append(&Span::batch(session.clone(), waiting.source.records)).await?;
-                    self.store.drop_stand_in(&trace, count).await?;
-                }
+            self.move_waiting_spans(&trace.into()).await?;
+        }
+        Ok(())
+    }
+
+    async fn move_waiting_spans(self, trace: &SessionId) -> Result<()> {
+        let store = &self.0.store;
+        // Asked again, since the span that names it may have come in meanwhile.
+        let session = store.session_of_trace(trace, None).await?;
+        if session != *trace && store.may_add_to(self.sender(), trace).await? {
+            for waiting in store.sources(trace).await?.into_iter().filter(|it| it.source.name == otlp::SOURCE) {
+                let count = waiting.source.records.len();
+                self.append(Span::batch(session.to_string(), waiting.source.records)).await?;
+                store.drop_stand_in(trace, count).await?;
             }
         }
         Ok(())
     }
 
     /// Reads a log as it arrives. What was stored before a fault stays stored.
-    pub async fn import(&self, input: impl Read + Send + 'static, code: CodeLocation) -> Result<Vec<Imported>> {
-        let (code, (sender, mut batches)) = (self.checked(code).await?, mpsc::channel(2));
+    pub async fn import(self, input: impl Read + Send + 'static, code: CodeLocation) -> Result<Vec<Imported>> {
+        let code = self.0.locations().checked(code).await?;
+        let (sender, mut batches) = mpsc::channel(2);
         let whereabouts = Whereabouts { id: code.id.clone(), parent: code.parent.clone(), cwd: code.cwd.clone() };
         let reading = tokio::spawn(blocking(move || {
             let mut reader = LogReader::open(input)?.placed(whereabouts);
             while reader.next_batch()?.is_some_and(|batch| sender.blocking_send(batch).is_ok()) {}
             Ok(reader.warnings())
         }));
-        let mut added = BTreeMap::<(String, String), u64>::new();
+        let mut added = BTreeMap::<(SessionId, String), u64>::new();
         while let Some(batch) = batches.recv().await {
-            let (session, new) = self.append(&batch).await?;
-            *added.entry((session, batch.identity.source)).or_default() += new;
+            let source = batch.identity.source.clone();
+            let stored = self.append(batch).await?;
+            *added.entry((stored.session, source)).or_default() += stored.added;
         }
         let warnings = reading.await.map_err(|error| Error::Unanalysable(error.to_string()))??;
         if added.is_empty() {
@@ -149,114 +177,10 @@ impl Sessions {
         }
         let mut imported = Vec::new();
         for ((session_id, source), new_records) in added {
-            self.store.set_warnings(&session_id, &source, &warnings).await?;
-            let report = self.as_owner().relocate_checked(&session_id, &code).await?;
-            let (format, tool_calls, verdict) = (report.format, report.tool_calls, report.assessment.verdict);
-            imported.push(Imported { session_id, format, tool_calls, new_records, verdict, warnings: report.warnings });
+            self.0.store.set_warnings(&session_id, &source, &warnings).await?;
+            let report = self.0.as_owner().locations().relocate_checked(&session_id, &code).await?;
+            imported.push(Imported::of(session_id, report, new_records));
         }
         Ok(imported)
-    }
-
-    /// Checks the folder and pins the revision, which may be a name that moves.
-    async fn checked(&self, code: CodeLocation) -> Result<CodeLocation> {
-        let Some(folder) = code.repo.clone() else { return Ok(code) };
-        if self.is_team {
-            return Err(Error::Invalid(
-                "a team's server opens no folder; `sightline import` and `sightline watch` send the code".into(),
-            ));
-        }
-        blocking(move || {
-            use sightline_trail::{Error::UnknownRev, Repository};
-            let checkout =
-                sightline_git::Checkout::named(folder.as_ref()).map_err(|error| Error::Invalid(error.to_string()))?;
-            let pin = |rev: String| checkout.resolve(&rev).ok_or_else(|| Error::Invalid(UnknownRev(rev).to_string()));
-            Ok(CodeLocation { repo: checkout.location(), rev: code.rev.map(pin).transpose()?, ..code })
-        })
-        .await
-    }
-
-    /// Says where a stored session's code is, and gives the report that follows from that.
-    pub async fn relocate(&self, session: &str, code: CodeLocation) -> Result<Report> {
-        self.relocate_checked(session, &self.checked(code).await?).await
-    }
-
-    async fn relocate_checked(&self, session: &str, code: &CodeLocation) -> Result<Report> {
-        let before = self.row(session).await?;
-        if code.repo.is_none() && code.rev.is_none() {
-            return self.report(session).await;
-        }
-        if let Some(folder) = code.repo.clone().filter(|folder| Some(folder) != before.checkout.as_ref()) {
-            self.leave_other_repository(session, before.repository_id.as_ref(), folder).await?;
-        }
-        self.store.set_checkout(session, code.repo.as_deref(), code.rev.as_deref()).await?;
-        let report = self.report(session).await;
-        // A revision that turns out not to exist must not leave the session unreadable.
-        if matches!(report, Err(Error::Unanalysable(_))) {
-            self.store.set_checkout(session, before.checkout.as_deref(), before.rev.as_deref()).await?;
-            self.has_work.notify_one();
-        }
-        report
-    }
-
-    /// A stored base holds until the user names a folder of another repository.
-    async fn leave_other_repository(&self, session: &str, current: Option<&String>, folder: String) -> Result<()> {
-        let sessions = self.clone();
-        let key =
-            blocking(move || Ok(sessions.checkout(Some(&folder), || None).map(|checkout| checkout.identity()))).await?;
-        if let Some((key, current)) = key.zip(current)
-            && self.repository_id(key).await? != *current
-        {
-            self.store.forget_bases(session).await?;
-        }
-        Ok(())
-    }
-
-    /// Takes a session's code from a collector. Returns those of the offered blobs that are still missing.
-    pub async fn take_code(&self, session: &str, upload: CodeUpload) -> Result<Vec<String>> {
-        if !self.store.may_add_to(&self.person.name, session).await? {
-            return Err(Error::NotFound(format!("no session has the id `{session}`")));
-        }
-        let CodeUpload { repository, offered, contents, bases, ignored, rev } = upload;
-        let names = repository
-            .aliases
-            .iter()
-            .chain([&repository.name])
-            .chain(&repository.root_commit)
-            .chain(&offered)
-            .chain(contents.keys());
-        let paths =
-            bases.iter().flat_map(|base| base.files.iter().flat_map(|(path, blob)| [path, blob]).chain(&base.commit));
-        if names.chain(paths).chain(&ignored).chain(&rev).any(|name| name.len() > 2000 || name.contains('\0')) {
-            return Err(Error::Invalid("a name, path or id is longer than 2,000 bytes, or holds a NUL".into()));
-        }
-        let id = self.store.repository_for(&repository).await?;
-        let contents: Vec<(String, String)> = blocking(move || {
-            Ok(contents.into_iter().map(|(blob, text)| (blob, sightline_capture::redact(&text).into())).collect())
-        })
-        .await?;
-        self.store
-            .put_contents(&id, contents.iter().map(|(blob, text)| (blob.as_str(), text.as_str())).collect())
-            .await?;
-        if !bases.is_empty() {
-            // An analysis that began with no code would file the session elsewhere again.
-            let _claim = self.store.claim(session, true).await?;
-            self.store.file_under(session, &id).await?;
-            self.store
-                .put_bases(
-                    session,
-                    &id,
-                    &bases.iter().map(|base| (base.commit.as_deref(), &base.files)).collect::<Vec<_>>(),
-                )
-                .await?;
-            self.store.set_ignored(session, &ignored).await?;
-            self.store.set_checkout(session, None, rev.as_deref()).await?;
-        }
-        self.has_work.notify_one();
-        Ok(self
-            .store
-            .missing_contents(&id, &offered.iter().map(String::as_str).collect::<Vec<_>>())
-            .await?
-            .into_iter()
-            .collect())
     }
 }

@@ -1,10 +1,14 @@
 //! All that cannot be derived, as JSON Lines: a header, a line for each row, and a line that ends it.
 //! It does not depend on the version of Postgres, and a column that a later migration adds takes its default.
 
+use crate::contents::text_of;
+use crate::records::{PackedRecords, pack_plain_records};
 use crate::{Error, MIGRATIONS, Result, Store};
 use futures_util::TryStreamExt;
+use serde_json::json;
 use serde_json::value::RawValue;
-use sqlx::AssertSqlSafe;
+use sightline_model::Record;
+use sqlx::{AssertSqlSafe, PgConnection};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 /// Each after those that it refers to.
@@ -45,23 +49,73 @@ fn schema_version() -> i64 {
     MIGRATIONS.iter().map(|migration| migration.version).max().unwrap_or(0)
 }
 
+/// What is compressed in the database is plain in a backup.
+struct Lines<Out> {
+    out: Out,
+    count: u64,
+}
+
+impl<Out: AsyncWrite + Unpin> Lines<Out> {
+    async fn write(&mut self, table: &str, row: &str) -> Result<()> {
+        self.count += 1;
+        Ok(self.out.write_all(format!("{{\"table\":\"{table}\",\"row\":{row}}}\n").as_bytes()).await?)
+    }
+
+    async fn write_table(&mut self, connection: &mut PgConnection, table: &'static str) -> Result<()> {
+        let order = if table == "corrections" { "ORDER BY id" } else { "" };
+        let sql = format!("SELECT row_to_json(t)::text FROM {table} t {order}");
+        let mut rows = sqlx::query_scalar::<_, String>(AssertSqlSafe(sql)).fetch(connection);
+        while let Some(row) = rows.try_next().await? {
+            self.write(table, &row).await?;
+        }
+        Ok(())
+    }
+
+    async fn write_records(&mut self, connection: &mut PgConnection) -> Result<()> {
+        let mut batches = sqlx::query!(
+            "SELECT session_id, source, ids, positions, lengths, bodies FROM record_batches ORDER BY session_id, arrival"
+        )
+        .fetch(connection);
+        while let Some(batch) = batches.try_next().await? {
+            let packed = PackedRecords {
+                ids: batch.ids,
+                positions: batch.positions,
+                lengths: batch.lengths,
+                bodies: batch.bodies,
+            };
+            for Record { id, position, body } in packed.unpack()? {
+                let row = json!({"session_id": batch.session_id, "source": batch.source, "id": id, "position": position, "body": body});
+                self.write("records", &row.to_string()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn write_contents(&mut self, connection: &mut PgConnection) -> Result<()> {
+        let mut contents = sqlx::query!("SELECT repository_id, blob, text, packed FROM contents").fetch(connection);
+        while let Some(content) = contents.try_next().await? {
+            let text = text_of(content.text, content.packed)?;
+            let row = json!({"repository_id": content.repository_id, "blob": content.blob, "text": text});
+            self.write("contents", &row.to_string()).await?;
+        }
+        Ok(())
+    }
+}
+
 impl Store {
     /// One consistent snapshot, taken while the server goes on.
     pub async fn back_up(&self, mut out: impl AsyncWrite + Unpin) -> Result<()> {
         let mut snapshot = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         out.write_all(format!("{{\"sightline_backup\":{}}}\n", schema_version()).as_bytes()).await?;
-        let mut count = 0;
+        let mut lines = Lines { out, count: 0 };
         for table in TABLES {
-            let order = if table == "corrections" { "ORDER BY id" } else { "" };
-            let query = sqlx::query_scalar::<_, String>(AssertSqlSafe(format!(
-                "SELECT row_to_json(t)::text FROM {table} t {order}"
-            )));
-            let mut rows = query.fetch(&mut *snapshot);
-            while let Some(row) = rows.try_next().await? {
-                out.write_all(format!("{{\"table\":\"{table}\",\"row\":{row}}}\n").as_bytes()).await?;
-                count += 1;
+            match table {
+                "records" => lines.write_records(&mut snapshot).await?,
+                "contents" => lines.write_contents(&mut snapshot).await?,
+                _ => lines.write_table(&mut snapshot, table).await?,
             }
         }
+        let Lines { mut out, count } = lines;
         out.write_all(format!("{{\"rows\":{count}}}\n").as_bytes()).await?;
         Ok(out.shutdown().await?)
     }
@@ -69,16 +123,20 @@ impl Store {
     /// All or nothing, into a database with no sessions. Returns the number of rows.
     pub async fn restore(&self, input: impl AsyncBufRead + Unpin) -> Result<u64> {
         let mut transaction = self.pool.begin().await?;
-        let query = sqlx::query_scalar(
-            "SELECT EXISTS (SELECT FROM sessions) OR EXISTS (SELECT FROM corrections) OR EXISTS (SELECT FROM reviews)",
+        let query = sqlx::query_scalar!(
+            r#"SELECT EXISTS (SELECT FROM sessions) OR EXISTS (SELECT FROM corrections) OR EXISTS (SELECT FROM reviews) AS "is_used!""#
         );
         if query.fetch_one(&mut *transaction).await? {
             return Err(Error::Refused(
                 "this database is not empty; restore into a new data folder or database".into(),
             ));
         }
-        let (mut lines, mut number, mut count) = (input.lines(), 0, 0);
-        let (mut table, mut batch, mut bytes) = ("", Vec::new(), 0);
+        let mut lines = input.lines();
+        let mut number = 0;
+        let mut count = 0;
+        let mut table = "";
+        let mut batch = Vec::new();
+        let mut bytes = 0;
         while let Some(text) = lines.next_line().await? {
             number += 1;
             let text = text.trim_start_matches('\u{feff}').trim();
@@ -104,14 +162,12 @@ impl Store {
                         .into_iter()
                         .find(|known| line.table == Some(known))
                         .ok_or_else(|| fault(&"no such table"))?;
-                    (count, bytes) = (count + 1, bytes + text.len());
+                    count += 1;
+                    bytes += text.len();
                     batch.push(row.get().to_owned());
                 }
                 (_, Some(rows)) if rows == count => {
-                    let finish = "INSERT INTO analyses (session_id) SELECT id FROM sessions;
-                        SELECT setval('arrivals', greatest(nextval('arrivals'), (SELECT max(revision) FROM sessions), (SELECT max(arrival) FROM records),
-                            (SELECT max(id) FROM corrections))), setval('reviews_id_seq', greatest(1, (SELECT max(id) FROM reviews)))";
-                    sqlx::raw_sql(finish).execute(&mut *transaction).await?;
+                    finish_restoring(&mut transaction).await?;
                     transaction.commit().await?;
                     return Ok(count);
                 }
@@ -123,9 +179,29 @@ impl Store {
     }
 }
 
-async fn insert(connection: &mut sqlx::PgConnection, table: &str, rows: &[String]) -> Result<()> {
-    let query = "SELECT string_agg(quote_ident(attname), ',') FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND $2::jsonb ? attname";
-    let columns: String = sqlx::query_scalar(query).bind(table).bind(&rows[0]).fetch_one(&mut *connection).await?;
+async fn finish_restoring(connection: &mut PgConnection) -> Result<()> {
+    let statements = [
+        sqlx::query!("INSERT INTO analyses (session_id) SELECT id FROM sessions"),
+        sqlx::query!(
+            "SELECT FROM setval('arrivals', greatest(nextval('arrivals'), (SELECT max(revision) FROM sessions), (SELECT max(id) FROM corrections)))"
+        ),
+        sqlx::query!("SELECT FROM setval('reviews_id_seq', greatest(1, (SELECT max(id) FROM reviews)))"),
+    ];
+    for statement in statements {
+        statement.execute(&mut *connection).await?;
+    }
+    pack_plain_records(connection).await
+}
+
+/// A row that is there already stays: an empty database may have tokens and types, and a backup a record twice.
+async fn insert(connection: &mut PgConnection, table: &str, rows: &[String]) -> Result<()> {
+    let query = sqlx::query_scalar!(
+        r#"SELECT string_agg(quote_ident(attname), ',') AS "columns!" FROM pg_attribute
+        WHERE attrelid = $1::text::regclass AND attnum > 0 AND $2::text::jsonb ? attname"#,
+        table,
+        rows[0]
+    );
+    let columns = query.fetch_one(&mut *connection).await?;
     let sql = format!(
         "INSERT INTO {table} ({columns}) SELECT {columns} FROM json_populate_recordset(NULL::{table}, $1::json) ON CONFLICT DO NOTHING"
     );

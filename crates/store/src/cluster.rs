@@ -2,9 +2,7 @@
 //!
 //! The caller holds the data folder's lock, so whatever is found running there was left by a crash.
 
-use crate::Store;
 use crate::programs::{postgres_folders, postgres_install_command};
-use sqlx::postgres::PgConnectOptions;
 use std::fs;
 use std::hash::{Hash, Hasher};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -48,7 +46,10 @@ enum Runner {
     Nobody,
 }
 
-const USER: &str = "sightline";
+pub(crate) const USER: &str = "sightline";
+/// Left to itself, Postgres would keep a gigabyte of write-ahead log, which is more than most users' sessions take.
+const SETTINGS: &str = "-c listen_addresses= -c port=5432 -c jit=off -c random_page_cost=1.5 \
+    -c max_wal_size=48MB -c min_wal_size=32MB -c checkpoint_warning=0";
 const NOBODY: u32 = 65534;
 /// A socket's whole path may have 103 bytes on macOS.
 const MAX_SOCKET_FOLDER: usize = 85;
@@ -116,10 +117,7 @@ impl Cluster {
         cluster.stop();
         cluster.own_folder(&cluster.socket)?;
         let log = cluster.folder.join("postgres.log");
-        let options = format!(
-            "-c listen_addresses= -c port=5432 -c jit=off -c random_page_cost=1.5 -k {}",
-            cluster.socket.display()
-        );
+        let options = format!("{SETTINGS} -k {}", cluster.socket.display());
         let start = || {
             cluster.run(
                 "pg_ctl",
@@ -152,7 +150,11 @@ impl Cluster {
             fs::remove_dir_all(&draft).map_err(at(&draft))?;
         }
         self.own_folder(&draft)?;
-        self.run("initdb", &["--username", USER, "--auth=trust", "--encoding=UTF8", "--locale=C"], &draft)?;
+        self.run(
+            "initdb",
+            &["--username", USER, "--auth=trust", "--encoding=UTF8", "--locale=C", "--wal-segsize=4"],
+            &draft,
+        )?;
         fs::rename(&draft, &self.folder).map_err(at(&self.folder))
     }
 
@@ -204,10 +206,8 @@ impl Cluster {
         }
     }
 
-    pub async fn connect(&self) -> crate::Result<Store> {
-        let options =
-            PgConnectOptions::new_without_pgpass().socket(&self.socket).port(5432).username(USER).database("postgres");
-        Store::open(options.ssl_mode(sqlx::postgres::PgSslMode::Disable)).await
+    pub fn socket_folder(&self) -> &Path {
+        &self.socket
     }
 
     pub fn is_running(&self) -> bool {
@@ -230,13 +230,17 @@ impl Cluster {
             // They would name a process that is gone, or not yet reaped, and Postgres would take it for a rival.
             for stale in [self.socket.join(".s.PGSQL.5432.lock"), self.folder.join("postmaster.pid")] {
                 let pid = fs::read_to_string(&stale).ok().and_then(|text| text.lines().next()?.parse::<u32>().ok());
-                if pid.is_some_and(|pid| Path::new("/proc/self").exists() && !is_postgres(pid)) {
-                    fs::remove_file(&stale).ok();
+                if pid.is_some_and(|pid| Path::new("/proc/self").exists() && !is_postgres(pid))
+                    && let Err(error) = fs::remove_file(&stale)
+                {
+                    tracing::warn!("{} could not be removed: {error}", stale.display());
                 }
             }
         }
-        if self.socket != self.folder {
-            fs::remove_dir(&self.socket).ok();
+        if self.socket != self.folder
+            && let Err(error) = fs::remove_dir(&self.socket)
+        {
+            tracing::debug!("{} was not removed: {error}", self.socket.display());
         }
         answers
     }

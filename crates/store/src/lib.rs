@@ -3,30 +3,40 @@
 mod activity;
 mod backup;
 mod cluster;
+mod columns;
 mod contents;
 mod corrections;
+mod graph;
 mod knowledge;
 mod programs;
-mod projection;
+mod projections;
 mod queue;
 mod records;
 mod repositories;
 mod reviews;
-mod rows;
 mod search;
+mod sessions;
 mod tokens;
+mod trees;
 mod upkeep;
+mod words;
 
-pub use activity::RepositoryRow;
+pub use activity::{ActiveSession, RepositoryRow};
 pub use cluster::{Cluster, ClusterError};
+pub use contents::FileFacts;
+pub use corrections::NewCorrection;
+pub use graph::{FileVersion, KnownCall};
 pub use knowledge::GraphUse;
 pub use programs::postgres_folders;
-pub use projection::{Projected, Projection};
+pub use projections::{Head, SegmentStart, SessionStep, Writes};
 pub use queue::{Claim, Listener, News};
-pub use records::{Appended, SessionRow, SourceKey, StoredSource};
+pub use records::{Appended, Arrival, Arrived, SourceKey, StoredSource};
 pub use reviews::{ReviewJob, ReviewRow};
+pub use sessions::SessionRow;
+pub use trees::BaseId;
 pub use upkeep::Totals;
 
+use sightline_model::RepositoryId;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgPool};
 use std::sync::Arc;
@@ -53,9 +63,15 @@ pub enum Error {
     Query(#[from] sqlx::Error),
     #[error("a stored row could not be read: {0}")]
     Json(#[from] serde_json::Error),
+    #[error("a stored row could not be read: {0}")]
+    Damaged(String),
 }
 
 impl Error {
+    fn damaged(cause: impl std::fmt::Display) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+
     /// The database is away, and the same request may work later.
     pub fn is_temporary(&self) -> bool {
         match self {
@@ -86,19 +102,26 @@ pub struct Store {
 
 static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations");
 
-/// Postgres takes no NUL, and nothing that is stored has one.
-fn text(given: &str) -> String {
-    given.replace('\0', "\u{fffd}")
-}
-
 const PATIENCE: Duration = Duration::from_secs(8);
-/// A live session's report is written at each event, and Postgres's own method is slow. Not every build has this one.
-const COMPRESS_QUICKLY: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settings
-    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)";
+
+/// Postgres's own method is slow. Not every build has this one.
+async fn compress_quickly(connection: &mut sqlx::PgConnection) -> sqlx::Result<()> {
+    let query = sqlx::query!(
+        "SELECT set_config(name, 'lz4', false) FROM pg_settings
+         WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+    );
+    query.fetch_optional(connection).await.map(drop)
+}
 
 impl Store {
     pub async fn connect(url: &str) -> Result<Self> {
         Self::open(url.parse().map_err(Error::BadUrl)?).await
+    }
+
+    pub async fn in_cluster(cluster: &Cluster) -> Result<Self> {
+        let options = PgConnectOptions::new_without_pgpass().socket(cluster.socket_folder()).port(5432);
+        Self::open(options.username(cluster::USER).database("postgres").ssl_mode(sqlx::postgres::PgSslMode::Disable))
+            .await
     }
 
     /// Whether the database answers. It is left as it is.
@@ -117,14 +140,16 @@ impl Store {
     }
 
     /// Connects, and applies the migrations that the database lacks.
-    pub(crate) async fn open(options: PgConnectOptions) -> Result<Self> {
+    async fn open(options: PgConnectOptions) -> Result<Self> {
         let options = options.log_slow_statements(log::LevelFilter::Off, Duration::MAX);
         let mut connection = Self::reach(&options).await?;
         MIGRATIONS.run(&mut connection).await.map_err(|error| match error {
             sqlx::migrate::MigrateError::VersionMissing(version) => Error::Newer(version),
             other => other.into(),
         })?;
-        let name: String = sqlx::query_scalar("SELECT gen_random_uuid()::text").fetch_one(&mut connection).await?;
+        let name =
+            sqlx::query_scalar!(r#"SELECT gen_random_uuid()::text AS "name!""#).fetch_one(&mut connection).await?;
+        records::pack_plain_records(&mut connection).await?;
         connection.close().await?;
         // A connection that has just been used is taken to be sound, which saves a round trip on each query.
         let pool =
@@ -132,9 +157,7 @@ impl Store {
         let pool = pool.before_acquire(|connection, facts| {
             Box::pin(async move { Ok(facts.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
         });
-        let pool = pool.after_connect(|connection, _| {
-            Box::pin(async move { sqlx::query(COMPRESS_QUICKLY).execute(connection).await.map(drop) })
-        });
+        let pool = pool.after_connect(|connection, _| Box::pin(compress_quickly(connection)));
         Ok(Self { pool: pool.connect_lazy_with(options), name: name.into(), scope: None })
     }
 
@@ -147,13 +170,17 @@ impl Store {
         self.scope.as_deref()
     }
 
-    pub fn allows(&self, repository: &str) -> bool {
-        self.scope().is_none_or(|scope| scope.iter().any(|it| it == repository))
+    pub fn allows(&self, repository: &RepositoryId) -> bool {
+        self.allows_name(repository)
+    }
+
+    /// A scope may name a repository by its id, its name or a remote.
+    fn allows_name(&self, name: &str) -> bool {
+        self.scope().is_none_or(|scope| scope.iter().any(|it| it == name))
     }
 
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1").execute(&self.pool).await?;
-        Ok(())
+        Ok(self.pool.acquire().await?.ping().await?)
     }
 
     pub async fn close(&self) {

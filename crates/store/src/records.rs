@@ -1,34 +1,37 @@
-//! Sessions and their source records.
+//! The records of sessions, in the batches in which they arrived.
 
-use crate::{Result, Store};
-use sightline_model::{Record, Source};
+use crate::columns::{column, pack, text, unpack_text};
+use crate::{Error, Result, Store};
+use sightline_model::{NodeId, Record, SessionId, Source};
+use sqlx::{Connection, PgConnection};
+use std::collections::HashSet;
+
+/// Plain records are moved into batches of about this size.
+const BATCH_BYTES: usize = 4 << 20;
 
 /// Which file or channel of which session.
 #[derive(Clone, Copy)]
 pub struct SourceKey<'a> {
-    pub session: &'a str,
+    pub session: &'a SessionId,
     pub name: &'a str,
     pub format: &'a str,
     pub fingerprint: &'a str,
 }
 
-#[derive(Clone, sqlx::FromRow)]
-pub struct SessionRow {
-    pub repository_id: Option<String>,
-    pub checkout: Option<String>,
-    pub rev: Option<String>,
-    pub ignored: Vec<String>,
-    pub reads: Vec<String>,
-    pub review: Option<i64>,
-    /// Its own, or that of a session which its analysis reads, whichever is later.
-    pub revision: i64,
-    /// The revision and analysis version of its projection, if it has one.
-    pub projected: Option<i64>,
-    pub version: Option<i32>,
+/// Records that came together, and what they suggest of a session that has not been analysed.
+#[derive(Clone, Copy, Default)]
+pub struct Arrival<'a> {
+    pub records: &'a [Record],
+    pub title: Option<&'a str>,
+    /// Unix milliseconds.
+    pub latest: Option<i64>,
 }
 
+#[derive(Debug, PartialEq)]
 pub enum Appended {
-    New(u64),
+    /// The source is new. Both have how many records were.
+    Begun(u64),
+    Continued(u64),
     /// Another log has that place, or the session is not the sender's to add to.
     Taken,
 }
@@ -41,147 +44,220 @@ pub struct StoredSource {
     pub warnings: Vec<String>,
 }
 
-impl Store {
-    /// Stores the records that are new, making the session and the source if need be. They are committed when it returns.
-    pub async fn append(&self, sender: &str, source: SourceKey<'_>, records: &[Record]) -> Result<Appended> {
-        if let Some(added) = self.append_to_known(sender, source, records).await? {
-            return Ok(Appended::New(added));
-        }
-        let query =
-            "WITH made AS (INSERT INTO sessions (id, sender) VALUES ($1, $5) ON CONFLICT DO NOTHING RETURNING id),
-            queued AS (INSERT INTO analyses (session_id) SELECT id FROM made)
-            INSERT INTO sources (session_id, name, format, fingerprint) SELECT $1, $2, $3, $4
-            WHERE NOT EXISTS (SELECT FROM sessions WHERE id = $1 AND sender <> $5 AND NOT within(repository_id, $6))
-            ON CONFLICT DO NOTHING";
-        let query =
-            sqlx::query(query).bind(source.session).bind(source.name).bind(source.format).bind(source.fingerprint);
-        query.bind(sender).bind(self.scope()).execute(&self.pool).await?;
-        Ok(self.append_to_known(sender, source, records).await?.map_or(Appended::Taken, Appended::New))
+/// Each of a session's sources, with the records that arrived after some point.
+pub struct Arrived {
+    pub sources: Vec<StoredSource>,
+    /// The point to go on from.
+    pub until: i64,
+}
+
+/// A row of `record_batches`, but for whose it is.
+pub(crate) struct PackedRecords {
+    pub ids: Vec<String>,
+    pub positions: Vec<i64>,
+    pub lengths: Vec<i32>,
+    pub bodies: Vec<u8>,
+}
+
+impl PackedRecords {
+    fn of(records: &[&Record]) -> Result<Self> {
+        Ok(Self {
+            ids: column(records, |record| record.id.clone()),
+            positions: column(records, |record| record.position),
+            lengths: column(records, |record| record.body.len() as i32),
+            bodies: pack(column(records, |record| record.body.as_str()).concat().as_bytes())?,
+        })
     }
 
-    /// One statement, so one commit. Rows go in by id, so that two writers cannot wait for each other.
+    pub fn unpack(self) -> Result<Vec<Record>> {
+        let bodies = unpack_text(&self.bodies)?;
+        let mut rest = bodies.as_str();
+        let mut records = Vec::new();
+        for ((id, position), length) in self.ids.into_iter().zip(self.positions).zip(self.lengths) {
+            let (body, later) =
+                rest.split_at_checked(length as usize).ok_or_else(|| Error::damaged("a batch is cut short"))?;
+            records.push(Record { id, position, body: body.into() });
+            rest = later;
+        }
+        Ok(records)
+    }
+}
+
+fn hashed_id(source: &str, record: &Record) -> Vec<u8> {
+    NodeId::of(&[source, &record.id]).as_bytes().to_vec()
+}
+
+impl Store {
+    /// Stores the records that are new, making the session and the source if need be. They are committed when it returns.
+    pub async fn append(&self, sender: &str, source: SourceKey<'_>, arrival: Arrival<'_>) -> Result<Appended> {
+        if let Some(added) = self.append_to_known(sender, source, arrival).await? {
+            return Ok(Appended::Continued(added));
+        }
+        sqlx::query!(
+            "WITH made AS (INSERT INTO sessions (id, sender) VALUES ($1, $5) ON CONFLICT DO NOTHING RETURNING id),
+             queued AS (INSERT INTO analyses (session_id) SELECT id FROM made)
+             INSERT INTO sources (session_id, name, format, fingerprint) SELECT $1, $2, $3, $4
+             WHERE NOT EXISTS (SELECT FROM sessions WHERE id = $1 AND sender <> $5 AND NOT within(repository_id, $6))
+             ON CONFLICT DO NOTHING",
+            source.session.as_str(),
+            source.name,
+            source.format,
+            source.fingerprint,
+            sender,
+            self.scope()
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(self.append_to_known(sender, source, arrival).await?.map_or(Appended::Taken, Appended::Begun))
+    }
+
+    /// How many records were new; `None` if there is no such source for the sender to add to.
     pub async fn append_to_known(
         &self,
         sender: &str,
         source: SourceKey<'_>,
-        records: &[Record],
+        arrival: Arrival<'_>,
     ) -> Result<Option<u64>> {
-        let query = "WITH source AS (
-                SELECT repository_id FROM sources JOIN sessions ON id = session_id
+        let mut ids = column(arrival.records, |record| hashed_id(source.name, record));
+        // A record that comes alone needs no sorting out: its batch is stored if it is new.
+        let mut known: HashSet<Vec<u8>> = HashSet::new();
+        if ids.len() > 1 {
+            let query = sqlx::query_scalar!(
+                "SELECT id FROM record_ids WHERE session_key = (SELECT key FROM analyses WHERE session_id = $1) AND id = ANY($2)",
+                source.session.as_str(),
+                &ids
+            );
+            known.extend(query.fetch_all(&self.pool).await?);
+        }
+        let unknown = arrival.records.iter().zip(&ids).filter(|&(_, id)| known.insert(id.clone()));
+        let batch = PackedRecords::of(&unknown.map(|(record, _)| record).collect::<Vec<_>>())?;
+        // In one order everywhere, so that two writers cannot wait for each other.
+        ids.sort_unstable();
+        // One statement, so one commit. The session's row is locked to draw the revision, so batches commit in its order.
+        let added = sqlx::query_scalar!(
+            r#"WITH source AS (
+                SELECT key FROM sources JOIN sessions ON id = session_id JOIN analyses USING (session_id)
                 WHERE session_id = $1 AND name = $2 AND format = $3 AND fingerprint = $4 AND (sender = $5 OR within(repository_id, $6))
             ), added AS (
-                INSERT INTO records (session_id, source, repository_id, id, position, body)
-                SELECT $1, $2, repository_id, id, position, body FROM source, unnest($7::text[], $8::bigint[], $9::text[]) AS record (id, position, body)
-                ON CONFLICT DO NOTHING RETURNING 1
-            ), moved AS (UPDATE sessions SET revision = nextval('arrivals'), changed_at = now() WHERE id = $1 AND EXISTS (SELECT FROM added))
-            SELECT (SELECT count(*) FROM added) FROM source";
-        let mut records: Vec<&Record> = records.iter().collect();
-        records.sort_by_key(|record| &record.id);
-        let (ids, positions, bodies): (Vec<&str>, Vec<i64>, Vec<&str>) =
-            records.iter().map(|it| (it.id.as_str(), it.position, it.body.as_str())).collect();
-        let query = sqlx::query_scalar(query)
-            .bind(source.session)
-            .bind(source.name)
-            .bind(source.format)
-            .bind(source.fingerprint);
-        let added: Option<i64> = query
-            .bind(sender)
-            .bind(self.scope())
-            .bind(ids)
-            .bind(positions)
-            .bind(bodies)
-            .fetch_optional(&self.pool)
-            .await?;
-        Ok(added.map(|added| added as u64))
-    }
-
-    pub async fn may_add_to(&self, sender: &str, session: &str) -> Result<bool> {
-        let query = "SELECT EXISTS (SELECT FROM sessions WHERE id = $1 AND (sender = $2 OR within(repository_id, $3)))";
-        Ok(sqlx::query_scalar(query)
-            .bind(crate::text(session))
-            .bind(sender)
-            .bind(self.scope())
-            .fetch_one(&self.pool)
-            .await?)
-    }
-
-    /// A log may name any session as its subagent's, and gets to read those of its own sender alone.
-    pub async fn have_one_sender(&self, session: &str, other: &str) -> Result<bool> {
-        let query =
-            "SELECT EXISTS (SELECT FROM sessions a JOIN sessions b USING (sender) WHERE a.id = $1 AND b.id = $2)";
-        Ok(sqlx::query_scalar(query).bind(session).bind(other).fetch_one(&self.pool).await?)
+                INSERT INTO record_ids SELECT key, id FROM source, unnest($7::bytea[]) AS id ON CONFLICT DO NOTHING RETURNING 1
+            ), moved AS (
+                UPDATE sessions SET revision = nextval('arrivals'), changed_at = now(), title = coalesce(title, $12),
+                    active_at = greatest(active_at, to_timestamp($13::bigint / 1000.0))
+                WHERE id = $1 AND EXISTS (SELECT FROM added) RETURNING revision
+            ), kept AS (INSERT INTO record_batches SELECT $1, $2, revision, $8, $9, $10, $11 FROM moved)
+            SELECT (SELECT count(*) FROM added) AS "added!" FROM source"#,
+            source.session.as_str(),
+            source.name,
+            source.format,
+            source.fingerprint,
+            sender,
+            self.scope(),
+            &ids,
+            &batch.ids,
+            &batch.positions,
+            &batch.lengths,
+            batch.bodies,
+            arrival.title.map(text),
+            arrival.latest.map(|time| time.max(0))
+        );
+        Ok(added.fetch_optional(&self.pool).await?.map(i64::cast_unsigned))
     }
 
     /// Keeps what the latest reading of a file had to skip.
-    pub async fn set_warnings(&self, session: &str, source: &str, warnings: &[String]) -> Result<()> {
-        let query = "WITH changed AS (UPDATE sources SET warnings = $3 WHERE session_id = $1 AND name = $2 AND warnings <> $3 RETURNING 1)
-            UPDATE sessions SET revision = nextval('arrivals') WHERE id = $1 AND EXISTS (SELECT FROM changed)";
-        let warnings: Vec<String> = warnings.iter().map(|warning| crate::text(warning)).collect();
-        sqlx::query(query).bind(session).bind(source).bind(warnings).execute(&self.pool).await?;
+    pub async fn set_warnings(&self, session: &SessionId, source: &str, warnings: &[String]) -> Result<()> {
+        sqlx::query!(
+            "WITH changed AS (UPDATE sources SET warnings = $3 WHERE session_id = $1 AND name = $2 AND warnings <> $3 RETURNING 1)
+             UPDATE sessions SET revision = nextval('arrivals') WHERE id = $1 AND EXISTS (SELECT FROM changed)",
+            session.as_str(), source, &column(warnings, |warning| text(warning))
+        )
+        .execute(&self.pool)
+        .await?;
         Ok(())
     }
 
-    /// Says where a session's code is, and has the session analysed again: the checkout may have more by now.
-    pub async fn set_checkout(&self, session: &str, checkout: Option<&str>, rev: Option<&str>) -> Result<()> {
-        let query = "UPDATE sessions SET checkout = coalesce($2, checkout), rev = $3, revision = nextval('arrivals') WHERE id = $1";
-        sqlx::query(query).bind(session).bind(checkout).bind(rev).execute(&self.pool).await?;
-        Ok(())
-    }
-
-    /// Notes the other sessions that its analysis reads, so that their records make it stale too.
-    pub async fn set_reads(&self, session: &str, others: &[String]) -> Result<()> {
-        sqlx::query("UPDATE sessions SET reads = $2 WHERE id = $1")
-            .bind(session)
-            .bind(others)
-            .execute(&self.pool)
-            .await?;
-        Ok(())
-    }
-
-    /// The paths that the session touched and its repository ignores, for when the checkout is gone.
-    pub async fn set_ignored(&self, session: &str, paths: &[String]) -> Result<()> {
-        sqlx::query("UPDATE sessions SET ignored = $2 WHERE id = $1")
-            .bind(session)
-            .bind(paths)
-            .execute(&self.pool)
-            .await?;
-        Ok(())
-    }
-
-    pub async fn session(&self, id: &str) -> Result<Option<SessionRow>> {
-        let query = sqlx::query_as("SELECT * FROM session_states WHERE id = $1 AND within(repository_id, $2)");
-        Ok(query.bind(crate::text(id)).bind(self.scope()).fetch_optional(&self.pool).await?)
-    }
-
-    pub async fn sources(&self, session: &str) -> Result<Vec<StoredSource>> {
-        let query = sqlx::query_as(
-            "SELECT name, format, fingerprint, warnings FROM sources WHERE session_id = $1 ORDER BY name",
-        );
-        let heads: Vec<(String, String, String, Vec<String>)> = query.bind(session).fetch_all(&self.pool).await?;
-        let mut sources = Vec::new();
-        for (name, format, fingerprint, warnings) in heads {
-            let query = sqlx::query_as("SELECT id, position, body FROM records WHERE session_id = $1 AND source = $2");
-            let rows: Vec<(String, i64, String)> = query.bind(session).bind(&name).fetch_all(&self.pool).await?;
-            let records = rows.into_iter().map(|(id, position, body)| Record { id, position, body }).collect();
-            sources.push(StoredSource { source: Source { name, format, records }, fingerprint, warnings });
+    /// With all of their records, each once.
+    pub async fn sources(&self, session: &SessionId) -> Result<Vec<StoredSource>> {
+        let mut sources = self.arrived_after(session, 0).await?.sources;
+        for stored in &mut sources {
+            let mut ids = HashSet::new();
+            stored.source.records.retain(|record| ids.insert(record.id.clone()));
         }
         Ok(sources)
     }
 
-    /// The session of a trace: the first that any of its spans has named, or else the trace itself.
-    pub async fn session_of_trace(&self, trace: &str, named: Option<&str>) -> Result<String> {
-        if let Some(session) = named {
-            let query = sqlx::query("INSERT INTO traces VALUES ($1, $2) ON CONFLICT DO NOTHING");
-            query.bind(trace).bind(session).execute(&self.pool).await?;
+    /// A record that two senders brought at the same moment may come twice.
+    pub async fn arrived_after(&self, session: &SessionId, after: i64) -> Result<Arrived> {
+        let rows = sqlx::query!(
+            r#"SELECT name, format, fingerprint, warnings, arrival AS "arrival?", ids AS "ids?", positions AS "positions?",
+                lengths AS "lengths?", bodies AS "bodies?"
+            FROM sources s LEFT JOIN record_batches b ON (b.session_id, b.source) = (s.session_id, s.name) AND arrival > $2
+            WHERE s.session_id = $1 ORDER BY name, arrival"#,
+            session.as_str(),
+            after
+        );
+        let mut arrived = Arrived { sources: Vec::new(), until: after };
+        for row in rows.fetch_all(&self.pool).await? {
+            let records = match (row.ids, row.positions, row.lengths, row.bodies) {
+                (Some(ids), Some(positions), Some(lengths), Some(bodies)) => {
+                    PackedRecords { ids, positions, lengths, bodies }.unpack()?
+                }
+                _ => Vec::new(),
+            };
+            arrived.until = arrived.until.max(row.arrival.unwrap_or(after));
+            match arrived.sources.last_mut().filter(|last| last.source.name == row.name) {
+                Some(last) => last.source.records.extend(records),
+                None => {
+                    let source = Source { name: row.name, format: row.format, records };
+                    arrived.sources.push(StoredSource { source, fingerprint: row.fingerprint, warnings: row.warnings });
+                }
+            }
         }
-        let query = sqlx::query_scalar("SELECT coalesce((SELECT session_id FROM traces WHERE id = $1), $1)");
-        Ok(query.bind(trace).fetch_one(&self.pool).await?)
+        Ok(arrived)
     }
+}
 
-    /// Drops a session that stood for a trace, unless spans have reached it beyond the `moved` that were copied on.
-    pub async fn drop_stand_in(&self, trace: &str, moved: usize) -> Result<()> {
-        let query = "DELETE FROM sessions WHERE id = $1 AND (SELECT count(*) FROM records WHERE session_id = $1) = $2";
-        sqlx::query(query).bind(trace).bind(moved as i64).execute(&self.pool).await?;
-        Ok(())
+/// Moves the rows of `records`, which a backup or an earlier release has left, into batches.
+/// A source moves whole or not at all, so this may be cut off and begun again.
+pub(crate) async fn pack_plain_records(connection: &mut PgConnection) -> Result<()> {
+    let sources = sqlx::query!("SELECT DISTINCT session_id, source FROM records").fetch_all(&mut *connection).await?;
+    for source in &sources {
+        let mut transaction = connection.begin().await?;
+        let plain = sqlx::query_as!(
+            Record,
+            "WITH taken AS (DELETE FROM records WHERE session_id = $1 AND source = $2 RETURNING id, position, body, arrival)
+             SELECT id, position, body FROM taken ORDER BY position, arrival",
+            source.session_id, source.source
+        );
+        let records = plain.fetch_all(&mut *transaction).await?;
+        let mut bytes = 0;
+        let fills_batch = |record: &Record| {
+            let before = bytes;
+            bytes += record.body.len();
+            before / BATCH_BYTES < bytes / BATCH_BYTES
+        };
+        for records in records.split_inclusive(fills_batch) {
+            let batch = PackedRecords::of(&records.iter().collect::<Vec<_>>())?;
+            sqlx::query!(
+                "WITH added AS (
+                    INSERT INTO record_ids SELECT key, id FROM analyses, unnest($3::bytea[]) AS id WHERE session_id = $1
+                 )
+                 INSERT INTO record_batches VALUES ($1, $2, nextval('arrivals'), $4, $5, $6, $7)",
+                source.session_id,
+                source.source,
+                &column(records, |record| hashed_id(&source.source, record)),
+                &batch.ids,
+                &batch.positions,
+                &batch.lengths,
+                batch.bodies
+            )
+            .execute(&mut *transaction)
+            .await?;
+        }
+        transaction.commit().await?;
     }
+    if !sources.is_empty() {
+        // This gives the room back at once.
+        sqlx::query!("TRUNCATE records").execute(connection).await?;
+    }
+    Ok(())
 }

@@ -1,12 +1,15 @@
 //! Reviews: their queue, checkpoints, cached answers and people's decisions.
 
+use crate::columns::text;
 use crate::{News, Result, Store};
+use sightline_model::{RepositoryId, SessionId};
 use sqlx::{Postgres, Transaction};
+use std::collections::HashMap;
 
-#[derive(Clone, sqlx::FromRow)]
+#[derive(Clone)]
 pub struct ReviewRow {
     pub id: i64,
-    pub repository_id: Option<String>,
+    pub repository: Option<RepositoryId>,
     pub subject: String,
     pub head: String,
     pub state: String,
@@ -15,7 +18,7 @@ pub struct ReviewRow {
     pub checkpoint: Option<String>,
     pub review: Option<String>,
     /// The session that holds its trace, unless that has been deleted.
-    pub session: Option<String>,
+    pub session: Option<SessionId>,
     /// Unix milliseconds.
     pub created: i64,
 }
@@ -24,17 +27,6 @@ pub struct ReviewRow {
 pub struct ReviewJob {
     pub row: ReviewRow,
     _lock: Transaction<'static, Postgres>,
-}
-
-macro_rules! select {
-    ($rest:literal) => {
-        concat!(
-            "SELECT id, repository_id, subject, head, state, attempts, request::text, checkpoint, review,
-                (SELECT id FROM sessions s WHERE s.review = reviews.id) AS session,
-             (extract(epoch FROM created_at) * 1000)::bigint AS created FROM reviews ",
-            $rest
-        )
-    };
 }
 
 impl Store {
@@ -48,24 +40,22 @@ impl Store {
         request: &serde_json::Value,
     ) -> Result<i64> {
         let mut transaction = self.pool.begin().await?;
-        sqlx::query("SELECT pg_advisory_xact_lock(hashtext($1))").bind(subject).execute(&mut *transaction).await?;
-        let again = "UPDATE reviews SET attempts = CASE state WHEN 'failed' THEN 0 ELSE attempts END, state = CASE WHEN state = 'failed'
+        sqlx::query!("SELECT FROM pg_advisory_xact_lock(hashtext($1))", subject).execute(&mut *transaction).await?;
+        let again = sqlx::query_scalar!(
+            "UPDATE reviews SET attempts = CASE state WHEN 'failed' THEN 0 ELSE attempts END, state = CASE WHEN state = 'failed'
                 AND NOT EXISTS (SELECT FROM reviews later WHERE subject = reviews.subject AND id > reviews.id) THEN 'queued' ELSE state END
-            WHERE id = (SELECT review_id FROM review_deliveries WHERE id = $1) RETURNING id";
-        let new = "WITH older AS (UPDATE reviews SET state = 'superseded', checkpoint = NULL WHERE subject = $2 AND state IN ('queued', 'running')),
-                run AS (INSERT INTO reviews (subject, head, state, request) VALUES ($2, $3, 'queued', $4) RETURNING id)
-            INSERT INTO review_deliveries SELECT $1, id FROM run RETURNING review_id";
-        let id = match sqlx::query_scalar(again).bind(delivery).fetch_optional(&mut *transaction).await? {
+             WHERE id = (SELECT review_id FROM review_deliveries WHERE id = $1) RETURNING id",
+            delivery
+        );
+        let new = sqlx::query_scalar!(
+            "WITH older AS (UPDATE reviews SET state = 'superseded', checkpoint = NULL WHERE subject = $2 AND state IN ('queued', 'running')),
+             run AS (INSERT INTO reviews (subject, head, state, request) VALUES ($2, $3, 'queued', $4) RETURNING id)
+             INSERT INTO review_deliveries SELECT $1, id FROM run RETURNING review_id",
+            delivery, subject, head, request
+        );
+        let id = match again.fetch_optional(&mut *transaction).await? {
             Some(id) => id,
-            None => {
-                sqlx::query_scalar(new)
-                    .bind(delivery)
-                    .bind(subject)
-                    .bind(head)
-                    .bind(request)
-                    .fetch_one(&mut *transaction)
-                    .await?
-            }
+            None => new.fetch_one(&mut *transaction).await?,
         };
         self.announce_in(&mut *transaction, &News::Reviewed).await?;
         transaction.commit().await?;
@@ -75,45 +65,51 @@ impl Store {
     /// Keeps a review that was run elsewhere.
     pub async fn add_review(
         &self,
-        repository: &str,
+        repository: &RepositoryId,
         subject: &str,
         head: &str,
         state: &str,
         review: &str,
     ) -> Result<i64> {
-        let query = "INSERT INTO reviews (repository_id, subject, head, state, request, review) VALUES ($1, $2, $3, $4, '{}', $5) RETURNING id";
-        let query = sqlx::query_scalar(query).bind(repository).bind(crate::text(subject)).bind(crate::text(head));
-        Ok(query.bind(state).bind(review).fetch_one(&self.pool).await?)
+        let query = sqlx::query_scalar!(
+            "INSERT INTO reviews (repository_id, subject, head, state, request, review) VALUES ($1, $2, $3, $4, '{}', $5) RETURNING id",
+            repository.as_str(),
+            text(subject),
+            text(head),
+            state,
+            review
+        );
+        Ok(query.fetch_one(&self.pool).await?)
     }
 
     /// Finds or makes the session that holds a review's trace. An agent's session may have taken the plain name.
-    pub async fn session_of_review(&self, review: i64, repository: &str, sender: &str) -> Result<String> {
-        let query = "WITH made AS (
-                         INSERT INTO sessions (id, repository_id, sender, review)
-                         SELECT name || CASE WHEN EXISTS (SELECT FROM sessions WHERE id = name) THEN '-' || gen_random_uuid() ELSE '' END, $2, $3, $1
-                         FROM concat('review-', $1::bigint) name ON CONFLICT (review) DO UPDATE SET review = $1 RETURNING id
-                     ), queued AS (INSERT INTO analyses (session_id) SELECT id FROM made ON CONFLICT DO NOTHING)
-                     SELECT id FROM made";
-        Ok(sqlx::query_scalar(query).bind(review).bind(repository).bind(sender).fetch_one(&self.pool).await?)
+    pub async fn session_of_review(&self, review: i64, repository: &RepositoryId, sender: &str) -> Result<SessionId> {
+        let query = sqlx::query_scalar!(
+            "WITH made AS (
+                INSERT INTO sessions (id, repository_id, sender, review)
+                SELECT name || CASE WHEN EXISTS (SELECT FROM sessions WHERE id = name) THEN '-' || gen_random_uuid() ELSE '' END, $2, $3, $1
+                FROM concat('review-', $1::bigint) name ON CONFLICT (review) DO UPDATE SET review = $1 RETURNING id
+             ), queued AS (INSERT INTO analyses (session_id) SELECT id FROM made ON CONFLICT DO NOTHING)
+             SELECT id FROM made",
+            review, repository.as_str(), sender
+        );
+        Ok(query.fetch_one(&self.pool).await?.into())
     }
 
     /// The oldest run whose subject nobody is working on. One that is `running` and free was left by a crash.
     pub async fn claim_review(&self) -> Result<Option<ReviewJob>> {
-        let waiting =
-            sqlx::query_as("SELECT id, subject FROM reviews WHERE state IN ('queued', 'running') ORDER BY id");
-        let waiting: Vec<(i64, String)> = waiting.fetch_all(&self.pool).await?;
-        for (id, subject) in waiting {
+        let waiting = sqlx::query!("SELECT id, subject FROM reviews WHERE state IN ('queued', 'running') ORDER BY id");
+        for run in waiting.fetch_all(&self.pool).await? {
             // The run commits checkpoints as it goes, so what is held is not its row.
             let mut lock = self.pool.begin().await?;
-            if sqlx::query_scalar("SELECT pg_try_advisory_xact_lock(7, hashtext($1))")
-                .bind(subject)
-                .fetch_one(&mut *lock)
-                .await?
-            {
-                let start = "UPDATE reviews SET state = 'running', attempts = attempts + 1 WHERE id = $1 AND state IN ('queued', 'running')";
-                if sqlx::query(start).bind(id).execute(&self.pool).await?.rows_affected() > 0 {
-                    return Ok(self.review(id).await?.map(|row| ReviewJob { row, _lock: lock }));
-                }
+            let take =
+                sqlx::query_scalar!(r#"SELECT pg_try_advisory_xact_lock(7, hashtext($1)) AS "is_ours!""#, run.subject);
+            let start = sqlx::query!(
+                "UPDATE reviews SET state = 'running', attempts = attempts + 1 WHERE id = $1 AND state IN ('queued', 'running')",
+                run.id
+            );
+            if take.fetch_one(&mut *lock).await? && start.execute(&self.pool).await?.rows_affected() > 0 {
+                return Ok(self.review(run.id).await?.map(|row| ReviewJob { row, _lock: lock }));
             }
         }
         Ok(None)
@@ -124,82 +120,95 @@ impl Store {
         &self,
         id: i64,
         state: &str,
-        repository: Option<&str>,
+        repository: Option<&RepositoryId>,
         checkpoint: Option<&str>,
         review: Option<&str>,
     ) -> Result<bool> {
-        let query = "UPDATE reviews SET state = $2, repository_id = coalesce($3, repository_id), checkpoint = $4, review = coalesce($5, review)
-            WHERE id = $1 AND state = 'running'";
-        let updated = sqlx::query(query)
-            .bind(id)
-            .bind(state)
-            .bind(repository)
-            .bind(checkpoint)
-            .bind(review)
-            .execute(&self.pool)
-            .await?;
+        let query = sqlx::query!(
+            "UPDATE reviews SET state = $2, repository_id = coalesce($3, repository_id), checkpoint = $4, review = coalesce($5, review)
+             WHERE id = $1 AND state = 'running'",
+            id, state, repository.map(RepositoryId::as_str), checkpoint, review
+        );
+        let updated = query.execute(&self.pool).await?;
         self.announce(&News::Reviewed).await?;
         Ok(updated.rows_affected() > 0)
     }
 
     pub async fn review(&self, id: i64) -> Result<Option<ReviewRow>> {
-        Ok(sqlx::query_as(select!("WHERE id = $1 AND within(repository_id, $2)"))
-            .bind(id)
-            .bind(self.scope())
-            .fetch_optional(&self.pool)
-            .await?)
+        Ok(self.reviews_among(id..=id, 1).await?.pop())
     }
 
     /// Latest first.
     pub async fn reviews(&self, limit: i64) -> Result<Vec<ReviewRow>> {
-        Ok(sqlx::query_as(select!("WHERE within(repository_id, $2) ORDER BY id DESC LIMIT $1"))
-            .bind(limit)
-            .bind(self.scope())
-            .fetch_all(&self.pool)
-            .await?)
+        self.reviews_among(0..=i64::MAX, limit).await
+    }
+
+    async fn reviews_among(&self, ids: std::ops::RangeInclusive<i64>, limit: i64) -> Result<Vec<ReviewRow>> {
+        let query = sqlx::query!(
+            r#"SELECT id, repository_id, subject, head, state, attempts, request::text AS "request!", checkpoint, review,
+                (SELECT id FROM sessions s WHERE s.review = reviews.id) AS session, (extract(epoch FROM created_at) * 1000)::bigint AS "created!"
+            FROM reviews WHERE id BETWEEN $1 AND $2 AND within(repository_id, $3) ORDER BY id DESC LIMIT $4"#,
+            ids.start(),
+            ids.end(),
+            self.scope(),
+            limit
+        );
+        let reviews = query.fetch_all(&self.pool).await?.into_iter().map(|row| ReviewRow {
+            id: row.id,
+            repository: row.repository_id.map(RepositoryId::from),
+            subject: row.subject,
+            head: row.head,
+            state: row.state,
+            attempts: row.attempts,
+            request: row.request,
+            checkpoint: row.checkpoint,
+            review: row.review,
+            session: row.session.map(SessionId::from),
+            created: row.created,
+        });
+        Ok(reviews.collect())
     }
 
     pub async fn answer(&self, key: &str) -> Result<Option<String>> {
-        Ok(sqlx::query_scalar("SELECT body FROM review_answers WHERE key = $1")
-            .bind(key)
+        Ok(sqlx::query_scalar!("SELECT body FROM review_answers WHERE key = $1", key)
             .fetch_optional(&self.pool)
             .await?)
     }
 
+    /// The first answer to a question stays.
     pub async fn put_answer(&self, key: &str, body: &str) -> Result<()> {
-        sqlx::query("INSERT INTO review_answers VALUES ($1, $2) ON CONFLICT DO NOTHING")
-            .bind(key)
-            .bind(body)
+        sqlx::query!("INSERT INTO review_answers VALUES ($1, $2) ON CONFLICT DO NOTHING", key, body)
             .execute(&self.pool)
             .await?;
         Ok(())
     }
 
     /// By fingerprint.
-    pub async fn decisions(&self, repository: &str) -> Result<std::collections::HashMap<String, String>> {
-        let query = sqlx::query_as(
+    pub async fn decisions(&self, repository: &RepositoryId) -> Result<HashMap<String, String>> {
+        let query = sqlx::query!(
             "SELECT fingerprint, decision FROM review_decisions WHERE repository_id = $1 AND within(repository_id, $2)",
+            text(repository),
+            self.scope()
         );
-        Ok(query.bind(crate::text(repository)).bind(self.scope()).fetch_all(&self.pool).await?.into_iter().collect())
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(|row| (row.fingerprint, row.decision)).collect())
     }
 
-    pub async fn decide(&self, repository: &str, fingerprint: &str, decision: &str, author: &str) -> Result<()> {
-        let query = "INSERT INTO review_decisions VALUES ($1, $2, $3, $4) ON CONFLICT (repository_id, fingerprint) DO UPDATE SET decision = $3, author = $4, created_at = now()";
-        sqlx::query(query).bind(repository).bind(fingerprint).bind(decision).bind(author).execute(&self.pool).await?;
+    pub async fn decide(
+        &self,
+        repository: &RepositoryId,
+        fingerprint: &str,
+        decision: &str,
+        author: &str,
+    ) -> Result<()> {
+        let query = sqlx::query!(
+            "INSERT INTO review_decisions VALUES ($1, $2, $3, $4)
+             ON CONFLICT (repository_id, fingerprint) DO UPDATE SET decision = $3, author = $4, created_at = now()",
+            repository.as_str(),
+            fingerprint,
+            decision,
+            author
+        );
+        query.execute(&self.pool).await?;
         self.announce(&News::Reviewed).await
-    }
-
-    /// Sessions on a repository that changed any of these files, latest first.
-    pub async fn sessions_that_edited(&self, repository: &str, paths: &[&str]) -> Result<Vec<String>> {
-        let keys: Vec<String> =
-            paths.iter().map(|path| sightline_model::NodeId::file(repository, path).to_string()).collect();
-        let query = "SELECT session_id FROM touches WHERE repository_id = $1 AND key = ANY($2) AND attention = 'edited' AND within(repository_id, $3)
-            GROUP BY session_id ORDER BY max(time) DESC LIMIT 50";
-        Ok(sqlx::query_scalar(query)
-            .bind(crate::text(repository))
-            .bind(keys)
-            .bind(self.scope())
-            .fetch_all(&self.pool)
-            .await?)
     }
 }

@@ -1,81 +1,125 @@
 //! Deleting, rebuilding and counting.
 
+use crate::columns::column;
 use crate::{News, Result, Store};
+use sightline_model::SessionId;
 
-const SWEEP_TREES: &str = "WITH RECURSIVE used AS (
-        SELECT tree_id AS id FROM bases JOIN sessions ON sessions.id = session_id WHERE repository_id = $1
-        UNION SELECT unnest(subtrees) FROM trees JOIN used USING (id) WHERE repository_id = $1
-    ) DELETE FROM trees WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM used WHERE used.id = trees.id)";
-const SWEEP_CONTENTS: &str = "WITH used AS (
-        SELECT unnest(blobs) AS blob FROM trees WHERE repository_id = $1
-        UNION SELECT unnest(blobs) FROM analyses JOIN sessions ON id = session_id WHERE repository_id = $1
-        UNION SELECT jsonb_path_query(body, 'strict $.**.content') #>> '{}' FROM corrections WHERE repository_id = $1
-    ), facts AS (DELETE FROM facts WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM used WHERE used.blob = facts.blob))
-    DELETE FROM contents WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM used WHERE used.blob = contents.blob)";
-const SWEEP_SYMBOLS: &str = "DELETE FROM symbols WHERE repository_id = $1
-    AND NOT EXISTS (SELECT FROM touches WHERE repository_id = $1 AND key = symbols.key)";
+const MAX_IDLE_DAYS: u32 = 100_000;
 
-#[derive(sqlx::FromRow)]
 pub struct Totals {
     pub sessions: i64,
     pub waiting: i64,
     /// How long the session that has waited longest has had records that are not analysed.
     pub lag_seconds: f64,
-    pub database_bytes: i64,
 }
 
 impl Store {
     /// With the contents that no other session or correction uses. Corrections about code stay: they are the repository's.
-    pub async fn delete_sessions(&self, sessions: &[String]) -> Result<()> {
-        let query =
-            "WITH notes AS (DELETE FROM corrections WHERE session_id = ANY($1) AND kind IN ('step_note', 'outcome')
+    pub async fn delete_sessions(&self, sessions: &[SessionId]) -> Result<()> {
+        let sessions = column(sessions, SessionId::to_string);
+        let mut transaction = self.pool.begin().await?;
+        // An analysis that is under way finishes first.
+        let lock =
+            sqlx::query!("SELECT FROM analyses WHERE session_id = ANY($1) ORDER BY session_id FOR UPDATE", &sessions);
+        lock.execute(&mut *transaction).await?;
+        let delete = sqlx::query_scalar!(
+            r#"WITH notes AS (DELETE FROM corrections WHERE session_id = ANY($1) AND kind IN ('step_note', 'outcome')
                 AND NOT EXISTS (SELECT FROM corrections undo WHERE undo.undoes = corrections.id)),
             traces AS (DELETE FROM traces WHERE session_id = ANY($1)),
             instances AS (DELETE FROM instances WHERE session_id = ANY($1)),
             uses AS (DELETE FROM uses WHERE session_id = ANY($1)),
             gone AS (DELETE FROM sessions WHERE id = ANY($1) RETURNING repository_id)
-            SELECT DISTINCT repository_id FROM gone WHERE repository_id IS NOT NULL";
-        // An analysis that is under way finishes first.
-        let mut transaction = self.pool.begin().await?;
-        sqlx::query("SELECT FROM analyses WHERE session_id = ANY($1) ORDER BY session_id FOR UPDATE")
-            .bind(sessions)
-            .execute(&mut *transaction)
-            .await?;
-        let repositories: Vec<String> = sqlx::query_scalar(query).bind(sessions).fetch_all(&mut *transaction).await?;
+            SELECT DISTINCT repository_id AS "repository!" FROM gone WHERE repository_id IS NOT NULL"#,
+            &sessions
+        );
+        let repositories = delete.fetch_all(&mut *transaction).await?;
         transaction.commit().await?;
         for repository in repositories {
-            let mut transaction = self.pool.begin().await?;
-            for query in ["SELECT pg_advisory_xact_lock(hashtext($1))", SWEEP_TREES, SWEEP_CONTENTS, SWEEP_SYMBOLS] {
-                sqlx::query(query).bind(&repository).execute(&mut *transaction).await?;
-            }
-            transaction.commit().await?;
+            self.sweep(&repository).await?;
         }
         self.announce(&News::Deleted).await
     }
 
+    /// Removes the trees, contents, facts and symbols of a repository that nothing refers to.
+    async fn sweep(&self, repository: &str) -> Result<()> {
+        let statements = [
+            sqlx::query!("SELECT FROM pg_advisory_xact_lock(hashtext($1))", repository),
+            sqlx::query!(
+                "WITH RECURSIVE used AS (
+                    SELECT tree_id AS id FROM bases JOIN sessions ON sessions.id = session_id WHERE repository_id = $1
+                    UNION SELECT unnest(subtrees) FROM trees JOIN used USING (id) WHERE repository_id = $1
+                 )
+                 DELETE FROM trees WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM used WHERE used.id = trees.id)",
+                repository
+            ),
+            sqlx::query!(
+                "WITH used AS (
+                    SELECT unnest(blobs) AS blob FROM trees WHERE repository_id = $1
+                    UNION SELECT content FROM projections JOIN nodes USING (session_key) WHERE repository_id = $1
+                    UNION SELECT jsonb_path_query(body, 'strict $.**.content') #>> '{}' FROM corrections WHERE repository_id = $1
+                 ), facts AS (DELETE FROM facts WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM used WHERE used.blob = facts.blob))
+                 DELETE FROM contents WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM used WHERE used.blob = contents.blob)",
+                repository
+            ),
+            sqlx::query!(
+                "DELETE FROM symbols WHERE repository_id = $1 AND NOT EXISTS (SELECT FROM touches WHERE symbol = symbols.id)",
+                repository
+            ),
+        ];
+        let mut transaction = self.pool.begin().await?;
+        for statement in statements {
+            statement.execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
     /// Those that nothing has been sent to for this long.
-    pub async fn sessions_idle_for(&self, days: u32) -> Result<Vec<String>> {
-        let query = sqlx::query_scalar("SELECT id FROM sessions WHERE changed_at < now() - make_interval(days => $1)");
-        Ok(query.bind(days.min(100_000) as i32).fetch_all(&self.pool).await?)
+    pub async fn sessions_idle_for(&self, days: u32) -> Result<Vec<SessionId>> {
+        let query = sqlx::query_scalar!(
+            "SELECT id FROM sessions WHERE changed_at < now() - make_interval(days => $1)",
+            days.min(MAX_IDLE_DAYS).cast_signed()
+        );
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(SessionId::from).collect())
     }
 
     /// Has every session analysed again, with every row written anew. Returns how many there are.
     pub async fn rebuild(&self) -> Result<u64> {
-        let query = "UPDATE sessions SET revision = nextval('arrivals') WHERE id IN (SELECT id FROM sessions ORDER BY id FOR NO KEY UPDATE)";
         let mut transaction = self.pool.begin().await?;
-        sqlx::query("SELECT FROM analyses ORDER BY session_id FOR NO KEY UPDATE").execute(&mut *transaction).await?;
-        sqlx::raw_sql("DELETE FROM projections; DELETE FROM steps; DELETE FROM nodes; DELETE FROM edges; DELETE FROM touches; DELETE FROM facts")
-            .execute(&mut *transaction).await?;
-        let sessions = sqlx::query(query).execute(&mut *transaction).await?.rows_affected();
+        let statements = [
+            sqlx::query!("SELECT FROM analyses ORDER BY session_id FOR NO KEY UPDATE"),
+            sqlx::query!("SELECT FROM analyses, forget_projection(key)"),
+            sqlx::query!("WITH facts AS (DELETE FROM facts) DELETE FROM projections"),
+        ];
+        for statement in statements {
+            statement.execute(&mut *transaction).await?;
+        }
+        let queue = sqlx::query!(
+            "UPDATE sessions SET revision = nextval('arrivals') WHERE id IN (SELECT id FROM sessions ORDER BY id FOR NO KEY UPDATE)"
+        );
+        let sessions = queue.execute(&mut *transaction).await?.rows_affected();
         self.announce_in(&mut *transaction, &News::Deleted).await?;
         transaction.commit().await?;
         Ok(sessions)
     }
 
     pub async fn totals(&self, version: i32) -> Result<Totals> {
-        let query = "SELECT count(*) AS sessions, count(*) FILTER (WHERE is_stale) AS waiting, pg_database_size(current_database()) AS database_bytes,
-                coalesce(extract(epoch FROM now() - min(changed_at) FILTER (WHERE is_stale)), 0)::float8 AS lag_seconds
-            FROM (SELECT changed_at, version IS DISTINCT FROM $1 OR projected < revision AS is_stale FROM session_states) states";
-        Ok(sqlx::query_as(query).bind(version).fetch_one(&self.pool).await?)
+        let query = sqlx::query_as!(
+            Totals,
+            r#"SELECT count(*) AS "sessions!", count(*) FILTER (WHERE is_stale) AS "waiting!",
+                coalesce(extract(epoch FROM now() - min(changed_at) FILTER (WHERE is_stale)), 0)::float8 AS "lag_seconds!"
+            FROM (
+                SELECT changed_at, version IS DISTINCT FROM $1 OR projected < revision AS is_stale
+                FROM session_states WHERE within(repository_id, $2)
+            ) states"#,
+            version,
+            self.scope()
+        );
+        Ok(query.fetch_one(&self.pool).await?)
+    }
+
+    pub async fn database_bytes(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar!(r#"SELECT pg_database_size(current_database()) AS "bytes!""#)
+            .fetch_one(&self.pool)
+            .await?)
     }
 }

@@ -1,13 +1,10 @@
 //! Finds the symbols that people spoke of in code that has moved on since, and lays their relations over the graph.
 
 use sightline_code::{CodeGraph, Outline, Overlay, Symbol, changes_between};
-use sightline_model::{Anchor, Correction, Entry, NodeId, Target, in_force};
-
-/// What a symbol was, and what it became.
-pub type Rename = (Target, Target);
+use sightline_model::{Anchor, Correction, Entry, NodeId, Rename, RepositoryId, in_force, lineage};
 
 pub struct Locator<'a> {
-    pub repository: &'a str,
+    pub repository: &'a RepositoryId,
     pub renames: &'a [Rename],
     /// Stored text, by blob id.
     pub content: &'a dyn Fn(&str) -> Option<String>,
@@ -15,21 +12,7 @@ pub struct Locator<'a> {
     pub file: &'a dyn Fn(&str) -> Option<String>,
 }
 
-/// A symbol and the others that it has been or has become, nearest first.
-pub fn lineage(symbol: Target, renames: &[Rename]) -> Vec<Target> {
-    let (mut names, mut next) = (vec![symbol], 0);
-    while let Some(id) = names.get(next).map(|it| it.id) {
-        for (known, other) in renames.iter().flat_map(|(old, new)| [(old, new), (new, old)]) {
-            if known.id == id && names.iter().all(|it| it.id != other.id) {
-                names.push(other.clone());
-            }
-        }
-        next += 1;
-    }
-    names
-}
-
-pub fn find_in_file<'g>(graph: &'g CodeGraph, repository: &str, path: &str, id: NodeId) -> Option<Symbol<'g>> {
+pub fn find_in_file<'g>(graph: &'g CodeGraph, repository: &RepositoryId, path: &str, id: NodeId) -> Option<Symbol<'g>> {
     let file = graph.file(path)?;
     std::iter::once(file).chain(file.contents()).find(|symbol| symbol.id(repository) == id)
 }
@@ -53,8 +36,8 @@ impl Locator<'_> {
         graph.find(&new.path, new.kind, &new.qualified_name, new.overload)
     }
 
-    /// A relation with an end that this code does not have is passed over.
-    pub fn correct(&self, graph: &mut CodeGraph, history: &[Correction]) {
+    /// A relation with an end that this code does not have is passed over. Returns whether the graph had others.
+    pub fn correct(&self, graph: &mut CodeGraph, history: &[Correction]) -> bool {
         let mut overlay = Overlay::default();
         for correction in in_force(history) {
             let (edge, targets) = match &correction.entry {
@@ -69,6 +52,6 @@ impl Locator<'_> {
                 }
             }
         }
-        graph.set_overlay(overlay);
+        graph.set_overlay(overlay)
     }
 }

@@ -7,32 +7,35 @@
 mod anchors;
 mod base;
 mod checks;
+mod journal;
 mod parsed;
 mod paths;
 mod project;
 mod reasoning;
 mod replay;
-mod repository;
+mod running;
 mod script;
 mod shell;
 mod watched;
 
-pub use anchors::{Locator, Rename, find_in_file, lineage};
-pub use base::layer::{BaseCache, NoCache, ParsedFile, blob_id, build_graph};
-pub use project::{Analysis, Bookmarks, unified};
-pub use repository::{CommitInfo, Repository, Snapshot, Tree};
+pub use anchors::{Locator, find_in_file};
+pub use base::layer::{BaseCache, NoCache, ParsedFile, build_graph};
+pub use project::{Analysis, Cause, LookBack, unified};
+pub use running::Running;
 pub use sightline_assess::Coverage;
 pub use watched::could_have_caused;
 
-use sightline_capture::Transcript;
+use sightline_capture::{Call, Transcript};
+use sightline_model::RepositoryId;
+use sightline_model::{Repository, SessionId, Snapshot, Workplace};
 
 /// Raise this when the same records would give another projection: stored ones are then rebuilt.
-pub const ANALYSIS_VERSION: i32 = 3;
+pub const ANALYSIS_VERSION: i32 = 4;
 
 pub struct Context<'a> {
-    pub session_id: &'a str,
+    pub session_id: &'a SessionId,
     /// The identity under which symbols are named.
-    pub repository_id: &'a str,
+    pub repository_id: &'a RepositoryId,
     pub repository: Option<&'a dyn Repository>,
     pub rev: Option<&'a str>,
     pub cache: &'a dyn BaseCache,
@@ -46,9 +49,11 @@ pub struct Context<'a> {
 impl Default for Context<'_> {
     fn default() -> Self {
         static NO_COVERAGE: Coverage = Coverage::new();
+        static NO_SESSION: SessionId = SessionId::NONE;
+        static NO_REPOSITORY: RepositoryId = RepositoryId::NONE;
         Self {
-            session_id: "",
-            repository_id: "",
+            session_id: &NO_SESSION,
+            repository_id: &NO_REPOSITORY,
             repository: None,
             rev: None,
             cache: &NoCache,
@@ -65,30 +70,20 @@ pub enum Error {
     UnknownRev(String),
 }
 
+/// From the first step to the last. For a session that goes on, [`Running`] gives the same at less cost.
 pub fn analyse(transcript: &Transcript, context: &Context<'_>) -> Result<Analysis, Error> {
-    analyse_with(None, transcript, context)
-}
-
-/// Gives what `analyse` does. With the bookmarks of the session's last analysis, it skips the steps that are the same.
-pub fn analyse_with(
-    mut bookmarks: Option<&mut Bookmarks>,
-    transcript: &Transcript,
-    context: &Context<'_>,
-) -> Result<Analysis, Error> {
     let script = script::Script::of(transcript);
-    let texts = bookmarks.as_mut().map(|it| std::mem::take(&mut it.texts)).unwrap_or_default();
-    let plan = base::plan(&script, context, texts)?;
+    let plan = base::plan(&script, context, None)?;
     let replayed = replay::run(&script, &plan, context.repository, &script.steps, &watched::sighted(&script));
-    let analysis = project::project(&script, &plan, &replayed, context, bookmarks.as_deref_mut());
-    if let Some(bookmarks) = bookmarks {
-        bookmarks.texts = plan.texts.handed_on();
-    }
-    Ok(analysis)
+    Ok(project::project(&script, &plan, replayed, context, &mut project::Walk::default(), None))
 }
 
-/// The absolute paths of the files that a session edited, in order, and then of those that it read.
-pub fn touched_paths(transcript: &Transcript) -> Vec<String> {
-    base::touched_paths(&script::Script::of(transcript))
+pub fn workplace(transcript: &Transcript) -> Workplace<'_> {
+    Workplace {
+        cwd: transcript.cwd.as_deref(),
+        first_edit: transcript.calls().flat_map(Call::edits).next().map(|edit| edit.path.as_str()),
+        touched_paths: Box::new(|| base::touched_paths(&script::Script::of(transcript)).map(str::to_owned).collect()),
+    }
 }
 
 /// What an analysis takes from a repository, for making it somewhere else.
@@ -104,8 +99,9 @@ pub struct Needs {
 
 pub fn needs(transcript: &Transcript, repository: &dyn Repository, rev: Option<&str>) -> Result<Needs, Error> {
     let (script, repository) = (script::Script::of(transcript), Some(repository));
-    let plan = base::plan(&script, &Context { repository, rev, ..Context::default() }, base::Texts::default())?;
-    let touched = replay::run(&script, &plan, repository, &script.steps, &[]).files.into_keys().collect();
+    let plan = base::plan(&script, &Context { repository, rev, ..Context::default() }, None)?;
+    let touched =
+        replay::run(&script, &plan, repository, &script.steps, &[]).files.keys().map(|it| it.to_string()).collect();
     Ok(Needs { snapshots: plan.snapshots(), touched, undone: plan.undone, ignored: plan.ignored.into_iter().collect() })
 }
 

@@ -51,7 +51,7 @@ pub(crate) fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 /// The folders in which the log's machine had this repository: its checkout, and any other worktrees.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Roots {
     pub folders: Vec<String>,
     /// Paths that reach a file of the first folder through a link or in another letter case, and its path there.

@@ -6,6 +6,7 @@ use crate::shell::Action;
 use rustc_hash::FxHashMap;
 use sightline_capture::{Happening, Observation, Operation, Origin, Transcript};
 use sightline_model::NodeId;
+use std::sync::Arc;
 
 /// File times are coarser than a log's, and a result is logged a moment after the last write.
 const SLACK_MS: i64 = 100;
@@ -31,14 +32,15 @@ pub(crate) enum Cause {
 }
 
 /// A file's new text, and the step at which it takes effect: after it for its own work, else before it.
-pub(crate) struct Sighted<'t> {
+#[derive(PartialEq)]
+pub(crate) struct Sighted {
     pub step: u32,
     pub cause: Cause,
     pub path: String,
-    pub text: Option<&'t str>,
+    pub text: Option<Arc<str>>,
 }
 
-fn claim(step: &ScriptStep<'_>, file: &str) -> Option<Claim> {
+fn claim(step: &ScriptStep, file: &str) -> Option<Claim> {
     let covers = |path: &str| {
         let (fixed, path) = (path.split(['*', '?', '{']).next().unwrap_or(path), paths::resolve(&step.cwd, path));
         if fixed.len() < path.len() && path.starts_with(fixed) {
@@ -69,12 +71,17 @@ fn claim(step: &ScriptStep<'_>, file: &str) -> Option<Claim> {
 }
 
 /// When each step began and ended, in Unix milliseconds.
-struct Clock(Vec<Option<(i64, i64)>>);
+struct Clock {
+    spans: Vec<Option<(i64, i64)>>,
+    /// For each step, the latest end up to it and the earliest beginning from it on. Both rise, so they can be searched.
+    ended_by: Vec<i64>,
+    begun_from: Vec<i64>,
+}
 
 impl Clock {
     fn of(script: &Script<'_>) -> Self {
-        let start = |step: &ScriptStep<'_>| Some(step.call.time?.as_millisecond());
-        let span = |(index, step): (usize, &ScriptStep<'_>)| {
+        let start = |step: &ScriptStep| Some(step.call.time?.as_millisecond());
+        let span = |(index, step): (usize, &ScriptStep)| {
             let until_next = || script.steps.get(index + 1).and_then(start).unwrap_or(i64::MAX / 2);
             let began = start(step)?;
             Some((
@@ -86,7 +93,21 @@ impl Clock {
                 },
             ))
         };
-        Self(script.steps.iter().enumerate().map(span).collect())
+        let spans: Vec<_> = script.steps.iter().enumerate().map(span).collect();
+        let mut ended_by: Vec<i64> = spans.iter().map(|span| span.map_or(i64::MIN, |(_, ended)| ended)).collect();
+        let mut begun_from: Vec<i64> = spans.iter().map(|span| span.map_or(i64::MAX, |(began, _)| began)).collect();
+        for index in 1..spans.len() {
+            ended_by[index] = ended_by[index].max(ended_by[index - 1]);
+            let mirrored = spans.len() - 1 - index;
+            begun_from[mirrored] = begun_from[mirrored].min(begun_from[mirrored + 1]);
+        }
+        Self { spans, ended_by, begun_from }
+    }
+
+    /// The indices of the steps that may have run within `NAMED_SLACK_MS` of a time.
+    fn around(&self, time: i64) -> std::ops::Range<usize> {
+        let first = self.ended_by.partition_point(|&ended| ended < time - NAMED_SLACK_MS);
+        first..self.begun_from.partition_point(|&began| began <= time + NAMED_SLACK_MS)
     }
 
     /// `settled` says of a step that its write to the file has been seen already.
@@ -97,8 +118,9 @@ impl Clock {
         file: &str,
         settled: impl Fn(u32) -> bool,
     ) -> Option<(Claim, u32)> {
-        let claims = script.steps.iter().zip(&self.0).filter_map(|(step, span)| {
-            let distance = span
+        let claims = self.around(time).filter_map(|index| {
+            let step = &script.steps[index];
+            let distance = self.spans[index]
                 .map(|(began, ended)| (began - time).max(time - ended).max(0))
                 .filter(|&it| it <= NAMED_SLACK_MS)?;
             let claim = claim(step, file).filter(|&it| it == Claim::Named || distance <= SLACK_MS)?;
@@ -119,23 +141,25 @@ impl Clock {
             let settled = settled.entry(path.clone()).or_default();
             let claimed = self.explain(script, observation.time, &path, |step| settled.contains(&step));
             let had_begun =
-                |step: &u32| self.0[*step as usize - 1].is_some_and(|it| it.0 - SLACK_MS <= observation.time);
+                |step: &u32| self.spans[*step as usize - 1].is_some_and(|it| it.0 - SLACK_MS <= observation.time);
             settled.extend(claimed.map(|(_, step)| step).filter(had_begun));
-            Some(Write { observation, path, text: text.as_deref(), claimed })
+            Some(Write { observation, path, text: text.clone(), claimed })
         };
         observations.iter().filter_map(write).collect()
     }
 
     /// The step that was first to begin after a time; one past the last if none did.
     fn step_after(&self, time: i64) -> u32 {
-        self.0.iter().position(|span| span.is_some_and(|(began, _)| began > time)).unwrap_or(self.0.len()) as u32 + 1
+        self.spans.iter().position(|span| span.is_some_and(|(began, _)| began > time)).unwrap_or(self.spans.len())
+            as u32
+            + 1
     }
 }
 
 struct Write<'t> {
     observation: &'t Observation,
     path: String,
-    text: Option<&'t str>,
+    text: Option<Arc<str>>,
     /// The step that explains it best.
     claimed: Option<(Claim, u32)>,
 }
@@ -148,7 +172,10 @@ pub fn could_have_caused(transcript: &Transcript, observations: &[Observation]) 
 }
 
 /// In the order of their steps.
-pub(crate) fn sighted<'t>(script: &Script<'t>) -> Vec<Sighted<'t>> {
+pub(crate) fn sighted(script: &Script<'_>) -> Vec<Sighted> {
+    if script.transcript.observations.is_empty() {
+        return Vec::new();
+    }
     let clock = Clock::of(script);
     let began = script.transcript.items.iter().find_map(|item| item.time()).map(|time| time.as_millisecond());
     let writes = clock.writes(script, &script.transcript.observations).into_iter();
@@ -168,6 +195,9 @@ pub(crate) fn sighted<'t>(script: &Script<'t>) -> Vec<Sighted<'t>> {
 
 /// Where someone else moved HEAD: the first step on the new code, and its commit.
 pub(crate) fn switches<'t>(script: &Script<'t>) -> Vec<(u32, &'t str)> {
+    if !script.transcript.observations.iter().any(|it| matches!(it.happening, Happening::Switch { .. })) {
+        return Vec::new();
+    }
     let clock = Clock::of(script);
     let switch = |observation: &'t Observation| match &observation.happening {
         Happening::Switch { commit }
@@ -181,7 +211,7 @@ pub(crate) fn switches<'t>(script: &Script<'t>) -> Vec<(u32, &'t str)> {
 }
 
 /// The first commit after a step that took in a file, whoever made it.
-pub(crate) fn commit_of<'t>(script: &Script<'t>, step: &ScriptStep<'_>, path: &str) -> Option<&'t str> {
+pub(crate) fn commit_of<'t>(script: &Script<'t>, step: &ScriptStep, path: &str) -> Option<&'t str> {
     let began = step.call.time?.as_millisecond();
     script.transcript.observations.iter().find_map(|observation| match &observation.happening {
         Happening::Commit { commit, paths } if observation.time >= began && paths.iter().any(|it| it == path) => {

@@ -5,10 +5,11 @@ mod support;
 use sightline_model::CheckKind::{Build, Lint, Test, Types};
 use sightline_model::TestStatus::{Failed, Passed, Unknown};
 use sightline_model::{Check, Ecosystem};
+use std::sync::Arc;
 use support::shop::*;
 use support::*;
 
-fn checks(files: &Files, exit_code: i32, command: &str, output: &str) -> Vec<Check> {
+fn checks(files: &Files, exit_code: i32, command: &str, output: &str) -> Vec<Arc<Check>> {
     report_on(files, &[exits(exit_code, command, output)]).assessment.checks
 }
 

@@ -11,7 +11,8 @@ fn step_after(reasoning: &str) -> (Step, StepDetail) {
         Commits(vec![vec![("cart.py", "def line_total():\n    return 1\n\ndef run():\n    return line_total()\n")]]);
     let mut event = edit("cart.py", "return 1", "return 2");
     event["reasoning"] = json!(reasoning);
-    analysed(Some(&repository), Some("c0"), &[event]).steps.remove(0)
+    let step = analysed(Some(&repository), Some("c0"), &[event]).steps.remove(0);
+    (step.row.clone(), step.detail.clone())
 }
 
 fn confident(detail: &StepDetail) -> Vec<&str> {

@@ -162,18 +162,17 @@ fn the_graph_at_a_step_is_the_graph_as_it_stood() {
         Some("c0"),
         &[sh("cat cart.py", CART), rounding_edit(), sh("cat .env", "COLOUR=mauve\n")],
     );
+    assert!(analysis.contents.values().all(|text| !text.contains("mauve")), "an ignored file is never stored");
+    let projection = projection_of(analysis);
     let attention = |name: &str, step: u32| {
-        let mut nodes =
-            analysis.nodes.iter().filter(|row| row.holds_at(step) && row.item.node_type == NodeType::CodeEntity);
-        nodes.find(|row| row.item.name == name).and_then(|row| row.item.session.as_ref()?.attention)
+        let mut symbols = projection.layer().nodes(step).filter(|node| node.kind.symbol().is_some());
+        symbols.find(|node| node.name == name)?.session.as_ref()?.attention
     };
     assert_eq!([attention("total", 1), attention("render", 1)], [Some(Attention::Read), None]);
     assert_eq!([attention("total", 2), attention("render", 2)], [Some(Attention::Edited), Some(Attention::Unseen)]);
-    assert_eq!(
-        analysis.edges.iter().filter(|row| row.item.kind == EdgeKind::LeadsTo).map(|row| row.from).collect::<Vec<_>>(),
-        [2]
-    );
-    assert!(analysis.contents.values().all(|text| !text.contains("mauve")), "an ignored file is never stored");
+    let edges = projection.layer().graph(3).edges;
+    let changes = edges.iter().filter(|edge| edge.kind == EdgeKind::LeadsTo);
+    assert_eq!(changes.map(|edge| edge.step).collect::<Vec<_>>(), [Some(2)]);
 }
 
 #[test]

@@ -1,93 +1,138 @@
-//! An analysis that is taken up from a bookmark equals one from the start, whatever has arrived or changed since.
+//! Following a session record by record gives what a replay from the start does, whatever arrives and in whichever
+//! order. For a longer search, set `SEEDS` to a range such as `0..500`, or `LOGS` to real logs and `CLONE` to their code.
 
 mod support;
 
-use serde_json::{Value, json};
-use sightline_trail::{Analysis, Bookmarks, analyse_with};
+use fastrand::Rng;
+use serde_json::Value;
+use sightline_capture::LogReader;
+use sightline_git::Checkout;
+use sightline_model::{Correction, Repository, Source};
+use sightline_trail::{Cause, Context, LookBack};
+use std::path::{Path, PathBuf};
+use support::follower::{Follower, Graphs};
+use support::random_session::{self, FILES, Format};
 use support::*;
 
-const FILES: [(&str, &str); 4] = [
-    ("cart.py", "class Cart:\n    def total(self):\n        return 1\n\n\ndef add_tax(x):\n    return x\n"),
-    ("pay.py", "from cart import Cart, add_tax\n\n\ndef pay(cart: Cart):\n    return add_tax(cart.total())\n"),
-    ("mail.py", "def send_mail(thing):\n    add_tax = 2\n    return thing.total()\n"),
-    ("test_pay.py", "from pay import pay\n\n\ndef test_pay():\n    pay(None)\n"),
-];
-
-fn repository() -> Commits {
-    let mut later = FILES.to_vec();
-    later[2].1 = "from pay import pay\n\n\ndef send_mail(thing):\n    return pay(thing)\n";
-    Commits(vec![FILES.to_vec(), later])
-}
-
-fn any_event(random: &mut fastrand::Rng) -> Value {
-    let ((path, text), number) = (FILES[random.usize(..FILES.len())], random.u8(..));
-    let line = random.usize(..text.lines().count());
-    let mut event = match random.u8(..20) {
-        0 => sh(&format!("cat {path}"), text),
-        1..=3 => sh(&format!("sed -n '{}p' {path}", line + 1), &format!("{}\n", text.lines().nth(line).unwrap())),
-        4..=6 => edit(path, "return ", &format!("return {number} + ")),
-        7 => edit("cart.py", "def add_tax", "def with_tax"),
-        8 => edit("cart.py", "def with_tax", "def add_tax"),
-        9 => edit("cart.py", "total(self", "total(self, rate"),
-        10 => sh("cat > new.py <<'E'\nfrom cart import add_tax\n\n\ndef fresh():\n    return add_tax(1)\nE", ""),
-        11 => sh(["rm new.py", "rm pay.py", "git stash", "git stash pop", "cat .env"][random.usize(..5)], ""),
-        12 => sh("pytest", "3 passed in 0.1s"),
-        13 => sh("pytest", &format!("  File \"{path}\", line {}, in add_tax\n1 failed in 0.1s", line + 1)),
-        14 => sh("git commit -am 'Fix the tax'", &format!("[main 1234a{number:02x}] Fix the tax")),
-        15 if random.bool() => sh(&format!("git checkout c{}", number % 2), "HEAD is now at 1234abc"),
-        16 => json!({"prompt": format!("Task {number}"), "tool_name": "shell", "input": {"command": "ls"}}),
-        _ => sh("ls", "cart.py"),
-    };
-    let words = ["I will fix `add_tax`.", "`Cart.total` is used by `sendMail`.", "Refactor `with_tax` in pay.py."];
-    if let Some(words) = words.get(random.usize(..8)) {
-        event["reasoning"] = (*words).into();
-    }
-    event
-}
-
-fn resumed(bookmarks: &mut Bookmarks, repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
-    analyse_with(Some(bookmarks), &transcript(events), &context(repository, rev)).unwrap()
-}
-
-fn assert_same(resumed: &Analysis, fresh: &Analysis, place: &str) {
-    assert_eq!(resumed.steps, fresh.steps, "{place}");
-    assert_eq!(resumed.nodes, fresh.nodes, "{place}");
-    assert_eq!(resumed.edges, fresh.edges, "{place}");
-    assert_eq!(resumed.report, fresh.report, "{place}");
-    assert_eq!(resumed.contents, fresh.contents, "{place}");
-}
-
-#[test]
-fn resuming_gives_what_starting_again_does() {
-    let (repository, mut skipped) = (repository(), 0);
-    for seed in 0..std::env::var("SEEDS").map_or(9, |seeds| seeds.parse().unwrap()) {
-        let (repository, rev) =
-            [(Some(&repository), Some("c0")), (Some(&repository), None), (None, None)][seed as usize % 3];
-        let (mut random, mut bookmarks, mut events) =
-            (fastrand::Rng::with_seed(seed), Bookmarks::default(), Vec::new());
-        for turn in 0..40 {
-            let (event, earlier) = (any_event(&mut random), random.usize(..=events.len()));
-            match random.u8(..30) {
-                0 => events.insert(earlier, event),
-                1 => events.truncate(earlier.max(events.len().saturating_sub(4))),
-                _ => events.push(event),
-            }
-            let analysis = resumed(&mut bookmarks, repository, rev, &events);
-            assert_same(&analysis, &analysed(repository, rev, &events), &format!("seed {seed}, turn {turn}"));
-            skipped += analysis.steps_skipped;
+/// Some records are held back, and some come twice.
+fn as_delivered(random: &mut Rng, mut records: Vec<Source>) -> Vec<Source> {
+    for position in 0..records.len() {
+        let later = random.usize(position..records.len().min(position + 20));
+        match random.u8(..30) {
+            0..=1 => records[position..=later].rotate_left(1),
+            2 => records.insert(later, records[position].clone()),
+            _ => {}
         }
     }
-    assert!(skipped > 1000, "{skipped}");
+    records
+}
+
+fn follow_random_session(seed: u64) -> Vec<LookBack> {
+    let mut random = Rng::with_seed(seed);
+    let repository = random_session::repository();
+    let start = match seed % 3 {
+        0 => context(Some(&repository), Some("c0")),
+        1 => context(Some(&repository), None),
+        _ => context(None, None),
+    };
+    let format = if seed.is_multiple_of(2) { Format::Events } else { Format::ClaudeCode };
+    let records = random_session::records(&mut random, format, 30);
+    let mut follower = Follower::default();
+    let mut corrections = Vec::new();
+    let mut look_backs = Vec::new();
+    for (position, record) in as_delivered(&mut random, records).into_iter().enumerate() {
+        follower.add(record);
+        if random.u8(..40) == 0 {
+            let id = corrections.len() as i64 + 1;
+            let entry = random_session::any_remark(&mut random, start.repository_id, id);
+            corrections.push(Correction { id, author: "Ada".into(), time: 0, session: None, entry });
+        }
+        // Records also arrive in groups.
+        if random.u8(..5) > 0 {
+            let context = Context { corrections: &corrections, ..start };
+            look_backs.push(follower.catch_up(&context));
+            follower.assert_is_as_fresh(&context, &format!("seed {seed}, record {position}"));
+        }
+    }
+    look_backs
 }
 
 #[test]
-fn one_more_step_or_a_late_one_leaves_the_steps_long_before_it_alone() {
-    let (repository, mut bookmarks) = (repository(), Bookmarks::default());
-    let mut events: Vec<Value> = (0..60).map(|it| edit("cart.py", "return x", &format!("return x + {it}"))).collect();
-    let mut skipped = |events: &[Value]| resumed(&mut bookmarks, Some(&repository), Some("c0"), events).steps_skipped;
-    assert_eq!(skipped(&events), 0);
-    events.push(sh("cat pay.py", FILES[1].1));
-    assert_eq!(skipped(&events), 57);
-    events[50]["reasoning"] = "This came late.".into();
-    assert_eq!(skipped(&events), 48);
+fn late_repeated_and_rewound_records_give_what_a_fresh_replay_does() {
+    let seeds = std::env::var("SEEDS").unwrap_or("0..8".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let look_backs: Vec<LookBack> =
+        (first.parse().unwrap()..end.parse().unwrap()).flat_map(follow_random_session).collect();
+    for cause in [Cause::Call, Cause::Words, Cause::LaterRead, Cause::Commit, Cause::Hindsight, Cause::People] {
+        assert!(look_backs.iter().any(|it| it.cause == cause), "no record reached back for the cause {cause:?}");
+    }
+    let steps_kept: u32 = look_backs.iter().map(|it| it.steps_kept).sum();
+    assert!(steps_kept as usize > 5 * look_backs.len(), "{steps_kept} steps were kept in {} rounds", look_backs.len());
+}
+
+#[test]
+fn a_record_reaches_back_no_further_than_what_it_alters() {
+    let repository = random_session::repository();
+    let context = context(Some(&repository), Some("c0"));
+    let mut follower = Follower::default();
+    let mut after = |seq: i64, event: Value| {
+        follower.add(event_source(vec![event_record(seq, &event)]));
+        let LookBack { steps_kept, cause } = follower.catch_up(&context);
+        (steps_kept, cause)
+    };
+    for step in 0..20 {
+        assert_eq!(after(10 * step, edit("cart.py", "return x", &format!("return x + {step}"))).0, step as u32);
+    }
+    assert_eq!(after(200, sh("cat pay.py", FILES[1].1)), (20, Cause::NewSteps));
+    assert_eq!(after(145, sh("ls", "cart.py")), (15, Cause::Call));
+    assert_eq!(after(210, sh("git commit -am Tax", "[main 1234abc] Tax")).0, 0);
+    assert_eq!(after(220, sh("pytest", "3 passed in 0.1s")), (23, Cause::NewSteps));
+}
+
+fn files_under(path: &Path) -> Vec<PathBuf> {
+    if path.is_file() {
+        return vec![path.into()];
+    }
+    let entries = std::fs::read_dir(path).unwrap();
+    let mut files: Vec<_> = entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect();
+    files.sort();
+    files
+}
+
+/// Checks after each of so many groups of its records.
+fn follow_real_log(log: &Path, repository: Option<&dyn Repository>, rounds: usize) {
+    let mut reader = match LogReader::open(std::fs::File::open(log).unwrap()) {
+        Err(error) if error.is_no_log() => return,
+        reader => reader.unwrap(),
+    };
+    let (_, mut source) = reader.read_sessions().unwrap().remove(0);
+    let records = std::mem::take(&mut source.records).into_iter();
+    let records = records.map(|record| Source { records: vec![record], ..source.clone() }).collect();
+    let records = as_delivered(&mut Rng::with_seed(1), records);
+    let cache = Graphs::default();
+    let context = Context { repository, cache: &cache, ..context(None, None) };
+    let mut follower = Follower::default();
+    for (round, group) in records.chunks(records.len().div_ceil(rounds)).enumerate() {
+        group.iter().for_each(|record| follower.add(record.clone()));
+        follower.catch_up(&context);
+        follower.assert_is_as_fresh(&context, &format!("{}, round {round}", log.display()));
+    }
+}
+
+#[test]
+fn real_logs_give_what_a_fresh_replay_does() {
+    const SHORT_LOG_BYTES: u64 = 150_000;
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/sessions");
+    if let Some(logs) = std::env::var_os("LOGS") {
+        let clone = std::env::var_os("CLONE").map(|folder| Checkout::open(Path::new(&folder)).unwrap());
+        for log in files_under(Path::new(&logs)) {
+            follow_real_log(&log, clone.as_ref().map(|it| it as &dyn Repository), 60);
+        }
+    } else if samples.is_dir() {
+        let short = files_under(&samples).into_iter().filter(|log| log.metadata().unwrap().len() < SHORT_LOG_BYTES);
+        short.for_each(|log| follow_real_log(&log, None, 5));
+    } else {
+        // What `eprintln!` prints, the test harness hides.
+        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared/sessions is absent\n").unwrap();
+    }
 }

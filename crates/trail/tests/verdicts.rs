@@ -254,7 +254,10 @@ fn imported_coverage_knows_better_than_the_graph() {
         report.assessment.changed[0].callers[0].tested
     };
     assert!(is_tested(&[].into()));
-    assert!(!is_tested(&[(NodeId::symbol("r", "invoice.py", "function", "render", 0), false)].into()));
+    assert!(!is_tested(
+        &[(NodeId::symbol(&"r".into(), "invoice.py", sightline_model::SymbolKind::Function, "render", 0), false)]
+            .into()
+    ));
 }
 
 #[test]

@@ -3,6 +3,8 @@
 
 mod address;
 pub mod blocks;
+mod compare;
+mod console;
 pub mod layout;
 mod list;
 mod live;
@@ -13,8 +15,11 @@ mod reviews;
 mod search;
 mod session;
 mod settings;
+mod templates;
 
 pub use address::Address;
+pub use compare::compare;
+pub use console::{console, console_answer};
 pub use list::{Following, list};
 pub use live::live;
 pub use map::map;
@@ -23,3 +28,4 @@ pub use reviews::{review, reviews};
 pub use search::{search, search_from, suggestions};
 pub use session::{offline, screen, timeline};
 pub use settings::settings;
+pub use templates::{template_offers, templates};

@@ -6,7 +6,7 @@ use serde_json::json;
 use sightline_model::page::{Block, Label, Page};
 use sightline_model::text::count;
 use sightline_model::{SessionSummary, Verdict};
-use sightline_sessions::{Result, Sessions};
+use sightline_query::{Reader, Result};
 
 use crate::Address;
 use crate::blocks::*;
@@ -25,14 +25,19 @@ pub(crate) fn discover_button(text: &str, is_wanted: bool) -> Block {
     post("/api/forms/discover", json!({"wanted": is_wanted}), Vec::new(), text)
 }
 
-pub fn list(sessions: &Sessions, address: &Address, following: Option<Following>) -> Result<Page> {
+pub fn list(reader: &Reader, address: &Address, following: Option<Following>) -> Result<Page> {
     let skipped: u32 = address.parsed("skip").unwrap_or(0);
-    let mut found = sessions.wait(sessions.list(skipped, PER_PAGE + 1))?;
+    let mut found = reader.wait(reader.list(skipped, PER_PAGE + 1))?;
     let has_more = found.len() > PER_PAGE as usize;
     found.truncate(PER_PAGE as usize);
     let mut blocks = following.as_ref().map(progress).unwrap_or_default();
+    let totals = reader.wait(reader.totals())?;
+    if totals.waiting > 1 {
+        let done = totals.sessions - totals.waiting;
+        blocks.push(aside(format!("Working out verdicts, newest first: {done} of {}.", totals.sessions)));
+    }
     if found.is_empty() && skipped == 0 {
-        blocks.push(first_steps(!sessions.is_team && following.is_none()));
+        blocks.push(first_steps(!reader.access().is_team && following.is_none()));
     } else {
         blocks.push(table(&["Verdict", "Task", "Repository", "Agent", "Time"], found.into_iter().map(row)));
         let newer =
@@ -59,9 +64,9 @@ fn progress(Following { done, waiting, faults, .. }: &Following) -> Vec<Block> {
 }
 
 fn row(session: SessionSummary) -> Vec<Vec<Label>> {
+    let steps = session.counts.map(|_| count(session.steps, "step"));
     let headlines = session.counts.iter().filter(|_| session.review.is_none()).flat_map(|counts| counts.headlines());
-    let facts =
-        [count(session.steps, "step")].into_iter().chain(headlines.map(|(strong, rest, _)| format!("{strong} {rest}")));
+    let facts = steps.into_iter().chain(headlines.map(|(strong, rest, _)| format!("{strong} {rest}")));
     let standing = match (session.counts, &session.error) {
         (_, Some(_)) => verdict(Verdict::Red).class("red").title("Its analysis failed"),
         _ if let Some(review) = session.review => label(format!("Review {review}")).href(format!("/reviews/{review}")),
@@ -75,7 +80,7 @@ fn row(session: SessionSummary) -> Vec<Vec<Label>> {
         vec![subject, muted(session.error.clone().unwrap_or_else(|| facts.collect::<Vec<_>>().join(" · ")))],
         vec![label(session.repository.unwrap_or_default())],
         vec![muted(session.format)],
-        vec![muted("").time(session.started)],
+        vec![muted("").time(session.started.or(session.ended))],
     ]
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sightline_model::page::{Drawing, DrawnEdge, DrawnNode, Label, Page};
 use sightline_model::text::{count, file_name, shorten};
 use sightline_model::*;
-use sightline_sessions::{Code, Error, Result, Sessions};
+use sightline_query::{Code, Error, Reader, Result};
 use std::collections::BTreeMap;
 
 const MAX_PARTS: usize = 32;
@@ -46,7 +46,7 @@ impl Map {
                     map.parts.entry(name.clone()).or_insert_with(|| Part { href: link.into(), ..Part::default() });
                 part.size += 1;
                 part.explored += usize::from(explored.contains_key(path));
-                part.changed += usize::from(explored.get(path).is_some_and(|&sessions| sessions > 0));
+                part.changed += usize::from(explored.get(path).is_some_and(|&reader| reader > 0));
                 Some(name)
             })
             .collect();
@@ -60,11 +60,10 @@ impl Map {
         map
     }
 
-    fn of_symbols(sessions: &Sessions, code: &Code, path: &str, latest: &str) -> Result<Self> {
+    fn of_symbols(reader: &Reader, code: &Code, path: &str, latest: &str) -> Result<Self> {
         let symbols: Vec<_> = code.graph.file(path).into_iter().flat_map(|file| file.contents()).collect();
         let ids: Vec<NodeId> = symbols.iter().map(|it| it.id(&code.repository)).collect();
-        let touches =
-            sessions.wait(sessions.store().touches(&code.repository, sightline_trail::ANALYSIS_VERSION, &ids))?;
+        let touches = reader.wait(reader.touches(&ids))?;
         let mut map = Self::default();
         for (symbol, id) in symbols.into_iter().zip(ids) {
             let own = || touches.iter().filter(|(_, touch)| touch.symbol.id == id);
@@ -156,10 +155,13 @@ fn by_folder(code: &Code, explored: &FxHashMap<String, i64>, address: &Address) 
 
 fn by_component(code: &Code, explored: &FxHashMap<String, i64>, address: &Address) -> Map {
     let components = code.components();
-    let is_wanted = |node: &&Node| match (address.get("by"), node.rule.as_deref().unwrap_or_default()) {
-        ("services", rule) => rule == "manifest",
-        ("clusters", rule) => rule == "cluster",
-        (_, rule) => !["manifest", "cluster", "folder", "route"].contains(&rule),
+    let is_wanted = |node: &&Node| match (address.get("by"), node.rule) {
+        ("services", rule) => rule == Some(ComponentRule::Manifest),
+        ("clusters", rule) => rule == Some(ComponentRule::Cluster),
+        (_, rule) => !matches!(
+            rule,
+            Some(ComponentRule::Manifest | ComponentRule::Cluster | ComponentRule::Folder | ComponentRule::Route)
+        ),
     };
     let wanted: FxHashMap<NodeId, &Node> =
         components.nodes.iter().filter(is_wanted).map(|node| (node.id, node)).collect();
@@ -177,10 +179,10 @@ fn by_component(code: &Code, explored: &FxHashMap<String, i64>, address: &Addres
     })
 }
 
-pub fn map(sessions: &Sessions, address: &Address) -> Result<Page> {
-    let (repositories, wanted) = (sessions.wait(sessions.store().repositories(None))?, address.get("repository"));
+pub fn map(reader: &Reader, address: &Address) -> Result<Page> {
+    let (repositories, wanted) = (reader.wait(reader.repositories())?, address.get("repository"));
     let Some(repository) =
-        repositories.iter().find(|it| wanted.is_empty() || [&it.id, &it.name].iter().any(|it| *it == wanted))
+        repositories.iter().find(|it| wanted.is_empty() || [it.id.as_str(), &it.name].contains(&wanted))
     else {
         let blocks = vec![
             heading(1, "Map"),
@@ -188,17 +190,16 @@ pub fn map(sessions: &Sessions, address: &Address) -> Result<Page> {
         ];
         return Ok(Page { title: "Map".into(), blocks, drawing: None });
     };
-    let opened = sessions.wait(sessions.open(&repository.latest))?;
-    let code = sessions
-        .base_code(&opened, opened.last_step())?
+    let projection = reader.wait(reader.open(&repository.latest))?;
+    let code = reader
+        .base_code(&projection, projection.last_step())?
         .ok_or_else(|| Error::NotFound("the repository's code is not stored".into()))?;
-    let explored: FxHashMap<String, i64> =
-        sessions.wait(sessions.store().explored_files(&repository.id))?.into_iter().collect();
+    let explored: FxHashMap<String, i64> = reader.wait(reader.explored_files(&repository.id))?.into_iter().collect();
     let (top, address) =
         (Address::at("/map").with("repository", &repository.id), address.with("repository", &repository.id));
     let (path, map) = match address.get("path") {
         path if code.graph.file(path).is_some() => {
-            (path.to_owned(), Map::of_symbols(sessions, &code, path, &repository.latest)?)
+            (path.to_owned(), Map::of_symbols(reader, &code, path, &repository.latest)?)
         }
         _ if address.get("by").is_empty() => by_folder(&code, &explored, &address),
         _ => (String::new(), by_component(&code, &explored, &address)),
@@ -219,7 +220,9 @@ pub fn map(sessions: &Sessions, address: &Address) -> Result<Page> {
         .components()
         .nodes
         .iter()
-        .filter(|it| it.kind == "endpoint")
+        .filter(|it| {
+            it.kind == sightline_model::NodeKind::ArchitecturalComponent(sightline_model::ComponentKind::Endpoint)
+        })
         .filter_map(|it| Some((it, it.path.as_ref().filter(|it| it.starts_with(&path))?)));
     let endpoints: Vec<Vec<Label>> = endpoints
         .map(|(it, path)| vec![crate::blocks::code(&it.name).href(top.with("path", path)), muted(file_name(path))])

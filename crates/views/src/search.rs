@@ -5,7 +5,7 @@ use crate::blocks::*;
 use sightline_model::page::{Input, Label, Page};
 use sightline_model::text::{file_name, one_line};
 use sightline_model::*;
-use sightline_sessions::{Error, Result, Sessions};
+use sightline_query::{Error, Reader, Result};
 
 const LIMIT: usize = 30;
 
@@ -34,7 +34,7 @@ pub fn search_from(address: &Address) -> Result<Search> {
     };
     Ok(Search {
         text: address.get("q").into(),
-        session: given("session"),
+        session: given("session").map(Into::into),
         entity: given("entity"),
         action: given("action").map(kind).transpose()?,
         path: address.get("path").replace('\\', "/").trim_start_matches("./").into(),
@@ -47,7 +47,7 @@ pub fn search_from(address: &Address) -> Result<Search> {
 fn results(found: Found, is_across_sessions: bool) -> [(&'static str, Vec<Vec<Label>>); 4] {
     let symbol = |it: FoundSymbol| {
         let link = Address::of_session(&it.session_id).with("focus", it.symbol.id);
-        let name = if it.kind == "file" { file_name(&it.symbol.path) } else { &it.symbol.name };
+        let name = if it.kind == SymbolKind::File { file_name(&it.symbol.path) } else { &it.symbol.name };
         vec![code(name).href(link), muted(format!("{} · {}", it.symbol.path, it.attention.as_str()))]
     };
     let step = |it: FoundStep| {
@@ -64,7 +64,7 @@ fn results(found: Found, is_across_sessions: bool) -> [(&'static str, Vec<Vec<La
             muted(it.repository.unwrap_or(it.format)).time(it.ended),
         ]
     };
-    let instance = |(_, it): (String, Instance)| {
+    let instance = |(_, it): (_, Instance)| {
         let properties: Vec<String> = it
             .properties
             .iter()
@@ -80,16 +80,15 @@ fn results(found: Found, is_across_sessions: bool) -> [(&'static str, Vec<Vec<La
     ]
 }
 
-pub fn suggestions(sessions: &Sessions, address: &Address) -> Result<Vec<Vec<Label>>> {
+pub fn suggestions(reader: &Reader, address: &Address) -> Result<Vec<Vec<Label>>> {
     let search = search_from(address)?;
-    let found = results(sessions.wait(sessions.search(&search, 5))?, search.session.is_none());
+    let found = results(reader.wait(reader.search(&search, 5))?, search.session.is_none());
     Ok(found.into_iter().flat_map(|(_, rows)| rows).filter(|row| !row[0].href.is_empty()).collect())
 }
 
-pub fn search(sessions: &Sessions, address: &Address) -> Result<Page> {
-    let (types, text) = (sessions.wait(sessions.store().types())?, |key: &str, name: &str| {
-        field(key, name, address.get(key), Input::Text)
-    });
+pub fn search(reader: &Reader, address: &Address) -> Result<Page> {
+    let (types, text) =
+        (reader.wait(reader.types())?, |key: &str, name: &str| field(key, name, address.get(key), Input::Text));
     let kinds = ["function", "method", "class", "file"]
         .into_iter()
         .chain(types.iter().filter(|it| !it.is_relation).map(|it| it.name.as_str()));
@@ -118,7 +117,7 @@ pub fn search(sessions: &Sessions, address: &Address) -> Result<Page> {
             blocks.push(aside("Names are matched loosely, in any naming style; the text of steps word by word."))
         }
         Ok(search) => {
-            let found = sessions.wait(sessions.search(&search, LIMIT))?;
+            let found = reader.wait(reader.search(&search, LIMIT))?;
             let (is_cut, results) = (found.is_cut, results(found, search.session.is_none()));
             blocks.extend(results.iter().all(|(_, rows)| rows.is_empty()).then(|| aside("Nothing matches.")));
             blocks.extend(results.into_iter().filter_map(|(title, found)| section(title, rows(found, LIMIT))));

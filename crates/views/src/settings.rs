@@ -3,16 +3,16 @@
 use serde_json::json;
 use sightline_model::page::{Block, Input, Page};
 use sightline_model::{Right, Role, Token};
-use sightline_sessions::{Result, Sessions};
+use sightline_query::{Reader, Result};
 
 use crate::blocks::*;
 use crate::list::{Following, discover_button};
 
-pub fn settings(sessions: &Sessions, following: Option<Following>) -> Result<Page> {
-    let person = &sessions.person;
+pub fn settings(reader: &Reader, following: Option<Following>) -> Result<Page> {
+    let person = &reader.access().person;
     let signed_in = format!("You are signed in as {}, with the role {}.", person.name, person.role.as_str());
     let mut blocks = vec![heading(1, "Settings"), line(label(signed_in))];
-    if !sessions.is_team {
+    if !reader.access().is_team {
         blocks.push(heading(2, "The agents' logs"));
         blocks.extend(match following {
             None => vec![aside("They are not being read."), discover_button("Find my agents' sessions", true)],
@@ -27,8 +27,8 @@ pub fn settings(sessions: &Sessions, following: Option<Following>) -> Result<Pag
             }
         });
         blocks.extend([heading(2, "Tokens"), aside("Named tokens with roles are for a server started with `--team`.")]);
-    } else if sessions.require(Right::Administer).is_ok() {
-        blocks.extend(tokens(&sessions.wait(sessions.store().tokens())?));
+    } else if reader.access().require(Right::Administer).is_ok() {
+        blocks.extend(tokens(&reader.wait(reader.tokens())?));
     }
     Ok(Page { title: "Settings".into(), blocks, drawing: None })
 }

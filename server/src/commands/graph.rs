@@ -1,13 +1,14 @@
 //! `sightline graph`.
 
 use super::Stdout;
+use super::folder::read_folder;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 use sightline_code::{CodeGraph, Content, Detail, Symbol, decode};
-use sightline_git::{Checkout, Limits, read_folder};
+use sightline_git::{Checkout, Limits};
 use sightline_model::text::count;
-use sightline_model::{Edge, NodeId};
+use sightline_model::{Edge, NodeId, RepositoryId, SymbolKind};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
@@ -50,7 +51,8 @@ fn functions_named<'g>(graph: &'g CodeGraph, folder: &Path, wanted: &str) -> Res
             )
         }
     };
-    let is_wanted = |it: &Symbol<'g>| it.kind() != "class" && [it.name(), it.qualified_name()].contains(&name);
+    let is_wanted =
+        |it: &Symbol<'g>| it.kind() != SymbolKind::Class && [it.name(), it.qualified_name()].contains(&name);
     let functions: Vec<Symbol<'g>> = files.into_iter().flat_map(Symbol::contents).filter(is_wanted).collect();
     ensure!(!functions.is_empty(), "--detail: no function or method is called `{wanted}`");
     Ok(functions)
@@ -59,7 +61,7 @@ fn functions_named<'g>(graph: &'g CodeGraph, folder: &Path, wanted: &str) -> Res
 /// One node or edge to a line, a batch of files at a time.
 fn write(
     graph: &CodeGraph,
-    repository: &str,
+    repository: &RepositoryId,
     details: &BTreeMap<NodeId, Detail>,
     out: &mut dyn Write,
 ) -> std::io::Result<()> {

@@ -63,12 +63,16 @@ fn send(client: &Client, log: &Log, mut query: String) -> Result<Vec<Stored>> {
 
 /// For a server that cannot read this machine's checkouts.
 fn send_with_code(client: &Client, holder: &Person, log: &Log, code: &CodeOptions) -> Result<Vec<Stored>> {
-    let named = code.repo.as_deref().map(Checkout::named).transpose()?;
+    let named =
+        code.repo.as_deref().map(|folder| Checkout::named(folder, sightline_code::Role::is_read)).transpose()?;
     // The server explains what cannot be read.
     let contents = log.can_be_read_again().then(|| log.read().ok()).flatten().unwrap_or_default();
     let mut checkouts = Vec::new();
     for (id, source) in contents.sessions {
-        let found = named.is_none().then(|| Checkout::of_session(&sightline_capture::transcript(&[source]))).flatten();
+        let found = named
+            .is_none()
+            .then(|| Checkout::of_session(sightline_trail::workplace(&sightline_capture::transcript(&[source]))))
+            .flatten();
         named.iter().chain(&found).try_for_each(|it| check_scope(holder, &it.identity()))?;
         checkouts.push((id, found));
     }

@@ -1,9 +1,10 @@
 //! The parts of the benchmark that need this binary's allocator and parsers.
 
+use super::folder::read_folder;
 use super::print_line;
 use anyhow::{Context, Result};
 use sightline_code::{CodeGraph, Content, Role, parse_only};
-use sightline_git::{Limits, read_folder};
+use sightline_git::Limits;
 use std::path::Path;
 use std::time::Instant;
 

@@ -5,6 +5,7 @@ pub mod connect;
 pub mod control;
 pub mod doctor;
 mod doctor_agents;
+mod folder;
 pub mod graph;
 pub mod import;
 pub mod measure;

@@ -58,7 +58,7 @@ fn repository(client: &Client, checkout: &Checkout) -> Result<String> {
 
 /// The server is looked for at each call, so the handshake is instant and a restart goes unnoticed.
 pub fn mcp(repo: Option<PathBuf>) -> Result<()> {
-    let checkout = Arc::new(Checkout::named(repo.as_deref().unwrap_or(Path::new(".")))?);
+    let checkout = Arc::new(Checkout::named(repo.as_deref().unwrap_or(Path::new(".")), sightline_code::Role::is_read)?);
     let handler = Handler(Arc::new(move |tool, arguments| {
         let checkout = checkout.clone();
         let ask = move || {
@@ -98,8 +98,10 @@ pub fn export(session: &str, format: &str, output: &Path) -> Result<()> {
 }
 
 pub fn coverage(report: &Path, repo: &Path) -> Result<()> {
-    let (file, checkout) =
-        (std::fs::File::open(report).with_context(|| report.display().to_string())?, Checkout::named(repo)?);
+    let (file, checkout) = (
+        std::fs::File::open(report).with_context(|| report.display().to_string())?,
+        Checkout::named(repo, sightline_code::Role::is_read)?,
+    );
     let client = Client::connect()?;
     let functions = client.post::<usize>(&format!("/api/coverage?repo={}", repository(&client, &checkout)?), file);
     print_line(format_args!(

@@ -7,9 +7,9 @@ use sightline_capture::Transcript;
 use sightline_collect::Client;
 use sightline_collect::logs;
 use sightline_git::Checkout;
+use sightline_model::Repository;
 use sightline_model::text::count;
 use sightline_model::{Report, Verdict, url_encode};
-use sightline_trail::Repository;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -108,14 +108,14 @@ fn read_log(path: &Path, wanted: Option<&str>) -> Result<(String, Transcript, Ve
 pub(super) fn analyse_file(path: &Path, wanted: Option<&str>, code: &CodeOptions) -> Result<sightline_trail::Analysis> {
     let (session, transcript, warnings) = read_log(path, wanted)?;
     let checkout = match &code.repo {
-        Some(folder) => Some(Checkout::named(folder)?),
-        None => Checkout::of_session(&transcript),
+        Some(folder) => Some(Checkout::named(folder, sightline_code::Role::is_read)?),
+        None => Checkout::of_session(sightline_trail::workplace(&transcript)),
     };
     if checkout.is_none() && code.rev.is_some() {
         bail!("--rev needs a repository, and the session's folder is not on this machine; add --repo");
     }
     let context = sightline_trail::Context {
-        session_id: &session,
+        session_id: &session.as_str().into(),
         repository_id: &checkout.as_ref().map(Checkout::local_id).unwrap_or_default(),
         repository: checkout.as_ref().map(|checkout| checkout as &dyn Repository),
         rev: code.rev.as_deref(),

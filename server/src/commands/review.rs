@@ -57,7 +57,11 @@ impl Host for Terminal {
 
 pub fn run(options: &Options) -> Result<()> {
     let (settings, folder, mut inputs) = (Settings::read(setting)?, DataFolder::locate()?, Inputs::default());
-    let change = Change::read(Checkout::named(&options.repo)?, &options.base, options.head.as_deref())?;
+    let change = Change::read(
+        Checkout::named(&options.repo, sightline_code::Role::is_read)?,
+        &options.base,
+        options.head.as_deref(),
+    )?;
     for file in &options.sarif {
         let bytes = std::fs::read(file).with_context(|| file.display().to_string())?;
         inputs.sarif.push((file.display().to_string(), sightline_code::decode(&bytes).unwrap_or_default().into()));
@@ -67,7 +71,7 @@ pub fn run(options: &Options) -> Result<()> {
         inputs.authors.push(author_in(file, &options.repo).with_context(|| file.display().to_string())?);
     }
     let client = if stored.is_empty() { Client::existing(&folder)? } else { Some(Client::connect()?) };
-    let named = stored.iter().map(|it| it.to_string_lossy().into()).collect();
+    let named = stored.iter().map(|it| it.to_string_lossy().as_ref().into()).collect();
     let wanted = Wanted { repository: change.checkout.identity(), paths: change.paths(), named };
     match client.as_ref().map(|client| client.post_json::<Known>("/api/reviews/context", &wanted)) {
         Some(Ok(known)) => known.add_to(&mut inputs),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use sightline_collect::{Address, Client, DataFolder, setting};
-use sightline_sessions::Sessions;
+use sightline_query::Reader;
 use sightline_store::{Cluster, Store};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -46,7 +46,7 @@ fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Resul
     let cluster = url.is_none().then(|| Cluster::start(folder.path()).map(Arc::new)).transpose()?;
     let result = runtime.block_on(async {
         let store = match &cluster {
-            Some(cluster) => cluster.connect().await?,
+            Some(cluster) => Store::in_cluster(cluster).await?,
             None => Store::connect(&url.unwrap_or_default()).await.map_err(|error| match error {
                 sightline_store::Error::Unreachable { .. } => anyhow::anyhow!(
                     "{error}; check that the database in SIGHTLINE_DATABASE_URL is running, or unset it to use a private one"
@@ -106,10 +106,11 @@ async fn answer(
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
     }
-    let (sessions, client) =
-        (Sessions::new(store, options.team), Client::new(&format!("http://{address}"), tokens[0].clone()));
+    let reader = Reader::new(store.clone(), options.team);
+    let client = Client::new(&format!("http://{address}"), tokens[0].clone());
     let server = Arc::new(http::Server {
-        sessions: sessions.clone(),
+        reader: reader.clone(),
+        store: store.clone(),
         access,
         limits: http::Limits::new(config::number("SIGHTLINE_RATE_LIMIT")?.unwrap_or(if options.team {
             200
@@ -120,19 +121,25 @@ async fn answer(
         discovery: service::Discovery::new(client.clone(), folder.clone()),
         stopping: stopping.clone(),
     });
-    tokio::spawn(stopping.clone().run_until_cancelled_owned(sessions.clone().keep_analysing()));
+    tokio::spawn(stopping.clone().run_until_cancelled_owned(reader.sessions.analyst.clone().keep_analysing()));
+    tokio::spawn(service::keep_tidy(reader.clone()));
     if setting("SIGHTLINE_GITHUB_SECRET").or(setting("SIGHTLINE_GITLAB_SECRET")).is_some() {
         sightline_review::Settings::read(setting)?;
         let address =
             setting("SIGHTLINE_PUBLIC_URL").map_or(client.url.clone(), |url| url.trim_end_matches('/').into());
-        tokio::spawn(service::reviews::keep_reviewing(sessions.clone(), folder.path().join("clones"), address));
+        tokio::spawn(service::reviews::keep_reviewing(
+            reader.clone(),
+            store.clone(),
+            folder.path().join("clones"),
+            address,
+        ));
     }
     if let Some(days) = config::number("SIGHTLINE_RETENTION_DAYS")?.filter(|&days| days > 0) {
-        tokio::spawn(service::keep_retention(sessions.clone(), days));
+        tokio::spawn(service::keep_retention(reader.clone(), store.clone(), days));
     }
     // With SIGHTLINE_URL set, the spool is meant for that server.
     if Client::configured(folder).is_none_or(|named| named.url.replace("//localhost:", "//127.0.0.1:") == client.url) {
-        service::collect(&sessions, &client, folder.spool())?;
+        service::collect(&reader, &client, folder.spool())?;
     }
     folder.publish(&Address { url: client.url.clone(), pid: std::process::id() })?;
     let (options, folder, own) = (options.clone(), folder.clone(), server.clone());

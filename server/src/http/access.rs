@@ -13,7 +13,7 @@ use axum::response::{Html, IntoResponse, Response};
 use futures_util::StreamExt;
 use sightline_collect::setting;
 use sightline_model::{Person, Right, url_encode};
-use sightline_sessions::Sessions;
+use sightline_query::Reader;
 use subtle::ConstantTimeEq;
 
 use super::error::{Failure, refusal};
@@ -100,7 +100,7 @@ async fn holder_of(server: &Server, token: &str) -> Result<Option<Person>> {
     let same = |known: &str| bool::from(known.as_bytes().ct_eq(token.as_bytes()));
     Ok(match server.access.owner_tokens.iter().any(|known| same(known) || same(&url_encode(known))) {
         true => Some(Person::owner()),
-        false if server.sessions.is_team => server.sessions.store().holder_of(token).await?,
+        false if server.reader.access().is_team => server.store.holder_of(token).await?,
         false => None,
     })
 }
@@ -138,7 +138,7 @@ async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<
         if carrier == Carrier::Cookie && !request.method().is_safe() && !has_origin {
             return Ok(refusal(StatusCode::FORBIDDEN, "a cookie is not enough without an Origin; send the token"));
         }
-        request.extensions_mut().insert(server.sessions.as_seen_by(person));
+        request.extensions_mut().insert(server.reader.as_seen_by(person));
         let mut response = next.run(request).await;
         if carrier == Carrier::Link {
             let (name, secure) = (&server.access.cookie, if is_secure { "; Secure" } else { "" });
@@ -170,9 +170,9 @@ async fn lapse(server: Arc<Server>, token: String) {
 }
 
 pub(super) async fn require(right: Option<Right>, request: Request, next: Next) -> Result<Response> {
-    match (right, request.extensions().get::<Sessions>()) {
+    match (right, request.extensions().get::<Reader>()) {
         (None, _) => {}
-        (Some(right), Some(sessions)) => sessions.require(right)?,
+        (Some(right), Some(reader)) => reader.access().require(right)?,
         (Some(_), None) => return Ok(refusal(StatusCode::UNAUTHORIZED, "this route needs a token")),
     }
     Ok(next.run(request).await)

@@ -1,79 +1,82 @@
 //! The routes for whoever runs the server.
 
 use axum::body::Body;
-use axum::extract::Path;
+use axum::extract::{Path, State};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
+use sightline_model::SessionId;
 use sightline_model::{Person, Token};
-use sightline_sessions::{Error, News, Sessions};
+use sightline_sessions::{Error, News};
 
 use super::error::invalid;
-use super::{Answer, Asker, Posted, Result};
+use super::{Answer, Asker, Posted, Result, Server, Shared};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub(super) struct Named {
     pub name: String,
 }
 
-pub(super) async fn delete(Extension(sessions): Asker, Path(id): Path<String>) -> Answer<Value> {
-    sessions.row(&id).await?;
-    sessions.delete(&[id]).await?;
+pub(super) async fn delete(Extension(reader): Asker, Path(id): Path<SessionId>) -> Answer<Value> {
+    reader.sessions.row(&id).await?;
+    reader.sessions.delete(&[id]).await?;
     Ok(Json(json!({})))
 }
 
-pub(super) async fn tokens(Extension(sessions): Asker) -> Answer<Vec<Token>> {
-    Ok(Json(sessions.store().tokens().await?))
+pub(super) async fn tokens(Extension(reader): Asker) -> Answer<Vec<Token>> {
+    Ok(Json(reader.tokens().await?))
 }
 
-pub(super) async fn add_token(Extension(sessions): Asker, person: Posted<Person>) -> Answer<String> {
-    Ok(Json(issue(&sessions, person?.0).await?))
+pub(super) async fn add_token(State(server): Shared, person: Posted<Person>) -> Answer<String> {
+    Ok(Json(issue(&server, person?.0).await?))
 }
 
-pub(super) async fn issue(sessions: &Sessions, mut person: Person) -> Result<String> {
+pub(super) async fn issue(server: &Server, mut person: Person) -> Result<String> {
     person.name = person.name.trim().into();
     let is_plain = |name: &String| (1..=200).contains(&name.len()) && !name.chars().any(char::is_control);
-    if !sessions.is_team {
+    if !server.reader.access().is_team {
         return Err(invalid("named tokens are for a server started with --team").into());
     } else if !person.repositories.iter().chain([&person.name]).all(is_plain) {
         return Err(invalid("a name has to be one line of 1 to 200 bytes").into());
     }
     let secret = sightline_collect::random_token().map_err(invalid)?;
-    match !person.name.eq_ignore_ascii_case(Person::OWNER) && sessions.store().add_token(&person, &secret).await? {
+    match !person.name.eq_ignore_ascii_case(Person::OWNER) && server.store.add_token(&person, &secret).await? {
         true => Ok(secret),
         false => Err(invalid(format!("the name `{}` is taken", person.name)).into()),
     }
 }
 
-pub(super) async fn revoke(Extension(sessions): Asker, named: Posted<Named>) -> Answer<Value> {
+pub(super) async fn revoke(State(server): Shared, named: Posted<Named>) -> Answer<Value> {
     let name = named?.0.name;
-    match sessions.store().revoke_token(&name).await? {
+    match server.store.revoke_token(&name).await? {
         true => Ok(Json(json!({}))),
         false => Err(Error::NotFound(format!("no token in use is called `{name}`")).into()),
     }
 }
 
 /// A backup that fails half-way breaks the connection, so that nobody takes it for whole.
-pub(super) async fn backup(Extension(sessions): Asker) -> impl IntoResponse {
-    let (writer, reader) = tokio::io::duplex(1 << 16);
-    let writing = tokio::spawn(async move { sessions.store().back_up(writer).await });
+pub(super) async fn backup(State(server): Shared) -> impl IntoResponse {
+    let (writer, written) = tokio::io::duplex(1 << 16);
+    let writing = tokio::spawn(async move { server.store.back_up(writer).await });
     let end = writing.map(|outcome| outcome?.map(|()| Default::default()).map_err(std::io::Error::other));
-    Body::from_stream(tokio_util::io::ReaderStream::new(reader).chain(end.into_stream()))
+    Body::from_stream(tokio_util::io::ReaderStream::new(written).chain(end.into_stream()))
 }
 
-pub(super) async fn restore(Extension(sessions): Asker, body: Body) -> Answer<u64> {
-    let mut input = super::intake::reader(body);
-    let restored = sessions.store().restore(&mut input).await;
+pub(super) async fn restore(State(server): Shared, body: Body) -> Answer<u64> {
+    let mut input = super::intake::streamed(body);
+    let restored = server.store.restore(&mut input).await;
     // A client that is still sending would see a broken pipe, not the refusal.
-    tokio::io::copy_buf(&mut input, &mut tokio::io::sink()).await.ok();
+    if let Err(error) = tokio::io::copy_buf(&mut input, &mut tokio::io::sink()).await {
+        tracing::debug!(%error, "the rest of a backup did not arrive");
+    }
     let rows = restored?;
-    sessions.announce(News::Deleted).await?;
+    server.reader.sessions.analyst.announce(News::Deleted).await?;
     Ok(Json(rows))
 }
 
-pub(super) async fn rebuild(Extension(sessions): Asker) -> Answer<u64> {
-    let count = sessions.store().rebuild().await?;
-    sessions.announce(News::Deleted).await?;
+pub(super) async fn rebuild(State(server): Shared) -> Answer<u64> {
+    let count = server.store.rebuild().await?;
+    server.reader.sessions.analyst.announce(News::Deleted).await?;
     Ok(Json(count))
 }

@@ -4,6 +4,7 @@ use axum::Extension;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::IntoResponse;
+use sightline_model::SessionId;
 use sightline_sessions::blocking;
 
 use super::error::invalid;
@@ -16,19 +17,21 @@ pub(super) struct Wanted {
 }
 
 pub(super) async fn export(
-    Extension(sessions): Asker,
-    Path(id): Path<String>,
+    Extension(reader): Asker,
+    Path(id): Path<SessionId>,
     wanted: Parameters<Wanted>,
 ) -> Result<impl IntoResponse> {
     let (ending, content_type, text) = match wanted?.format.to_lowercase().as_str() {
-        "sightline" => ("sightline.json", "application/json", serde_json::to_string(&sessions.export(&id).await?)),
+        "sightline" => {
+            ("sightline.json", "application/json", serde_json::to_string(&reader.sessions.bundles().export(&id).await?))
+        }
         "html" => {
-            let opened = sessions.open(&id).await?;
-            let page = blocking(move || sightline_views::offline(&sessions, &opened)).await?;
+            let projection = reader.open(&id).await?;
+            let page = blocking(move || sightline_views::offline(&reader, &projection)).await?;
             ("html", "text/html; charset=utf-8", Ok(sightline_app::standalone(page, super::Style::installed().sheet)))
         }
         "umodel" => {
-            let (summary, graph) = (sessions.summary(&id).await?, sessions.graph(&id, None).await?);
+            let (summary, graph) = (reader.summary(&id).await?, reader.graph(&id, None).await?);
             let seconds = |time: Option<i64>| time.map_or(jiff::Timestamp::now().as_second(), |it| it / 1000);
             let files = sightline_query::umodel::files(&graph, (seconds(summary.started), seconds(summary.ended)));
             ("umodel.json", "application/json", serde_json::to_string(&files))

@@ -12,6 +12,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use sightline_capture::otlp::{self, Encoding, Refusal};
 use sightline_capture::{MAX_DOCUMENT_BYTES, Span};
 use sightline_collect::Delivery;
+use sightline_model::SessionId;
 use sightline_model::{CodeUpload, Imported};
 use sightline_sessions::{Bundle, CodeLocation, Error, EventsReceipt, blocking};
 use tokio::io::{AsyncBufRead, AsyncReadExt};
@@ -41,38 +42,39 @@ pub(super) fn discard(body: Body) {
     tokio::spawn(tokio::time::timeout(Duration::from_secs(5), drain));
 }
 
-pub(super) fn reader(body: Body) -> impl AsyncBufRead + Unpin + Send {
+pub(super) fn streamed(body: Body) -> impl AsyncBufRead + Unpin + Send {
     StreamReader::new(body.into_data_stream().map_err(std::io::Error::other))
 }
 
-pub(super) async fn events(Extension(sessions): Asker, body: Body) -> Answer<EventsReceipt> {
-    Ok(Json(sessions.post_events(whole(body).await?).await?))
+pub(super) async fn events(Extension(reader): Asker, body: Body) -> Answer<EventsReceipt> {
+    Ok(Json(reader.sessions.ingest().post_events(whole(body).await?).await?))
 }
 
-pub(super) async fn records(Extension(sessions): Asker, delivery: Posted<Delivery>) -> Answer<Vec<String>> {
+pub(super) async fn records(Extension(reader): Asker, delivery: Posted<Delivery>) -> Answer<Vec<SessionId>> {
     let Delivery { batches, warnings, continues } = delivery?.0;
-    Ok(Json(sessions.deliver(batches, warnings, continues).await?))
+    Ok(Json(reader.sessions.ingest().deliver(batches, warnings, continues).await?))
 }
 
 pub(super) async fn code(
-    Extension(sessions): Asker,
-    Path(id): Path<String>,
+    Extension(reader): Asker,
+    Path(id): Path<SessionId>,
     upload: Posted<CodeUpload>,
 ) -> Answer<Vec<String>> {
-    Ok(Json(sessions.take_code(&id, upload?.0).await?))
+    Ok(Json(reader.sessions.locations().take_code(&id, upload?.0).await?))
 }
 
 pub(super) async fn import(
-    Extension(sessions): Asker,
+    Extension(reader): Asker,
     code: Parameters<CodeLocation>,
     body: Body,
 ) -> Answer<Vec<Imported>> {
-    let (mut input, mut start) = (reader(body), Vec::new());
+    let mut input = streamed(body);
+    let mut start = Vec::new();
     (&mut input).take(Bundle::PROBE_BYTES).read_to_end(&mut start).await.map_err(invalid)?;
     let is_bundle = Bundle::is_one(&start);
     let input = Read::chain(std::io::Cursor::new(start), Drained(Some(SyncIoBridge::new(input))));
     if !is_bundle {
-        return Ok(Json(sessions.import(input, code?.0).await?));
+        return Ok(Json(reader.sessions.ingest().import(input, code?.0).await?));
     }
     let bundle = blocking(move || {
         let mut bytes = Vec::new();
@@ -82,21 +84,21 @@ pub(super) async fn import(
         let text = sightline_code::decode(&bytes).unwrap_or_default();
         serde_json::from_str(&text).map_err(|error| invalid(format!("the bundle is damaged: {error}")))
     });
-    Ok(Json(vec![sessions.import_bundle(bundle.await?).await?]))
+    Ok(Json(vec![reader.sessions.bundles().import(bundle.await?).await?]))
 }
 
-pub(super) async fn traces(Extension(sessions): Asker, headers: HeaderMap, body: Body) -> Response {
+pub(super) async fn traces(Extension(reader): Asker, headers: HeaderMap, body: Body) -> Response {
     let take = async {
         let (spans, refused) = decoded(&headers, body, Span::read).await?;
-        sessions.post_spans(spans).await?;
+        reader.sessions.ingest().post_spans(spans).await?;
         Ok(refused)
     };
     otlp_answer(&headers, take.await)
 }
 
-pub(super) async fn log_events(Extension(sessions): Asker, headers: HeaderMap, body: Body) -> Response {
+pub(super) async fn log_events(Extension(reader): Asker, headers: HeaderMap, body: Body) -> Response {
     let take = async {
-        sessions.deliver(decoded(&headers, body, otlp::events::read).await?, None, false).await?;
+        reader.sessions.ingest().deliver(decoded(&headers, body, otlp::events::read).await?, None, false).await?;
         Ok(0)
     };
     otlp_answer(&headers, take.await)

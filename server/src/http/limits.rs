@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::Response;
 use sightline_model::Person;
-use sightline_sessions::Sessions;
+use sightline_query::Reader;
 use tokio::sync::Semaphore;
 
 use super::error::refusal;
@@ -44,8 +44,11 @@ impl Limits {
 
 pub(super) async fn admit(State(server): Shared, request: Request, next: Next) -> Response {
     let limits = &server.limits;
-    let name =
-        request.extensions().get::<Sessions>().map(|it| it.person.name.as_str()).filter(|it| *it != Person::OWNER);
+    let name = request
+        .extensions()
+        .get::<Reader>()
+        .map(|it| it.access().person.name.as_str())
+        .filter(|it| *it != Person::OWNER);
     if limits.rate > 0.0 && name.is_some_and(|name| !limits.allows(name)) {
         return refusal(StatusCode::TOO_MANY_REQUESTS, format!("a token may make {} requests a second", limits.rate));
     } else if request.method().is_safe() {

@@ -36,7 +36,7 @@ pub(super) async fn observe(State(server): Shared, request: Request, next: Next)
 }
 
 pub(super) async fn metrics(State(server): Shared) -> impl IntoResponse {
-    let (mut text, meters, measures) = (String::new(), &server.meters, &server.sessions.measures);
+    let (mut text, meters, measures) = (String::new(), &server.meters, &server.reader.sessions.analyst.measures);
     let mut family = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
         writeln!(text, "# HELP sightline_{name} {help}\n# TYPE sightline_{name} {kind}").ok();
         samples.iter().for_each(|(ending, value)| _ = writeln!(text, "sightline_{name}{ending} {value}"));
@@ -59,13 +59,13 @@ pub(super) async fn metrics(State(server): Shared) -> impl IntoResponse {
         one(read(&measures.analysis_microseconds) / 1e6),
     );
     family("sql_statements_total", "counter", "SQL statements run.", one(read(&crate::service::log::STATEMENTS)));
-    let totals = server.sessions.store().totals(sightline_trail::ANALYSIS_VERSION).await;
+    let totals = tokio::try_join!(server.reader.totals(), async { Ok(server.store.database_bytes().await?) });
     family("database_up", "gauge", "Whether Postgres answers.", one(u8::from(totals.is_ok()).into()));
-    if let Ok(totals) = totals {
+    if let Ok((totals, database_bytes)) = totals {
         family("sessions", "gauge", "Sessions stored.", one(totals.sessions as f64));
         family("sessions_waiting", "gauge", "Sessions with records not yet analysed.", one(totals.waiting as f64));
         family("analysis_lag_seconds", "gauge", "How long the oldest of them has waited.", one(totals.lag_seconds));
-        family("database_bytes", "gauge", "The size of the database.", one(totals.database_bytes as f64));
+        family("database_bytes", "gauge", "The size of the database.", one(database_bytes as f64));
     }
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text)
 }

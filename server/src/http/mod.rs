@@ -1,4 +1,4 @@
-//! The server's side of HTTP. Handlers are thin: each takes the sessions as its caller may see them.
+//! The server's side of HTTP. Handlers are thin: each reads and writes as its caller.
 
 mod access;
 mod admin;
@@ -26,11 +26,11 @@ use axum::extract::{DefaultBodyLimit, Query, Request};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::{Extension, Json, Router};
 pub use limits::Limits;
-use sightline_sessions::Sessions;
+use sightline_query::Reader;
 
 type Result<T> = std::result::Result<T, error::Failure>;
 type Answer<T> = Result<Json<T>>;
-type Asker = Extension<Sessions>;
+type Asker = Extension<Reader>;
 type Shared = axum::extract::State<Arc<Server>>;
 type Parameters<T> = std::result::Result<Query<T>, QueryRejection>;
 type Posted<T> = std::result::Result<Json<T>, JsonRejection>;
@@ -38,8 +38,10 @@ type Posted<T> = std::result::Result<Json<T>, JsonRejection>;
 const MAX_BODY_BYTES: usize = 64 << 20;
 
 pub struct Server {
-    /// As the owner sees them.
-    pub sessions: Sessions,
+    /// As the owner reads.
+    pub reader: Reader,
+    /// For what is about the server itself: tokens, backups and the queue of reviews.
+    pub store: sightline_store::Store,
     pub access: Access,
     pub limits: Limits,
     pub meters: metrics::Meters,

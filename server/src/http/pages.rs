@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use serde::Deserialize;
+use sightline_model::SessionId;
 use sightline_model::page::{Label, Outcome, Page, Screen, Timeline};
 use sightline_model::{Person, Role};
-use sightline_query::{compare, graphql, templates};
+use sightline_query::graphql;
 use sightline_sessions::{Error, News, blocking};
 use sightline_views::blocks::{aside, plain};
 use sightline_views::{self as views, Address};
@@ -19,7 +20,7 @@ type Settings = Parameters<BTreeMap<String, String>>;
 
 pub(super) async fn page(
     State(server): Shared,
-    Extension(sessions): Asker,
+    Extension(reader): Asker,
     Path(page): Path<String>,
     query: Settings,
 ) -> Answer<Page> {
@@ -34,16 +35,16 @@ pub(super) async fn page(
             })
         };
         match page.split_once('/').unwrap_or((&page, "")) {
-            ("sessions", "") => views::list(&sessions, &address, following()),
-            ("settings", "") => views::settings(&sessions, following()),
-            ("reviews", "") => views::reviews(&sessions),
-            ("reviews", number) => views::review(&sessions, number),
-            ("live", "") => views::live(&sessions),
-            ("map", "") => views::map(&sessions, &address),
-            ("search", "") => views::search(&sessions, &address),
-            ("query", "") => Ok(graphql::page(&address)),
-            ("templates", "") => templates::page(&sessions),
-            ("compare", "") => compare::page(&sessions),
+            ("sessions", "") => views::list(&reader, &address, following()),
+            ("settings", "") => views::settings(&reader, following()),
+            ("reviews", "") => views::reviews(&reader),
+            ("reviews", number) => views::review(&reader, number),
+            ("live", "") => views::live(&reader),
+            ("map", "") => views::map(&reader, &address),
+            ("search", "") => views::search(&reader, &address),
+            ("query", "") => Ok(views::console(&address)),
+            ("templates", "") => views::templates(&reader),
+            ("compare", "") => views::compare(&reader),
             _ => Err(Error::NotFound(format!("there is no page at /{page}"))),
         }
     };
@@ -54,30 +55,30 @@ fn in_session(id: &str, query: BTreeMap<String, String>) -> Address {
     Address::new(Address::of_session(id).path(), query)
 }
 
-pub(super) async fn screen(Extension(sessions): Asker, Path(id): Path<String>, query: Settings) -> Answer<Screen> {
-    let (address, opened) = (in_session(&id, query?.0), sessions.open(&id).await?);
+pub(super) async fn screen(Extension(reader): Asker, Path(id): Path<SessionId>, query: Settings) -> Answer<Screen> {
+    let (address, projection) = (in_session(&id, query?.0), reader.open(&id).await?);
     let build = move || {
-        let mut screen = views::screen(&sessions, &opened, &address)?;
+        let mut screen = views::screen(&reader, &projection, &address)?;
         if address.pairs().next().is_none() {
-            screen.details.extend(templates::offers(&sessions, &opened)?);
+            screen.details.extend(views::template_offers(&reader, &projection)?);
         }
         Ok(screen)
     };
     Ok(Json(blocking(build).await?))
 }
 
-pub(super) async fn timeline(Extension(sessions): Asker, Path(id): Path<String>, query: Settings) -> Answer<Timeline> {
-    let (address, opened) = (in_session(&id, query?.0), sessions.open(&id).await?);
-    Ok(Json(blocking(move || views::timeline(&sessions, &opened, &address)).await?))
+pub(super) async fn timeline(Extension(reader): Asker, Path(id): Path<SessionId>, query: Settings) -> Answer<Timeline> {
+    let (address, projection) = (in_session(&id, query?.0), reader.open(&id).await?);
+    Ok(Json(blocking(move || views::timeline(&reader, &projection, &address)).await?))
 }
 
-pub(super) async fn suggestions(Extension(sessions): Asker, query: Settings) -> Answer<Vec<Vec<Label>>> {
+pub(super) async fn suggestions(Extension(reader): Asker, query: Settings) -> Answer<Vec<Vec<Label>>> {
     let address = Address::new("/search", query?.0);
-    Ok(Json(blocking(move || views::suggestions(&sessions, &address)).await?))
+    Ok(Json(blocking(move || views::suggestions(&reader, &address)).await?))
 }
 
-pub(super) async fn query(Extension(sessions): Asker, query: Posted<graphql::Query>) -> Answer<Outcome> {
-    Ok(Json(graphql::shown(&graphql::execute(&sessions, query?.0).await)))
+pub(super) async fn query(Extension(reader): Asker, query: Posted<graphql::Query>) -> Answer<Outcome> {
+    Ok(Json(views::console_answer(&graphql::execute(&reader, query?.0).await)))
 }
 
 #[derive(Deserialize)]
@@ -87,10 +88,10 @@ pub(super) struct TokenForm {
     repositories: String,
 }
 
-pub(super) async fn add_token(Extension(sessions): Asker, form: Posted<TokenForm>) -> Answer<Outcome> {
+pub(super) async fn add_token(State(server): Shared, form: Posted<TokenForm>) -> Answer<Outcome> {
     let TokenForm { name, role, repositories } = form?.0;
     let repositories = repositories.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect();
-    let secret = super::admin::issue(&sessions, Person { name, role, repositories }).await?;
+    let secret = super::admin::issue(&server, Person { name, role, repositories }).await?;
     Ok(Json(Outcome {
         blocks: [aside("Copy it now; it is not shown again.")].into_iter().chain(plain(&secret)).collect(),
     }))
@@ -103,7 +104,7 @@ pub(super) struct Consent {
 
 pub(super) async fn discover(State(server): Shared, consent: Posted<Consent>) -> Answer<Outcome> {
     let is_wanted = consent?.wanted;
-    if server.sessions.is_team {
+    if server.reader.access().is_team {
         return Err(
             invalid("a team's server does not look for logs; run `sightline watch` where the agents are").into()
         );
@@ -111,7 +112,7 @@ pub(super) async fn discover(State(server): Shared, consent: Posted<Consent>) ->
     let apply = move || {
         server.discovery.remember(is_wanted).map_err(invalid)?;
         is_wanted.then(|| server.discovery.start()).transpose().map_err(invalid)?;
-        server.sessions.tell(News::Settings);
+        server.reader.sessions.analyst.tell(News::Settings);
         Ok(Outcome::default())
     };
     Ok(Json(blocking(apply).await?))

@@ -16,7 +16,7 @@ use sightline_model::Verdict;
 use sightline_model::page::Outcome;
 use sightline_query::templates::{self, Draft, Template};
 use sightline_query::{View, Within, compare, coverage, graphql, guidance, mcp, tools};
-use sightline_sessions::{Error, blocking};
+use sightline_sessions::blocking;
 use tower::ServiceExt;
 
 use super::admin::Named;
@@ -35,16 +35,15 @@ pub(super) struct Level {
 }
 
 pub(super) async fn graphql(
-    Extension(sessions): Asker,
+    Extension(reader): Asker,
     headers: HeaderMap,
     query: Posted<graphql::Query>,
 ) -> Result<Response> {
     let accepted = headers.get(header::ACCEPT).and_then(|it| it.to_str().ok()).unwrap_or_default();
     if !accepted.contains("text/event-stream") {
-        return Ok(Json(graphql::execute(&sessions, query?.0).await).into_response());
+        return Ok(Json(graphql::execute(&reader, query?.0).await).into_response());
     }
-    let answers =
-        graphql::subscribe(&sessions, query?.0).map(|answer| Event::default().event("next").json_data(answer));
+    let answers = graphql::subscribe(&reader, query?.0).map(|answer| Event::default().event("next").json_data(answer));
     let end = futures_util::stream::once(async { Ok(Event::default().event("complete").data("{}")) });
     Ok(Sse::new(answers.chain(end)).keep_alive(KeepAlive::default()).into_response())
 }
@@ -54,44 +53,38 @@ pub(super) async fn schema() -> String {
 }
 
 pub(super) async fn mcp(
-    Extension(sessions): Asker,
+    Extension(reader): Asker,
     within: Parameters<InRepository>,
     request: Request,
 ) -> Result<Response> {
     let (repository, (head, body)) = (within?.0.repo, request.into_parts());
     let request = Request::from_parts(head, Body::from(super::intake::whole(body).await?));
     let handler = mcp::Handler(Arc::new(move |tool, arguments| {
-        let (sessions, repository) = (sessions.clone(), repository.clone());
-        Box::pin(
-            async move { tools::call(&sessions, repository, &tool, arguments).await.map_err(|it| it.for_client()) },
-        )
+        let (reader, repository) = (reader.clone(), repository.clone());
+        Box::pin(async move { tools::call(&reader, repository, &tool, arguments).await.map_err(|it| it.for_client()) })
     }));
     Ok(handler.over_http().oneshot(request).await.into_response())
 }
 
 pub(super) async fn tool(
-    Extension(sessions): Asker,
+    Extension(reader): Asker,
     Path(name): Path<String>,
     within: Parameters<InRepository>,
     arguments: Posted<Value>,
 ) -> Answer<String> {
-    Ok(Json(tools::call(&sessions, within?.0.repo, &name, arguments?.0).await?))
+    Ok(Json(tools::call(&reader, within?.0.repo, &name, arguments?.0).await?))
 }
 
 pub(super) async fn guidance(
-    Extension(sessions): Asker,
+    Extension(reader): Asker,
     at: Parameters<Level>,
     hook: Posted<Hook>,
 ) -> Answer<Option<String>> {
-    Ok(Json(guidance::advise(&sessions, hook?.0, at?.level).await?))
+    Ok(Json(guidance::advise(&reader, hook?.0, at?.level).await?))
 }
 
-pub(super) async fn coverage(
-    Extension(sessions): Asker,
-    within: Parameters<InRepository>,
-    body: Body,
-) -> Answer<usize> {
-    let view = View::of(&sessions, &Within { repository: within?.0.repo, session: None, step: None }).await?;
+pub(super) async fn coverage(Extension(reader): Asker, within: Parameters<InRepository>, body: Body) -> Answer<usize> {
+    let view = View::of(&reader, &Within { repository: within?.0.repo, session: None, step: None }).await?;
     let bytes = super::intake::whole(body).await?;
     let import = move || {
         coverage::import(&view, &sightline_code::decode(&bytes).ok_or_else(|| invalid("the report is not text"))?)
@@ -99,25 +92,22 @@ pub(super) async fn coverage(
     Ok(Json(blocking(import).await?))
 }
 
-pub(super) async fn compare(Extension(sessions): Asker) -> Answer<compare::Comparison> {
-    Ok(Json(compare::comparison(&sessions).await?))
+pub(super) async fn compare(Extension(reader): Asker) -> Answer<compare::Comparison> {
+    Ok(Json(compare::comparison(&reader).await?))
 }
 
-pub(super) async fn templates(Extension(sessions): Asker) -> Answer<Vec<Template>> {
-    Ok(Json(blocking(move || templates::all(&sessions)).await?))
+pub(super) async fn templates(Extension(reader): Asker) -> Answer<Vec<Template>> {
+    Ok(Json(blocking(move || templates::all(&reader)).await?))
 }
 
-pub(super) async fn save_template(Extension(sessions): Asker, draft: Posted<Draft>) -> Answer<Outcome> {
+pub(super) async fn save_template(Extension(reader): Asker, draft: Posted<Draft>) -> Answer<Outcome> {
     let draft = draft?.0;
-    blocking(move || templates::save(&sessions, draft)).await?;
+    blocking(move || templates::save(&reader, draft)).await?;
     let saved = sightline_views::blocks::label("Saved among the templates.").href("/templates");
     Ok(Json(Outcome { blocks: vec![sightline_views::blocks::line(saved)] }))
 }
 
-pub(super) async fn delete_template(Extension(sessions): Asker, named: Posted<Named>) -> Answer<Outcome> {
-    let name = named?.0.name;
-    match sessions.store().delete_template(&name).await? {
-        true => Ok(Json(Outcome::default())),
-        false => Err(Error::NotFound(format!("no template is called `{name}`")).into()),
-    }
+pub(super) async fn delete_template(Extension(reader): Asker, named: Posted<Named>) -> Answer<Outcome> {
+    reader.sessions.knowledge().delete_template(&named?.0.name).await?;
+    Ok(Json(Outcome::default()))
 }

@@ -10,20 +10,20 @@ use axum::response::Response;
 use leptos::prelude::{LeptosOptions, expect_context, provide_context};
 use leptos_axum::ResponseOptions;
 use sightline_app::{Reply, Routes, shell};
-use sightline_sessions::Sessions;
+use sightline_query::Reader;
 use tower::ServiceExt;
 
 /// Waits for the data, so that the verdict and timeline are in the HTML.
 pub(super) async fn page(State(data): State<Router>, request: Request) -> Response {
-    let asker = request.extensions().get::<Sessions>().cloned();
-    let Some(sessions) = asker.filter(|_| !super::access::is_for_programs(request.uri().path())) else {
+    let asker = request.extensions().get::<Reader>().cloned();
+    let Some(reader) = asker.filter(|_| !super::access::is_for_programs(request.uri().path())) else {
         return super::error::unknown_route(request.uri().clone()).await;
     };
     // Only the first call can succeed, and only the first is needed.
     any_spawner::Executor::init_tokio().ok();
     let provide = move || {
-        let (data, sessions, page) = (data.clone(), sessions.clone(), expect_context::<ResponseOptions>());
-        provide_context(Routes(Arc::new(move |url| Box::pin(ask(data.clone(), sessions.clone(), url, page.clone())))));
+        let (data, reader, page) = (data.clone(), reader.clone(), expect_context::<ResponseOptions>());
+        provide_context(Routes(Arc::new(move |url| Box::pin(ask(data.clone(), reader.clone(), url, page.clone())))));
     };
     let options = LeptosOptions::builder().output_name("sightline").site_pkg_dir("pkg").build();
     let view = move || {
@@ -45,8 +45,8 @@ fn policy(nonce: &str) -> String {
 }
 
 /// A page whose data is refused has the status of that refusal.
-async fn ask(data: Router, sessions: Sessions, url: String, page: ResponseOptions) -> Reply {
-    let Ok(request) = Request::get(url).extension(sessions).body(Body::empty()) else {
+async fn ask(data: Router, reader: Reader, url: String, page: ResponseOptions) -> Reply {
+    let Ok(request) = Request::get(url).extension(reader).body(Body::empty()) else {
         return Reply { is_ok: false, body: "The address is not valid.".into() };
     };
     let Ok(response) = data.oneshot(request).await;

@@ -9,7 +9,9 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream::{StreamExt, once, unfold};
-use sightline_sessions::Update;
+use sightline_model::SessionId;
+use sightline_model::{SessionSummary, Step};
+use sightline_query::Update;
 
 use super::{Asker, Parameters, Result};
 
@@ -22,23 +24,39 @@ pub(super) struct Start {
     after: Option<i64>,
 }
 
+/// One message of a session's stream.
+#[derive(serde::Serialize)]
+struct Progress<'a> {
+    cursor: i64,
+    summary: &'a SessionSummary,
+    /// Those that are new or changed since the cursor before.
+    steps: Vec<&'a Step>,
+}
+
 pub(super) async fn one_session(
-    Extension(sessions): Asker,
-    Path(id): Path<String>,
+    Extension(reader): Asker,
+    Path(id): Path<SessionId>,
     start: Parameters<Start>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
     let resumed = headers.get("last-event-id").and_then(|cursor| cursor.to_str().ok()?.trim().parse().ok());
-    let messages = sessions.follow(&id, resumed.or(start?.after).unwrap_or(0)).await?.map(|update| match update {
-        Update::Progress(progress) => Event::default().id(progress.cursor.to_string()).json_data(&progress),
+    let messages = reader.follow(&id, resumed.or(start?.after).unwrap_or(0)).await?.map(|update| match update {
+        Update::Delta(delta) => {
+            let steps = delta.steps.iter().map(|step| &step.row).collect();
+            Event::default().id(delta.revision.to_string()).json_data(Progress {
+                cursor: delta.revision,
+                summary: &delta.summary,
+                steps,
+            })
+        }
         Update::Corrected => Ok(Event::default().event("correction").data("{}")),
     });
     Ok(Sse::new(once(async { Ok(greeting()) }).chain(messages)).keep_alive(KeepAlive::default()))
 }
 
 /// It names nothing, so it tells nobody of a session that they may not see.
-pub(super) async fn anything(Extension(sessions): Asker) -> impl IntoResponse {
-    let messages = unfold((sessions.subscribe(), Duration::ZERO), |(mut news, pause)| async move {
+pub(super) async fn anything(Extension(reader): Asker) -> impl IntoResponse {
+    let messages = unfold((reader.sessions.analyst.subscribe(), Duration::ZERO), |(mut news, pause)| async move {
         tokio::time::sleep(pause).await;
         news.recv().await.ok();
         Some((Ok::<_, Infallible>(Event::default().data("{}")), (news.resubscribe(), LIST_PAUSE)))

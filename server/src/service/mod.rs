@@ -10,13 +10,14 @@ use std::time::Duration;
 use anyhow::Result;
 pub use discovery::Discovery;
 use sightline_collect::{Checkouts, Client, spool};
-use sightline_sessions::Sessions;
-use sightline_store::Cluster;
+use sightline_query::Reader;
+use sightline_store::{Cluster, Store};
 use tokio::sync::broadcast::error::RecvError;
 
 /// Takes in what hooks have spooled, and watches the checkouts of running sessions.
-pub fn collect(sessions: &Sessions, client: &Client, spool: std::path::PathBuf) -> Result<()> {
-    let (checkouts, mut active) = (Checkouts::start(client.clone(), spool.clone())?, sessions.subscribe_to_checkouts());
+pub fn collect(reader: &Reader, client: &Client, spool: std::path::PathBuf) -> Result<()> {
+    let checkouts = Checkouts::start(client.clone(), spool.clone())?;
+    let mut active = reader.sessions.analyst.subscribe_to_checkouts();
     std::thread::spawn(move || {
         loop {
             match active.blocking_recv() {
@@ -34,12 +35,12 @@ pub fn collect(sessions: &Sessions, client: &Client, spool: std::path::PathBuf) 
     Ok(())
 }
 
-pub async fn keep_retention(sessions: Sessions, days: u32) {
+pub async fn keep_retention(reader: Reader, store: Store, days: u32) {
     loop {
         let expire = async {
-            let idle = sessions.store().sessions_idle_for(days).await?;
+            let idle = store.sessions_idle_for(days).await?;
             for batch in idle.chunks(100) {
-                sessions.delete(batch).await?;
+                reader.sessions.delete(batch).await?;
             }
             sightline_sessions::Result::Ok(idle.len())
         };
@@ -48,6 +49,21 @@ pub async fn keep_retention(sessions: Sessions, days: u32) {
             Err(error) => tracing::warn!(%error, "retention will be tried again"),
         }
         tokio::time::sleep(Duration::from_secs(3600)).await;
+    }
+}
+
+/// Lets go of what has been idle, and gives the memory back.
+pub async fn keep_tidy(reader: Reader) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(10)).await;
+        let reader = reader.clone();
+        let tidy = move || {
+            reader.tidy();
+            crate::allocator::give_back();
+        };
+        if let Err(error) = tokio::task::spawn_blocking(tidy).await {
+            tracing::error!(%error, "memory was not freed");
+        }
     }
 }
 

@@ -7,11 +7,12 @@ use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sightline_collect::setting;
-use sightline_model::RepositoryKey;
+use sightline_model::{RepositoryId, RepositoryKey, SessionId};
+use sightline_query::Reader;
 use sightline_review::forge::{Forge, Request};
 use sightline_review::{Author, Decision, Host, Inputs, Review, RunState, Settings, State, Status, output};
-use sightline_sessions::{News, Result, Sessions};
-use sightline_store::ReviewRow;
+use sightline_sessions::{News, Result};
+use sightline_store::{ReviewRow, Store};
 
 /// A run that has stopped the server this often is not tried again.
 const MAX_ATTEMPTS: i32 = 5;
@@ -20,7 +21,7 @@ const MAX_ATTEMPTS: i32 = 5;
 pub struct Wanted {
     pub repository: RepositoryKey,
     pub paths: Vec<String>,
-    pub named: Vec<String>,
+    pub named: Vec<SessionId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,17 +39,19 @@ pub struct Finished {
 }
 
 impl Context {
-    pub async fn of(sessions: &Sessions, Wanted { repository, paths, named }: Wanted) -> Result<Self> {
-        let (repository, store, mut authors) =
-            (sessions.repository_id(repository).await?, sessions.store(), Vec::new());
+    /// What the reader may not see is left out.
+    pub async fn of(reader: &Reader, store: &Store, Wanted { repository, paths, named }: Wanted) -> Result<Self> {
+        let repository = reader.sessions.repository_id(repository).await?;
+        let store = store.confined_to(&reader.access().person.repositories);
         let found =
             store.sessions_that_edited(&repository, &paths.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+        let mut authors = Vec::new();
         for id in named.iter().chain(found.iter().filter(|id| !named.contains(id))) {
-            let (report, is_named) = (sessions.report(id).await, named.contains(id));
-            if report.is_ok() || is_named {
-                let edits: Vec<u32> =
-                    store.steps(id, 0).await?.iter().filter(|it| it.kind.is_edit()).map(|it| it.number).collect();
-                authors.push(Author::of(report?, &store.step_details(id, &edits).await?, is_named));
+            let is_named = named.contains(id);
+            match reader.open(id).await {
+                Ok(session) => authors.push(Author::of(session.report().clone(), session.steps(), is_named)),
+                Err(error) if is_named => return Err(error),
+                Err(error) => tracing::warn!(session = %id, %error, "a review goes without a session"),
             }
         }
         let decisions = store.decisions(&repository).await?.into_iter();
@@ -70,78 +73,93 @@ pub fn state_of(review: &Review) -> &'static str {
     if review.status == Status::Incomplete { RunState::Failed } else { RunState::Done }.as_str()
 }
 
-pub async fn keep_as_session(sessions: &Sessions, id: i64, repository: &str, review: &Review) -> Result<()> {
-    let session = sessions.store().session_of_review(id, repository, &sessions.person.name).await?;
-    sessions.post_events(output::events(review, &session).to_string()).await.map(drop)
+pub async fn keep_as_session(
+    reader: &Reader,
+    store: &Store,
+    id: i64,
+    repository: &RepositoryId,
+    review: &Review,
+) -> Result<()> {
+    let session = store.session_of_review(id, repository, &reader.access().person.name).await?;
+    reader.sessions.ingest().post_events(output::events(review, &session).to_string()).await.map(drop)
 }
 
 struct Stored<'s> {
-    sessions: &'s Sessions,
+    reader: &'s Reader,
+    store: &'s Store,
     id: i64,
-    repository: String,
+    repository: RepositoryId,
 }
 
 impl Host for Stored<'_> {
     fn answer(&self, key: &str) -> Option<String> {
-        self.sessions.wait(self.sessions.store().answer(key)).ok()?
+        let cached = self.reader.wait(self.store.answer(key));
+        cached.inspect_err(|error| tracing::warn!(%error, "the cache of answers was not read")).ok()?
     }
 
     fn keep_answer(&self, key: &str, answer: &str) {
-        let kept = self.sessions.wait(self.sessions.store().put_answer(key, answer));
+        let kept = self.reader.wait(self.store.put_answer(key, answer));
         kept.inspect_err(|error| tracing::warn!(%error, "an answer was not cached")).ok();
     }
 
     fn checkpoint(&self, state: &State) -> bool {
         let (saved, review) = (json!(state).to_string(), json!(state.review).to_string());
-        let update = self.sessions.store().update_review(
-            self.id,
-            "running",
-            Some(&self.repository),
-            Some(&saved),
-            Some(&review),
-        );
-        self.sessions.wait(update).inspect(|_| self.sessions.tell(News::Reviewed)).unwrap_or(false)
+        let update = self.store.update_review(self.id, "running", Some(&self.repository), Some(&saved), Some(&review));
+        self.reader.wait(update).inspect(|_| self.reader.sessions.analyst.tell(News::Reviewed)).unwrap_or(false)
     }
 }
 
 /// `address` is where people reach this server.
-pub async fn keep_reviewing(sessions: Sessions, clones: PathBuf, address: String) {
-    let mut news = sessions.subscribe();
+pub async fn keep_reviewing(reader: Reader, store: Store, clones: PathBuf, address: String) {
+    let mut news = reader.sessions.analyst.subscribe();
     loop {
-        let Ok(Some(job)) = sessions.store().claim_review().await else {
+        let Ok(Some(job)) = store.claim_review().await else {
             let queued = async { while !matches!(news.recv().await, Ok(News::Reviewed)) {} };
             tokio::time::timeout(Duration::from_secs(5), queued).await.ok();
             continue;
         };
-        let (own, row, clones, link) =
-            (sessions.clone(), job.row.clone(), clones.clone(), format!("{address}/reviews/{}", job.row.id));
-        let outcome = tokio::task::spawn_blocking(move || carry_out(&own, &row, &clones, &link)).await;
+        let run = {
+            let reader = reader.clone();
+            let store = store.clone();
+            let row = job.row.clone();
+            let clones = clones.clone();
+            let link = format!("{address}/reviews/{}", row.id);
+            move || carry_out(&reader, &store, &row, &clones, &link)
+        };
+        let outcome = tokio::task::spawn_blocking(run).await;
         let review = match outcome.unwrap_or_else(|panic| Err(panic.into())) {
             Ok(Some(review)) => review,
             Ok(None) => continue,
             // The run stays where it is, and resumes when the database is back.
-            Err(_) if sessions.check_health().await.is_err() => continue,
+            Err(_) if store.ping().await.is_err() => continue,
             Err(error) => {
                 Review { title: job.row.subject.clone(), errors: vec![format!("{error:#}")], ..Review::default() }
             }
         };
         let text = json!(review).to_string();
-        let ended = sessions.store().update_review(job.row.id, state_of(&review), None, None, Some(&text)).await;
+        let ended = store.update_review(job.row.id, state_of(&review), None, None, Some(&text)).await;
         ended.inspect_err(|error| tracing::warn!(%error, "a review will be resumed")).ok();
-        sessions.tell(News::Reviewed);
+        reader.sessions.analyst.tell(News::Reviewed);
     }
 }
 
 /// `None` if a newer push has superseded it.
-fn carry_out(sessions: &Sessions, row: &ReviewRow, clones: &Path, link: &str) -> anyhow::Result<Option<Review>> {
+fn carry_out(
+    reader: &Reader,
+    store: &Store,
+    row: &ReviewRow,
+    clones: &Path,
+    link: &str,
+) -> anyhow::Result<Option<Review>> {
     anyhow::ensure!(row.attempts <= MAX_ATTEMPTS, "it was interrupted {MAX_ATTEMPTS} times, and has been set aside");
     let (request, settings) = (serde_json::from_str::<Request>(&row.request)?, Settings::read(setting)?);
     let forge = Forge::read(request.forge, setting).context("this server has no settings for the forge")?;
     let (change, thread) = (forge.fetch(&request, clones)?, forge.thread(&request));
     let (mut inputs, key) = (Inputs { comments: thread.comments()?, ..Inputs::default() }, change.checkout.identity());
-    let host = Stored { sessions, id: row.id, repository: sessions.wait(sessions.repository_id(key.clone()))? };
-    sessions
-        .wait(Context::of(sessions, Wanted { repository: key, paths: change.paths(), named: Vec::new() }))?
+    let host =
+        Stored { reader, store, id: row.id, repository: reader.wait(reader.sessions.repository_id(key.clone()))? };
+    reader
+        .wait(Context::of(reader, store, Wanted { repository: key, paths: change.paths(), named: Vec::new() }))?
         .add_to(&mut inputs);
     let mut state: State = row.checkpoint.as_deref().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
     state.review.title = request.title.clone();
@@ -150,6 +168,6 @@ fn carry_out(sessions: &Sessions, row: &ReviewRow, clones: &Path, link: &str) ->
         review.errors.push(format!("the comments were not posted: {error:#}"));
         review.status = Status::Incomplete;
     }
-    sessions.wait(keep_as_session(sessions, row.id, &host.repository, &review))?;
+    reader.wait(keep_as_session(reader, store, row.id, &host.repository, &review))?;
     Ok(Some(review))
 }

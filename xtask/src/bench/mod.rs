@@ -11,13 +11,15 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 12] = [
+const ALL: [Part; 14] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
     ("breakage", |bench| bench.drive("breakage")),
     ("history", |bench| bench.drive("history")),
     ("unmended", |bench| bench.drive("unmended")),
     ("live", |bench| bench.drive("live")),
+    ("events", |bench| bench.drive("events")),
+    ("first_run", |bench| bench.drive("first_run")),
     ("mentions", |bench| bench.drive("mentions")),
     ("workspace", |bench| bench.drive("workspace")),
     ("query", |bench| bench.drive("query")),

@@ -28,7 +28,7 @@ pub(super) const FORMAT: Format = Format {
     split: |document| split_list(document, "steps"),
     interpret: |records| {
         let head = records.iter().rfind(|record| record["schema_version"].is_string()).unwrap_or(&Value::Null);
-        let mut transcript = read(head, listed(&records).into_iter().map(|(_, step)| step));
+        let mut transcript = read(head, listed(records).into_iter().map(|(_, step)| step));
         for child in head["subagent_trajectories"].items() {
             transcript
                 .graft(child.any(&["trajectory_id", "session_id"]).text(), read(child, child["steps"].items().iter()));

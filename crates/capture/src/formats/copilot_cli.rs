@@ -30,11 +30,11 @@ pub(super) const FORMAT: Format = Format {
 const FAMILIES: [&str; 10] =
     ["session", "system", "assistant", "tool", "subagent", "hook", "permission", "skill", "user", "abort"];
 
-fn interpret(lines: Vec<Value>) -> Transcript {
+fn interpret(lines: &[Value]) -> Transcript {
     let completions = lines.iter().filter(|line| line["type"] == "tool.execution_complete");
     let results: HashMap<&str, &Value> = completions.map(|line| (line["data"]["toolCallId"].text(), line)).collect();
     let (mut transcript, mut called) = (Transcript::default(), HashSet::new());
-    for (time, line) in by_time(&lines) {
+    for (time, line) in by_time(lines) {
         let (data, subagent) = (&line["data"], line["data"]["parentToolCallId"].owned());
         match line["type"].text() {
             "session.start" => {

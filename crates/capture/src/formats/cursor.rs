@@ -19,9 +19,9 @@ pub(super) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
-fn interpret(lines: Vec<Value>) -> Transcript {
+fn interpret(lines: &[Value]) -> Transcript {
     let (mut transcript, mut calls) = (Transcript::default(), 0);
-    for line in &lines {
+    for line in lines {
         let content = &line["message"]["content"];
         match line["role"].text() {
             "user" => transcript.prompt(between(&content.content(), "user_query").unwrap_or(&content.content()), None),

@@ -23,11 +23,11 @@ const FROM_USER: u32 = 1;
 const FROM_AGENT: u32 = 2;
 const SUMMARY_CAPABILITY: u32 = 22;
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let about = records.iter().map(|it| &it["about"]).max_by_key(|it| (it["lastUpdatedAt"].time(), it.is_object()));
     let about = about.unwrap_or(&Value::Null);
     let mut transcript = Transcript { title: about["name"].owned(), ..Transcript::default() };
-    for (index, bubble) in latest_list(&records, |bubble| bubble["createdAt"].time(), progress) {
+    for (index, bubble) in latest_list(records, |bubble| bubble["createdAt"].time(), progress) {
         let time = bubble["createdAt"].time().or(about["createdAt"].time());
         transcript.count_tokens(&bubble["tokenCount"], &["inputTokens", "outputTokens"]);
         match bubble["type"].number() {

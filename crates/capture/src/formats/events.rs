@@ -1,15 +1,18 @@
 //! Sightline's own event, for agents that have no log of their own.
 
 use super::{Format, channel_of};
+use crate::channel::Place;
 use crate::json::{Lenient, digest};
 use crate::lines::JsonStream;
 use crate::reader::{is_usable_id, record};
 use crate::tools::{self, Margins};
-use crate::{Batch, Call, Item, ReadError, Transcript};
+use crate::{Batch, Call, Item, ReadError, Transcript, colours};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 use sightline_model::{ActionKind, CustomType, Instance, Record};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub(crate) const FORMAT: Format = Format {
     name: "sightline",
@@ -17,7 +20,6 @@ pub(crate) const FORMAT: Format = Format {
     identify: |_| channel_of(None, SOURCE),
     switches_to: |event| Some(channel_of(id_text(&event["session_id"]), SOURCE)),
     record_id: |event| id_text(&event["event_id"]),
-    interpret,
     ..Format::LINES
 };
 const SOURCE: &str = "events";
@@ -112,50 +114,100 @@ fn event_id(event: &Value) -> String {
     id_text(&event["event_id"]).unwrap_or_else(|| digest(event))
 }
 
-fn interpret(mut events: Vec<Value>) -> Transcript {
-    // `e-9` comes before `e-10`.
-    let natural = |event: &Value| id_text(&event["event_id"]).map(|id| (id.len(), id));
-    let all_numbered = events.iter().all(|event| sequence(&event["seq"]).is_some());
-    events.sort_by_cached_key(|event| {
-        let (seq, time) = (sequence(&event["seq"]), event["timestamp"].time());
-        let id = natural(event).filter(|(_, id)| time.is_some() || id.len() < 20);
-        (
-            seq.filter(|_| all_numbered),
-            time.is_none(),
-            time,
+/// All that one event says by itself.
+pub(crate) struct Event {
+    seq: Option<u64>,
+    order: Order,
+    call_id: Option<Arc<str>>,
+    cwd: Option<String>,
+    title: Option<String>,
+    tokens: Option<u64>,
+    instances: Vec<Instance>,
+    items: Vec<Item>,
+}
+
+/// It decides between events with the same `seq`, and between all of them if one has none.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Order {
+    is_untimed: bool,
+    time: Option<Timestamp>,
+    seq: Option<u64>,
+    /// With its length, so that `e-9` comes before `e-10`.
+    own_id: Option<(usize, String)>,
+    /// The order of arrival must not count where an event gives one of its own.
+    id: Option<String>,
+    place: Place,
+}
+
+impl Event {
+    pub fn read(place: Place, event: &Value) -> Self {
+        let seq = sequence(&event["seq"]);
+        let time = event["timestamp"].time();
+        let own_id = id_text(&event["event_id"]).filter(|id| time.is_some() || id.len() < 20).map(|id| (id.len(), id));
+        let id = (time.is_some() || seq.is_some()).then(|| event_id(event));
+        let mut title = event["title"].owned();
+        title.iter_mut().for_each(colours::take_out_of_text);
+        Self {
             seq,
-            id,
-            (time.is_some() || seq.is_some()).then(|| event_id(event)),
-        )
-    });
+            order: Order { is_untimed: time.is_none(), time, seq, own_id, id, place },
+            call_id: id_text(&event["call_id"]).map(Arc::from),
+            cwd: event["cwd"].owned(),
+            title,
+            tokens: event["tokens"].as_u64(),
+            instances: instances(event).unwrap_or_default(),
+            items: items(event, time),
+        }
+    }
+}
+
+fn items(event: &Value, time: Option<Timestamp>) -> Vec<Item> {
+    let subagent = id_text(&event["parent_id"]);
+    let mut items = Vec::from_iter(event["prompt"].owned().map(|text| Item::Prompt { text, time }));
+    for field in ["reasoning", "intent"] {
+        items.extend(Item::statement(event[field].text(), subagent.clone()));
+    }
+    if !event.any(&["tool_name", "reasoning"]).is_null() {
+        items.push(Item::Call(Call { time, subagent, cwd: event["cwd"].owned(), ..call(event) }.into()));
+    }
+    items.iter_mut().for_each(colours::take_out_of_item);
+    items
+}
+
+/// It takes one pass where events arrive in order.
+pub(crate) fn sort(events: &mut [Event]) {
+    let all_numbered = events.iter().all(|event| event.seq.is_some());
+    let seq = |event: &Event| event.seq.filter(|_| all_numbered);
+    events.sort_by(|a, b| (seq(a), &a.order).cmp(&(seq(b), &b.order)));
+}
+
+/// Takes them sorted.
+pub(crate) fn interpret(events: &mut [Event]) -> Transcript {
     let mut transcript = Transcript::default();
-    for event in &latest_of_each_call(events) {
-        let (time, subagent) = (event["timestamp"].time(), id_text(&event["parent_id"]));
-        transcript.cwd = transcript.cwd.or_else(|| event["cwd"].owned());
-        transcript.instances.extend(instances(event).unwrap_or_default());
-        transcript.count_tokens(event, &["tokens"]);
-        transcript.title = event["title"].owned().or(transcript.title);
-        transcript.items.extend(event["prompt"].owned().map(|text| Item::Prompt { text, time }));
-        for field in ["reasoning", "intent"] {
-            transcript.items.extend(Item::statement(event[field].text(), subagent.clone()));
+    for event in latest_of_each_call(events) {
+        transcript.cwd = transcript.cwd.or_else(|| event.cwd.clone());
+        transcript.title = event.title.clone().or(transcript.title);
+        transcript.instances.extend_from_slice(&event.instances);
+        if let Some(count) = event.tokens {
+            transcript.tokens = Some(transcript.tokens.unwrap_or(0).saturating_add(count));
         }
-        if !event.any(&["tool_name", "reasoning"]).is_null() {
-            transcript.push_call(Call {
-                time,
-                subagent,
-                cwd: event["cwd"].owned().or(transcript.cwd.clone()),
-                ..call(event)
-            });
+        // The folder is written into the event's own call, so that the next transcript can share that.
+        if let Some(Item::Call(call)) = event.items.last_mut()
+            && event.cwd.is_none()
+            && call.cwd != transcript.cwd
+        {
+            Arc::make_mut(call).cwd.clone_from(&transcript.cwd);
         }
+        transcript.items.extend_from_slice(&event.items);
     }
     transcript
 }
 
 /// The latest event of a call stands where its earliest did.
-fn latest_of_each_call(events: Vec<Value>) -> Vec<Value> {
-    let (mut kept, mut places) = (Vec::new(), HashMap::new());
+fn latest_of_each_call(events: &mut [Event]) -> Vec<&mut Event> {
+    let mut kept = Vec::new();
+    let mut places = HashMap::new();
     for event in events {
-        let place = id_text(&event["call_id"]).map_or(kept.len(), |call| *places.entry(call).or_insert(kept.len()));
+        let place = event.call_id.clone().map_or(kept.len(), |call| *places.entry(call).or_insert(kept.len()));
         match kept.get_mut(place) {
             Some(earlier) => *earlier = event,
             None => kept.push(event),

@@ -23,8 +23,8 @@ static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)```(?:bash|mswea_bash_command)\s*\n(.*?)\n```").expect("the pattern is a constant")
 });
 
-fn interpret(records: Vec<Value>) -> Transcript {
-    let indexed = listed(&records);
+fn interpret(records: &[Value]) -> Transcript {
+    let indexed = listed(records);
     let cwd = records.iter().find_map(|record| record["info"]["config"]["environment"]["cwd"].owned());
     let mut transcript = Transcript { cwd: cwd.clone(), ..Transcript::default() };
     for (position, &(index, message)) in indexed.iter().enumerate() {

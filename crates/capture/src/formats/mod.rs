@@ -76,8 +76,9 @@ pub(crate) struct Format {
     pub lines_repeat: bool,
     /// Each subagent's log is interpreted by itself, and then nested under the call that started it.
     pub has_subagents_apart: bool,
-    /// Given the records of the session's sources in this format, by source and then position.
-    pub interpret: fn(Vec<Value>) -> Transcript,
+    /// Given the records of the session's sources in this format, by source and then position. Events and the
+    /// watcher's records have none: `Channel` reads those one by one.
+    pub interpret: fn(&[Value]) -> Transcript,
 }
 
 impl Format {

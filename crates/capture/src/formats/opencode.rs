@@ -29,7 +29,7 @@ pub(super) const FORMAT: Format = Format {
 
 const BOOKKEEPING: [&str; 8] = ["step-start", "step-finish", "patch", "snapshot", "file", "agent", "retry", "subtask"];
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let info = records
         .iter()
         .map(|record| &record["info"])
@@ -39,7 +39,7 @@ fn interpret(records: Vec<Value>) -> Transcript {
     let title = info["title"].owned().filter(|title| !title.starts_with("New session - "));
     let mut transcript =
         Transcript { cwd: info["directory"].owned(), title, version: info["version"].owned(), ..Transcript::default() };
-    let messages = latest_list(&records, |message| message["info"]["time"]["created"].time(), progress);
+    let messages = latest_list(records, |message| message["info"]["time"]["created"].time(), progress);
     // `/undo` has put the files back, and keeps the messages until the next prompt.
     let undone = info["revert"]["messageID"].as_str();
     let messages = messages.into_iter().take_while(|(_, it)| undone.is_none() || it["info"]["id"].as_str() != undone);

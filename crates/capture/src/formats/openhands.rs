@@ -39,8 +39,8 @@ fn identify(run: &Value) -> Identity {
     log_of(run["instance_id"].owned(), started(run))
 }
 
-fn interpret(records: Vec<Value>) -> Transcript {
-    let events: Vec<&Value> = listed(&records).into_iter().map(|(_, event)| event).collect();
+fn interpret(records: &[Value]) -> Transcript {
+    let events: Vec<&Value> = listed(records).into_iter().map(|(_, event)| event).collect();
     let results: HashMap<u32, &Value> =
         events.iter().filter_map(|&event| Some((event["cause"].number()?, event))).collect();
     let run = records.iter().rfind(|record| record["instance_id"].is_string()).unwrap_or(&Value::Null);

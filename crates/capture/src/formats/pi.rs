@@ -28,14 +28,14 @@ pub(super) const FORMAT: Format = Format {
 const BOOKKEEPING: [&str; 6] =
     ["session", "model_change", "thinking_level_change", "custom", "custom_message", "label"];
 
-fn interpret(lines: Vec<Value>) -> Transcript {
+fn interpret(lines: &[Value]) -> Transcript {
     let header = lines.iter().find(|line| line["type"] == "session").unwrap_or(&Value::Null);
     let forked = header["timestamp"].time().filter(|_| !header.any(&["parentSession", "branchedFrom"]).is_null());
     let results: HashMap<&str, &Value> =
         lines.iter().filter_map(|it| Some((it["message"]["toolCallId"].as_str()?, it))).collect();
     let (mut transcript, mut called) =
         (Transcript { cwd: header["cwd"].owned(), ..Transcript::default() }, HashSet::new());
-    for (time, line) in by_time(&lines) {
+    for (time, line) in by_time(lines) {
         let message = &line["message"];
         match (line["type"].text(), message["role"].text()) {
             ("message", "user") => transcript.prompt(&message["content"].content(), time),

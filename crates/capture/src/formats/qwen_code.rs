@@ -34,14 +34,14 @@ fn parts(line: &Value) -> &[Value] {
     line["message"]["parts"].items()
 }
 
-fn interpret(lines: Vec<Value>) -> Transcript {
+fn interpret(lines: &[Value]) -> Transcript {
     let responses = lines.iter().flat_map(|line| parts(line).iter().map(move |part| (&part["functionResponse"], line)));
     let results: HashMap<&str, (&Value, &Value)> =
         responses.filter_map(|(response, line)| Some((response["id"].as_str()?, (response, line)))).collect();
     let mut transcript = Transcript::default();
     let mut called = HashSet::new();
     let mut branches = Branches::default();
-    for line in &lines {
+    for line in lines {
         let time = line["timestamp"].time();
         transcript.cwd = transcript.cwd.or_else(|| line["cwd"].owned());
         transcript.branch = transcript.branch.or_else(|| line["gitBranch"].owned());

@@ -66,14 +66,14 @@ fn split(mut document: Value) -> Vec<Value> {
     split_list(document, "trajectory")
 }
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let (mut transcript, mut window) = (Transcript::default(), Window::default());
     let head = records.iter().rfind(|record| record["history"].is_array()).unwrap_or(&Value::Null);
     transcript.items.push(Item::Prompt { text: task(head), time: None });
     transcript.add_usage(&head["info"]["model_stats"], &USAGE);
     transcript.count_tokens(&head["info"]["model_stats"], &["tokens_sent", "tokens_received"]);
     let mut cwd = None;
-    for (index, step) in listed(&records) {
+    for (index, step) in listed(records) {
         let state = serde_json::from_str(step["state"].text()).unwrap_or_else(|_| step["state"].clone());
         transcript.cwd = transcript.cwd.take().or(state["working_dir"].owned());
         transcript.say(step["thought"].text(), None);

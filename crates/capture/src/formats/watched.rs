@@ -1,22 +1,13 @@
 //! What the file watcher saw in a session's checkout. Which call a change belongs to is worked out later.
 
 use super::{Format, channel_of};
+use crate::Batch;
 use crate::reader::record;
-use crate::{Batch, Transcript};
 use serde::{Deserialize, Serialize};
 use sightline_model::{NodeId, Source};
 use std::collections::HashSet;
 
-pub(super) const FORMAT: Format = Format {
-    name: "watched",
-    interpret: |records| {
-        let mut observations: Vec<Observation> =
-            records.into_iter().filter_map(|it| serde_json::from_value(it).ok()).collect();
-        observations.sort_by_cached_key(|it| (it.time, it.id()));
-        Transcript { observations, ..Transcript::default() }
-    },
-    ..Format::LINES
-};
+pub(crate) const FORMAT: Format = Format { name: "watched", ..Format::LINES };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
@@ -41,7 +32,7 @@ pub enum Happening {
     /// With no text, the file was deleted.
     File {
         path: String,
-        text: Option<String>,
+        text: Option<std::sync::Arc<str>>,
     },
     Commit {
         commit: String,

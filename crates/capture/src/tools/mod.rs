@@ -9,6 +9,7 @@ use crate::json::Lenient;
 use crate::{Call, Definition, FileChange, FileEdit, Operation, Replacement, parse_agent_patch, parse_unified_diff};
 use serde_json::Value;
 use sightline_model::ActionKind;
+use sightline_model::SymbolKind;
 
 const PATH: [&str; 12] = [
     "file_path",
@@ -169,11 +170,11 @@ fn definition(name: String, path: Option<String>, line: Option<u32>, output: &Va
     let entity_type = output["entity_type"].text().to_lowercase();
     let is_class = ["class", "struct", "interface", "trait", "enum"].iter().any(|word| entity_type.contains(word));
     let kind = if entity_type.contains("method") {
-        "method"
+        SymbolKind::Method
     } else if is_class {
-        "class"
+        SymbolKind::Class
     } else {
-        "function"
+        SymbolKind::Function
     };
     let parameters = output["parameters"].is_array().then(|| names(&output["parameters"]));
     Definition { path, line, kind, name, parameters, dependencies: names(&output["dependencies"]) }

@@ -8,7 +8,7 @@ use crate::project::{folders_above, join};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_model::text::{count, file_name, folder_of};
-use sightline_model::{CONFIDENT, Edge, EdgeKind, Node, NodeId, NodeType};
+use sightline_model::{CONFIDENT, ComponentKind, ComponentRule, Edge, EdgeKind, Node, NodeId, NodeKind, RepositoryId};
 use std::collections::BTreeMap;
 
 /// A folder with one of these is built, and usually deployed, as one.
@@ -38,8 +38,8 @@ pub struct Components {
 
 /// One way of dividing the source files: for each file, the key and the name of its component.
 struct Division {
-    kind: &'static str,
-    rule: &'static str,
+    kind: ComponentKind,
+    rule: ComponentRule,
     confidence: f32,
     of_file: Vec<Option<(String, String)>>,
 }
@@ -48,7 +48,7 @@ struct Division {
 pub type Ties = BTreeMap<(usize, usize), u32>;
 
 impl CodeGraph {
-    pub fn components(&self, repository: &str) -> Components {
+    pub fn components(&self, repository: &RepositoryId) -> Components {
         let mut files: Vec<Symbol<'_>> = self.files().filter(|file| file.is_source()).collect();
         files.sort_unstable_by_key(|file| file.path());
         let ties = ties(&files);
@@ -59,16 +59,21 @@ impl CodeGraph {
         let mut service = |path| services.entry(folder_of(path)).or_insert_with(|| self.service_of(path)).clone();
         let divisions = [
             divide(
-                "module",
-                "folder",
+                ComponentKind::Module,
+                ComponentRule::Folder,
                 1.0,
                 files.iter().map(|file| Some((folder(file.path()), folder(file.path())))).collect(),
             ),
-            divide("service", "manifest", 1.0, files.iter().map(|file| service(file.path())).collect()),
-            divide("module", "cluster", 0.6, clusters::named(&files, &ties)),
             divide(
-                "module",
-                rules_file::NAME,
+                ComponentKind::Service,
+                ComponentRule::Manifest,
+                1.0,
+                files.iter().map(|file| service(file.path())).collect(),
+            ),
+            divide(ComponentKind::Module, ComponentRule::Cluster, 0.6, clusters::named(&files, &ties)),
+            divide(
+                ComponentKind::Module,
+                ComponentRule::RulesFile,
                 1.0,
                 files.iter().map(|file| named(file.path()).map(|it| (it.clone(), it))).collect(),
             ),
@@ -114,21 +119,20 @@ fn ties(files: &[Symbol<'_>]) -> Ties {
     files.par_iter().enumerate().flat_map_iter(from_file).collect()
 }
 
-fn component(repository: &str, kind: &str, rule: &'static str, key: &str, name: &str) -> Node {
+fn component(repository: &RepositoryId, kind: ComponentKind, rule: ComponentRule, key: &str, name: &str) -> Node {
     Node {
-        id: NodeId::of(&["component", repository, rule, key]),
-        node_type: NodeType::ArchitecturalComponent,
-        kind: kind.into(),
+        id: NodeId::of(&["component", repository, rule.as_str(), key]),
+        kind: NodeKind::ArchitecturalComponent(kind),
         name: name.into(),
         qualified_name: name.into(),
         confidence: 1.0,
-        rule: Some(rule.into()),
+        rule: Some(rule),
         ..Node::default()
     }
 }
 
 impl Components {
-    fn add_division(&mut self, division: &Division, files: &[NodeId], ties: &Ties, repository: &str) {
+    fn add_division(&mut self, division: &Division, files: &[NodeId], ties: &Ties, repository: &RepositoryId) {
         let Division { kind, rule, confidence, .. } = *division;
         let mut known: FxHashMap<&str, NodeId> = FxHashMap::default();
         let mut owners = Vec::new();
@@ -139,7 +143,8 @@ impl Components {
                     self.nodes[self.nodes.len() - 1].id
                 })
             });
-            self.edges.extend(id.map(|id| Edge { confidence, ..Edge::exact(EdgeKind::BelongsTo, file, id, rule) }));
+            self.edges
+                .extend(id.map(|id| Edge { confidence, ..Edge::exact(EdgeKind::BelongsTo, file, id, rule.as_str()) }));
             owners.push(id);
         }
         let mut between: BTreeMap<(NodeId, NodeId), u32> = BTreeMap::new();
@@ -156,13 +161,19 @@ impl Components {
     }
 
     /// A route is known by its shape and not by its library, so its edge is only just confident.
-    fn add_endpoints(&mut self, files: &[Symbol<'_>], repository: &str) {
+    fn add_endpoints(&mut self, files: &[Symbol<'_>], repository: &RepositoryId) {
         let mut known = rustc_hash::FxHashSet::default();
         for file in files {
             for (name, line, handler) in
                 file.routes().into_iter().filter(|(.., handler)| !handler.is_test() && !file.is_test())
             {
-                let node = component(repository, "endpoint", "route", &format!("{} {name}", file.path()), name);
+                let node = component(
+                    repository,
+                    ComponentKind::Endpoint,
+                    ComponentRule::Route,
+                    &format!("{} {name}", file.path()),
+                    name,
+                );
                 self.edges.push(Edge {
                     line: Some(line),
                     confidence: CONFIDENT,

@@ -177,7 +177,7 @@ impl<'t> Builder<'t> {
             flags.0 &= !Flags::SYMBOL.0;
         }
         let is_symbol = flags.0 & Flags::SYMBOL.0 != 0;
-        let family = Key::root(kind.label()).child(Name::of(&qualified_name)).mix(u64::from(is_symbol));
+        let family = Key::root(kind.label().as_str()).child(Name::of(&qualified_name)).mix(u64::from(is_symbol));
         let overload = *self.overloads.entry(family).and_modify(|count| *count += 1).or_default();
         let head = place.name.map_or(u32::MAX, Node::start).min(place.node.start()) as usize
             ..place.body_range().start as usize;

@@ -8,7 +8,7 @@ mod comparison;
 pub(crate) use arguments::miscount;
 pub(crate) use comparison::{Versions, compare_file, describe_lapse};
 use sightline_model::text::count;
-use sightline_model::{NodeId, UseKind};
+use sightline_model::{NodeId, RepositoryId, SymbolKind, UseKind};
 
 /// A call, import or other use, in the code as it is now.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,13 +28,13 @@ pub struct Use {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Definition {
     pub path: String,
-    pub kind: &'static str,
+    pub kind: SymbolKind,
     pub qualified_name: String,
     pub overload: u32,
 }
 
 impl Definition {
-    pub fn id(&self, repository: &str) -> NodeId {
+    pub fn id(&self, repository: &RepositoryId) -> NodeId {
         NodeId::symbol(repository, &self.path, self.kind, &self.qualified_name, self.overload)
     }
 }

@@ -1,14 +1,14 @@
 //! Who may run a symbol: directly, through an interface, or for all we can tell.
 
-use super::{CodeGraph, Symbol};
-use crate::content::{ABSENT_SUBMODULE, Body};
+use super::{CallerKey, CodeGraph, Symbol};
+use crate::content::Body;
 use crate::facts::{DefId, DefKind, Flags};
 use crate::languages::{Language, family_called_by};
 use crate::name::Name;
 use crate::project::File;
 use crate::resolve::{Dispatch, Rule, SymbolKey};
 use petgraph::Direction::{self, Incoming, Outgoing};
-use sightline_model::{EdgeKind, Skipped};
+use sightline_model::{ABSENT_SUBMODULE, EdgeKind, Skipped};
 
 #[derive(Default)]
 pub struct Callers<'g> {
@@ -89,6 +89,14 @@ impl<'g> Symbol<'g> {
         callers.possible.retain(|link| !(found.contains(&link.caller) || is_dispatched && link.caller.is_file()));
 
         callers
+    }
+
+    /// Its callers stay the same through any update that stirs none of these, nor the key of one of them.
+    pub fn caller_keys(self) -> Vec<CallerKey> {
+        let written_in = self.parent().into_iter().chain(self.extended_type()).filter(|_| self.is_method());
+        let types = written_in.flat_map(|class| std::iter::once(class).chain(class.related(Outgoing)));
+        let file = self.is_method().then_some(Symbol { def: DefId::FILE, ..self });
+        self.entry_points().into_iter().chain(types).chain(file).map(Symbol::caller_key).collect()
     }
 
     /// The methods that a call of this one may run instead.
@@ -203,7 +211,7 @@ fn merge<'g>(links: &mut Vec<CallerLink<'g>>, callee: Symbol<'g>) {
 impl Symbol<'_> {
     /// Its callers, and the function around it: a nested function runs when that one does.
     pub fn runners(self) -> Vec<Self> {
-        let around = self.parent().filter(|parent| matches!(parent.kind(), "function" | "method"));
+        let around = self.parent().filter(|parent| parent.kind().is_callable());
         self.found_callers().into_iter().map(|link| link.caller).chain(around).collect()
     }
 }

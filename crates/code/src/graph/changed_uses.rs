@@ -1,6 +1,6 @@
 //! Finds the files in which a change can have broken something, and compares each with what it was.
 
-use super::{CodeGraph, Symbol};
+use super::{CodeGraph, Symbol, has_same_interface, is_read_alike};
 use crate::content::Content;
 use crate::facts::DefKind;
 use crate::fit::{Standing, Use, Versions, compare_file, describe_lapse};
@@ -11,12 +11,36 @@ use crate::resolve::implementations::{failed_conversions, satisfied_interfaces};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sightline_model::{EdgeKind, UseKind};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// A project as it once was, and the uses of what has changed since.
+pub struct Comparison {
+    earlier: Project,
+    /// The files that it had, and that are gone.
+    removed: Vec<FileId>,
+    uses: BTreeMap<FileId, Vec<Use>>,
+    lost_conversions: Vec<Use>,
+}
+
+impl Comparison {
+    /// Those with a use that leads or led into a file, or that may have lost its target to it.
+    fn files_resting_on(&self, file: &File) -> Vec<FileId> {
+        let versions = [file].into_iter().chain(self.earlier.at(&file.path));
+        let names: FxHashSet<&str> = versions.flat_map(|it| &it.facts.defs).map(|def| &*def.name).collect();
+        let rests_on_it = |item: &Use| {
+            let may_have_moved = item.target.is_none()
+                && (item.was.is_none() || item.standing != Standing::Unknown || names.contains(item.name.as_str()));
+            may_have_moved || item.was.iter().chain(&item.target).any(|end| *end.path == *file.path)
+        };
+        self.uses.iter().filter(|(_, uses)| uses.iter().any(rests_on_it)).map(|(&id, _)| id).collect()
+    }
+}
 
 impl CodeGraph {
-    /// Every use of what has changed since the files had these contents, by path and line. `None` is a file that did
-    /// not exist. Uses that a person has cut from the graph are included.
-    pub fn changed_uses(&self, earlier_contents: Vec<(String, Option<Content>)>) -> Vec<Use> {
+    /// Finds every use of what has changed since the files had these contents. `None` is a file that did not exist.
+    /// Uses that a person has cut from the graph are included.
+    pub fn compare(&self, earlier_contents: Vec<(String, Option<Content>)>) -> Comparison {
         let mut earlier = self.project.clone();
         let mut invalidated = Invalidated::default();
         let mut edited = BTreeSet::new();
@@ -28,19 +52,70 @@ impl CodeGraph {
         let mut concerned: BTreeSet<FileId> =
             self.affected_by(&invalidated).into_iter().chain(edited.clone()).collect();
         for &id in &edited {
-            concerned.extend(self.users_of_changed_fields(earlier.get(id).map(|it| &**it)));
-            concerned.extend(self.importers_by_name(earlier.get(id).map(|it| &**it)));
-            concerned.extend(self.implementers_of_changed_demands(earlier.get(id).map(|it| &**it)));
+            concerned.extend(self.concerned_beyond_lookups(earlier.get(id).map(|it| &**it)));
         }
         let files: Vec<&File> = concerned.iter().filter_map(|&id| self.project.get(id)).map(|it| &**it).collect();
-        let removed = edited.iter().filter(|&&id| self.project.get(id).is_none()).filter_map(|&id| earlier.get(id));
-        let removed: Vec<&File> = removed.map(|it| &**it).collect();
-        let compare = |file: &&File| {
-            let old = earlier.at(&file.path).or_else(|| moved_from(file, &removed));
-            compare_file(versions, file, old)
+        let removed: Vec<FileId> = edited.into_iter().filter(|&id| self.project.get(id).is_none()).collect();
+        let uses = compare_files(versions, &files, &removed);
+        let lost_conversions = lost_conversions(versions, &files);
+        Comparison { earlier, removed, uses, lost_conversions }
+    }
+
+    /// Brings a comparison up to date after updates that left the layout alone. `earlier_contents` has the files that
+    /// it is to take as edited, and did not yet. `None` if the whole comparison has to be made again.
+    pub fn compare_again(
+        &self,
+        mut comparison: Comparison,
+        earlier_contents: Vec<(String, Content)>,
+        resolved: &FxHashSet<Arc<str>>,
+        new_interfaces: &FxHashSet<Arc<str>>,
+    ) -> Option<Comparison> {
+        let mut due: BTreeSet<FileId> = resolved.iter().filter_map(|path| Some(self.project.at(path)?.id)).collect();
+        for (path, content) in earlier_contents {
+            let id = self.project.at(&path)?.id;
+            let assumed = comparison.earlier.get(id)?.clone();
+            let mut invalidated = Invalidated::default();
+            comparison.earlier.set(&path, Some(content.0), &mut invalidated);
+            let old = comparison.earlier.at(&path)?;
+            if !invalidated.is_empty() || !is_read_alike(&assumed, old) || !has_same_interface(&assumed, old) {
+                return None;
+            }
+            due.insert(id);
+        }
+        for path in new_interfaces {
+            // Which types satisfy which interfaces is worked out for all files at once.
+            let file = self.project.at(path).filter(|file| !file.language.rules.structural_interfaces)?;
+            due.extend(self.concerned_beyond_lookups(comparison.earlier.at(path)));
+            due.extend(comparison.files_resting_on(file));
+        }
+        let files: Vec<&File> = due.iter().filter_map(|&id| self.project.get(id)).map(|it| &**it).collect();
+        let may_lose_conversions = |file: &&File| self.may_have_lost_conversions(&comparison.earlier, file);
+        if !comparison.lost_conversions.is_empty() || files.iter().any(may_lose_conversions) {
+            return None;
+        }
+        let versions = Versions { earlier: &comparison.earlier, now: &self.project };
+        comparison.uses.extend(compare_files(versions, &files, &comparison.removed));
+        Some(comparison)
+    }
+
+    /// The files that a change to this one can break, although they look up nothing that has changed.
+    fn concerned_beyond_lookups(&self, old: Option<&File>) -> Vec<FileId> {
+        [self.users_of_changed_fields(old), self.importers_by_name(old), self.implementers_of_changed_demands(old)]
+            .concat()
+    }
+
+    /// A new body can hand a value to an interface that its type satisfied earlier.
+    fn may_have_lost_conversions(&self, earlier: &Project, file: &File) -> bool {
+        let has_lapses = |project: &Project| {
+            project.at(&file.path).is_some_and(|file| !failed_conversions(project, file).is_empty())
         };
-        let mut uses: Vec<Use> = files.par_iter().flat_map_iter(compare).collect();
-        uses.extend(lost_conversions(versions, &files));
+        file.language.rules.structural_interfaces && (has_lapses(&self.project) || has_lapses(earlier))
+    }
+
+    /// By path and line.
+    pub fn uses_in(&self, comparison: &Comparison) -> Vec<Use> {
+        let mut uses: Vec<Use> =
+            comparison.uses.values().flatten().chain(&comparison.lost_conversions).cloned().collect();
         uses.iter_mut().filter(|it| self.is_never_built(it)).for_each(|it| it.standing = Standing::Unknown);
         uses.sort_by(|a, b| (&a.owner.path, a.line).cmp(&(&b.owner.path, b.line)));
         uses.dedup();
@@ -101,6 +176,15 @@ impl CodeGraph {
                 !constructors.chain([class]).flat_map(|it| it.incoming()).any(|it| it.kind == EdgeKind::Calls)
             })
     }
+}
+
+fn compare_files(versions: Versions<'_>, files: &[&File], removed: &[FileId]) -> BTreeMap<FileId, Vec<Use>> {
+    let removed: Vec<&File> = removed.iter().filter_map(|&id| versions.earlier.get(id)).map(|it| &**it).collect();
+    let compare = |file: &&File| {
+        let old = versions.earlier.at(&file.path).or_else(|| moved_from(file, &removed));
+        (file.id, compare_file(versions, file, old))
+    };
+    files.par_iter().map(compare).collect()
 }
 
 /// The removed file that defined most of what a new one does.

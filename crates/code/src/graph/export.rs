@@ -4,19 +4,19 @@ use super::{CodeGraph, Symbol};
 use crate::resolve::Rule;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use sightline_model::{Edge, EdgeKind, Graph, Node, NodeId};
+use sightline_model::{Edge, EdgeKind, Graph, Node, NodeId, RepositoryId};
 use std::collections::BTreeSet;
 
 /// Produces nodes and edges file by file, so that a large graph can be written without being held twice.
 pub struct Export<'g> {
     graph: &'g CodeGraph,
-    repository: &'g str,
+    repository: &'g RepositoryId,
     files: Vec<Symbol<'g>>,
     ids: FxHashMap<Symbol<'g>, NodeId>,
 }
 
 impl CodeGraph {
-    pub fn export<'g>(&'g self, repository: &'g str) -> Export<'g> {
+    pub fn export<'g>(&'g self, repository: &'g RepositoryId) -> Export<'g> {
         let mut files: Vec<Symbol<'g>> = self.files().collect();
         files.sort_unstable_by_key(|file| file.path());
         let ids: Vec<_> =
@@ -24,7 +24,7 @@ impl CodeGraph {
         Export { graph: self, repository, files, ids: ids.into_iter().collect() }
     }
 
-    pub fn to_graph(&self, repository: &str) -> Graph {
+    pub fn to_graph(&self, repository: &RepositoryId) -> Graph {
         let export = self.export(repository);
         let (shared_nodes, shared_edges) = export.shared();
         let nodes = export.files().iter().flat_map(|&file| export.nodes_of(file)).chain(shared_nodes).collect();

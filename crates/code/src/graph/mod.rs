@@ -6,13 +6,16 @@ mod export;
 mod guesses;
 mod names;
 mod overlay;
+mod stirred;
 mod symbol;
 
 use crate::content::{Body, Content};
 use crate::facts::Flags;
+use crate::outline::interface_of;
 use crate::project::{DefRef, File, FileId, Invalidated, Project};
 use crate::resolve::{self, EdgeData, Findings, ResolvedEdge, SymbolKey};
 pub use callers::{CallerLink, Callers};
+pub use changed_uses::Comparison;
 pub use export::Export;
 use guesses::Guesses;
 pub use overlay::Overlay;
@@ -21,6 +24,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_model::Skipped;
 use std::sync::Arc;
+pub use stirred::{CallerKey, Stirred};
 pub use symbol::{Link, Symbol};
 
 /// Cloning shares each file's facts, so a session can edit its own copy of a cached base.
@@ -40,10 +44,15 @@ struct Resolution {
     findings: Findings,
 }
 
-/// What an update cost.
+/// What an update cost, and what it may have altered.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Update {
     pub resolved_files: Vec<Arc<str>>,
+    pub links: Stirred,
+    /// The files in which more than bodies changed.
+    pub new_interfaces: Vec<Arc<str>>,
+    /// A file came or went, or is read in another way, or a manifest changed.
+    pub changes_layout: bool,
 }
 
 impl CodeGraph {
@@ -70,6 +79,15 @@ impl CodeGraph {
         let mut stale: Vec<FileId> = replaced.keys().copied().chain(self.affected_by(&invalidated)).collect();
         stale.sort_unstable();
         stale.dedup();
+        let versions = || replaced.iter().map(|(&id, old)| old.as_deref().zip(self.project.get(id).map(|it| &**it)));
+        let changes_layout =
+            invalidated.everything || !versions().all(|both| both.is_some_and(|(old, new)| is_read_alike(old, new)));
+        let reshaped = versions().flatten().filter(|(old, new)| !has_same_interface(old, new));
+        let new_interfaces = reshaped.map(|(_, new)| new.path.clone()).collect();
+        let as_it_was = |id: FileId| replaced.get(&id).map_or(self.project.get(id), Option::as_ref).map(|it| &**it);
+        let earlier_links = (!invalidated.everything).then(|| {
+            self.links_of(stale.iter().filter_map(|&id| as_it_was(id)), |node| self.name_of_node(as_it_was, node))
+        });
 
         // Edges go before nodes: removing a node would free the indices of its edges for reuse.
         for resolution in stale.iter().filter_map(|id| self.resolutions.remove(id)) {
@@ -97,11 +115,17 @@ impl CodeGraph {
             }
         }
         self.renew_guesses(&stale);
-        Update { resolved_files: files.iter().map(|file| file.path.clone()).collect() }
+        let as_it_is = |id: FileId| self.project.get(id).map(|it| &**it);
+        let links = earlier_links.map_or(Stirred { everything: true, ..Stirred::default() }, |earlier| {
+            self.links_of(files.iter().map(|it| &**it), |node| self.name_of_node(as_it_is, node))
+                .stirred_since(&earlier)
+        });
+        let resolved_files = files.iter().map(|file| file.path.clone()).collect();
+        Update { resolved_files, links, new_interfaces, changes_layout }
     }
 
     fn affected_by(&self, invalidated: &Invalidated) -> Vec<FileId> {
-        if invalidated.keys.is_empty() && !invalidated.everything {
+        if invalidated.is_empty() {
             return Vec::new();
         }
         let is_affected = |resolution: &Resolution| {
@@ -158,4 +182,14 @@ impl CodeGraph {
         errors.sort_unstable();
         errors
     }
+}
+
+/// What a skipped file may define is looked up by no key, so any change to it counts.
+fn is_read_alike(old: &File, new: &File) -> bool {
+    std::mem::discriminant(&old.body) == std::mem::discriminant(&new.body) && !matches!(new.body, Body::Skipped { .. })
+}
+
+fn has_same_interface(old: &File, new: &File) -> bool {
+    let face = |file: &File| (file.facts.first_error.is_some(), interface_of(&file.facts));
+    face(old) == face(new)
 }

@@ -24,9 +24,11 @@ impl Overlay {
 }
 
 impl CodeGraph {
-    /// Replaces the overlay, which must have been made from this graph's symbols.
-    pub fn set_overlay(&mut self, overlay: Overlay) {
+    /// Replaces the overlay, which must have been made from this graph's symbols. Returns whether it differs.
+    pub fn set_overlay(&mut self, overlay: Overlay) -> bool {
+        let differs = *self.overlay != overlay;
         self.overlay = Arc::new(overlay);
+        differs
     }
 }
 

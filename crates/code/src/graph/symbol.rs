@@ -10,7 +10,7 @@ use crate::resolve::{EdgeData, Rule, SymbolKey};
 use petgraph::Direction;
 use petgraph::visit::EdgeRef;
 use sightline_model::text::file_name;
-use sightline_model::{EdgeKind, Node, NodeId, NodeType};
+use sightline_model::{EdgeKind, Node, NodeId, RepositoryId, SymbolKind};
 
 /// A file, or a class, function or method in one.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl CodeGraph {
         self.project.files().map(|file| Symbol { graph: self, file, def: DefId::FILE })
     }
 
-    pub fn find(&self, path: &str, kind: &str, qualified_name: &str, overload: u32) -> Option<Symbol<'_>> {
+    pub fn find(&self, path: &str, kind: SymbolKind, qualified_name: &str, overload: u32) -> Option<Symbol<'_>> {
         let file = self.file(path)?;
         let is_it =
             |it: &Symbol<'_>| (it.qualified_name(), it.kind(), it.overload()) == (qualified_name, kind, overload);
@@ -112,7 +112,7 @@ impl<'g> Symbol<'g> {
         if self.is_file() { self.path() } else { &self.facts().qualified_name }
     }
 
-    pub fn kind(self) -> &'static str {
+    pub fn kind(self) -> SymbolKind {
         self.facts().kind.label()
     }
 
@@ -134,7 +134,7 @@ impl<'g> Symbol<'g> {
         self.file.is_test || self.facts().is(Flags::TEST)
     }
 
-    pub fn id(self, repository: &str) -> NodeId {
+    pub fn id(self, repository: &RepositoryId) -> NodeId {
         NodeId::symbol(repository, self.path(), self.kind(), self.qualified_name(), self.overload())
     }
 
@@ -251,7 +251,7 @@ impl<'g> Symbol<'g> {
         self.facts().kind == DefKind::Method
     }
 
-    pub fn to_node(self, repository: &str) -> Node {
+    pub fn to_node(self, repository: &RepositoryId) -> Node {
         self.node_with_id(self.id(repository))
     }
 
@@ -259,7 +259,6 @@ impl<'g> Symbol<'g> {
         let signature = &self.facts().signature;
         Node {
             id,
-            node_type: NodeType::CodeEntity,
             kind: self.kind().into(),
             name: self.name().into(),
             qualified_name: self.qualified_name().into(),

@@ -173,6 +173,12 @@ pub(crate) struct Invalidated {
     pub everything: bool,
 }
 
+impl Invalidated {
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty() && !self.everything
+    }
+}
+
 impl Project {
     pub fn file(&self, id: FileId) -> &File {
         self.files[id.0 as usize].as_deref().expect("the index names only files that exist")

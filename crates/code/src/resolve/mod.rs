@@ -50,7 +50,7 @@ pub(crate) struct EdgeData {
 }
 
 /// Whether a call may run an override of its target.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Dispatch {
     Exact,
     AnySubtype,

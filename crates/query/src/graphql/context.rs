@@ -1,11 +1,13 @@
 //! What one request has loaded, and what it may still spend. Loads are batched, so a long result takes no more SQL.
 
+use crate::Reader;
 use crate::coverage::Coverage;
 use crate::{View, Within};
 use async_graphql::dataloader::{DataLoader, HashMapCache, Loader};
 use async_graphql::{Context, Error, Result};
 use sightline_model::*;
-use sightline_sessions::Sessions;
+use sightline_store::{KnownCall, SessionStep};
+use sightline_trail::ANALYSIS_VERSION;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -20,17 +22,16 @@ pub(super) fn too_slow() -> String {
 }
 
 pub(super) struct Loads {
-    pub sessions: Sessions,
+    pub reader: Reader,
     pub loader: DataLoader<Batches, HashMapCache>,
     /// Absent for a subscription.
     deadline: Option<Instant>,
     results: AtomicUsize,
 }
 
-pub(super) struct Batches(Sessions);
+pub(super) struct Batches(Reader);
 
-/// A step with its session's id.
-pub(super) type Done = Arc<(String, Step, StepDetail)>;
+pub(super) type Done = Arc<SessionStep>;
 
 macro_rules! keys {
     ($($(#[$about:meta])* $name:ident($($part:ty),*);)*) => { $($(#[$about])* #[derive(Clone, PartialEq, Eq, Hash)] pub(super) struct $name($(pub $part),*);)* };
@@ -38,25 +39,26 @@ macro_rules! keys {
 
 keys! {
     /// A session, and the number of a step.
-    StepKey(String, u32);
-    /// A repository, and a symbol in it.
-    ActionsOn(String, NodeId);
+    StepKey(SessionId, u32);
+    ActionsOn(NodeId);
+    TouchesOf(NodeId);
+    CallsTo(NodeId);
     /// A repository, and a blob in it.
-    Text(String, String);
-    ReportOf(String);
-    InstancesOf(String);
-    CoverageOf(String);
+    Text(RepositoryId, String);
+    ReportOf(SessionId);
+    InstancesOf(RepositoryId);
+    CoverageOf(RepositoryId);
 }
 
 impl Loads {
-    pub fn new(sessions: &Sessions) -> Self {
-        Self { deadline: Some(Instant::now() + TIME_LIMIT), ..Self::endless(sessions) }
+    pub fn new(reader: &Reader) -> Self {
+        Self { deadline: Some(Instant::now() + TIME_LIMIT), ..Self::endless(reader) }
     }
 
-    pub fn endless(sessions: &Sessions) -> Self {
-        let loader = DataLoader::with_cache(Batches(sessions.clone()), tokio::spawn, HashMapCache::default());
+    pub fn endless(reader: &Reader) -> Self {
+        let loader = DataLoader::with_cache(Batches(reader.clone()), tokio::spawn, HashMapCache::default());
         Self {
-            sessions: sessions.clone(),
+            reader: reader.clone(),
             // Long enough for a large page to ask for all of its rows in one batch.
             loader: loader.max_batch_size(MAX_RESULTS).delay(Duration::from_millis(8)),
             deadline: None,
@@ -90,7 +92,7 @@ impl Loads {
 }
 
 /// What the database says about itself stays in the log.
-pub(super) fn failure(error: impl Into<sightline_sessions::Error>) -> Error {
+pub(super) fn failure(error: impl Into<crate::Error>) -> Error {
     Error::new(error.into().for_client())
 }
 
@@ -114,14 +116,16 @@ impl Loader<StepKey> for Batches {
     type Error = Error;
 
     async fn load(&self, keys: &[StepKey]) -> Loaded<StepKey, Done> {
-        let steps = self
-            .0
-            .store()
-            .steps_by_key(keys.iter().map(|key| (key.0.as_str(), key.1 as i32)).unzip())
-            .await
-            .map_err(failure)?;
-        Ok(steps.into_iter().map(|done| (StepKey(done.0.clone(), done.1.number), Arc::new(done))).collect())
+        let wanted: Vec<_> = keys.iter().map(|StepKey(session, number)| (session, *number)).collect();
+        let steps = self.0.store.steps(&wanted).await.map_err(failure)?;
+        Ok(steps.into_iter().map(|done| (StepKey(done.session.clone(), done.step.number), Arc::new(done))).collect())
     }
+}
+
+fn grouped<K: Eq + std::hash::Hash, V>(pairs: impl IntoIterator<Item = (K, V)>) -> HashMap<K, Vec<V>> {
+    let mut groups: HashMap<K, Vec<V>> = HashMap::new();
+    pairs.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    groups
 }
 
 impl Loader<ActionsOn> for Batches {
@@ -129,17 +133,31 @@ impl Loader<ActionsOn> for Batches {
     type Error = Error;
 
     async fn load(&self, keys: &[ActionsOn]) -> Loaded<ActionsOn, Vec<Done>> {
-        let steps = self
-            .0
-            .store()
-            .steps_targeting(keys.iter().map(|key| (key.0.as_str(), key.1.to_string())).unzip())
-            .await
-            .map_err(failure)?;
-        let mut found: HashMap<ActionsOn, Vec<Done>> = HashMap::new();
-        steps.into_iter().for_each(|(repository, symbol, done)| {
-            found.entry(ActionsOn(repository, symbol)).or_default().push(Arc::new(done))
-        });
-        Ok(found)
+        let symbols: Vec<NodeId> = keys.iter().map(|key| key.0).collect();
+        let steps = self.0.store.steps_targeting(&symbols).await.map_err(failure)?;
+        Ok(grouped(steps.into_iter().map(|(symbol, done)| (ActionsOn(symbol), Arc::new(done)))))
+    }
+}
+
+impl Loader<TouchesOf> for Batches {
+    type Value = Vec<(SessionSummary, Touch)>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[TouchesOf]) -> Loaded<TouchesOf, Self::Value> {
+        let symbols: Vec<NodeId> = keys.iter().map(|key| key.0).collect();
+        let touches = self.0.touches(&symbols).await.map_err(failure)?;
+        Ok(grouped(touches.into_iter().map(|(session, touch)| (TouchesOf(touch.symbol.id), (session, touch)))))
+    }
+}
+
+impl Loader<CallsTo> for Batches {
+    type Value = Vec<KnownCall>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[CallsTo]) -> Loaded<CallsTo, Self::Value> {
+        let symbols: Vec<NodeId> = keys.iter().map(|key| key.0).collect();
+        let calls = self.0.store.calls_to(ANALYSIS_VERSION, &symbols).await.map_err(failure)?;
+        Ok(grouped(calls.into_iter().map(|call| (CallsTo(call.callee), call))))
     }
 }
 
@@ -151,7 +169,7 @@ impl Loader<Text> for Batches {
         let mut texts = HashMap::new();
         for repository in keys.iter().map(|key| &key.0).collect::<std::collections::BTreeSet<_>>() {
             let blobs: Vec<&str> = keys.iter().filter(|key| key.0 == *repository).map(|key| key.1.as_str()).collect();
-            let found = self.0.store().contents(repository, &blobs).await.map_err(failure)?;
+            let found = self.0.store.contents(repository, &blobs).await.map_err(failure)?;
             texts.extend(found.into_iter().map(|(blob, text)| (Text(repository.clone(), blob), text.into())));
         }
         Ok(texts)
@@ -163,7 +181,8 @@ impl Loader<ReportOf> for Batches {
     type Error = Error;
 
     async fn load(&self, keys: &[ReportOf]) -> Loaded<ReportOf, Arc<Report>> {
-        let reports = self.0.store().reports(keys.iter().map(|key| key.0.as_str()).collect()).await.map_err(failure)?;
+        let reports =
+            self.0.store.reports(&keys.iter().map(|key| &key.0).collect::<Vec<_>>()).await.map_err(failure)?;
         Ok(reports.into_iter().map(|report| (ReportOf(report.session_id.clone()), Arc::new(report))).collect())
     }
 }
@@ -174,7 +193,7 @@ impl Loader<InstancesOf> for Batches {
 
     async fn load(&self, keys: &[InstancesOf]) -> Loaded<InstancesOf, Self::Value> {
         let one = async |key: &InstancesOf| {
-            Ok::<_, Error>((key.clone(), Arc::new(self.0.store().instances(&key.0).await.map_err(failure)?)))
+            Ok::<_, Error>((key.clone(), Arc::new(self.0.store.instances(&key.0).await.map_err(failure)?)))
         };
         Ok(futures_util::future::try_join_all(keys.iter().map(one)).await?.into_iter().collect())
     }
@@ -189,7 +208,7 @@ impl Loader<CoverageOf> for Batches {
         for key in keys {
             found.insert(
                 key.clone(),
-                Arc::new(self.0.store().coverage(&key.0).await.map_err(failure)?.unwrap_or_default()),
+                Arc::new(self.0.store.coverage(&key.0).await.map_err(failure)?.unwrap_or_default()),
             );
         }
         Ok(found)

@@ -1,12 +1,12 @@
 //! Code, components and users' own nodes, and the ways from one to another.
 
-use super::context::{ActionsOn, CoverageOf, InstancesOf, Loads, Text, failure};
-use super::history::{Action, Change, CorrectionEntry};
+use super::context::{ActionsOn, CallsTo, CoverageOf, InstancesOf, Loads, Text, TouchesOf, failure};
+use super::history::{Action, Change, CorrectionEntry, Named, Session};
 use crate::View;
+use crate::impact::{Direction, Impact, MAX_DEPTH};
 use async_graphql::{Context, Error, Json, Object, Result, SimpleObject};
 use sightline_code::Symbol;
 use sightline_model::*;
-use sightline_sessions::impact::{Direction, Impact, MAX_DEPTH};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -33,20 +33,19 @@ impl Entity {
     }
 
     /// Of the session's own graph, which may have it deleted or know it from the log alone; else of the code.
-    pub fn named(view: &Arc<View>, name: &str) -> Result<Self> {
+    pub async fn named(view: &Arc<View>, name: &str) -> Result<Self> {
         let is_named = |it: &&Node| {
-            it.node_type == NodeType::CodeEntity
+            it.kind.node_type() == NodeType::CodeEntity
                 && ([&it.name, &it.qualified_name].iter().any(|it| *it == name) || name.parse() == Ok(it.id))
-        };
-        let in_layer = || {
-            view.at
-                .as_ref()
-                .and_then(|(opened, step)| opened.layer.nodes(*step).filter(is_named).min_by_key(|it| it.id))
         };
         match view.code().and_then(|code| code.the_symbol(name)) {
             Ok(symbol) => Ok(Self::of(view, symbol)),
-            Err(error @ sightline_sessions::Error::NotFound(_)) => {
-                in_layer().map(|node| Self::of_node(view, node)).ok_or_else(|| failure(error))
+            Err(error @ crate::Error::NotFound(_)) => {
+                let session = view.projection().await.map_err(failure)?;
+                let node = session.and_then(|(projection, step)| {
+                    projection.layer().nodes(step).filter(is_named).min_by_key(|it| it.id)
+                });
+                node.map(|node| Self::of_node(view, node)).ok_or_else(|| failure(error))
             }
             Err(error) => Err(failure(error)),
         }
@@ -55,7 +54,7 @@ impl Entity {
     fn symbol(&self) -> Option<Symbol<'_>> {
         let (code, node) = (self.view.code.as_ref()?, &self.node);
         match self.overload {
-            Some(overload) => code.graph.find(node.path.as_ref()?, &node.kind, &node.qualified_name, overload),
+            Some(overload) => code.graph.find(node.path.as_ref()?, node.kind.symbol()?, &node.qualified_name, overload),
             None => code.in_file(node.path.as_ref()?, node.id),
         }
     }
@@ -74,28 +73,25 @@ impl Entity {
     }
 
     /// Its neighbours in the session's own graph, for what the code does not have.
-    fn in_layer(&self, incoming: bool, kinds: &[EdgeKind]) -> Vec<Self> {
-        let Some((opened, step)) = &self.view.at else { return Vec::new() };
-        let edges = opened
-            .layer
-            .edge_rows(self.node.id, incoming)
-            .filter(|row| row.holds_at(*step) && kinds.contains(&row.item.kind))
-            .map(|row| &row.item);
+    async fn in_layer(&self, side: Side, kinds: &[EdgeKind]) -> Result<Vec<Self>> {
+        let Some((projection, step)) = self.view.projection().await.map_err(failure)? else { return Ok(Vec::new()) };
+        let edges = projection.layer().edges(self.node.id, side, step).filter(|edge| kinds.contains(&edge.kind));
         let other = |edge: &Edge| {
             Some(Self {
                 way: Some((1, edge.line, edge.confidence)),
-                ..Self::of_node(&self.view, opened.layer.node(if incoming { edge.from } else { edge.to }, *step)?)
+                ..Self::of_node(&self.view, projection.layer().node(edge.end(side), step)?)
             })
         };
-        edges.filter_map(other).collect()
+        Ok(edges.filter_map(other).collect())
     }
 
-    fn reached(&self, direction: Direction, depth: u32) -> Result<Vec<Self>> {
+    async fn reached(&self, direction: Direction, depth: u32) -> Result<Vec<Self>> {
         if !(1..=MAX_DEPTH).contains(&depth) {
             return Err(Error::new(format!("`depth` has to be from 1 to the limit of {MAX_DEPTH}")));
         }
         let Some(symbol) = self.symbol() else {
-            return Ok(self.in_layer(direction == Direction::Upstream, &[EdgeKind::Calls]));
+            let side = if direction == Direction::Upstream { Side::Callers } else { Side::Callees };
+            return self.in_layer(side, &[EdgeKind::Calls]).await;
         };
         let affected = Impact::of(&[symbol], direction, depth).affected.into_iter();
         Ok(affected
@@ -116,17 +112,25 @@ impl Entity {
     }
 
     async fn done(&self, loads: &Loads) -> Result<Vec<Action>> {
-        let names = sightline_trail::lineage(self.target(), &self.view.remarks.renames);
-        let found =
-            loads.loader.load_many(names.iter().map(|it| ActionsOn(self.view.repository.clone(), it.id))).await?;
+        let names = lineage(self.target(), &self.view.remarks.renames);
+        let found = loads.loader.load_many(names.iter().map(|it| ActionsOn(it.id))).await?;
         let mut steps: Vec<_> = found.into_values().flatten().collect();
         steps.retain(|done| {
-            self.view.at.as_ref().is_none_or(|(opened, step)| done.0 != opened.id() || done.1.number <= *step)
+            self.view.at.as_ref().is_none_or(|at| done.session != at.session || done.step.number <= at.step)
         });
-        steps.sort_by(|a, b| (&a.2.time, &a.0, a.1.number).cmp(&(&b.2.time, &b.0, b.1.number)));
-        steps.dedup_by_key(|done| done.1.id);
+        steps.sort_by(|a, b| {
+            (&a.detail.time, &a.session, a.step.number).cmp(&(&b.detail.time, &b.session, b.step.number))
+        });
+        steps.dedup_by_key(|done| done.step.id);
         Ok(steps.into_iter().map(Action).collect())
     }
+}
+
+#[derive(SimpleObject)]
+struct CallInSession {
+    session_id: String,
+    caller: Named,
+    line: Option<u32>,
 }
 
 /// A file, class, function or method; a library; or a name that could not be resolved.
@@ -142,7 +146,7 @@ impl Entity {
         &self.node.qualified_name
     }
     async fn kind(&self) -> &str {
-        &self.node.kind
+        self.node.kind.as_str()
     }
     async fn path(&self) -> Option<&str> {
         self.node.path.as_deref()
@@ -160,7 +164,7 @@ impl Entity {
         self.node.is_test
     }
     async fn is_external(&self) -> bool {
-        self.node.kind == "external"
+        self.node.kind == SymbolKind::External
     }
     /// Among callers or callees, that of the weakest edge on the way to it.
     async fn confidence(&self) -> f64 {
@@ -175,9 +179,9 @@ impl Entity {
         self.way?.1
     }
     /// In a session: edited, read, glimpsed, mentioned or unseen.
-    async fn attention(&self) -> Option<&str> {
-        let (opened, step) = self.view.at.as_ref()?;
-        Some(opened.layer.facts(self.node.id, *step).and_then(|facts| facts.attention).unwrap_or_default().as_str())
+    async fn attention(&self) -> Result<Option<String>> {
+        let Some((projection, step)) = self.view.projection().await.map_err(failure)? else { return Ok(None) };
+        Ok(Some(projection.layer().node(self.node.id, step).map(Node::attention).unwrap_or_default().to_string()))
     }
     /// By the imported LCOV report where that tells of it; else by whether calls lead to it from a test.
     async fn tested(&self, context: &Context<'_>) -> Result<bool> {
@@ -203,6 +207,37 @@ impl Entity {
         }))
     }
 
+    /// The sessions that changed it, latest first.
+    async fn changed_in(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default = 50)] first: usize,
+        #[graphql(default)] offset: usize,
+    ) -> Result<Vec<Session>> {
+        let loads = Loads::of(context);
+        let touches = loads.loader.load_one(TouchesOf(self.node.id)).await?.into_iter().flatten();
+        let changes = touches.filter(|(_, touch)| touch.attention == Attention::Edited);
+        loads.page(changes.map(|(session, _)| Session(session, None)), first, offset)
+    }
+
+    /// The calls to it that the graph of any session ends with, latest session first. Unlike `callers`, these
+    /// include calls that other sessions wrote in their own checkouts.
+    async fn calls_in_sessions(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default = 200)] first: usize,
+        #[graphql(default)] offset: usize,
+    ) -> Result<Vec<CallInSession>> {
+        let loads = Loads::of(context);
+        let calls = loads.loader.load_one(CallsTo(self.node.id)).await?.into_iter().flatten();
+        let calls = calls.map(|call| CallInSession {
+            session_id: call.session.to_string(),
+            caller: (&call.caller).into(),
+            line: call.line,
+        });
+        loads.page(calls, first, offset)
+    }
+
     /// Nearest first, calls through interfaces included.
     async fn callers(
         &self,
@@ -225,7 +260,7 @@ impl Entity {
             is_test.is_none_or(|wanted| wanted == it.node.is_test)
                 && tested.is_none_or(|wanted| wanted == it.is_tested_by(&coverage))
         };
-        loads.page(self.reached(Direction::Upstream, depth)?.into_iter().filter(keeps), first, offset)
+        loads.page(self.reached(Direction::Upstream, depth).await?.into_iter().filter(keeps), first, offset)
     }
 
     async fn callees(
@@ -235,7 +270,7 @@ impl Entity {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Entity>> {
-        Loads::of(context).page(self.reached(Direction::Downstream, depth)?, first, offset)
+        Loads::of(context).page(self.reached(Direction::Downstream, depth).await?, first, offset)
     }
 
     /// What it calls, uses or imports in the project; and the libraries that its file imports.
@@ -246,7 +281,9 @@ impl Entity {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Entity>> {
-        let (view, mut met) = (&self.view, std::collections::HashSet::from([self.node.id]));
+        let in_layer = self.in_layer(Side::Callees, &[EdgeKind::Calls, EdgeKind::DependsOn]).await?;
+        let view = &self.view;
+        let mut met = std::collections::HashSet::from([self.node.id]);
         let links = self
             .symbol()
             .into_iter()
@@ -258,13 +295,10 @@ impl Entity {
             .into_iter()
             .flat_map(Symbol::external_dependencies)
             .map(|(name, _)| Self::of_node(view, &Node::external(&view.repository, name)));
-        let all = links
-            .map(|it| Self::of(view, it.other))
-            .chain(libraries)
-            .chain(self.in_layer(false, &[EdgeKind::Calls, EdgeKind::DependsOn]));
+        let all = links.map(|it| Self::of(view, it.other)).chain(libraries).chain(in_layer);
         Loads::of(context).page(
             all.filter(|it| {
-                external.is_none_or(|wanted| wanted == (it.node.kind == "external")) && met.insert(it.node.id)
+                external.is_none_or(|wanted| wanted == (it.node.kind == SymbolKind::External)) && met.insert(it.node.id)
             }),
             first,
             offset,
@@ -328,7 +362,7 @@ impl Entity {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Change>> {
-        let (loads, names) = (Loads::of(context), sightline_trail::lineage(self.target(), &self.view.remarks.renames));
+        let (loads, names) = (Loads::of(context), lineage(self.target(), &self.view.remarks.renames));
         loads.page(
             self.done(loads)
                 .await?
@@ -342,7 +376,7 @@ impl Entity {
 
     /// Notes and corrections in force.
     async fn corrections(&self) -> Vec<CorrectionEntry> {
-        let names = sightline_trail::lineage(self.target(), &self.view.remarks.renames);
+        let names = lineage(self.target(), &self.view.remarks.renames);
         let is_about =
             |it: &&Correction| it.entry.symbols().iter().any(|anchor| names.iter().any(|name| name.id == anchor.id));
         in_force(&self.view.remarks.history)
@@ -388,11 +422,11 @@ impl Component {
         &self.1.name
     }
     async fn kind(&self) -> &str {
-        &self.1.kind
+        self.1.kind.as_str()
     }
     /// What produced it.
     async fn rule(&self) -> Option<&str> {
-        self.1.rule.as_deref()
+        self.1.rule.map(ComponentRule::as_str)
     }
     async fn depends_on(&self, context: &Context<'_>) -> Result<Vec<Component>> {
         Loads::of(context).page(self.tied(EdgeKind::DependsOn, false).filter_map(|id| Self::find(&self.0, id)), 5000, 0)
@@ -453,11 +487,10 @@ impl CustomInstance {
 impl CustomInstance {
     /// For a relation, those of its ends that are code.
     async fn entities(&self) -> Vec<Entity> {
-        [&self.from, &self.to]
-            .into_iter()
-            .flatten()
-            .filter_map(|end| Entity::named(self.view.as_ref()?, end).ok())
-            .collect()
+        let Some(view) = &self.view else { return Vec::new() };
+        let ends = [&self.from, &self.to].into_iter().flatten().map(|end| Entity::named(view, end));
+        // An end that names no code is a node of the users' own.
+        futures_util::future::join_all(ends).await.into_iter().flatten().collect()
     }
 
     /// For a node, the relations that begin or end at it.

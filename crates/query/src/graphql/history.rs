@@ -1,6 +1,6 @@
-//! Sessions, what was done in them, and what people have said.
+//! Reader, what was done in them, and what people have said.
 
-use super::context::{Done, Loads, ReportOf, StepKey};
+use super::context::{Done, Loads, ReportOf, StepKey, failure};
 use super::entity::{Component, CustomInstance, Entity};
 use crate::{View, Within};
 use async_graphql::{Context, Enum, Json, Object, Result, SimpleObject};
@@ -19,17 +19,17 @@ pub(super) struct Action(pub Done);
 
 impl Action {
     pub fn is_of_kind(&self, kind: Option<&str>) -> bool {
-        kind.is_none_or(|kind| kind.eq_ignore_ascii_case(self.0.1.kind.as_str()))
+        kind.is_none_or(|kind| kind.eq_ignore_ascii_case(self.0.step.kind.as_str()))
     }
 
     pub fn all_changes(&self) -> impl Iterator<Item = Change> {
-        (0..self.0.2.changes.len()).map(|index| Change(self.0.clone(), index))
+        (0..self.0.detail.changes.len()).map(|index| Change(self.0.clone(), index))
     }
 }
 
 #[derive(SimpleObject)]
 #[graphql(name = "Reference")]
-struct Named {
+pub(super) struct Named {
     id: async_graphql::ID,
     name: String,
     path: String,
@@ -45,46 +45,52 @@ impl From<&Target> for Named {
 #[Object(name = "AgentAction")]
 impl Action {
     async fn id(&self) -> async_graphql::ID {
-        self.0.1.id.into()
+        self.0.step.id.into()
     }
     async fn session_id(&self) -> &str {
-        &self.0.0
+        &self.0.session
     }
     async fn step(&self) -> u32 {
-        self.0.1.number
+        self.0.step.number
     }
     /// ANALYZE, SEARCH, REFACTOR, FIX, EDIT, TEST or RUN.
     async fn kind(&self) -> &str {
-        self.0.1.kind.as_str()
+        self.0.step.kind.as_str()
     }
     async fn sentence(&self) -> &str {
-        &self.0.1.sentence
+        &self.0.step.sentence
     }
     async fn tool(&self) -> &str {
-        &self.0.2.tool
+        &self.0.detail.tool
     }
     /// ok, failed or unanswered.
     async fn outcome(&self) -> &str {
-        ["ok", "failed", "unanswered"][self.0.1.outcome as usize]
+        ["ok", "failed", "unanswered"][self.0.step.outcome as usize]
     }
     async fn time(&self) -> Option<&str> {
-        self.0.2.time.as_deref()
+        self.0.detail.time.as_deref()
     }
     async fn intent(&self) -> Option<&str> {
-        self.0.2.why.as_ref().map(|why| why.text.as_str())
+        self.0.detail.why.as_ref().map(|why| why.text.as_str())
     }
     async fn alternatives(&self) -> &[String] {
-        &self.0.2.alternatives
+        &self.0.detail.alternatives
     }
     async fn conclusion(&self) -> Option<&str> {
-        self.0.2.conclusion.as_deref()
+        self.0.detail.conclusion.as_deref()
     }
     async fn targets(&self, context: &Context<'_>) -> Result<Vec<Named>> {
-        Loads::of(context).page(self.0.2.targets.iter().map(Named::from), 5000, 0)
+        Loads::of(context).page(self.0.detail.targets.iter().map(Named::from), 5000, 0)
     }
     /// The code that the agent's words name, where that is sure.
     async fn mentions(&self) -> Vec<Named> {
-        self.0.2.mentions.iter().filter(|it| it.confidence >= CONFIDENT).map(|it| Named::from(&it.target)).collect()
+        self.0
+            .detail
+            .mentions
+            .iter()
+            .filter(|it| it.confidence >= CONFIDENT)
+            .map(|it| Named::from(&it.target))
+            .collect()
     }
     async fn changes(&self, context: &Context<'_>) -> Result<Vec<Change>> {
         Loads::of(context).page(self.all_changes(), 5000, 0)
@@ -95,14 +101,14 @@ pub(super) struct Change(Done, usize);
 
 impl Change {
     pub fn of(&self) -> &StepChange {
-        &self.0.2.changes[self.1]
+        &self.0.detail.changes[self.1]
     }
 }
 
 #[Object(name = "CodeChange")]
 impl Change {
     async fn id(&self) -> async_graphql::ID {
-        NodeId::change(self.0.1.id, self.of().target.id).into()
+        NodeId::change(self.0.step.id, self.of().target.id).into()
     }
     async fn kind(&self) -> Kind {
         self.of().change.into()
@@ -204,15 +210,15 @@ impl Session {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Action>> {
-        let (loads, last) = (Loads::of(context), self.1.unwrap_or(self.0.steps));
+        let loads = Loads::of(context);
+        let last = self.1.unwrap_or(self.0.steps);
         let numbers = match kind {
             None => loads.page(1..=last, first, offset)?,
             Some(kind) => {
-                let opened = loads.sessions.open(&self.0.id).await.map_err(super::context::failure)?;
+                let projection = loads.reader.open(&self.0.id).await.map_err(failure)?;
                 loads.page(
-                    opened
-                        .steps
-                        .iter()
+                    projection
+                        .rows()
                         .take(last as usize)
                         .filter(|it| kind.eq_ignore_ascii_case(it.kind.as_str()))
                         .map(|it| it.number),
@@ -240,14 +246,19 @@ impl Session {
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Entity>> {
         let view = self.view(context).await?;
-        let Some((opened, step)) = &view.at else { return Ok(Vec::new()) };
-        let keeps = |it: &&ChangedSymbol| {
-            opened.change_of(it.id, *step).is_some()
+        let Some((projection, step)) = view.projection().await.map_err(failure)? else { return Ok(Vec::new()) };
+        let keeps = |it: &&Arc<ChangedSymbol>| {
+            projection.change_of(it.id, step).is_some()
                 && change.is_none_or(|kind| it.change == kind.into())
                 && is_test.is_none_or(|wanted| wanted == it.is_test)
         };
-        let changed =
-            opened.report.assessment.changed.iter().filter(keeps).filter_map(|it| opened.layer.node(it.id, *step));
+        let changed = projection
+            .report()
+            .assessment
+            .changed
+            .iter()
+            .filter(keeps)
+            .filter_map(|it| projection.layer().node(it.id, step));
         Loads::of(context).page(changed.map(|node| Entity::of_node(&view, node)), first, offset)
     }
 
@@ -261,16 +272,15 @@ impl Session {
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Entity>> {
         let view = self.view(context).await?;
-        let standing =
-            |node: &Node| node.session.as_ref().and_then(|facts| facts.attention).unwrap_or_default().as_str();
+        let session = view.projection().await.map_err(failure)?;
         let keeps = |it: &&Node| {
-            it.node_type == NodeType::CodeEntity
-                && [(&kind, it.kind.as_str()), (&attention, standing(it))]
+            it.kind.node_type() == NodeType::CodeEntity
+                && [(&kind, it.kind.as_str()), (&attention, it.attention().as_str())]
                     .iter()
                     .all(|(wanted, own)| wanted.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(own)))
         };
         let mut nodes: Vec<&Node> =
-            view.at.iter().flat_map(|(opened, step)| opened.layer.nodes(*step)).filter(keeps).collect();
+            session.into_iter().flat_map(|(projection, step)| projection.layer().nodes(step)).filter(keeps).collect();
         nodes.sort_by_key(|node| (&node.path, node.start_line, node.id));
         Loads::of(context).page(nodes.into_iter().map(|node| Entity::of_node(&view, node)), first, offset)
     }
@@ -281,11 +291,10 @@ impl Session {
 
     /// The saved templates that fit its code, best first.
     async fn templates(&self, context: &Context<'_>) -> Result<Vec<TemplateMatch>> {
-        let (sessions, id) = (Loads::of(context).sessions.clone(), self.0.id.clone());
-        let matches = sightline_sessions::blocking(move || {
-            crate::templates::for_session(&sessions, &*sessions.wait(sessions.open(&id))?)
-        })
-        .await;
+        let reader = Loads::of(context).reader.clone();
+        let id = self.0.id.clone();
+        let matches =
+            crate::blocking(move || crate::templates::for_session(&reader, &*reader.wait(reader.open(&id))?)).await;
         let offer = |it: crate::templates::Match| TemplateMatch {
             name: it.template.name,
             goal: it.template.goal,
@@ -293,7 +302,7 @@ impl Session {
             likeness: it.likeness,
             reasons: it.reasons,
         };
-        Ok(matches.map_err(super::context::failure)?.into_iter().map(offer).collect())
+        Ok(matches.map_err(failure)?.into_iter().map(offer).collect())
     }
 }
 
@@ -346,7 +355,7 @@ impl Repository {
 
     /// An ambiguous name is an error that lists its candidates; an unknown one lists near matches.
     async fn symbol(&self, name: String) -> Result<Entity> {
-        Entity::named(&self.0, &name)
+        Entity::named(&self.0, &name).await
     }
 
     /// With a name, the closest matches first.
@@ -359,9 +368,9 @@ impl Repository {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Entity>> {
-        let (code, path) = (self.0.code().map_err(super::context::failure)?, path.replace('\\', "/"));
+        let (code, path) = (self.0.code().map_err(failure)?, path.replace('\\', "/"));
         let keeps = |it: sightline_code::Symbol<'_>| {
-            kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(it.kind()))
+            kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(it.kind().as_str()))
                 && it.path().starts_with(path.trim_start_matches("./"))
         };
         let found = code.graph.similar(&name, first.saturating_add(offset), keeps);
@@ -380,7 +389,7 @@ impl Repository {
             .code
             .iter()
             .flat_map(|code| &code.components().nodes)
-            .filter(|it| kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(&it.kind)));
+            .filter(|it| kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(it.kind.as_str())));
         Loads::of(context).page(nodes.map(|node| Component(self.0.clone(), node.clone())), first, offset)
     }
 

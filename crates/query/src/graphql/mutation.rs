@@ -4,9 +4,9 @@ use super::context::{Loads, failure};
 use super::entity::{CustomInstance, Entity};
 use super::history::CorrectionEntry;
 use crate::Within;
+use crate::blocking;
 use async_graphql::{Context, Enum, Error, InputObject, Json, Object, OneofObject, Result};
 use sightline_model::*;
-use sightline_sessions::blocking;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Enum)]
@@ -138,8 +138,8 @@ async fn view_to_change(
     session: Option<String>,
     repository: Option<String>,
 ) -> Result<std::sync::Arc<crate::View>> {
-    Loads::of(context).sessions.require(Right::Correct).map_err(failure)?;
-    Loads::of(context).view(Within { session, repository, step: None }).await
+    Loads::of(context).reader.access().require(Right::Correct).map_err(failure)?;
+    Loads::of(context).view(Within { session: session.map(Into::into), repository, step: None }).await
 }
 
 #[Object]
@@ -154,7 +154,7 @@ impl Mutation {
         #[graphql(default)] author: String,
     ) -> Result<CorrectionEntry> {
         let (view, entry) = (view_to_change(context, session, repository).await?, entry.entry()?);
-        let stored = blocking(move || view.correct(&view.sessions, &author, entry)).await.map_err(failure)?;
+        let stored = blocking(move || view.correct(&view.reader, &author, entry)).await.map_err(failure)?;
         Ok(CorrectionEntry::of(&stored, true))
     }
 
@@ -171,7 +171,9 @@ impl Mutation {
             .map(|it| Property { name: it.name, value_type: it.r#type.into(), required: it.required })
             .collect();
         Loads::of(context)
+            .reader
             .sessions
+            .knowledge()
             .declare_type(CustomType { name: name.clone(), is_relation, properties })
             .await
             .map_err(failure)?;
@@ -187,20 +189,27 @@ impl Mutation {
         repository: Option<String>,
     ) -> Result<CustomInstance> {
         let view = view_to_change(context, session, repository).await?;
-        let known = view.sessions.store().instances(&view.repository).await.map_err(failure)?;
-        let end = |end: String| match known.iter().any(|it| it.from.is_none() && it.spelling() == end) {
-            true => Ok::<_, Error>(end),
-            false => Entity::named(&view, &end).map(|entity| entity.spelling()),
+        let known = view.reader.store.instances(&view.repository).await.map_err(failure)?;
+        let end = async |end: Option<String>| match end {
+            Some(end) if !known.iter().any(|it| it.from.is_none() && it.spelling() == end) => {
+                Ok::<_, Error>(Some(Entity::named(&view, &end).await?.spelling()))
+            }
+            own_node => Ok(own_node),
         };
         let InstanceInput { r#type: type_name, name, properties, from, to } = instance;
         let instance = Instance {
             type_name,
             name,
             properties: properties.map(|it| it.0).unwrap_or_default(),
-            from: from.map(end).transpose()?,
-            to: to.map(end).transpose()?,
+            from: end(from).await?,
+            to: end(to).await?,
         };
-        view.sessions.put_instances(&view.repository, vec![instance.clone()]).await.map_err(failure)?;
+        view.reader
+            .sessions
+            .knowledge()
+            .put_instances(&view.repository, vec![instance.clone()])
+            .await
+            .map_err(failure)?;
         Ok(CustomInstance::of(&view, &instance))
     }
 
@@ -212,6 +221,6 @@ impl Mutation {
         repository: Option<String>,
     ) -> Result<bool> {
         let view = view_to_change(context, session, repository).await?;
-        view.sessions.store().delete_instance(&view.repository, &id).await.map_err(failure)
+        view.reader.sessions.knowledge().delete_instance(&view.repository, &id).await.map_err(failure)
     }
 }

@@ -51,6 +51,6 @@ impl Forge {
         fetch(&format!("+refs/heads/{}:{base}", request.base_branch))?;
         fetch(&request.head).or_else(|_| fetch(&format!("refs/{kind}/{}/head", request.number)))?;
         git(&["update-ref", "--no-deref", "HEAD", &request.head])?;
-        Change::read(Checkout::named(&folder)?, &base, Some(&request.head))
+        Change::read(Checkout::named(&folder, sightline_code::Role::is_read)?, &base, Some(&request.head))
     }
 }

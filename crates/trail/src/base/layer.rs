@@ -1,10 +1,9 @@
 //! The base layer: the graph of a whole tree, from facts that are parsed once for each content.
 
-use crate::repository::Tree;
 use rayon::prelude::*;
-use sha1::{Digest, Sha1};
 use sightline_capture::redact;
 use sightline_code::{CodeGraph, Content, Role, decode};
+use sightline_model::Tree;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -34,7 +33,7 @@ pub trait BaseCache: Sync {
     fn keep_facts(&self, _files: Vec<ParsedFile>) {}
 
     /// The renames that the repository's sessions have shown.
-    fn renames(&self) -> &[crate::Rename] {
+    fn renames(&self) -> &[sightline_model::Rename] {
         &[]
     }
 
@@ -47,11 +46,6 @@ pub trait BaseCache: Sync {
 pub struct NoCache;
 
 impl BaseCache for NoCache {}
-
-/// The id that git gives these bytes.
-pub fn blob_id(bytes: &[u8]) -> String {
-    hex::encode(Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize())
-}
 
 pub(crate) fn readable(bytes: &[u8]) -> Option<String> {
     decode(bytes).map(|text| redact(&text).into_owned())

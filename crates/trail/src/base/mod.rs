@@ -7,17 +7,17 @@ mod texts;
 mod worktree;
 
 use crate::paths::Roots;
-use crate::repository::{Repository, Snapshot};
-use crate::script::Script;
+use crate::script::{Script, ScriptStep};
 use crate::shell::Action;
 use crate::{Context, Error, replay};
-use evidence::Evidence;
+use evidence::{Evidence, Files};
 pub(crate) use roots::touched_paths;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::{Base, BaseSource};
+use sightline_model::{Repository, Snapshot, Tree};
 use std::collections::BTreeSet;
 use std::sync::Arc;
-pub(crate) use texts::Texts;
+use texts::Texts;
 
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -45,7 +45,108 @@ pub(crate) struct Segment {
     pub is_borrowed: bool,
 }
 
+/// All that a replay takes from a plan.
+#[derive(Default, PartialEq)]
+pub(crate) struct Setting {
+    roots: Roots,
+    ignored: BTreeSet<String>,
+    segments: Vec<SegmentSetting>,
+}
+
+#[derive(PartialEq)]
+struct SegmentSetting {
+    first_step: u32,
+    root: usize,
+    tree: Option<Arc<Tree>>,
+    is_borrowed: bool,
+}
+
+impl Setting {
+    /// The number of the last step that both play the same.
+    pub fn steps_alike(&self, other: &Self) -> u32 {
+        if (&self.roots, &self.ignored) != (&other.roots, &other.ignored) {
+            return 0;
+        }
+        let same = self.segments.iter().zip(&other.segments).take_while(|(own, other)| own == other).count();
+        let differing = [self, other].into_iter().filter_map(|it| it.segments.get(same));
+        differing.map(|segment| segment.first_step - 1).min().unwrap_or(u32::MAX)
+    }
+}
+
+/// What the search for a running session's bases leaves for the next.
+#[derive(Default)]
+pub(crate) struct Planning {
+    texts: Texts,
+    /// By the first step of its segment.
+    searches: FxHashMap<u32, Search>,
+}
+
+#[derive(Default)]
+struct Search {
+    marks: replay::Marks,
+    /// For the steps before the first edit to files that are not named.
+    early_marks: replay::Marks,
+    files: Files,
+    /// The commit that was chosen last, and on what grounds.
+    choice: Option<(Grounds, BaseSource, Snapshot)>,
+}
+
+#[derive(PartialEq)]
+struct Grounds {
+    evidence: Evidence,
+    target: Option<String>,
+    root: usize,
+    previous_base: Option<Option<String>>,
+    kept_commit: Option<String>,
+}
+
+impl Planning {
+    pub fn keep_texts(&mut self, plan: Plan) {
+        self.texts = plan.texts.handed_on();
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.texts.bytes()
+    }
+}
+
+impl Search {
+    /// Replays a segment with no repository, to learn what its files held. With `resumes`, it leaves marks.
+    fn gather(
+        &mut self,
+        script: &Script<'_>,
+        plan: &Plan,
+        steps: &[ScriptStep],
+        uncommitted: &mut FxHashSet<Arc<str>>,
+        resumes: bool,
+    ) -> Evidence {
+        let replay = |marks: &mut replay::Marks, steps: &[ScriptStep]| match resumes {
+            true => marks.run(script, plan, None, steps, Vec::new()),
+            false => replay::run(script, plan, None, steps, &[]),
+        };
+        let replayed = replay(&mut self.marks, steps);
+        // After an edit to files that are not named, a read may show the session's own work.
+        let first_unnamed_edit = replayed.steps.iter().position(|record| record.edits_unknown_files);
+        let early = replay(&mut self.early_marks, &steps[..first_unnamed_edit.unwrap_or(0)]);
+        let trusted = if first_unnamed_edit.is_some() { &early } else { &replayed };
+        let evidence = Evidence::gather(trusted, steps, uncommitted, &mut self.files).with_all_steps(&replayed);
+        uncommitted.extend(replayed.files.iter().filter(|(_, it)| it.is_uncommitted()).map(|(key, _)| key.clone()));
+        evidence
+    }
+}
+
 impl Plan {
+    pub fn setting(&self) -> Setting {
+        let of_segment = |&Segment { first_step, root, ref snapshot, is_borrowed, .. }: &Segment| SegmentSetting {
+            first_step,
+            root,
+            tree: snapshot.as_ref().map(|it| it.tree.clone()),
+            is_borrowed,
+        };
+        let segments = self.segments.iter().map(of_segment).collect();
+        Setting { roots: self.roots.clone(), ignored: self.ignored.clone(), segments }
+    }
+
     pub fn segment_at(&self, step: u32) -> usize {
         self.segments.partition_point(|segment| segment.first_step <= step).saturating_sub(1)
     }
@@ -83,7 +184,11 @@ pub(crate) fn names_a_file(target: &str, output: &str) -> bool {
     output.contains("Updated ") || looks_like_one && !output.contains("Switched to") && !output.contains("HEAD is now")
 }
 
-pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, texts: Texts) -> Result<Plan, Error> {
+pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, planning: Option<&mut Planning>) -> Result<Plan, Error> {
+    let resumes = planning.is_some();
+    let mut unused = Planning::default();
+    let planning = planning.unwrap_or(&mut unused);
+    let Planning { texts, searches: mut earlier_searches } = std::mem::take(planning);
     let given = match context.repository.zip(context.rev) {
         Some((repository, rev)) => Some(repository.resolve(rev).ok_or_else(|| Error::UnknownRev(rev.into()))?),
         None => None,
@@ -93,29 +198,24 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, texts: Texts) -> 
     plan.segments[0].base.branch = script.transcript.branch.clone().filter(|branch| branch != "HEAD");
     let Some(repository) = context.repository else { return Ok(plan) };
 
-    let mut evidence = Vec::new();
-    let mut uncommitted: FxHashSet<String> = FxHashSet::default();
+    let mut searches = Vec::new();
+    let mut uncommitted = FxHashSet::default();
     for (index, segment) in plan.segments.iter().enumerate() {
         let end = plan.segments.get(index + 1).map_or(script.steps.len(), |next| next.first_step as usize - 1);
         let steps = &script.steps[segment.first_step as usize - 1..end];
-        let replayed = replay::run(script, &plan, None, steps, &[]);
-        // After an edit to files that are not named, a read may show the session's own work.
-        let gathered = match replayed.steps.iter().position(|record| record.edits_unknown_files) {
-            Some(at) => Evidence::gather(&replay::run(script, &plan, None, &steps[..at], &[]), steps, &uncommitted),
-            None => Evidence::gather(&replayed, steps, &uncommitted),
-        };
-        evidence.push(gathered.with_all_steps(&replayed));
-        uncommitted
-            .extend(replayed.files.iter().filter(|(_, history)| history.is_uncommitted()).map(|(key, _)| key.clone()));
+        let mut search = earlier_searches.remove(&segment.first_step).unwrap_or_default();
+        let evidence = search.gather(script, &plan, steps, &mut uncommitted, resumes);
+        searches.push((search, evidence));
     }
-    let touched: Vec<&str> = evidence.iter().flat_map(|it| &it.touched).map(String::as_str).collect();
+    let touched: Vec<&str> = searches.iter().flat_map(|(_, evidence)| &evidence.touched).map(|it| &**it).collect();
     plan.ignored = repository.ignored(&touched).into_iter().collect();
-    for (index, mut evidence) in evidence.into_iter().enumerate() {
+    for (index, (mut search, mut evidence)) in searches.into_iter().enumerate() {
         evidence.forget(&plan.ignored);
         let (source, snapshot) = match given.as_ref().filter(|_| index == plan.main) {
             Some(commit) => (BaseSource::Rev, snapshot_of(repository, commit)),
-            None => choose(script, &mut plan, index, repository, &evidence, context.kept_bases),
+            None => choose_again(script, &mut plan, index, context, evidence, &mut search.choice),
         };
+        planning.searches.insert(plan.segments[index].first_step, search);
         let previous = index.checked_sub(1).map(|before| &plan.segments[before]).filter(|_| snapshot.is_none());
         let borrowed = previous.and_then(|it| Some((it.base.source, it.snapshot.clone()?)));
         plan.segments[index].is_borrowed = borrowed.is_some();
@@ -131,6 +231,34 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, texts: Texts) -> 
         );
     }
     Ok(plan)
+}
+
+/// A commit that was chosen stays, for as long as the grounds do.
+fn choose_again(
+    script: &Script<'_>,
+    plan: &mut Plan,
+    index: usize,
+    context: &Context<'_>,
+    evidence: Evidence,
+    choice: &mut Option<(Grounds, BaseSource, Snapshot)>,
+) -> (BaseSource, Option<Snapshot>) {
+    let Some(repository) = context.repository else { return (BaseSource::None, None) };
+    // The first of those kept repeats the report's base.
+    let kept = context.kept_bases.get(index + 1).or(context.kept_bases.first());
+    let grounds = Grounds {
+        evidence,
+        target: plan.segments[index].target.clone(),
+        root: plan.segments[index].root,
+        previous_base: index.checked_sub(1).map(|before| plan.segments[before].base.commit.clone()),
+        kept_commit: kept.and_then(|it| it.commit.clone()),
+    };
+    let has_same_start = plan.segments[index].first_step <= script.steps_alike;
+    if let Some((_, source, snapshot)) = choice.as_ref().filter(|it| has_same_start && it.0 == grounds) {
+        return (*source, Some(snapshot.clone()));
+    }
+    let (source, snapshot) = choose(script, plan, index, repository, &grounds.evidence, kept);
+    *choice = snapshot.clone().filter(|it| it.commit.is_some()).map(|snapshot| (grounds, source, snapshot));
+    (source, snapshot)
 }
 
 fn snapshot_of(repository: &dyn Repository, commit: &str) -> Option<Snapshot> {
@@ -154,7 +282,7 @@ fn divide(script: &Script<'_>, plan: &mut Plan) {
             });
             has_edits = false;
         }
-        for (root, _) in roots::edited_paths(step).iter().filter_map(|path| plan.roots.locate(path)) {
+        for (root, _) in step.edited_paths.iter().filter_map(|path| plan.roots.locate(path)) {
             let last = plan.segments.len() - 1;
             if plan.segments[last].root != root && has_edits && plan.segments[last].first_step < step.number {
                 let cause = format!("a move to the worktree {}", plan.roots.folders[root]);
@@ -170,9 +298,9 @@ fn divide(script: &Script<'_>, plan: &mut Plan) {
             }
             _ => None,
         });
-        let changed_nothing = step.text().contains("Already up to date") || step.text().contains("Already on ");
+        let changed_nothing = || step.text().contains("Already up to date") || step.text().contains("Already on ");
         if let Some((command, target, root)) =
-            switch.filter(|_| !changed_nothing && (step.number as usize) < script.steps.len())
+            switch.filter(|_| !changed_nothing() && (step.number as usize) < script.steps.len())
         {
             plan.segments.push(Segment {
                 first_step: step.number + 1,
@@ -197,7 +325,7 @@ fn choose(
     index: usize,
     repository: &dyn Repository,
     evidence: &Evidence,
-    kept: &[Snapshot],
+    kept: Option<&Snapshot>,
 ) -> (BaseSource, Option<Snapshot>) {
     let segment = &plan.segments[index];
     let time =
@@ -211,13 +339,18 @@ fn choose(
         .chain(&evidence.named_commits)
         .filter_map(|rev| repository.resolve(rev))
         .collect();
-    let mut judge = evidence.judge(repository);
+    let judge = evidence.judge(repository);
     if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= AGREES) {
         return (BaseSource::Log, snapshot_of(repository, commit));
     }
     let previous = index.checked_sub(1).map(|before| &plan.segments[before]).filter(|it| it.snapshot.is_some());
     if let Some(previous) = previous.filter(|_| evidence.is_empty() && segment.target.is_none()) {
         return (previous.base.source, previous.snapshot.clone());
+    }
+    let kept = kept.map(|it| (judge.tree(&it.tree, plan), it));
+    // No commit can fit better, so git need not be asked for more.
+    if let Some((_, kept)) = kept.filter(|(share, kept)| *share >= 1.0 && kept.commit.is_some()) {
+        return (BaseSource::Matched, Some(kept.clone()));
     }
     let branch = segment.target.as_deref().or(script.transcript.branch.as_deref());
     let candidates = if evidence.is_empty() && segment.target.is_none() {
@@ -236,8 +369,6 @@ fn choose(
     if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= best_share.max(MATCHES)) {
         return (BaseSource::Log, snapshot_of(repository, commit));
     }
-    // The first of those kept repeats the report's base.
-    let kept = kept.get(index + 1).or(kept.first()).map(|it| (judge.tree(&it.tree, plan), it));
     let kept = kept.filter(|&(share, _)| share >= MATCHES);
     match (kept, best) {
         (Some((share, kept)), _) if kept.commit.is_some() && share >= best_share => {

@@ -1,60 +1,38 @@
 //! Works out which of the log's folders were checkouts of the repository.
 
 use crate::paths::{self, Roots};
-use crate::repository::Repository;
-use crate::script::{Script, ScriptStep};
-use crate::shell::{Action, Text};
-use sightline_capture::{Operation, parse_agent_patch};
+use crate::script::Script;
+use rustc_hash::FxHashSet;
+use sightline_model::Repository;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(super) fn edited_paths(step: &ScriptStep<'_>) -> Vec<String> {
-    let by_tool = step.call.operations.iter().filter(|_| step.succeeded()).filter_map(|operation| match operation {
-        Operation::Edit(edit) => Some(paths::resolve(&step.cwd, &edit.path)),
-        _ => None,
-    });
-    let by_shell = step.effects_that_ran().flat_map(|effect| match &effect.action {
-        Action::Write { path, .. } => vec![path.clone()],
-        Action::Patch { patch: Text::Literal(patch), .. } => {
-            parse_agent_patch(patch).iter().map(|edit| paths::resolve(&effect.cwd, &edit.path)).collect()
-        }
-        _ => Vec::new(),
-    });
-    by_tool.chain(by_shell).collect()
-}
-
-fn read_paths(step: &ScriptStep<'_>) -> Vec<String> {
-    let by_tool = step.call.operations.iter().filter_map(|operation| match operation {
-        Operation::Read { path, .. } | Operation::Inspect { path, .. } => Some(path),
-        Operation::Definition(definition) => definition.path.as_ref(),
-        _ => None,
-    });
-    let by_shell = step
-        .effects
-        .iter()
-        .filter_map(|effect| if let Action::View(view) = &effect.action { Some(&view.path) } else { None });
-    by_tool.chain(by_shell).map(|path| paths::resolve(&step.cwd, path)).collect()
-}
-
 /// The files that a session edited, and then those that it read, as it spelled them.
-pub(crate) fn touched_paths(script: &Script<'_>) -> Vec<String> {
-    script.steps.iter().flat_map(edited_paths).chain(script.steps.iter().flat_map(read_paths)).collect()
+pub(crate) fn touched_paths<'s>(script: &'s Script<'_>) -> impl Iterator<Item = &'s str> {
+    let edited = script.steps.iter().flat_map(|step| &step.edited_paths);
+    edited.chain(script.steps.iter().flat_map(|step| &step.read_paths)).map(String::as_str)
+}
+
+/// Steps name the same few places again and again, and hashing is quicker than sorting them all.
+fn distinct<'s>(paths: impl Iterator<Item = &'s str>) -> BTreeSet<&'s str> {
+    let mut previous = None;
+    paths.filter(|&path| previous.replace(path) != Some(path)).collect::<FxHashSet<_>>().into_iter().collect()
 }
 
 /// The first root is the checkout that holds the session's first working directory.
 pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, commit: Option<&str>) -> Roots {
-    let edited: BTreeSet<String> = script.steps.iter().flat_map(edited_paths).collect();
-    let folders: BTreeSet<&String> =
-        script.steps.iter().flat_map(|it| it.effects.iter().map(|it| &it.cwd).chain([&it.cwd])).collect();
+    let edited = distinct(script.steps.iter().flat_map(|step| &step.edited_paths).map(String::as_str));
+    let folders = script.steps.iter().flat_map(|it| it.effects.iter().map(|it| &it.cwd).chain([&it.cwd]));
+    let folders = distinct(folders.map(String::as_str));
     let Some(repository) = repository else {
         // With nothing to compare against, a folder beside the checkout in which the agent works is taken for a worktree.
-        let is_worktree = |folder: &&&String| {
+        let is_worktree = |folder: &&&str| {
             let is_related =
                 paths::within(folder, &script.cwd).is_some() || paths::within(&script.cwd, folder).is_some();
             !is_related && !folder.contains("/tmp") && edited.iter().any(|path| paths::within(path, folder).is_some())
         };
         let mut roots = vec![script.cwd.clone()];
         for folder in folders.iter().filter(is_worktree) {
-            roots.extend(roots.iter().all(|root| paths::within(folder, root).is_none()).then(|| (*folder).clone()));
+            roots.extend(roots.iter().all(|root| paths::within(folder, root).is_none()).then(|| (*folder).to_owned()));
         }
         return Roots { folders: roots, ..Roots::default() };
     };
@@ -69,11 +47,11 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         .and_then(|commit| repository.tree(&commit))
         .or_else(|| repository.working_tree().map(Into::into))
         .unwrap_or_default();
-    let touched: BTreeSet<String> = touched_paths(script).into_iter().collect();
+    let touched = distinct(touched_paths(script));
     let linked: BTreeMap<String, String> =
-        touched.iter().filter_map(|path| Some((path.clone(), repository.path_through_links(path)?))).collect();
+        touched.iter().filter_map(|&path| Some((path.to_owned(), repository.path_through_links(path)?))).collect();
     let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
-    for path in touched.iter().filter(|path| !linked.contains_key(*path)) {
+    for path in touched.iter().filter(|path| !linked.contains_key(**path)) {
         if let Some((cut, _)) = path.match_indices('/').find(|&(cut, _)| tree.contains_key(&path[cut + 1..])) {
             // Any project has a README.md; few have this one's folders too.
             *votes.entry(&path[..cut]).or_default() += if path[cut + 1..].contains('/') { 3 } else { 1 };
@@ -91,8 +69,7 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         .filter(|location| !script.cwd.is_empty() && holds_cwd(location) || is_worked_below(location));
     let first =
         local.or_else(|| best(&holds_cwd)).or_else(|| best(&is_within_cwd)).unwrap_or_else(|| script.cwd.clone());
-    let is_worked_in =
-        |root: &str| folders.iter().copied().chain(&edited).any(|path| paths::within(path, root).is_some());
+    let is_worked_in = |root: &str| folders.iter().chain(&edited).any(|path| paths::within(path, root).is_some());
     let is_own_folder = |root: &str| {
         paths::within(root, &first).is_some_and(|rest| {
             !rest.starts_with('.') && !rest.contains("worktree")
@@ -105,7 +82,7 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     let others: Vec<String> = others.map(|(root, _)| (*root).to_owned()).collect();
     let in_other_case = touched.iter().filter(|path| paths::is_on_drive(path)).filter_map(|path| {
         let written = paths::within(path, &first).filter(|it| !tree.contains_key(*it))?;
-        Some((path.clone(), tree.keys().find(|it| it.eq_ignore_ascii_case(written))?.clone()))
+        Some(((*path).to_owned(), tree.keys().find(|it| it.eq_ignore_ascii_case(written))?.clone()))
     });
     let respelt = in_other_case.chain(linked.clone()).collect();
     Roots { folders: [vec![first], others].concat(), respelt }

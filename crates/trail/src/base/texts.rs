@@ -1,9 +1,11 @@
 //! The repository's files as text. A live session asks for the same ones at each step.
 
-use crate::repository::Repository;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use sightline_model::Repository;
 use std::sync::Arc;
+
+const MAX_UNUSED: usize = 512;
 
 /// By blob id.
 #[derive(Default)]
@@ -21,9 +23,14 @@ impl Texts {
         Some(text)
     }
 
-    /// Keeps those that this analysis used, for the next.
-    pub fn handed_on(self) -> Self {
-        Self { earlier: self.used.into_inner(), used: Mutex::default() }
+    /// Keeps those that this analysis used, for the next. One that resumed a replay has used few, so a small
+    /// number of older ones stay too.
+    pub fn handed_on(mut self) -> Self {
+        if self.earlier.len() > MAX_UNUSED {
+            self.earlier.clear();
+        }
+        self.earlier.extend(self.used.into_inner());
+        Self { earlier: self.earlier, used: Mutex::default() }
     }
 
     pub fn bytes(&self) -> usize {

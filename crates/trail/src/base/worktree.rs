@@ -1,11 +1,11 @@
 //! The working tree as it was before the session, for code that no commit has.
 
-use super::{Plan, layer};
+use super::Plan;
 use crate::paths;
 use crate::replay::apply;
-use crate::repository::{Repository, Tree};
 use crate::script::Script;
 use sightline_capture::{FileChange, Operation, Replacement};
+use sightline_model::{Repository, Tree, blob_id};
 
 /// Undoes the edits of edit tools, last first. One that does not undo was never applied here, and is passed over.
 pub(super) fn with_edits_undone(script: &Script<'_>, plan: &mut Plan, repository: &dyn Repository) -> Option<Tree> {
@@ -32,7 +32,7 @@ pub(super) fn with_edits_undone(script: &Script<'_>, plan: &mut Plan, repository
                 _ => None,
             };
             if let Some(text) = undone.filter(|_| crate::replay::is_inside(&key)) {
-                let blob = layer::blob_id(text.as_bytes());
+                let blob = blob_id(text.as_bytes());
                 plan.undone.insert(blob.clone(), text.replace("\r\n", "\n").into());
                 tree.insert(key, blob);
             }

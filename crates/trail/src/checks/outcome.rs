@@ -176,7 +176,7 @@ impl Outcomes<'_> {
             packages: self.packages(command, language),
             blames_the_machine: status == TestStatus::Failed && MACHINE_FAULT.is_match(self.text),
             excerpt,
-            check,
+            check: check.into(),
             ..Run::default()
         };
         Some(FoundRun { effect, command: command.clone(), counts: self.counts(status), run })

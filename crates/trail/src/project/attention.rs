@@ -1,7 +1,7 @@
 //! How much of a symbol the agent had seen by a given step.
 
 use super::Facts;
-use crate::replay::history::{Author, LineId};
+use crate::replay::history::{Author, History, LineId};
 use rustc_hash::FxHashMap;
 use sightline_assess::Seen;
 use sightline_code::Symbol;
@@ -17,7 +17,9 @@ type FileVersion<'a> = (&'a str, usize);
 pub(super) struct Attentions<'a> {
     facts: &'a Facts<'a>,
     compactions: Vec<u32>,
-    mentions: FxHashMap<(&'a str, LineId), u32>,
+    /// By file, each step that named a line of it, and the line.
+    mentions: FxHashMap<&'a str, Vec<(u32, u32)>>,
+    mentioned_lines: RefCell<FxHashMap<&'a str, Rc<FxHashMap<LineId, u32>>>>,
     line_ids: RefCell<FxHashMap<FileVersion<'a>, Rc<[LineId]>>>,
 }
 
@@ -25,16 +27,28 @@ impl<'a> Attentions<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Self {
         let compactions =
             facts.script.steps.iter().filter(|step| step.after_compaction).map(|step| step.number).collect();
-        let mut mentions = FxHashMap::default();
+        let mut mentions: FxHashMap<&str, Vec<(u32, u32)>> = FxHashMap::default();
         for (step, record) in (1..).zip(&facts.replayed.steps) {
-            for (path, line) in &record.mentioned {
-                let history = &facts.replayed.files[path];
-                if let Some(&id) = history.ids(&history.versions[history.version_at(step)]).get(*line as usize - 1) {
-                    mentions.entry((path.as_str(), id)).or_insert(step);
-                }
-            }
+            record.mentioned.iter().for_each(|(path, line)| mentions.entry(path).or_default().push((step, *line)));
         }
-        Self { facts, compactions, mentions, line_ids: RefCell::default() }
+        Self { facts, compactions, mentions, mentioned_lines: RefCell::default(), line_ids: RefCell::default() }
+    }
+
+    fn line_ids(&self, path: &'a str, history: &History, index: usize) -> Rc<[LineId]> {
+        let mut known = self.line_ids.borrow_mut();
+        known.entry((path, index)).or_insert_with(|| history.ids(&history.versions[index]).into()).clone()
+    }
+
+    /// The step at which each of a file's lines was first named in an output.
+    fn mentioned_lines(&self, path: &'a str, history: &History) -> Rc<FxHashMap<LineId, u32>> {
+        let find = || {
+            let latest_first = self.mentions.get(path).into_iter().flatten().rev();
+            let line_of = |&(step, line): &(u32, u32)| {
+                Some((*self.line_ids(path, history, history.version_at(step)).get(line as usize - 1)?, step))
+            };
+            Rc::new(latest_first.filter_map(line_of).collect())
+        };
+        self.mentioned_lines.borrow_mut().entry(path).or_insert_with(find).clone()
     }
 
     /// `symbol` is from the graph as it stood after the step `at`; what was seen up to `until` counts.
@@ -43,12 +57,8 @@ impl<'a> Attentions<'a> {
             return Seen::default();
         };
         let index = history.version_at(at);
-        let ids = self
-            .line_ids
-            .borrow_mut()
-            .entry((path, index))
-            .or_insert_with(|| history.ids(&history.versions[index]).into())
-            .clone();
+        let ids = self.line_ids(path, history, index);
+        let mentioned = self.mentioned_lines(path, history);
         let (first, last) = if symbol.is_file() { (1, u32::MAX) } else { symbol.lines() };
         let (mut seen, mut total, mut is_mentioned, mut unseen_later) = (Seen::default(), 0, false, false);
         for (number, &id) in (1..).zip(ids.iter()).take(last as usize).skip(first as usize - 1) {
@@ -60,7 +70,7 @@ impl<'a> Attentions<'a> {
             seen.lines.extend(step.map(|_| number));
             seen.last_step = seen.last_step.max(step);
             seen.by_subagent |= history.seen_at(id, until, true).is_some();
-            is_mentioned |= self.mentions.get(&(path.as_str(), id)).is_some_and(|&step| step <= until);
+            is_mentioned |= mentioned.get(&id).is_some_and(|&step| step <= until);
             unseen_later |= step.is_none() && matches!(id, LineId::Later(_));
         }
         let edited_at = match symbol.is_file() {
@@ -68,8 +78,7 @@ impl<'a> Attentions<'a> {
                 history.versions.iter().rfind(|it| it.author == Author::Agent && it.step <= until).map(|it| it.step)
             }
             false => {
-                let edits = self.facts.changes.edits_of.get(&symbol.id(self.facts.context.repository_id));
-                edits.and_then(|edits| edits.iter().map(|it| it.step).rfind(|&step| step <= until))
+                self.facts.changes.edits_of(symbol.id(self.facts.context.repository_id), until).last().map(|it| it.step)
             }
         };
         seen.attention = match seen.lines.len() {

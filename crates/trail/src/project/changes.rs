@@ -1,25 +1,28 @@
 //! What the agent's edits did to symbols: at each step, and in sum over a stretch of steps.
 
-use crate::replay::history::{Author, GAP, History};
+use super::unified::unified;
+use crate::replay::history::{Author, GAP, History, Stamp};
 use crate::replay::{Replayed, is_inside};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use sightline_assess::{EditReach, FileEdit, InterfaceEdit};
 use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
-use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Target};
+use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Rename, RepositoryId, Target};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 pub(super) struct Changes<'a> {
-    repository: &'a str,
+    repository: &'a RepositoryId,
     replayed: &'a Replayed,
-    outlines: FxHashMap<(&'a str, usize), std::sync::Arc<Outline>>,
+    outlines: FxHashMap<(&'a str, usize), Arc<Outline>>,
     /// For each step, the files that the agent changed.
-    edits: Vec<Vec<FileDelta<'a>>>,
+    edits: BTreeMap<u32, Vec<FileDelta<'a>>>,
     interface_steps: Vec<u32>,
-    pub renames: Vec<crate::Rename>,
-    /// Each symbol's edits, under every name it has had.
-    pub edits_of: FxHashMap<NodeId, Vec<SymbolEdit>>,
+    pub renames: Vec<Rename>,
+    /// In order, the symbols that have had each id.
+    bearers: FxHashMap<NodeId, Vec<Bearer>>,
     pub file_edits: FxHashMap<&'a str, Vec<FileEdit>>,
 }
 
@@ -29,6 +32,13 @@ pub(super) struct SymbolEdit {
     pub extent: Extent,
     pub changes_interface: bool,
     pub fate: Fate,
+}
+
+/// A symbol that took a name at some step. One that takes it later must not alter what earlier steps come to.
+struct Bearer {
+    since: u32,
+    /// Those under its earlier names too.
+    edits: Vec<SymbolEdit>,
 }
 
 /// What an edit left of a symbol.
@@ -50,68 +60,127 @@ pub(super) struct FileDelta<'a> {
     pub after: usize,
 }
 
+/// By step, what its edits came to at the last analysis.
+#[derive(Default)]
+pub(super) struct KnownEdits(FxHashMap<u32, StepEdits>);
+
+struct StepEdits {
+    /// For each file that the step changed, in order.
+    files: Vec<EditedFile>,
+    symbols: Vec<EditedSymbol>,
+    renames: Vec<Rename>,
+}
+
+struct EditedFile {
+    path: String,
+    /// Both are of the version before, and then of the one after.
+    stamps: [Stamp; 2],
+    outlines: [Arc<Outline>; 2],
+    reach: EditReach,
+}
+
+struct EditedSymbol {
+    old: Option<NodeId>,
+    new: Option<NodeId>,
+    edit: SymbolEdit,
+}
+
 impl<'a> Changes<'a> {
-    pub fn of(replayed: &'a Replayed, repository: &'a str, step_count: usize) -> Self {
-        let mut edits = vec![Vec::new(); step_count];
+    pub fn of(replayed: &'a Replayed, repository: &'a RepositoryId, known: &mut KnownEdits) -> Self {
+        let mut edits: BTreeMap<u32, Vec<FileDelta<'a>>> = BTreeMap::new();
         for (path, history) in replayed.files.iter().filter(|(path, _)| is_inside(path)) {
-            for (after, version) in history.versions.iter().enumerate().skip(1) {
-                if version.author == Author::Agent {
-                    edits[version.step as usize - 1].push(FileDelta { path, history, before: after - 1, after });
-                }
+            for (after, version) in history.versions.iter().enumerate().filter(|(_, it)| it.author == Author::Agent) {
+                edits.entry(version.step).or_default().push(FileDelta { path, history, before: after - 1, after });
             }
         }
-        let versions: FxHashSet<(&str, usize)> =
-            edits.iter().flatten().flat_map(|it| [(it.path, it.before), (it.path, it.after)]).collect();
-        let outline = |(path, index): (&'a str, usize)| {
-            let history = &replayed.files[path];
-            ((path, index), crate::parsed::outline(path, &history.text(&history.versions[index]).replace(GAP, "")))
-        };
-        let outlines = versions.into_iter().collect::<Vec<_>>().into_par_iter().map(outline).collect();
-        let changes = Self {
+        known.0.retain(|step, known| {
+            let is_same =
+                |(now, known): (&FileDelta<'_>, &EditedFile)| now.path == known.path && now.stamps() == known.stamps;
+            edits
+                .get(step)
+                .is_some_and(|now| now.len() == known.files.len() && now.iter().zip(&known.files).all(is_same))
+        });
+        let mut changes = Self {
             repository,
             replayed,
-            outlines,
+            outlines: outlines_of(&edits, known),
             edits,
             interface_steps: Vec::new(),
             renames: Vec::new(),
-            edits_of: FxHashMap::default(),
+            bearers: FxHashMap::default(),
             file_edits: FxHashMap::default(),
         };
-        let mut edits_of: FxHashMap<NodeId, Vec<SymbolEdit>> = FxHashMap::default();
-        let mut file_edits: FxHashMap<&str, Vec<FileEdit>> = FxHashMap::default();
-        let mut renames = Vec::new();
-        let mut interface_steps = Vec::new();
+        for step in changes.edits.keys().copied().collect::<Vec<_>>() {
+            let own = known.0.entry(step).or_insert_with(|| changes.work_out(step));
+            changes.add(step, own);
+        }
+        changes
+    }
+
+    fn work_out(&self, step: u32) -> StepEdits {
+        let symbols = self.symbols(self.at(step));
+        let file = |delta: &FileDelta<'a>| EditedFile {
+            path: delta.path.into(),
+            stamps: delta.stamps(),
+            outlines: [delta.before, delta.after].map(|index| self.outlines[&(delta.path, index)].clone()),
+            reach: self.reach_of(delta, &symbols),
+        };
+        let symbol = |change: &SymbolChange<'_>| EditedSymbol {
+            old: change.old.map(|it| it.id(self.repository)),
+            new: change.new.map(|it| it.id(self.repository)),
+            edit: SymbolEdit {
+                step,
+                extent: change.extent,
+                changes_interface: change.changes_interface(),
+                fate: self.fate(step, change),
+            },
+        };
         let target = |it: &OutlineSymbol| Target {
-            id: it.id(repository),
+            id: it.id(self.repository),
             name: it.qualified_name.clone(),
             path: it.path.clone(),
         };
-        for step in 1..=step_count as u32 {
-            let symbols = changes.symbols(changes.at(step));
-            for delta in changes.at(step) {
-                file_edits
-                    .entry(delta.path)
-                    .or_default()
-                    .push(FileEdit { step, reach: changes.reach_of(delta, &symbols) });
+        StepEdits {
+            files: self.at(step).iter().map(file).collect(),
+            symbols: symbols.iter().map(symbol).collect(),
+            renames: symbols.iter().filter_map(|it| Some((target(it.renamed_from()?), target(it.symbol())))).collect(),
+        }
+    }
+
+    fn add(&mut self, step: u32, own: &StepEdits) {
+        for (delta, file) in self.edits[&step].iter().zip(&own.files) {
+            self.file_edits.entry(delta.path).or_default().push(FileEdit { step, reach: file.reach });
+        }
+        self.interface_steps.extend(own.symbols.iter().any(|it| it.edit.changes_interface).then_some(step));
+        self.renames.extend_from_slice(&own.renames);
+        for &EditedSymbol { old, new, edit } in &own.symbols {
+            if let Some(old) = old {
+                let bearers = self.bearers.entry(old).or_default();
+                match bearers.last_mut() {
+                    Some(bearer) => bearer.edits.push(edit),
+                    None => bearers.push(Bearer { since: step, edits: vec![edit] }),
+                }
             }
-            interface_steps.extend(symbols.iter().any(SymbolChange::changes_interface).then_some(step));
-            for change in symbols {
-                let mut edits =
-                    change.old.and_then(|old| edits_of.get(&old.id(repository)).cloned()).unwrap_or_default();
-                let fate = changes.fate(step, &change);
-                edits.push(SymbolEdit {
-                    step,
-                    extent: change.extent,
-                    changes_interface: change.changes_interface(),
-                    fate,
-                });
-                renames.extend(change.renamed_from().map(|old| (target(old), target(change.symbol()))));
-                edits_of.extend(
-                    change.old.into_iter().chain(change.new).map(|symbol| (symbol.id(repository), edits.clone())),
-                );
+            if let Some(new) = new.filter(|&new| Some(new) != old) {
+                let edits = old.map_or(vec![edit], |old| self.edits_of(old, step).to_vec());
+                self.bearers.entry(new).or_default().push(Bearer { since: step, edits });
             }
         }
-        Self { interface_steps, renames, edits_of, file_edits, ..changes }
+    }
+
+    /// The edits, up to a step, of the symbol that had an id then.
+    pub fn edits_of(&self, symbol: NodeId, until: u32) -> &[SymbolEdit] {
+        let bearer = self.bearers.get(&symbol).and_then(|bearers| bearers.iter().rfind(|it| it.since <= until));
+        bearer.map_or(&[], |it| &it.edits[..it.edits.partition_point(|edit| edit.step <= until)])
+    }
+
+    /// The last of these steps that changed a file.
+    pub fn last_edit(&self, steps: &RangeInclusive<u32>) -> Option<u32> {
+        self.within(steps).next_back().map(|(&step, _)| step)
+    }
+
+    fn within(&self, steps: &RangeInclusive<u32>) -> impl DoubleEndedIterator<Item = (&u32, &Vec<FileDelta<'a>>)> {
+        self.edits.range(*steps.start()..(*steps.start()).max(steps.end() + 1))
     }
 
     fn fate(&self, step: u32, change: &SymbolChange<'_>) -> Fate {
@@ -149,7 +218,7 @@ impl<'a> Changes<'a> {
     }
 
     pub fn at(&self, step: u32) -> &[FileDelta<'a>] {
-        &self.edits[step as usize - 1]
+        self.edits.get(&step).map_or(&[], Vec::as_slice)
     }
 
     pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'_>> {
@@ -159,37 +228,37 @@ impl<'a> Changes<'a> {
         changes_between(&side(|it| it.before), &side(|it| it.after))
     }
 
-    /// Each file from before the first edit in these steps to after the last; one that ends as it began is left out.
-    pub fn net_files(&self, steps: RangeInclusive<u32>) -> Vec<FileDelta<'a>> {
-        let mut net: std::collections::BTreeMap<&str, FileDelta<'a>> = Default::default();
-        for delta in steps.flat_map(|step| self.at(step)) {
-            net.entry(delta.path).or_insert(*delta).after = delta.after;
+    /// Each file from before the first edit in these steps to after the last.
+    pub fn spans(&self, steps: &RangeInclusive<u32>) -> impl Iterator<Item = FileDelta<'a>> + use<'a> {
+        let mut spans: BTreeMap<&str, FileDelta<'a>> = BTreeMap::new();
+        for delta in self.within(steps).flat_map(|(_, files)| files) {
+            spans.entry(delta.path).or_insert(*delta).after = delta.after;
         }
-        let differs = |it: &FileDelta<'a>| {
-            let (before, after) = (&it.history.versions[it.before], &it.history.versions[it.after]);
-            // A scratch file that was made and removed may not be known to have been new.
-            let was_scratch = !after.exists && it.before + 1 < it.after && it.history.ids(before).is_empty();
-            !was_scratch
-                && (before.exists != after.exists
-                    || !after.is_exact
-                    || it.history.lines(before) != it.history.lines(after))
-        };
-        net.into_values().filter(differs).collect()
+        spans.into_values()
     }
 
-    /// The net change to symbols. What a pull or a person changed in between is not the agent's.
-    pub fn net_symbols(&self, files: &[FileDelta<'a>], steps: RangeInclusive<u32>) -> Vec<SymbolChange<'_>> {
+    /// The net change to symbols, each with its id and its edits. What a pull or a person changed in between is not
+    /// the agent's.
+    pub fn net_symbols(
+        &self,
+        files: &[FileDelta<'a>],
+        steps: &RangeInclusive<u32>,
+    ) -> Vec<(SymbolChange<'_>, NodeId, Vec<SymbolEdit>)> {
         let own = self.symbols(files).into_iter().filter_map(|change| {
-            let edits = self.edits_within(change.symbol(), &steps);
+            let id = change.symbol().id(self.repository);
+            let edits = self.edits_within(id, steps);
             if change.new.is_some() || edits.iter().any(|it| it.fate == Fate::Removed) {
-                return (!edits.is_empty()).then_some(change);
+                return (!edits.is_empty()).then_some((change, id, edits));
             }
             // No edit of the agent's deleted it, so its change is the one that its last edit left.
             let last_edit = edits.iter().rfind(|it| it.fate == Fate::Kept)?;
             let file = files.iter().find(|it| it.path == change.symbol().path)?;
             let after = self.at(last_edit.step).iter().find(|it| it.path == file.path)?.after;
             let is_same = |it: &SymbolChange<'_>| it.old.is_some_and(|old| std::ptr::eq(old, change.symbol()));
-            self.symbols(&[FileDelta { after, ..*file }]).into_iter().find(|it| is_same(it) && it.new.is_some())
+            let left =
+                self.symbols(&[FileDelta { after, ..*file }]).into_iter().find(|it| is_same(it) && it.new.is_some())?;
+            let id = left.symbol().id(self.repository);
+            Some((left, id, self.edits_within(id, steps)))
         });
         own.collect()
     }
@@ -203,9 +272,8 @@ impl<'a> Changes<'a> {
         self.interface_steps.iter().filter(|step| steps.contains(step)).flat_map(of_step).collect()
     }
 
-    pub fn edits_within(&self, symbol: &OutlineSymbol, steps: &RangeInclusive<u32>) -> Vec<SymbolEdit> {
-        let edits = self.edits_of.get(&symbol.id(self.repository)).into_iter().flatten();
-        edits.copied().filter(|it| steps.contains(&it.step)).collect()
+    fn edits_within(&self, symbol: NodeId, steps: &RangeInclusive<u32>) -> Vec<SymbolEdit> {
+        self.edits_of(symbol, *steps.end()).iter().copied().filter(|it| steps.contains(&it.step)).collect()
     }
 
     /// The unified diff of one symbol, across files if it moved.
@@ -239,7 +307,43 @@ impl<'a> Changes<'a> {
     }
 }
 
+/// Of both versions of each edit. Those that are not known are made in parallel.
+fn outlines_of<'a>(
+    edits: &BTreeMap<u32, Vec<FileDelta<'a>>>,
+    known: &KnownEdits,
+) -> FxHashMap<(&'a str, usize), Arc<Outline>> {
+    let mut outlines = FxHashMap::with_capacity_and_hasher(2 * edits.len(), FxBuildHasher);
+    let mut due: FxHashMap<(&str, usize), &History> = FxHashMap::default();
+    for (step, files) in edits {
+        for (position, file) in files.iter().enumerate() {
+            let keys = [(file.path, file.before), (file.path, file.after)];
+            match known.0.get(step) {
+                Some(known) => outlines.extend(keys.into_iter().zip(known.files[position].outlines.clone())),
+                None => due.extend(keys.map(|key| (key, file.history))),
+            }
+        }
+    }
+    due.retain(|key, _| !outlines.contains_key(key));
+    outlines.par_extend(due.into_par_iter().map(|((path, index), history)| {
+        ((path, index), crate::parsed::outline(path, &history.text(&history.versions[index]).replace(GAP, "")))
+    }));
+    outlines
+}
+
 impl FileDelta<'_> {
+    pub fn stamps(&self) -> [Stamp; 2] {
+        [self.before, self.after].map(|index| self.history.stamp(index))
+    }
+
+    /// False for a file that ends as it began.
+    pub fn differs(&self) -> bool {
+        let [before, after] = [self.before, self.after].map(|index| &self.history.versions[index]);
+        // A scratch file that was made and removed may not be known to have been new.
+        let was_scratch = !after.exists && self.before + 1 < self.after && self.history.ids(before).is_empty();
+        let has_other_lines = || self.history.lines(before) != self.history.lines(after);
+        !was_scratch && (before.exists != after.exists || !after.is_exact || has_other_lines())
+    }
+
     pub fn kind(&self) -> ChangeKind {
         match (self.history.versions[self.before].exists, self.history.versions[self.after].exists) {
             (false, _) => ChangeKind::Add,
@@ -263,34 +367,4 @@ impl FileDelta<'_> {
         );
         ChangedFile { path: self.path.into(), change: self.kind(), content_known: after.is_exact, added, removed }
     }
-}
-
-const MAX_DIFF_LINES: usize = 600;
-
-/// Each side is its lines and the number of the first.
-/// Hunks, from each side's lines and the number of its first.
-pub fn unified((old, old_start): (Vec<&str>, usize), (new, new_start): (Vec<&str>, usize)) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for hunk in similar::group_diff_ops(capture_diff_slices(Algorithm::Patience, &old, &new), 3) {
-        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let (from, to) = (first.old_range().start..last.old_range().end, first.new_range().start..last.new_range().end);
-        lines.push(format!("@@ -{},{} +{},{} @@", from.start + old_start, from.len(), to.start + new_start, to.len()));
-        for operation in &hunk {
-            let signed = |sign: char, side: &[&str]| {
-                side.iter().map(|line| format!("{sign}{}", line.replace(GAP, "⋯"))).collect::<Vec<_>>()
-            };
-            if let DiffOp::Equal { .. } = operation {
-                lines.extend(signed(' ', &old[operation.old_range()]));
-            } else {
-                lines.extend(
-                    [signed('-', &old[operation.old_range()]), signed('+', &new[operation.new_range()])].concat(),
-                );
-            }
-        }
-    }
-    if lines.len() > MAX_DIFF_LINES {
-        let left_out = lines.split_off(MAX_DIFF_LINES).len();
-        lines.push(format!("@@ {left_out} more lines @@"));
-    }
-    lines.into_iter().map(|line| sightline_model::text::shorten(&line, 500) + "\n").collect()
 }

@@ -1,45 +1,63 @@
 //! The code graph, kept in step with the replay.
 
 use super::Facts;
-use crate::replay::history::{GAP, History};
+use crate::replay::history::{GAP, History, Stamp};
 use crate::replay::is_inside;
-use crate::{Locator, Rename, base};
+use crate::{Locator, base};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sightline_code::CodeGraph;
-use std::collections::{BTreeMap, BTreeSet};
+use sightline_assess::GraphNews;
+use sightline_code::{CodeGraph, Content, Update};
+use sightline_model::{Rename, Tree};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-#[derive(Clone, Default)]
+/// By path. `None` is a file that does not exist.
+type Contents = Vec<(String, Option<Content>)>;
+
+#[derive(Default)]
 pub(super) struct CodeState {
     pub graph: CodeGraph,
-    segment: Option<usize>,
+    /// The segment whose base the graph was made from, and that base.
+    segment: Option<(usize, Option<Arc<Tree>>)>,
     /// The version of each file that the graph holds, where that is not simply the base's.
-    loaded: BTreeMap<String, usize>,
-    /// The graph has been as it is since this step.
-    since: u32,
+    loaded: FxHashMap<String, (usize, Stamp)>,
+    /// What has happened to the graph since somebody last asked.
+    news: GraphNews,
 }
 
 pub(super) struct Code<'a> {
-    pub state: CodeState,
+    state: &'a mut CodeState,
     /// The files that got a version at each step.
     written: FxHashMap<u32, Vec<&'a str>>,
     renames: Vec<Rename>,
 }
 
-fn text_of(history: &History, index: usize) -> Option<String> {
+pub(super) fn text_of(history: &History, index: usize) -> Option<String> {
     let version = &history.versions[index];
     version.exists.then(|| history.text(version).replace(GAP, ""))
 }
 
+fn read_blob(facts: &Facts<'_>, blob: &str) -> Option<Vec<u8>> {
+    let undone = facts.plan.undone.get(blob).map(|text| text.as_bytes().to_vec());
+    undone.or_else(|| facts.context.repository?.blob(blob))
+}
+
 impl<'a> Code<'a> {
-    pub fn new(facts: &Facts<'a>, state: CodeState) -> Self {
+    /// The steps after `kept` are the ones that it will be advanced through.
+    pub fn new(facts: &Facts<'a>, state: &'a mut CodeState, kept: u32) -> Self {
         let mut written: FxHashMap<u32, Vec<&str>> = FxHashMap::default();
         for (key, history) in &facts.replayed.files {
-            history.versions.iter().for_each(|version| written.entry(version.step).or_default().push(key));
+            let later = history.versions.iter().rev().take_while(|version| version.step > kept);
+            later.for_each(|version| written.entry(version.step).or_default().push(key));
         }
         let renames = [facts.context.cache.renames(), &facts.changes.renames].concat();
         Self { state, written, renames }
+    }
+
+    pub fn take_news(&mut self) -> GraphNews {
+        std::mem::take(&mut self.state.news)
     }
 
     pub fn graph(&self) -> &CodeGraph {
@@ -51,7 +69,7 @@ impl<'a> Code<'a> {
         let shown = &facts.replayed.steps[step as usize - 1].shown;
         let is_new_base = self.enter_segment(facts, step);
         let keys: Vec<&str> = match is_new_base {
-            true => facts.replayed.files.keys().map(String::as_str).collect(),
+            true => facts.replayed.files.keys().map(|key| &**key).collect(),
             false => {
                 self.written.get(&step).into_iter().flatten().copied().chain(shown.keys().map(String::as_str)).collect()
             }
@@ -59,37 +77,41 @@ impl<'a> Code<'a> {
         let histories = keys.into_iter().filter_map(|key| facts.replayed.files.get_key_value(key));
         let due = histories.filter_map(|(key, history)| {
             let index = if include_edits { history.version_at(step) } else { history.version_before_edits(step) };
-            let is_met = shown.contains_key(key) || history.version_at(step) > 0;
-            (index > 0 || history.blob.is_none() && is_met).then_some((key.as_str(), index))
+            let is_met = shown.contains_key(&**key) || history.version_at(step) > 0;
+            (index > 0 || history.blob.is_none() && is_met).then_some((&**key, index))
         });
-        let mut resolved = self.load(facts, due);
+        let contents = self.newer_contents(facts, due);
+        let mut resolved = self.update(contents);
         if is_new_base {
             resolved.extend(self.state.graph.files().map(|file| Arc::from(file.path())));
         }
         if !resolved.is_empty() {
-            self.state.since = step;
             self.correct(facts, facts.plan.segment_at(step));
         }
         resolved
     }
 
-    /// Brings the graph to after any step, in one update.
+    /// Brings the graph to after any step, earlier or later, in one update.
     pub fn skip_to(&mut self, facts: &Facts<'a>, step: u32) {
         if step == 0 {
-            return;
-        } else if step < self.state.since {
             self.state.segment = None;
+            return;
         }
         let is_new_base = self.enter_segment(facts, step);
         let segment = facts.plan.segment_at(step);
         let records = &facts.replayed.steps[facts.plan.segments[segment].first_step as usize - 1..step as usize];
-        let shown: FxHashSet<&String> = records.iter().flat_map(|record| record.shown.keys()).collect();
+        let shown = LazyCell::new(|| {
+            records.iter().flat_map(|it| it.shown.keys()).map(String::as_str).collect::<FxHashSet<_>>()
+        });
         let due = facts.replayed.files.iter().filter_map(|(key, history)| {
             let index = history.version_at(step);
-            (index > 0 || history.blob.is_none() && shown.contains(key)).then_some((key.as_str(), index))
+            (index > 0 || history.blob.is_none() && is_inside(key) && shown.contains(&**key)).then_some((&**key, index))
         });
-        if !self.load(facts, due).is_empty() || is_new_base {
-            self.state.since = step;
+        let due: FxHashMap<&str, usize> = due.collect();
+        let surplus = self.state.loaded.extract_if(|path, _| !due.contains_key(path.as_str()));
+        let mut contents = base_contents(facts, segment, surplus.map(|(path, _)| path).collect());
+        contents.extend(self.newer_contents(facts, due.into_iter()));
+        if !self.update(contents).is_empty() || is_new_base {
             self.correct(facts, segment);
         }
     }
@@ -97,46 +119,70 @@ impl<'a> Code<'a> {
     /// Returns whether the step is in another segment than the graph was, which is then that segment's base.
     fn enter_segment(&mut self, facts: &Facts<'a>, step: u32) -> bool {
         let segment = facts.plan.segment_at(step);
-        if self.state.segment.replace(segment) == Some(segment) {
+        let wanted = (segment, facts.plan.segments[segment].snapshot.as_ref().map(|it| it.tree.clone()));
+        if self.state.segment.as_ref() == Some(&wanted) {
             return false;
         }
-        let read = |blob: &str| {
-            let undone = facts.plan.undone.get(blob).map(|text| text.as_bytes().to_vec());
-            undone.or_else(|| facts.context.repository?.blob(blob))
-        };
-        let snapshot = facts.plan.segments[segment].snapshot.as_ref();
-        self.state.graph =
-            snapshot.map(|it| base::layer::build_graph(&it.tree, &read, facts.context.cache)).unwrap_or_default();
+        let build = |tree| base::layer::build_graph(tree, &|blob| read_blob(facts, blob), facts.context.cache);
+        self.state.graph = wanted.1.as_ref().map(build).unwrap_or_default();
+        self.state.segment = Some(wanted);
         self.state.loaded.clear();
-        self.state.since = step;
+        self.state.news.links.everything = true;
         true
     }
 
-    /// Takes each file's path and the index of its version. Returns the files that it resolved anew or removed.
-    fn load(&mut self, facts: &Facts<'a>, versions: impl Iterator<Item = (&'a str, usize)>) -> BTreeSet<Arc<str>> {
-        let due: Vec<_> = versions
-            .filter(|&(key, index)| is_inside(key) && self.state.loaded.insert(key.into(), index) != Some(index))
-            .collect();
-        if due.is_empty() {
-            return BTreeSet::new();
-        }
+    /// Takes each file's path and the index of its version, and gives those that the graph does not hold yet.
+    fn newer_contents(&mut self, facts: &Facts<'a>, versions: impl Iterator<Item = (&'a str, usize)>) -> Contents {
         let files = &facts.replayed.files;
-        let parse = |&(key, index): &(&str, usize)| {
+        let mut due = Vec::new();
+        for (key, index) in versions.filter(|(key, _)| is_inside(key)) {
+            let version = (index, files[key].stamp(index));
+            if self.state.loaded.get(key) != Some(&version) {
+                self.state.loaded.insert(key.into(), version);
+                due.push((key, index));
+            }
+        }
+        due.sort_unstable();
+        let parse = |(key, index): (&str, usize)| {
             (key.to_owned(), text_of(&files[key], index).map(|text| crate::parsed::content(key, &text)))
         };
-        let resolved = self.state.graph.update(due.par_iter().map(parse).collect()).resolved_files;
-        due.into_iter().map(|(key, _)| Arc::from(key)).chain(resolved).collect()
+        due.into_par_iter().map(parse).collect()
+    }
+
+    /// Returns the files that it resolved anew or removed.
+    fn update(&mut self, contents: Contents) -> BTreeSet<Arc<str>> {
+        if contents.is_empty() {
+            return BTreeSet::new();
+        }
+        let paths: Vec<String> = contents.iter().map(|(path, _)| path.clone()).collect();
+        let Update { resolved_files, links, new_interfaces, changes_layout } = self.state.graph.update(contents);
+        let resolved: BTreeSet<_> = paths.iter().map(|path| Arc::from(path.as_str())).chain(resolved_files).collect();
+        self.state.news.resolved.extend(resolved.iter().cloned());
+        self.state.news.files.extend(paths);
+        self.state.news.links.add(links);
+        self.state.news.new_interfaces.extend(new_interfaces);
+        self.state.news.changes_layout |= changes_layout;
+        resolved
     }
 
     fn correct(&mut self, facts: &Facts<'a>, segment: usize) {
         let (context, snapshot) = (facts.context, facts.plan.segments[segment].snapshot.as_ref());
         let file = |path: &str| match self.state.loaded.get(path) {
-            Some(&index) => text_of(&facts.replayed.files[path], index),
+            Some(&(index, _)) => text_of(&facts.replayed.files[path], index),
             None => Some(facts.plan.text_of(snapshot?.tree.get(path)?, context.repository)?.to_string()),
         };
         let content = |blob: &str| context.cache.content(blob);
         let locator =
             Locator { repository: context.repository_id, renames: &self.renames, content: &content, file: &file };
-        locator.correct(&mut self.state.graph, context.corrections);
+        self.state.news.links.everything |= locator.correct(&mut self.state.graph, context.corrections);
     }
+}
+
+/// These files as a segment's base has them.
+fn base_contents(facts: &Facts<'_>, segment: usize, paths: Vec<String>) -> Contents {
+    let tree = facts.plan.segments[segment].snapshot.as_ref().map(|it| &it.tree);
+    let in_base: Vec<_> = paths.iter().filter_map(|path| tree?.get_key_value(path)).collect();
+    let contents = base::layer::contents(&in_base, &|blob| read_blob(facts, blob), facts.context.cache);
+    let mut contents: FxHashMap<String, Content> = contents.into_iter().collect();
+    paths.into_iter().map(|path| (path.clone(), contents.remove(&path))).collect()
 }

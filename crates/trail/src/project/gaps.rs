@@ -2,7 +2,7 @@
 
 use crate::base::Plan;
 use crate::paths;
-use crate::replay::history::Author;
+use crate::replay::history::{Author, History};
 use crate::replay::{Replayed, is_inside};
 use crate::script::{Script, ScriptStep};
 use crate::shell::{Action, UNKNOWN};
@@ -11,6 +11,7 @@ use sightline_assess::{Gap, GapKind, needs_a_run};
 use sightline_capture::Operation;
 use sightline_model::BaseSource;
 use sightline_model::text::one_line;
+use std::sync::Arc;
 
 const SCRATCH_FOLDERS: [&str; 7] =
     ["/tmp/", "/var/folders/", "/Temp/", "/scratchpad/", "/.claude/", "/.codex/", "/.cache/"];
@@ -39,8 +40,8 @@ pub(super) fn of(script: &Script<'_>, plan: &Plan, replayed: &Replayed) -> Vec<G
     gaps
 }
 
-fn of_call(step: &ScriptStep<'_>, plan: &Plan, replayed: &Replayed, has_subagent_steps: bool) -> Vec<GapKind> {
-    let call = step.call;
+fn of_call(step: &ScriptStep, plan: &Plan, replayed: &Replayed, has_subagent_steps: bool) -> Vec<GapKind> {
+    let call = &step.call;
     let was_refused = call.output.as_ref().is_some_and(|it| it.failed);
     let of_operation = |operation: &Operation| match operation {
         Operation::Delegate { task, may_edit: true } if !has_subagent_steps && !was_refused => {
@@ -58,7 +59,7 @@ fn of_call(step: &ScriptStep<'_>, plan: &Plan, replayed: &Replayed, has_subagent
 }
 
 /// A commit of code that no step of the session wrote.
-fn unexplained_commit(script: &Script<'_>, plan: &Plan, replayed: &Replayed, step: &ScriptStep<'_>) -> Option<GapKind> {
+fn unexplained_commit(script: &Script<'_>, plan: &Plan, replayed: &Replayed, step: &ScriptStep) -> Option<GapKind> {
     let commit = replayed.steps[step.number as usize - 1].commit.as_ref()?;
     let earlier = replayed.steps[..step.number as usize - 1].iter().rposition(|it| it.commit.is_some());
     let steps = &script.steps[earlier.map_or(0, |at| at + 1)..step.number as usize];
@@ -98,7 +99,7 @@ fn edits_already_in_the_base(script: &Script<'_>, plan: &Plan, replayed: &Replay
         return Vec::new();
     }
     let seems_unchanged = |key: &String| {
-        let history = replayed.files.get(key);
+        let history = replayed.files.get(key.as_str());
         history.is_some_and(|it| it.current().exists && it.lines(&it.versions[0]) == it.lines(it.current()))
     };
     let keys = replayed.shell_edited_files.iter().map(|shown| plan.key(&paths::resolve(&script.cwd, shown)));
@@ -108,9 +109,9 @@ fn edits_already_in_the_base(script: &Script<'_>, plan: &Plan, replayed: &Replay
 
 fn outside_edits(plan: &Plan, replayed: &Replayed) -> Vec<Gap> {
     let in_scratch = |path: &str| SCRATCH_FOLDERS.iter().any(|folder| path.contains(folder));
-    let gap = |(key, history): (&String, &crate::replay::history::History)| {
+    let gap = |(key, history): (&Arc<str>, &Arc<History>)| {
         let edit = history.versions.iter().find(|it| it.author == Author::Agent)?;
-        let is_ignored = [key, &key[1..]].iter().any(|path| plan.roots.locate(path).is_some());
+        let is_ignored = [&**key, &key[1..]].iter().any(|path| plan.roots.locate(path).is_some());
         // Where the checkout itself lies in such a folder, a file that was there before is somebody's code.
         let is_old = history.original_lines().next().is_some() || !edit.is_exact;
         let is_scratch = in_scratch(key) && !(in_scratch(&plan.roots.folders[0]) && is_old);

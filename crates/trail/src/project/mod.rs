@@ -1,63 +1,103 @@
 //! Walks the replayed steps with the code graph in hand, and produces everything that is stored and shown.
 
 mod attention;
-mod bookmarks;
 mod changes;
 mod code;
-mod fingerprints;
 mod gaps;
 mod layer;
+mod look_back;
 mod narrate;
 mod reported;
-mod rows;
 mod scopes;
 mod steps;
+mod unified;
+mod witness;
 mod words;
 
 use crate::Context;
 use crate::base::{self, Plan};
-
 use crate::reasoning::vocabulary::Vocabulary;
-use crate::reasoning::{self, Reading};
+use crate::reasoning::{Reading, Readings};
 use crate::replay::Replayed;
-use crate::repository::Snapshot;
 use crate::script::{Script, ScriptStep};
 use attention::Attentions;
-use bookmarks::Bookmark;
-pub use bookmarks::Bookmarks;
-use changes::Changes;
-pub use changes::unified;
-use code::Code;
-use layer::Layer;
-use scopes::Scopes;
+use changes::{Changes, KnownEdits};
+use code::{Code, CodeState};
+use layer::{Layer, LayerState};
+use look_back::Inputs;
+pub use look_back::{Cause, LookBack};
+use rustc_hash::FxHashSet;
+use scopes::{Scopes, ScopesState};
 use sightline_code::CodeGraph;
-use sightline_model::text::{count, one_line};
-use sightline_model::{Edge, Node, Report, Segment, Span, Step, StepDetail};
+use sightline_model::text::count;
+use sightline_model::{
+    Delta, ProjectedStep, Projection, Rename, Report, ReportChange, ReportPatch, RepositoryId, Segment, SessionSummary,
+    Snapshot,
+};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use words::Words;
+pub use unified::unified;
+use words::{Words, WordsState};
 
-/// The projection of one session.
+/// What a session's records come to.
 #[derive(Default)]
 pub struct Analysis {
     pub report: Report,
-    pub steps: Vec<(Step, StepDetail)>,
-    pub nodes: Vec<Span<Node>>,
-    pub edges: Vec<Span<Edge>>,
+    pub steps: Vec<Arc<ProjectedStep>>,
     /// The file versions that nodes point into, redacted, by blob id.
     pub contents: BTreeMap<String, Arc<str>>,
     /// The base of each segment that has one; the report's comes first.
     pub snapshots: Vec<Snapshot>,
-    /// Unix milliseconds of the first and the last step.
-    pub period: Option<(i64, i64)>,
-    pub renames: Vec<crate::Rename>,
+    pub renames: Vec<Rename>,
     /// The paths that the session touched and the repository ignores, sorted.
     pub ignored: Vec<String>,
-    /// How many of the steps were taken from a bookmark.
-    pub steps_skipped: u32,
+    pub look_back: LookBack,
 }
 
-/// What every part of the projection reads. Whatever a step takes from here has to be in its fingerprint.
+impl Analysis {
+    /// The delta that takes a projection of the same session to this analysis. `summary` is filled in from it.
+    pub fn into_delta(
+        self,
+        from: &Projection,
+        revision: i64,
+        repository: RepositoryId,
+        summary: SessionSummary,
+    ) -> Delta {
+        let is_known = |step: &Arc<ProjectedStep>| {
+            from.steps()
+                .get(step.row.number as usize - 1)
+                .is_some_and(|known| Arc::ptr_eq(known, step) || known == step)
+        };
+        let times = || self.steps.iter().filter_map(|step| step.time);
+        let summary = match summary.error {
+            Some(_) => summary,
+            None => SessionSummary {
+                title: self.report.title.clone(),
+                format: self.report.format.clone(),
+                base: self.report.base.clone(),
+                steps: self.steps.len() as u32,
+                started: times().min(),
+                ended: times().max(),
+                tokens: self.report.tokens,
+                counts: Some(self.report.assessment.counts()),
+                ..summary
+            },
+        };
+        let report = match from.revision {
+            0 => ReportChange::Whole(self.report.into()),
+            _ => ReportChange::Patch(ReportPatch::between(from.report(), self.report).into()),
+        };
+        Delta {
+            revision,
+            repository,
+            summary,
+            steps: self.steps.into_iter().filter(|it| !is_known(it)).collect(),
+            report,
+        }
+    }
+}
+
+/// What every part of the walk reads. Whatever a step takes from here has to be compared in `look_back`.
 struct Facts<'a> {
     script: &'a Script<'a>,
     plan: &'a Plan,
@@ -65,72 +105,120 @@ struct Facts<'a> {
     context: &'a Context<'a>,
     changes: Changes<'a>,
     gaps: Vec<sightline_assess::Gap>,
+    /// Those that made a commit, in order.
+    commit_steps: Vec<u32>,
     /// One for each step.
-    readings: Vec<Reading>,
-    vocabulary: Vocabulary,
+    readings: &'a [Arc<Reading>],
+    vocabulary: &'a Vocabulary,
 }
 
 impl Facts<'_> {
     /// The commit that took in a step's change to a file.
-    fn commit_of(&self, step: &ScriptStep<'_>, path: &str) -> Option<&str> {
-        let mut later = self.replayed.steps[step.number as usize - 1..].iter();
+    fn commit_of(&self, step: &ScriptStep, path: &str) -> Option<&str> {
+        let next = || self.commit_steps.get(self.commit_steps.partition_point(|&it| it < step.number));
         crate::watched::commit_of(self.script, step, path)
-            .or_else(|| later.find_map(|record| record.commit.as_ref())?.id.as_deref())
+            .or_else(|| self.replayed.steps[*next()? as usize - 1].commit.as_ref()?.id.as_deref())
     }
 }
 
+/// All that a walk over the steps leaves behind. It can be taken back to any step, and go on from there.
+#[derive(Default)]
+pub(crate) struct Walk {
+    inputs: Inputs,
+    edits: KnownEdits,
+    readings: Readings,
+    vocabulary: Vocabulary,
+    steps: Vec<Arc<ProjectedStep>>,
+    code: CodeState,
+    layer: LayerState,
+    scopes: ScopesState,
+    words: WordsState,
+}
+
+/// What the walk of a running session was given last time.
+pub(crate) struct Earlier<'e> {
+    pub steps: &'e [ScriptStep],
+    pub steps_played_alike: u32,
+}
+
+impl Walk {
+    /// How many files its graph has.
+    pub fn files(&self) -> usize {
+        self.code.graph.files().count()
+    }
+}
+
+/// With no `earlier`, the walk is a new one and will not be used again.
 pub(crate) fn project(
     script: &Script<'_>,
     plan: &Plan,
-    replayed: &Replayed,
+    replayed: Replayed,
     context: &Context<'_>,
-    mut bookmarks: Option<&mut Bookmarks>,
+    walk: &mut Walk,
+    earlier: Option<Earlier<'_>>,
 ) -> Analysis {
-    let (changes, readings) =
-        (Changes::of(replayed, context.repository_id, script.steps.len()), reasoning::read(script, replayed));
-    let vocabulary = Vocabulary::of(&readings, script, replayed);
-    let gaps = gaps::of(script, plan, replayed);
-    let facts = Facts { script, plan, replayed, context, changes, gaps, readings, vocabulary };
-    let start = bookmarks.as_mut().map(|it| it.latest_that_holds(fingerprints::of(&facts))).unwrap_or_default();
-    let (attentions, mut steps, steps_skipped) = (Attentions::new(&facts), start.steps, start.step);
-    let (mut code, mut layer) = (Code::new(&facts, start.code), Layer::new(&facts, &attentions, start.layer));
-    let (mut scopes, mut words) = (Scopes::new(&facts, &attentions, start.scopes), Words::new(&facts, start.words));
-    for step in scopes.edits_to_look_at_again(steps_skipped) {
-        code.skip_to(&facts, step);
-        scopes.after_edits(step, code.graph());
+    let earlier_steps = earlier.as_ref().map(|it| it.steps);
+    walk.readings.update(script, &replayed, earlier_steps.unwrap_or_default());
+    walk.vocabulary.update(&walk.readings.all, script, &replayed, earlier_steps);
+    let facts = Facts {
+        script,
+        plan,
+        replayed: &replayed,
+        context,
+        changes: Changes::of(&replayed, context.repository_id, &mut walk.edits),
+        gaps: gaps::of(script, plan, &replayed),
+        commit_steps: (1..).zip(&replayed.steps).filter(|(_, it)| it.commit.is_some()).map(|(step, _)| step).collect(),
+        readings: &walk.readings.all,
+        vocabulary: &walk.vocabulary,
+    };
+    let mut look_back = LookBack::default();
+    let mut reconsidered = FxHashSet::default();
+    if let Some(earlier) = &earlier {
+        let inputs = Inputs::of(&facts);
+        look_back = inputs.look_back(&walk.inputs, &facts, earlier);
+        reconsidered = inputs.files_to_reconsider(&walk.inputs, look_back.steps_kept);
+        walk.scopes.rewind(look_back.steps_kept, &reconsidered);
+        walk.layer.rewind(look_back.steps_kept);
+        walk.words.rewind(look_back.steps_kept);
+        walk.inputs = inputs;
     }
-    code.skip_to(&facts, steps_skipped);
-    for step in &script.steps[steps_skipped as usize..] {
+    let kept = look_back.steps_kept;
+    let mut replaced = walk.steps.split_off(kept as usize).into_iter();
+    let attentions = Attentions::new(&facts);
+    let mut code = Code::new(&facts, &mut walk.code, kept);
+    let mut layer = Layer::new(&facts, &attentions, &mut walk.layer);
+    let mut scopes = Scopes::new(&facts, &attentions, earlier.is_some().then_some(&mut walk.scopes));
+    let mut words = Words::new(&facts, &mut walk.words);
+    reconsidered.iter().for_each(|path| layer.hand_out_first_version(path));
+    for step in scopes.edits_to_look_at_again(kept) {
+        code.skip_to(&facts, step);
+        scopes.after_edits(step, &mut code);
+    }
+    code.skip_to(&facts, kept);
+    for step in &script.steps[kept as usize..] {
         let mut resolved = code.advance(&facts, step.number, false);
         layer.before_edits(step.number, code.graph());
         resolved.extend(code.advance(&facts, step.number, true));
-        scopes.after_edits(step.number, code.graph());
-        steps.push(Arc::new(steps::describe(&facts, step, code.graph(), &mut layer, &mut words)));
-        layer.finish_step(step, code.graph(), &resolved);
-        if let Some(bookmarks) = bookmarks.as_mut().filter(|it| it.wants(step.number)) {
-            let (layer, scopes, words) = (layer.state.clone(), scopes.state(step.number), words.state.clone());
-            bookmarks.add(Bookmark {
-                step: step.number,
-                steps: steps.clone(),
-                code: code.state.clone(),
-                layer,
-                scopes,
-                words,
-            });
-        }
+        scopes.after_edits(step.number, &mut code);
+        let (row, detail) = steps::describe(&facts, step, code.graph(), &mut layer, &mut words);
+        let graph = layer.finish_step(step, code.graph(), &resolved);
+        let projected = ProjectedStep { row, time: step.call.time.map(|time| time.as_millisecond()), detail, graph };
+        walk.steps.push(replaced.next().filter(|before| **before == projected).unwrap_or_else(|| projected.into()));
     }
-    let mut analysis =
-        Analysis { steps: steps.into_iter().map(Arc::unwrap_or_clone).collect(), steps_skipped, ..Analysis::default() };
-    analysis.renames = facts.changes.renames.clone();
-    analysis.ignored = plan.ignored.iter().cloned().collect();
-    analysis.report = report(&facts, code.graph());
-    scopes.finish(&mut analysis.report);
-    layer.finish(&mut analysis);
-    analysis.contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
-    analysis.snapshots = plan.snapshots();
-    let times = || script.steps.iter().filter_map(|step| step.call.time).map(|time| time.as_millisecond());
-    analysis.period = times().min().zip(times().max());
-    analysis
+    let no_code = CodeGraph::default();
+    let mut report = report(&facts, if script.steps.is_empty() { &no_code } else { code.graph() });
+    scopes.finish(&mut report);
+    let mut contents = layer.contents;
+    contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
+    Analysis {
+        report,
+        steps: walk.steps.clone(),
+        contents,
+        snapshots: plan.snapshots(),
+        renames: facts.changes.renames.clone(),
+        ignored: plan.ignored.iter().cloned().collect(),
+        look_back,
+    }
 }
 
 fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
@@ -145,7 +233,7 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
         "the log has no tool results, so what the agent saw is unknown; `sightline connect cursor` captures them";
     let is_blind = script.transcript.format == "cursor" && calls().any(|call| call.result_is_unknown);
     Report {
-        session_id: facts.context.session_id.into(),
+        session_id: facts.context.session_id.clone(),
         format: script.transcript.format.clone(),
         title: title(script),
         cwd: script.transcript.cwd.clone(),
@@ -153,8 +241,8 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
         subagent_tool_calls: tally(|call| call.subagent.is_some()),
         inherited_tool_calls: tally(|call| call.inherited),
         unanswered_tool_calls: tally(|call| call.output.is_none() && call.subagent.is_none()),
-        edited_files: replayed.edited_files.iter().cloned().collect(),
-        shell_edited_files: replayed.shell_edited_files.iter().cloned().collect(),
+        edited_files: replayed.edited_files.iter().map(|it| it.to_string()).collect(),
+        shell_edited_files: replayed.shell_edited_files.iter().map(|it| it.to_string()).collect(),
         base: plan.segments[plan.main].base.clone(),
         segments: plan.segments.windows(2).map(|pair| segment(&pair[0], &pair[1])).collect(),
         unattributed_files: replayed.unattributed_files.iter().cloned().collect(),
@@ -184,10 +272,6 @@ fn title(script: &Script<'_>) -> String {
     let is_own_work = |turn: &&crate::script::Turn<'_>| {
         turn.first_step <= turn.last_step && !script.step(turn.first_step).call.inherited
     };
-    let prompts =
-        script.turns.iter().filter(is_own_work).chain(&script.turns).flat_map(|turn| turn.prompt.lines().take(8));
-    let mut lines = prompts.map(|line| line.trim_start_matches(['#', '-', ' ']).trim()).filter(|line| !line.is_empty());
-    // "Implement the following plan:" introduces the line that says what.
-    let line = lines.clone().take(3).find(|line| !line.ends_with(':') || line.len() > 50).or_else(|| lines.next());
-    one_line(script.transcript.title.as_deref().or(line).unwrap_or("Untitled session"), 140)
+    let prompts = script.turns.iter().filter(is_own_work).chain(&script.turns).map(|turn| turn.prompt);
+    sightline_capture::title_among(script.transcript.title.as_deref(), prompts).unwrap_or("Untitled session".into())
 }

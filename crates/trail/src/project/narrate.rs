@@ -15,18 +15,18 @@ fn and_more(first: &str, total: usize) -> String {
     if total > 1 { format!("{} and {} more", code(first), total - 1) } else { code(first) }
 }
 
-fn command<'s>(step: &'s ScriptStep<'_>) -> Option<&'s str> {
+fn command(step: &ScriptStep) -> Option<&str> {
     step.call
         .operations
         .iter()
         .find_map(|it| if let Operation::Shell { command, .. } = it { Some(command.as_str()) } else { None })
 }
 
-pub(super) fn row(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> Step {
+pub(super) fn row(facts: &Facts<'_>, step: &ScriptStep, detail: &StepDetail) -> Step {
     let (kind, sentence, note) = tell(facts, step, detail);
     // A search that finds nothing exits with 1.
-    let found_nothing = kind == ActionKind::Search && step.output.as_ref().is_some_and(|it| it.exit_code == Some(1));
-    let outcome = match (&step.output, detail.tests.map(|run| run.status)) {
+    let found_nothing = kind == ActionKind::Search && step.output().is_some_and(|it| it.exit_code == Some(1));
+    let outcome = match (step.output(), detail.tests.map(|run| run.status)) {
         (None, _) => Outcome::Unanswered,
         (_, Some(TestStatus::Failed)) => Outcome::Failed,
         (Some(output), _) if output.failed && !found_nothing && step.continues.is_none() => Outcome::Failed,
@@ -36,7 +36,7 @@ pub(super) fn row(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail)
     let duration = seconds.map(|it| if it < 120 { format!("{it} s") } else { format!("{} min", it / 60) });
     Step {
         number: step.number,
-        id: NodeId::default(),
+        id: StepId::default(),
         turn: step.turn as u32 + 1,
         kind: step.call.declared_kind.unwrap_or(kind),
         outcome,
@@ -48,7 +48,7 @@ pub(super) fn row(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail)
     }
 }
 
-fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (ActionKind, String, Option<String>) {
+fn tell(facts: &Facts<'_>, step: &ScriptStep, detail: &StepDetail) -> (ActionKind, String, Option<String>) {
     if step.call.origin == Origin::Rewind {
         let files = count(step.call.edits().count(), "file");
         return (ActionKind::Edit, format!("Rewound by the user, who may have had {files} put back"), None);
@@ -147,7 +147,7 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
             ActionKind::Run,
             format!(
                 "{} {}",
-                if step.output.is_some() { "Ran" } else { "Started" },
+                if step.output().is_some() { "Ran" } else { "Started" },
                 code(&relative(without_cd(command), step))
             ),
         ),
@@ -159,7 +159,7 @@ fn tell(facts: &Facts<'_>, step: &ScriptStep<'_>, detail: &StepDetail) -> (Actio
 }
 
 /// Agents spell out whole paths, whose start is the same in every row.
-fn relative(text: &str, step: &ScriptStep<'_>) -> String {
+fn relative(text: &str, step: &ScriptStep) -> String {
     let shorten = |word: &str| match crate::paths::within(word.trim_end(), &step.cwd).filter(|_| step.cwd.len() > 1) {
         Some(rest) => format!("{}{}", if rest.is_empty() { "." } else { rest }, &word[word.trim_end().len()..]),
         None => word.to_owned(),
@@ -184,7 +184,7 @@ fn test_result(run: TestRun) -> String {
 }
 
 /// The command, or the arguments one to a line. An edit's text is left to its diff.
-pub(super) fn input(step: &ScriptStep<'_>) -> String {
+pub(super) fn input(step: &ScriptStep) -> String {
     let show = |value: &serde_json::Value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
     let text = match (command(step).filter(|_| step.call.operations.len() == 1), &step.call.input) {
         (Some(command), _) => command.to_owned(),

@@ -7,7 +7,7 @@ use crate::replay::is_inside;
 use sightline_capture::{Definition, Operation};
 use sightline_code::Symbol;
 use sightline_model::text::file_name;
-use sightline_model::{Edge, EdgeKind, Node, NodeId, Target};
+use sightline_model::{Edge, EdgeKind, Node, NodeId, SymbolKind, Target};
 
 const REASON: &str = "reported by the tool";
 
@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
                                 name: file_name(&path).into(),
                                 path,
                             };
-                            self.loose_node(&target, "file", None);
+                            self.loose_node(&target, SymbolKind::File, None);
                             self.target(target, "named in the input");
                         }
                         _ => {}
@@ -57,7 +57,7 @@ impl Builder<'_, '_> {
                 let id = NodeId::symbol(self.repository(), &path, definition.kind, &definition.name, 0);
                 let target = Target { id, name: definition.name.clone(), path };
                 self.loose_node(&target, definition.kind, Some(definition));
-                self.loose.add(target.clone(), definition.kind);
+                self.loose.add(self.step.number, target.clone(), definition.kind);
                 self.target(target, REASON);
                 id
             }

@@ -13,13 +13,13 @@ use sightline_model::*;
 
 pub(super) fn describe(
     facts: &Facts<'_>,
-    step: &ScriptStep<'_>,
+    step: &ScriptStep,
     graph: &CodeGraph,
     layer: &mut Layer<'_>,
     words: &mut Words<'_>,
 ) -> (Step, StepDetail) {
     let record = &facts.replayed.steps[step.number as usize - 1];
-    let id = NodeId::step(facts.context.session_id, &step.call.id);
+    let id = StepId::of(facts.context.session_id, &step.call.id);
     let mut builder =
         Builder { facts, step, graph, layer, loose: &mut words.state.loose, id, detail: StepDetail::default() };
     builder.changes(facts.changes.at(step.number));
@@ -28,13 +28,14 @@ pub(super) fn describe(
     let mut detail = builder.detail;
     detail.tool = step.call.tool.clone();
     detail.time = step.call.time.map(|time| time.to_string());
-    detail.why = step.why.as_ref().map(|why| Why { text: shorten(&why.text, 2000), source: why.source });
-    detail.conclusion = step.conclusion.map(|text| shorten(text, 1000));
-    (detail.input, detail.output) =
-        (narrate::input(step), narrate::preview(step.call.output.as_ref().map_or("", |it| &it.text)));
+    detail.why = step.why.as_ref().map(|why| why.shortened(2000));
+    detail.conclusion = step.conclusion.as_ref().map(|text| shorten(text, 1000));
+    detail.input = narrate::input(step);
+    detail.output = narrate::preview(step.call.output.as_ref().map_or("", |it| &it.text));
     let tests = record.runs.iter().filter(|it| it.run.check.kind == CheckKind::Test).map(|it| it.counts);
     detail.tests = tests.reduce(|a, b| if a.status == TestStatus::Failed { a } else { b });
-    let classified = words.read(step, id, &mut detail, graph, layer).filter(|_| step.call.declared_kind.is_none());
+    let classified =
+        words.read(step, id.node(), &mut detail, graph, layer).filter(|_| step.call.declared_kind.is_none());
     let row = narrate::row(facts, step, &detail);
     let row = Step { id, kind: classified.unwrap_or(row.kind), ..row };
 
@@ -46,15 +47,12 @@ pub(super) fn describe(
         time: detail.time.clone(),
         ..SessionFacts::default()
     };
-    let (kind, name, confidence) =
-        (row.kind.as_str().into(), row.sentence.clone(), step.call.confidence.unwrap_or(1.0));
     let action = Node {
-        id,
-        node_type: NodeType::AgentAction,
-        kind,
-        qualified_name: name.clone(),
-        name,
-        confidence,
+        id: id.node(),
+        kind: NodeKind::AgentAction(row.kind),
+        qualified_name: row.sentence.clone(),
+        name: row.sentence.clone(),
+        confidence: step.call.confidence.unwrap_or(1.0),
         ..Node::default()
     };
     layer.put_node(Node { session: Some(session.into()), ..action }, step.number);
@@ -63,22 +61,22 @@ pub(super) fn describe(
 
 pub(super) struct Builder<'a, 'l> {
     pub facts: &'a Facts<'a>,
-    pub step: &'a ScriptStep<'a>,
+    pub step: &'a ScriptStep,
     pub graph: &'a CodeGraph,
     pub layer: &'a mut Layer<'l>,
     pub loose: &'a mut Loose,
-    id: NodeId,
+    id: StepId,
     detail: StepDetail,
 }
 
 impl<'a> Builder<'a, '_> {
-    pub fn repository(&self) -> &'a str {
+    pub fn repository(&self) -> &'a RepositoryId {
         self.facts.context.repository_id
     }
 
     pub fn target(&mut self, target: Target, reason: &'static str) {
         if self.detail.targets.iter().all(|known| known.id != target.id) {
-            self.layer.put_edge(Edge::exact(EdgeKind::Targets, self.id, target.id, reason), self.step.number);
+            self.layer.put_edge(Edge::exact(EdgeKind::Targets, self.id.node(), target.id, reason), self.step.number);
             self.detail.targets.push(target);
         }
     }
@@ -93,7 +91,7 @@ impl<'a> Builder<'a, '_> {
         let (changes, record) = (&self.facts.changes, &self.facts.replayed.steps[self.step.number as usize - 1]);
         let mut symbols = changes.symbols(files);
         // A class is changed whenever a method is added; the method is the news.
-        symbols.sort_by_key(|change| (change.extent == Extent::Cosmetic, change.symbol().kind == "class"));
+        symbols.sort_by_key(|change| (change.extent == Extent::Cosmetic, change.symbol().kind == SymbolKind::Class));
         for change in &symbols {
             let symbol = change.symbol();
             let target = Target {
@@ -136,26 +134,26 @@ impl<'a> Builder<'a, '_> {
             };
             match self.graph.file(file.path) {
                 Some(symbol) => _ = self.layer.include(symbol),
-                None => self.loose_node(&target, "file", None),
+                None => self.loose_node(&target, SymbolKind::File, None),
             }
             self.change(StepChange { target, change: file.kind(), extent, diff });
         }
     }
 
     /// A node for something that the log names and the code graph does not have.
-    pub fn loose_node(&mut self, target: &Target, kind: &str, definition: Option<&Definition>) {
+    pub fn loose_node(&mut self, target: &Target, kind: SymbolKind, definition: Option<&Definition>) {
         if definition.is_none() && self.layer.has(target.id) {
             return;
         }
         let (name, line) = (
-            target.name.rsplit('.').next().filter(|_| kind != "file").unwrap_or(&target.name),
+            target.name.rsplit('.').next().filter(|_| kind != SymbolKind::File).unwrap_or(&target.name),
             definition.and_then(|it| it.line),
         );
         let node = Node {
             id: target.id,
             kind: kind.into(),
             name: name.into(),
-            qualified_name: if kind == "file" { &target.path } else { &target.name }.clone(),
+            qualified_name: if kind == SymbolKind::File { &target.path } else { &target.name }.clone(),
             path: Some(target.path.clone()).filter(|path| !path.is_empty()),
             start_line: line,
             end_line: line,
@@ -176,8 +174,7 @@ impl<'a> Builder<'a, '_> {
         let commit = self.facts.commit_of(self.step, &target.path).map(str::to_owned);
         let node = Node {
             id,
-            node_type: NodeType::CodeChange,
-            kind: change.change.as_str().into(),
+            kind: NodeKind::CodeChange(change.change),
             name: target.name.clone(),
             qualified_name: target.name.clone(),
             path: Some(target.path.clone()),
@@ -186,7 +183,7 @@ impl<'a> Builder<'a, '_> {
             ..Node::default()
         };
         self.layer.put_node(node, step);
-        self.layer.put_edge(Edge::exact(EdgeKind::LeadsTo, self.id, id, "the step made this change"), step);
+        self.layer.put_edge(Edge::exact(EdgeKind::LeadsTo, self.id.node(), id, "the step made this change"), step);
         self.layer.put_edge(Edge::exact(EdgeKind::Targets, id, target.id, "what changed"), step);
         self.target(target.clone(), "edited");
         self.detail.changes.push(change);
@@ -216,7 +213,9 @@ impl<'a> Builder<'a, '_> {
             counts[0] = usize::from(counts[1..].iter().all(|&count| count == 0));
             shown.extend(counts.into_iter().zip(symbols).filter(|&(count, _)| count > 0));
         }
-        shown.sort_by_key(|&(count, symbol)| (symbol.is_test(), symbol.kind() == "class", std::cmp::Reverse(count)));
+        shown.sort_by_key(|&(count, symbol)| {
+            (symbol.is_test(), symbol.kind() == SymbolKind::Class, std::cmp::Reverse(count))
+        });
         let is_edit = !self.detail.changes.is_empty();
         for (_, symbol) in shown {
             self.layer.include(symbol);
@@ -226,7 +225,8 @@ impl<'a> Builder<'a, '_> {
         }
         for symbol in record.mentioned.iter().filter_map(|(path, line)| self.symbol_at(path, *line)).collect::<Vec<_>>()
         {
-            let edge = Edge::exact(EdgeKind::Mentions, self.id, self.layer.include(symbol), "named in the output");
+            let edge =
+                Edge::exact(EdgeKind::Mentions, self.id.node(), self.layer.include(symbol), "named in the output");
             self.layer.put_edge(edge, self.step.number);
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Facts;
 use super::layer::Layer;
+use crate::journal::Journal;
 use crate::reasoning::Reading;
 use crate::reasoning::edits::{Classifier, Edit};
 use crate::reasoning::focus::Focus;
@@ -18,33 +19,42 @@ const UNHEARD: f32 = 0.3;
 pub(super) struct Words<'a> {
     facts: &'a Facts<'a>,
     aliases: BTreeMap<&'a str, Alias<'a>>,
-    pub state: WordsState,
+    pub state: &'a mut WordsState,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct WordsState {
-    classifier: Classifier,
+    classifier: Journal<(), Classifier>,
     focus: Focus,
     pub loose: Loose,
 }
 
+impl WordsState {
+    pub fn rewind(&mut self, kept: u32) {
+        self.classifier.rewind(kept);
+        self.focus.rewind(kept);
+        self.loose.rewind(kept);
+    }
+}
+
 impl<'a> Words<'a> {
-    pub fn new(facts: &'a Facts<'a>, state: WordsState) -> Self {
+    pub fn new(facts: &'a Facts<'a>, state: &'a mut WordsState) -> Self {
         Self { facts, aliases: aliases(facts.context.corrections), state }
     }
 
     /// Completes a step's detail. For an edit, returns FIX or REFACTOR where there is evidence.
     pub fn read(
         &mut self,
-        step: &ScriptStep<'_>,
+        step: &ScriptStep,
         id: NodeId,
         detail: &mut StepDetail,
         graph: &CodeGraph,
         layer: &mut Layer<'_>,
     ) -> Option<ActionKind> {
-        let Reading { thoughts, names } = &self.facts.readings[step.number as usize - 1];
-        (detail.intentions, detail.alternatives, detail.findings) =
-            (thoughts.intentions.clone(), thoughts.alternatives.clone(), thoughts.findings.clone());
+        let Reading { thoughts, names, .. } = &*self.facts.readings[step.number as usize - 1];
+        detail.intentions.clone_from(&thoughts.intentions);
+        detail.alternatives.clone_from(&thoughts.alternatives);
+        detail.findings.clone_from(&thoughts.findings);
         self.state.focus.advance(step.number);
         for target in detail.targets.iter().rev() {
             self.state.focus.enter(&target.path);
@@ -54,6 +64,7 @@ impl<'a> Words<'a> {
         let (files, symbols) = (changes.at(step.number), changes.symbols(changes.at(step.number)));
         for old in symbols.iter().filter_map(|it| it.renamed_from().or(it.old.filter(|_| it.new.is_none()))) {
             self.state.loose.add(
+                step.number,
                 Target { id: old.id(repository), name: old.qualified_name.clone(), path: old.path.clone() },
                 old.kind,
             );
@@ -82,7 +93,7 @@ impl<'a> Words<'a> {
         let renames =
             symbols.iter().filter_map(|it| Some((it.renamed_from()?.name.as_str(), it.symbol().name.as_str())));
         let edit = is_known.then(|| Edit { before: side(false), after: side(true), renames: renames.collect() });
-        let (kind, evidence) = self.state.classifier.step(step, detail, edit)?;
+        let (kind, evidence) = self.state.classifier.edit(step.number, ()).step(step, detail, edit)?;
         detail.evidence = Some(evidence.into());
         Some(kind)
     }
@@ -98,14 +109,13 @@ impl<'a> Words<'a> {
     ) -> Option<Mention> {
         let repository = self.facts.context.repository_id;
         let resolver =
-            Resolver { graph, loose: &self.state.loose, focus: &self.state.focus, vocabulary: &self.facts.vocabulary };
+            Resolver { graph, loose: &self.state.loose, focus: &self.state.focus, vocabulary: self.facts.vocabulary };
         let alias = self.aliases.get(name.spelling.as_str());
         // Another session may have renamed the symbol, in code that this one has or has not.
         let merged = |anchor: &Anchor| {
-            let names = crate::lineage(anchor.target(), self.facts.context.cache.renames());
+            let names = lineage(anchor.target(), self.facts.context.cache.renames());
             let symbol = names.iter().find_map(|it| crate::find_in_file(graph, repository, &it.path, it.id));
-            let is_meant = |entity: &Entity<'_>| names.iter().any(|it| it.id == entity.target(repository).id);
-            symbol.map(Entity::from).or_else(|| self.state.loose.all().find(is_meant))
+            symbol.map(Entity::from).or_else(|| names.iter().find_map(|it| self.state.loose.with_id(it.id)))
         };
         let resolution = match alias {
             Some(Alias::Dismissed) => return None,
@@ -149,7 +159,7 @@ impl<'a> Words<'a> {
         layer: &mut Layer<'_>,
     ) -> (Target, f32, &'static str) {
         let (repository, spelling) = (self.facts.context.repository_id, &name.spelling);
-        let id = NodeId::symbol(repository, "", DOUBTFUL, spelling, 0);
+        let id = NodeId::doubtful(repository, spelling);
         let confidence = if is_apart { 1.0 } else { candidates.first().map_or(UNHEARD, |best| best.1) };
         let candidates =
             candidates.iter().map(|&(entity, confidence)| Candidate { symbol: entity.target(repository), confidence });
@@ -162,7 +172,7 @@ impl<'a> Words<'a> {
         layer.put_node(
             Node {
                 id,
-                kind: DOUBTFUL.into(),
+                kind: SymbolKind::Doubtful.into(),
                 name,
                 qualified_name,
                 confidence,

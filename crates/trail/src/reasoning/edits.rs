@@ -8,7 +8,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 use sightline_model::text::file_name;
 use sightline_model::{ActionKind, ChangeKind, Extent, StepDetail, TestStatus, WhySource};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 static FIX: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -41,11 +41,11 @@ pub(crate) struct Edit<'a> {
 }
 
 /// What the steps so far say about the next edit.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Classifier {
     turn: usize,
     /// The output of the last test run, if it failed, and whether an edit has followed it.
-    failure: Option<(String, bool)>,
+    failure: Option<(Arc<str>, bool)>,
     /// What the latest stated intention calls for.
     declared: Option<ActionKind>,
     renames: FxHashMap<String, String>,
@@ -53,7 +53,7 @@ pub(crate) struct Classifier {
 
 impl Classifier {
     /// To be given every step in order; `edit` for those whose whole change is known.
-    pub fn step(&mut self, step: &ScriptStep<'_>, detail: &StepDetail, edit: Option<Edit<'_>>) -> Option<Evidence> {
+    pub fn step(&mut self, step: &ScriptStep, detail: &StepDetail, edit: Option<Edit<'_>>) -> Option<Evidence> {
         if std::mem::replace(&mut self.turn, step.turn) != step.turn {
             self.declared = None;
         }
@@ -70,7 +70,7 @@ impl Classifier {
         evidence
     }
 
-    fn classify(&mut self, step: &ScriptStep<'_>, detail: &StepDetail, edit: Option<Edit<'_>>) -> Option<Evidence> {
+    fn classify(&mut self, step: &ScriptStep, detail: &StepDetail, edit: Option<Edit<'_>>) -> Option<Evidence> {
         let is_code = |path: &str| matches!(sightline_code::Role::of(path), sightline_code::Role::Source(_));
         // A new function that makes a failing test pass is a feature, and a comment mends nothing.
         let alters = detail.changes.iter().filter(|it| it.change != ChangeKind::Add && it.extent != Extent::Cosmetic);

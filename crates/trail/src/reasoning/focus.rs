@@ -1,9 +1,11 @@
 //! Where the agent's attention has lately been. It decides between namesakes.
 
+use crate::journal::Journal;
 use rustc_hash::FxHashMap;
 use sightline_code::Symbol;
 use sightline_model::text::folder_of;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 /// After this many steps, what was seen has lost half of its freshness.
 const HALF_LIFE: f32 = 10.0;
@@ -16,19 +18,19 @@ pub(super) const NEAR: f32 = 2.0;
 /// Of something that it has seen, changed or named.
 pub(super) const TOUCHED: f32 = 4.0;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Focus {
     now: u32,
     /// The last step in each file.
-    files: FxHashMap<String, u32>,
-    folders: rustc_hash::FxHashSet<String>,
+    files: Journal<String, u32>,
+    folders: Journal<String, ()>,
     /// By path and qualified name.
-    symbols: FxHashMap<String, FxHashMap<String, Touch>>,
+    symbols: Journal<String, FxHashMap<Arc<str>, Touch>>,
     /// The latest first.
-    recent: VecDeque<String>,
+    recent: Journal<(), VecDeque<Arc<str>>>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Touch {
     step: u32,
     edited_at: Option<u32>,
@@ -40,21 +42,28 @@ impl Focus {
     }
 
     pub fn enter(&mut self, path: &str) {
-        if self.files.insert(path.into(), self.now).is_none() {
-            self.folders.insert(folder_of(path).into());
-        }
-        self.recent.retain(|other| other != path);
-        self.recent.push_front(path.into());
-        self.recent.truncate(RECENT_FILES);
+        self.files.set(self.now, path.into(), self.now);
+        self.folders.set(self.now, folder_of(path).into(), ());
+        let recent = self.recent.edit(self.now, ());
+        recent.retain(|other| **other != *path);
+        recent.push_front(path.into());
+        recent.truncate(RECENT_FILES);
+    }
+
+    pub fn rewind(&mut self, kept: u32) {
+        self.files.rewind(kept);
+        self.folders.rewind(kept);
+        self.symbols.rewind(kept);
+        self.recent.rewind(kept);
     }
 
     pub fn touch(&mut self, path: &str, qualified_name: &str, is_edit: bool) {
-        let touch = self.symbols.entry(path.into()).or_default().entry(qualified_name.into()).or_default();
+        let touch = self.symbols.edit(self.now, path.into()).entry(qualified_name.into()).or_default();
         *touch = Touch { step: self.now, edited_at: is_edit.then_some(self.now).or(touch.edited_at) };
     }
 
     pub(super) fn recent_files(&self) -> impl Iterator<Item = &str> {
-        self.recent.iter().map(String::as_str)
+        self.recent.get(&()).into_iter().flatten().map(|path| &**path)
     }
 
     fn freshness(&self, step: u32) -> f32 {
@@ -70,8 +79,8 @@ impl Focus {
             }
             (None, Some(&step)) if qualified_name == path => TOUCHED + 4.0 * self.freshness(step),
             (None, Some(&step)) => NEAR + self.freshness(step),
-            _ if symbol.is_some_and(|it| it.is_used_in(|path| self.files.contains_key(path))) => NEAR + 0.5,
-            _ if self.folders.contains(folder_of(path)) => SAME_FOLDER,
+            _ if symbol.is_some_and(|it| it.is_used_in(|path| self.files.has(path))) => NEAR + 0.5,
+            _ if self.folders.has(folder_of(path)) => SAME_FOLDER,
             _ => 0.0,
         }
     }

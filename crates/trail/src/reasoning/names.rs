@@ -49,7 +49,7 @@ const OTHER_EXTENSIONS: &[&str] = &[
     "md", "rst", "txt", "json", "jsonl", "yaml", "yml", "toml", "cfg", "ini", "sh", "sql", "html", "css", "xml", "lock",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Origin {
     Words,
     /// A stack trace, a compiler's message or the name of a failed test.
@@ -58,7 +58,7 @@ pub(crate) enum Origin {
 }
 
 /// What the text around a name says that it is.
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Sense {
     Unknown,
     Callable,
@@ -68,7 +68,7 @@ pub(crate) enum Sense {
     File,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Name {
     /// As written, without backticks or arguments. The alias table is keyed by this.
     pub spelling: String,

@@ -29,7 +29,7 @@ static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"['"‘]((?-u:[A-Za-
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)(?:(?:^|[ \t→:])(?://[/!]?|#|/\*\*?)|(?:^|[\t→]) +\*) (.+)$"));
 
-pub(super) fn names(step: &ScriptStep<'_>, record: &StepRecord) -> Vec<Name> {
+pub(super) fn names(step: &ScriptStep, record: &StepRecord) -> Vec<Name> {
     let (text, operations) = (step.text(), &step.call.operations);
     if step.continues.is_some() || text.is_empty() || operations.iter().any(|it| matches!(it, Operation::Definition(_)))
     {

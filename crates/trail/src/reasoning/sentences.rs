@@ -44,7 +44,7 @@ static IDLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[#>*+•-]+ +|[0-9]+(?:[.)] +|、)|THOUGHT: *)+"));
 
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Thoughts {
     pub intentions: Vec<String>,
     pub alternatives: Vec<String>,

@@ -4,7 +4,7 @@ use crate::script::Script;
 use rustc_hash::FxHashMap;
 use sightline_capture::{Item, Origin};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub(super) struct Speech<'t> {
     /// Said since the speaker's previous step.
     pub before: Vec<&'t str>,
@@ -37,13 +37,13 @@ impl<'t> Speaker<'t> {
 pub(super) fn of<'t>(script: &Script<'t>) -> Vec<Speech<'t>> {
     let mut speeches = vec![Speech::default(); script.steps.len()];
     let mut speakers: FxHashMap<Option<&str>, Speaker<'t>> = FxHashMap::default();
-    let mut steps = script.steps.iter().enumerate().peekable();
+    let mut indices = 0..script.steps.len();
     for item in &script.transcript.items {
         match item {
             Item::Prompt { .. } => speakers.entry(None).or_default().end_turn(&mut speeches),
             Item::Statement { text, subagent } => speakers.entry(subagent.as_deref()).or_default().waiting.push(text),
             Item::Call(call) => {
-                let Some((index, _)) = steps.next_if(|(_, step)| std::ptr::eq(step.call, &**call)) else { continue };
+                let Some(index) = indices.next() else { continue };
                 let speaker = speakers.entry(call.subagent.as_deref()).or_default();
                 // Words that are a step of their own, or that open a turn, are about no earlier result.
                 let concluded =

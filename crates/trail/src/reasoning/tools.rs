@@ -5,6 +5,7 @@ use crate::script::ScriptStep;
 use regex::Regex;
 use serde_json::Value;
 use sightline_capture::Operation;
+use sightline_model::SymbolKind;
 use std::sync::LazyLock;
 
 const MAX_PLACES: usize = 300;
@@ -32,7 +33,7 @@ pub(crate) struct Place {
     /// Qualified with dots, as far as the tool qualified it.
     pub name: Option<String>,
     /// `None` if the tool did not say, or said something that is no symbol.
-    pub kind: Option<&'static str>,
+    pub kind: Option<SymbolKind>,
     /// The line of a call or reference inside it.
     pub site: Option<u32>,
 }
@@ -52,7 +53,7 @@ pub(crate) struct Answer {
     pub places: Vec<Place>,
 }
 
-pub(crate) fn answer(step: &ScriptStep<'_>) -> Option<Answer> {
+pub(crate) fn answer(step: &ScriptStep) -> Option<Answer> {
     let (tool, input, operations) = (&step.call.tool, &step.call.input, &step.call.operations);
     let is_command =
         operations.iter().any(|it| matches!(it, Operation::Shell { command, .. } if COMMAND.is_match(command)));
@@ -92,11 +93,11 @@ fn dotted(name: &str) -> String {
 }
 
 /// By the protocol's name or number.
-fn kind(written: &str) -> Option<&'static str> {
+fn kind(written: &str) -> Option<SymbolKind> {
     match written.to_lowercase().as_str() {
-        "class" | "struct" | "interface" | "enum" | "5" | "10" | "11" | "23" => Some("class"),
-        "method" | "constructor" | "6" | "9" => Some("method"),
-        "function" | "12" => Some("function"),
+        "class" | "struct" | "interface" | "enum" | "5" | "10" | "11" | "23" => Some(SymbolKind::Class),
+        "method" | "constructor" | "6" | "9" => Some(SymbolKind::Method),
+        "function" | "12" => Some(SymbolKind::Function),
         _ => None,
     }
 }

@@ -3,53 +3,150 @@
 
 use super::Reading;
 use crate::replay::Replayed;
-use crate::replay::history::History;
-use crate::script::Script;
+use crate::replay::history::{History, LineId, Stamp};
+use crate::script::{Script, ScriptStep};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// A word, by its hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Word(u64);
+
+impl Word {
+    pub fn of(text: &str) -> Self {
+        Self(FxBuildHasher.hash_one(text))
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {
-    /// It occurs in a file that the session touched, or in some output.
-    pub occurs: bool,
+    /// How many of the touched files and of the outputs have it.
+    places: i32,
     /// In those files, how often it is assigned to, or declared as a field or parameter.
-    bound: u32,
-    called: u32,
+    bound: i32,
+    called: i32,
 }
 
 impl Usage {
+    pub fn occurs(self) -> bool {
+        self.places > 0
+    }
+
     pub fn is_variable(self) -> bool {
         self.bound > 0 && self.bound * 2 >= self.called
     }
+
+    /// All that is made of it.
+    fn meaning(self) -> (bool, bool) {
+        (self.occurs(), self.is_variable())
+    }
 }
 
-pub(crate) struct Vocabulary(FxHashMap<String, Usage>);
+/// What one file or one output adds.
+type Counts = Vec<(Word, Usage)>;
 
-type Counts<'t> = FxHashMap<&'t str, Usage>;
+#[derive(Default)]
+pub(crate) struct Vocabulary {
+    usages: FxHashMap<Word, Usage>,
+    /// Whether every word is counted, and not just those that have been mentioned. A running session will mention more.
+    is_whole: bool,
+    files: FxHashMap<Arc<str>, (Stamp, Counts)>,
+    outputs: Vec<Counts>,
+    first_step_to_reread: Option<u32>,
+}
 
 impl Vocabulary {
-    pub fn of(readings: &[Reading], script: &Script<'_>, replayed: &Replayed) -> Self {
-        let names = readings.iter().flat_map(|reading| &reading.names);
-        let mut usages: FxHashMap<String, Usage> = names.map(|name| (name.last().into(), Usage::default())).collect();
-        if usages.is_empty() {
-            return Self(usages);
+    /// `earlier` has the steps of the last update, for a running session.
+    pub fn update(
+        &mut self,
+        readings: &[Arc<Reading>],
+        script: &Script<'_>,
+        replayed: &Replayed,
+        earlier: Option<&[ScriptStep]>,
+    ) {
+        let mentioned = || readings.iter().flat_map(|reading| &reading.words);
+        if mentioned().next().is_none() {
+            *self = Self::default();
+            return;
         }
-        let in_files = replayed.files.par_iter().map(|(path, history)| in_file(path, history, &usages));
-        let in_outputs = script.steps.par_iter().map(|step| {
-            let found = words(step.text()).filter(|(_, word)| usages.contains_key(*word));
-            found.map(|(_, word)| (word, Usage::default())).collect()
-        });
-        let counts: Vec<Counts<'_>> = in_files.chain(in_outputs).collect();
-        for (word, count) in counts.into_iter().flatten() {
-            if let Some(usage) = usages.get_mut(word) {
-                *usage = Usage { occurs: true, bound: usage.bound + count.bound, called: usage.called + count.called };
-            }
+        let wanted: Option<FxHashSet<Word>> = earlier.is_none().then(|| mentioned().copied().collect());
+        let is_wanted = |word: Word| wanted.as_ref().is_none_or(|wanted| wanted.contains(&word));
+        let earlier = earlier.filter(|_| self.is_whole).unwrap_or_default();
+        self.is_whole = wanted.is_none();
+        let mut meanings = FxHashMap::default();
+        self.update_files(replayed, &is_wanted, &mut meanings);
+        self.update_outputs(&script.steps, earlier, &is_wanted, &mut meanings);
+        meanings.retain(|word, before| self.usages[word].meaning() != *before);
+        let is_reread = |reading: &Arc<Reading>| reading.words.iter().any(|word| meanings.contains_key(word));
+        let first = readings.iter().take_while(|_| !meanings.is_empty()).position(is_reread);
+        self.first_step_to_reread = first.map(|index| index as u32 + 1);
+    }
+
+    /// The first step with a name of which the last update has changed what is known.
+    pub fn first_step_to_reread(&self) -> Option<u32> {
+        self.first_step_to_reread
+    }
+
+    fn update_files(
+        &mut self,
+        replayed: &Replayed,
+        is_wanted: &(impl Fn(Word) -> bool + Sync),
+        meanings: &mut Meanings,
+    ) {
+        let stamp = |history: &History| history.stamp(history.versions.len() - 1);
+        let outdated =
+            self.files.extract_if(|path, (known, _)| replayed.files.get(path).is_none_or(|it| stamp(it) != *known));
+        outdated.for_each(|(_, (_, counts))| add(&mut self.usages, &counts, -1, meanings));
+        let due: Vec<_> = replayed.files.iter().filter(|(path, _)| !self.files.contains_key(*path)).collect();
+        let counted: Vec<Counts> = due.par_iter().map(|(path, history)| in_file(path, history, is_wanted)).collect();
+        for ((path, history), counts) in due.into_iter().zip(counted) {
+            add(&mut self.usages, &counts, 1, meanings);
+            self.files.insert(path.clone(), (stamp(history), counts));
         }
-        Self(usages)
+    }
+
+    fn update_outputs(
+        &mut self,
+        steps: &[ScriptStep],
+        earlier: &[ScriptStep],
+        is_wanted: &(impl Fn(Word) -> bool + Sync),
+        meanings: &mut Meanings,
+    ) {
+        let is_due = |index: &usize| {
+            steps.get(*index).zip(earlier.get(*index)).is_none_or(|(now, before)| !now.has_same_call_as(before))
+        };
+        let due: Vec<usize> = (0..steps.len().max(self.outputs.len())).filter(is_due).collect();
+        let in_output = |&index: &usize| {
+            let all = words(steps.get(index).map_or("", |step| step.text())).map(|(_, word)| Word::of(word));
+            let distinct: FxHashSet<Word> = all.filter(|&word| is_wanted(word)).collect();
+            distinct.into_iter().map(|word| (word, Usage { places: 1, ..Usage::default() })).collect()
+        };
+        let counted: Vec<Counts> = due.par_iter().map(in_output).collect();
+        self.outputs.resize_with(steps.len().max(self.outputs.len()), Counts::new);
+        for (index, counts) in due.into_iter().zip(counted) {
+            add(&mut self.usages, &counts, 1, meanings);
+            add(&mut self.usages, &std::mem::replace(&mut self.outputs[index], counts), -1, meanings);
+        }
+        self.outputs.truncate(steps.len());
     }
 
     pub fn usage(&self, name: &str) -> Usage {
-        self.0.get(name).copied().unwrap_or_default()
+        self.usages.get(&Word::of(name)).copied().unwrap_or_default()
+    }
+}
+
+/// What each word that an update touches meant before it.
+type Meanings = FxHashMap<Word, (bool, bool)>;
+
+fn add(usages: &mut FxHashMap<Word, Usage>, counts: &Counts, sign: i32, meanings: &mut Meanings) {
+    for &(word, count) in counts {
+        let usage = usages.entry(word).or_default();
+        meanings.entry(word).or_insert(usage.meaning());
+        usage.places += sign * count.places;
+        usage.bound += sign * count.bound;
+        usage.called += sign * count.called;
     }
 }
 
@@ -60,21 +157,21 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 /// The file as the session found it, and the lines that it has gained.
-fn in_file<'t>(path: &str, history: &'t History, wanted: &FxHashMap<String, Usage>) -> Counts<'t> {
+fn in_file(path: &str, history: &History, is_wanted: impl Fn(Word) -> bool) -> Counts {
     let later = history.ids(history.current()).into_iter();
-    let later = later.filter(|id| matches!(id, crate::replay::history::LineId::Later(_))).map(|id| history.line(id));
+    let later = later.filter(|id| matches!(id, LineId::Later(_))).map(|id| history.line(id));
     let is_source = matches!(sightline_code::Role::of(path), sightline_code::Role::Source(_));
-    let mut counts = Counts::default();
-    for line in history.original_lines().map(|(_, line)| line).chain(later) {
-        for (at, word) in words(line).filter(|(_, word)| wanted.contains_key(*word)) {
-            let (usage, before, after) = (counts.entry(word).or_default(), &line[..at], &line[at + word.len()..]);
-            if is_source && !line.trim_start().starts_with(['/', '#', '*']) {
-                usage.called += u32::from(after.starts_with('('));
-                usage.bound += u32::from(binds(before, after, path.ends_with(".go")));
-            }
+    let mut counts: FxHashMap<Word, Usage> = FxHashMap::default();
+    for line in history.original_lines().map(|(_, line)| &**line).chain(later) {
+        let is_code = is_source && !line.trim_start().starts_with(['/', '#', '*']);
+        for (at, word) in words(line).filter(|(_, word)| is_wanted(Word::of(word))) {
+            let usage = counts.entry(Word::of(word)).or_insert(Usage { places: 1, ..Usage::default() });
+            let after = &line[at + word.len()..];
+            usage.called += i32::from(is_code && after.starts_with('('));
+            usage.bound += i32::from(is_code && binds(&line[..at], after, path.ends_with(".go")));
         }
     }
-    counts
+    counts.into_iter().collect()
 }
 
 /// Whether the word between these two is being given a value or a type.

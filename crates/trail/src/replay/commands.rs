@@ -8,6 +8,7 @@ use crate::shell::{self, Action, Effect, Text};
 use regex::Regex;
 use sightline_capture::{FileChange, FileEdit, parse_agent_patch, parse_unified_diff};
 use sightline_model::{BaseSource, TestStatus};
+use std::sync::Arc;
 use std::sync::LazyLock;
 
 static COMMITTED: LazyLock<Regex> =
@@ -76,7 +77,9 @@ impl Replay<'_> {
                 }
             }
             Action::Format(files) => {
-                files.iter().for_each(|file| _ = self.done.shell_edited_files.insert(self.display(file)));
+                files
+                    .iter()
+                    .for_each(|file| _ = self.progress.done.shell_edited_files.insert(self.display(file).into()));
                 self.loosen(Looseness::Rewritten);
             }
             Action::EditUnknownFiles => self.edit_unknown_files(),
@@ -84,14 +87,19 @@ impl Replay<'_> {
             Action::Commit(message) => {
                 let id = COMMITTED.captures(self.step.text()).map(|found| found[1].to_owned());
                 // A wrapper may hide git's exit code.
-                let mut checks = self.step.runs.iter().map(|it| &it.run.check);
+                let mut checks = self.step.runs().iter().map(|it| &it.run.check);
                 let was_refused = checks.any(|it| it.command == IN_COMMIT_HOOK && it.status == TestStatus::Failed);
                 if id.is_some()
                     || self.step.succeeded() && !was_refused && !self.step.text().contains("nothing to commit")
                 {
                     self.note_passed_hooks();
                     self.record.commit = Some(CommitRecord { id, message: message.clone() });
-                    self.done.files.values_mut().for_each(|history| history.committed = history.versions.len() - 1);
+                    for history in
+                        self.progress.done.files.values_mut().filter(|it| it.committed + 1 < it.versions.len())
+                    {
+                        let history = Arc::make_mut(history);
+                        history.committed = history.versions.len() - 1;
+                    }
                     self.loosen(Looseness::Reformatted);
                 }
             }
@@ -105,19 +113,22 @@ impl Replay<'_> {
             }
             Action::Stash => {
                 for (key, history) in
-                    self.done.files.iter_mut().filter(|(key, it)| is_inside(key) && it.is_uncommitted())
+                    self.progress.done.files.iter_mut().filter(|(key, it)| is_inside(key) && it.is_uncommitted())
                 {
                     // A stash leaves untracked files alone.
                     if history.versions[history.committed].exists {
-                        self.stash.push((key.clone(), history.current().clone()));
+                        self.progress.stash.push((key.to_string(), history.current().clone()));
+                        let history = Arc::make_mut(history);
                         history.restore(history.versions[history.committed].clone(), step, Author::Outside);
                     }
                 }
             }
             Action::Unstash => {
-                let runs = self.done.steps.iter_mut().chain([&mut self.record]).flat_map(|record| &mut record.runs);
+                let under_stash =
+                    self.progress.done.steps.iter_mut().filter(|it| it.runs.iter().any(|it| it.is_under_stash));
+                let runs = under_stash.map(Arc::make_mut).chain([&mut self.record]).flat_map(|record| &mut record.runs);
                 runs.for_each(|it| it.run.is_baseline = it.is_under_stash);
-                for (key, version) in std::mem::take(&mut self.stash) {
+                for (key, version) in std::mem::take(&mut self.progress.stash) {
                     self.history(&key).restore(version, step, Author::Outside);
                 }
             }
@@ -134,8 +145,8 @@ impl Replay<'_> {
     }
 
     fn loosen(&mut self, looseness: Looseness) {
-        for history in self.done.files.values_mut().filter(|it| it.was_edited()) {
-            history.looseness = history.looseness.max(looseness);
+        for history in self.progress.done.files.values_mut().filter(|it| it.looseness < looseness && it.was_edited()) {
+            Arc::make_mut(history).looseness = looseness;
         }
     }
 
@@ -152,10 +163,11 @@ impl Replay<'_> {
             .filter(|_| has_wildcard)
             .map(|it| it.compile_matcher());
         let base = self.plan.segments[self.segment].snapshot.iter().flat_map(|snapshot| snapshot.tree.keys());
-        let matches = |file: &&String| {
+        let matches = |file: &&str| {
             glob.as_ref().map_or(!key.is_empty() && paths::within(file, &key).is_some(), |glob| glob.is_match(file))
         };
-        let files: std::collections::BTreeSet<&String> = base.chain(self.done.files.keys()).filter(matches).collect();
+        let known = self.progress.done.files.keys().map(|key| &**key);
+        let files: std::collections::BTreeSet<&str> = base.map(String::as_str).chain(known).filter(matches).collect();
         let mut files: Vec<String> = files
             .into_iter()
             .filter(|it| self.exists(it) != Some(false))
@@ -252,12 +264,17 @@ impl Replay<'_> {
     fn restore(&mut self, files: &[String]) {
         let (keys, step): (Vec<String>, _) = (files.iter().map(|file| self.key(file)).collect(), self.step.number);
         let mut restored = Vec::new();
-        for (key, history) in
-            self.done.files.iter_mut().filter(|(key, it)| is_inside(key) && it.committed + 1 < it.versions.len())
+        for (key, history) in self
+            .progress
+            .done
+            .files
+            .iter_mut()
+            .filter(|(key, it)| is_inside(key) && it.committed + 1 < it.versions.len())
         {
             let head = history.versions[history.committed].clone();
             if head.exists && (keys.is_empty() || keys.iter().any(|folder| paths::within(key, folder).is_some())) {
-                history.restore(head, step, if history.is_uncommitted() { Author::Agent } else { Author::Outside });
+                let author = if history.is_uncommitted() { Author::Agent } else { Author::Outside };
+                Arc::make_mut(history).restore(head, step, author);
                 restored.push(key.clone());
             }
         }

@@ -43,14 +43,19 @@ impl Replay<'_> {
             }
             FileChange::Replace { replacements, hunks } => {
                 let expected = replacements.first().filter(|it| is_untouched && !it.old.is_empty());
-                self.done.expected_text.extend(expected.map(|it| (key.clone(), it.old.clone())));
+                self.progress
+                    .done
+                    .expected_text
+                    .extend(expected.map(|it| (key.as_str().into(), it.old.as_str().into())));
                 let text = self.text_for_hunks(&key, hunks);
                 apply::replace(&text, replacements).or_else(|| apply::patch(&text, hunks).filter(|_| !hunks.is_empty()))
             }
             FileChange::Patch { hunks, .. } => {
-                let expected =
-                    hunks.iter().filter(|_| is_untouched).map(|hunk| (key.clone(), hunk.before().join("\n")));
-                self.done.expected_text.extend(expected);
+                let expected = hunks
+                    .iter()
+                    .filter(|_| is_untouched)
+                    .map(|hunk| (key.as_str().into(), hunk.before().join("\n").into()));
+                self.progress.done.expected_text.extend(expected);
                 apply::patch(&self.text_for_hunks(&key, hunks), hunks)
             }
         };
@@ -84,7 +89,8 @@ impl Replay<'_> {
 
     pub(super) fn note_edited(&mut self, path: &str, by_tool: bool) {
         let shown = self.display(path);
-        if by_tool { &mut self.done.edited_files } else { &mut self.done.shell_edited_files }.insert(shown);
+        let done = &mut self.progress.done;
+        if by_tool { &mut done.edited_files } else { &mut done.shell_edited_files }.insert(shown.into());
         // `pytest | tee run.log` writes a file after the run, and changes no code.
         if is_inside(&self.key(path)) && (by_tool || !self.is_output_of_a_run(path)) {
             self.record.runs.iter_mut().for_each(|it| it.run.precedes_edit = true);
@@ -193,7 +199,7 @@ impl Replay<'_> {
         let is_layout_only = old.split_whitespace().eq(text.split_whitespace());
         history.write(now, Author::Outside, Some(text), is_whole);
         if is_inside(key) && !is_layout_only && self.base_has(key).is_some() {
-            self.done.unattributed_files.insert(key.to_owned());
+            self.progress.done.unattributed_files.insert(key.to_owned());
         }
     }
 }

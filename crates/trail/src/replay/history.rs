@@ -33,14 +33,14 @@ pub(crate) enum Looseness {
     Rewritten,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub(crate) struct Version {
     pub step: u32,
     pub author: Author,
     pub exists: bool,
     /// False after an edit that could not be replayed.
     pub is_exact: bool,
-    lines: Vec<LineId>,
+    lines: Arc<[LineId]>,
     /// The original lines from this index on follow `lines`.
     tail: Option<u32>,
 }
@@ -58,7 +58,7 @@ pub(crate) const GAP: &str = "\u{2}";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History {
-    original: Vec<Option<Arc<str>>>,
+    original: Arc<Vec<Option<Arc<str>>>>,
     later: Vec<Arc<str>>,
     pub length_is_known: bool,
     pub versions: Vec<Version>,
@@ -70,17 +70,63 @@ pub(crate) struct History {
     pub blob: Option<String>,
 }
 
+/// Tells at a glance that a version has the same text as in an earlier replay. Equal texts may have unequal stamps.
+#[derive(Clone)]
+pub(crate) struct Stamp {
+    original: Arc<Vec<Option<Arc<str>>>>,
+    version: Version,
+}
+
+impl PartialEq for Stamp {
+    fn eq(&self, other: &Self) -> bool {
+        let (own, theirs) = (&self.version, &other.version);
+        Arc::ptr_eq(&self.original, &other.original)
+            && Arc::ptr_eq(&own.lines, &theirs.lines)
+            && (own.tail, own.exists, own.is_exact) == (theirs.tail, theirs.exists, theirs.is_exact)
+    }
+}
+
 impl History {
+    pub fn stamp(&self, version: usize) -> Stamp {
+        Stamp { original: self.original.clone(), version: self.versions[version].clone() }
+    }
+
+    /// Whether the same is known of the file as the session found it.
+    pub fn starts_like(&self, other: &Self) -> bool {
+        (&self.blob, self.length_is_known, self.versions[0].exists)
+            == (&other.blob, other.length_is_known, other.versions[0].exists)
+            && self.original == other.original
+    }
+
+    /// The step of the first version, after the one that the session found, which the two do not have in common.
+    pub fn first_step_unlike(&self, other: &Self) -> Option<u32> {
+        let outline = |it: &Version| (it.step, it.author, it.exists, it.is_exact, it.tail);
+        let has_same_text = |&id: &LineId| matches!(id, LineId::Original(_)) || self.line(id) == other.line(id);
+        let is_same = |(own, theirs): &(&Version, &Version)| {
+            outline(own) == outline(theirs)
+                && (Arc::ptr_eq(&own.lines, &theirs.lines)
+                    || own.lines == theirs.lines && own.lines.iter().all(has_same_text))
+        };
+        let common = 1 + self.versions.iter().zip(&other.versions).skip(1).take_while(is_same).count();
+        [self, other].into_iter().filter_map(|it| Some(it.versions.get(common)?.step)).min()
+    }
+
     pub fn unknown() -> Self {
-        let base =
-            Version { step: 0, author: Author::Base, exists: true, is_exact: true, lines: Vec::new(), tail: Some(0) };
+        let base = Version {
+            step: 0,
+            author: Author::Base,
+            exists: true,
+            is_exact: true,
+            lines: Arc::default(),
+            tail: Some(0),
+        };
         Self { versions: vec![base], ..Self::default() }
     }
 
     /// `None` for a file that does not exist.
     pub fn known(text: Option<&str>) -> Self {
         let mut history = Self { length_is_known: true, ..Self::unknown() };
-        history.original = text.unwrap_or_default().lines().map(|line| Some(line.into())).collect();
+        history.original = Arc::new(text.unwrap_or_default().lines().map(|line| Some(line.into())).collect());
         history.versions[0].exists = text.is_some();
         history
     }
@@ -126,8 +172,8 @@ impl History {
     }
 
     /// The lines of the first version that are known, by index.
-    pub fn original_lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.original.iter().enumerate().filter_map(|(index, line)| Some((index, line.as_deref()?)))
+    pub fn original_lines(&self) -> impl Iterator<Item = (usize, &Arc<str>)> {
+        self.original.iter().enumerate().filter_map(|(index, line)| Some((index, line.as_ref()?)))
     }
 
     pub fn was_edited(&self) -> bool {
@@ -143,7 +189,9 @@ impl History {
         let version = self.current();
         if let Some(tail) = version.tail.filter(|_| !self.length_is_known && length <= MAX_LINES) {
             let needed = (tail as usize + length).saturating_sub(version.lines.len());
-            self.original.resize(self.original.len().max(needed), None);
+            if needed > self.original.len() {
+                Arc::make_mut(&mut self.original).resize(needed, None);
+            }
         }
     }
 
@@ -151,8 +199,10 @@ impl History {
     pub fn learn(&mut self, start: usize, lines: &[&str]) {
         self.extend_to(start + lines.len());
         for (id, text) in self.ids(self.current()).into_iter().skip(start).zip(lines) {
-            if let LineId::Original(index) = id {
-                self.original[index as usize].get_or_insert_with(|| (*text).into());
+            if let LineId::Original(index) = id
+                && self.original[index as usize].is_none()
+            {
+                Arc::make_mut(&mut self.original)[index as usize] = Some((*text).into());
             }
         }
     }
@@ -181,7 +231,7 @@ impl History {
             author,
             exists: text.is_some(),
             is_exact: is_whole || current.is_exact,
-            lines,
+            lines: lines.into(),
             tail,
         });
         added

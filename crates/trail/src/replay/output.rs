@@ -29,7 +29,7 @@ const MAX_PLACES: usize = 200;
 
 impl Replay<'_> {
     /// Reads the current step's output as what `step` printed, which is mostly the same step.
-    pub(super) fn scan_output(&mut self, step: &ScriptStep<'_>) {
+    pub(super) fn scan_output(&mut self, step: &ScriptStep) {
         if self.step.text().is_empty() {
             return;
         }
@@ -208,7 +208,8 @@ impl Replay<'_> {
         let keys: Vec<String> = views.iter().map(|view| self.key(&view.path)).collect();
         keys.iter().for_each(|key| _ = self.history(key));
         let lines_of = |key: &String| {
-            self.done.files[key].lines(self.done.files[key].current()).into_iter().map(str::trim).collect()
+            let history = &self.progress.done.files[key.as_str()];
+            history.lines(history.current()).into_iter().map(str::trim).collect()
         };
         let files: Vec<Vec<&str>> = keys.iter().map(lines_of).collect();
         let range =

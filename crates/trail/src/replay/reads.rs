@@ -11,6 +11,10 @@ pub(crate) fn numbered(line: &str) -> Option<(usize, &str)> {
     Some((digits.parse().ok().filter(|&number| number > 0)?, text))
 }
 
+pub(crate) fn without_number(line: &str) -> &str {
+    numbered(line).map_or(line, |(_, text)| text)
+}
+
 fn is_cut(text: &str) -> bool {
     text.contains("truncated") && (text.contains('…') || text.contains("..."))
         || text.contains("\n…\n")

@@ -6,8 +6,9 @@ use crate::paths;
 use crate::shell::Action;
 use sightline_assess::{Filter, Run};
 use sightline_model::{Check, CheckKind, ScopePart, TestRun, TestStatus};
+use std::sync::Arc;
 
-#[derive(Hash)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct RunRecord {
     pub run: Run,
     pub counts: TestRun,
@@ -18,32 +19,31 @@ impl Replay<'_> {
     pub(super) fn record_run(&mut self, found: &FoundRun) {
         let command = &found.command;
         let mut run = found.run.clone();
-        run.check.step = self.step.number;
+        let check = Arc::make_mut(&mut run.check);
+        check.step = self.step.number;
         let mut names = Vec::new();
         for target in &command.targets {
             match self.has_file_or_folder(&self.key(&target.path)) {
                 false if command.kind == CheckKind::Test => names.push(target.written.as_str()),
-                _ => run
-                    .check
+                _ => check
                     .scope
                     .push(ScopePart { path: self.key(&target.path), includes_subfolders: target.includes_subfolders }),
             }
         }
-        if run.check.scope.is_empty() {
-            run.check.scope.push(ScopePart { path: self.key_of_folder(&command.cwd), includes_subfolders: true });
+        if check.scope.is_empty() {
+            check.scope.push(ScopePart { path: self.key_of_folder(&command.cwd), includes_subfolders: true });
             // A word that is no path picks tests by their name or their module.
             run.filter = run.filter.or_else(|| (!names.is_empty()).then(|| Filter::Expression(spellings(&names))));
-            run.check.filter = run.check.filter.or_else(|| (!names.is_empty()).then(|| names.join(" ")));
+            check.filter = check.filter.take().or_else(|| (!names.is_empty()).then(|| names.join(" ")));
         }
-        run.check.failing_files =
-            run.check.failing_files.iter().map(|it| self.key_of_failing(it, &command.cwd)).collect();
-        self.record.runs.push(RunRecord { run, counts: found.counts, is_under_stash: !self.stash.is_empty() });
+        check.failing_files = check.failing_files.iter().map(|it| self.key_of_failing(it, &command.cwd)).collect();
+        self.record.runs.push(RunRecord { run, counts: found.counts, is_under_stash: !self.progress.stash.is_empty() });
     }
 
     /// A commit that goes through, and says nothing of its hooks, has passed those that refused the one before.
     pub(super) fn note_passed_hooks(&mut self) {
         let step = self.step;
-        if !step.runs.is_empty()
+        if !step.runs().is_empty()
             || !step.succeeded()
             || step.effects.iter().any(|it| matches!(it.action, Action::BypassHooks(_)))
         {
@@ -51,6 +51,7 @@ impl Replay<'_> {
         }
         let is_hook = |it: &&RunRecord| it.run.check.command == IN_COMMIT_HOOK;
         let latest = self
+            .progress
             .done
             .steps
             .iter()
@@ -68,10 +69,14 @@ impl Replay<'_> {
                 step: step.number,
                 failing_tests: Vec::new(),
                 failing_files: Vec::new(),
-                ..refusal.run.check.clone()
+                ..Check::clone(&refusal.run.check)
             };
             let counts = TestRun { status: TestStatus::Passed, ..TestRun::default() };
-            self.record.runs.push(RunRecord { run: Run { check, ..Run::default() }, counts, is_under_stash: false });
+            self.record.runs.push(RunRecord {
+                run: Run { check: check.into(), ..Run::default() },
+                counts,
+                is_under_stash: false,
+            });
         }
     }
 
@@ -88,7 +93,10 @@ impl Replay<'_> {
             return true;
         };
         let in_base = snapshot.tree.range(key.to_owned()..).map(|it| it.0).take_while(|path| path.starts_with(key));
-        in_base.chain(self.done.files.keys()).any(|path| paths::within(path, key).is_some())
+        in_base
+            .map(String::as_str)
+            .chain(self.progress.done.files.keys().map(|it| &**it))
+            .any(|path| paths::within(path, key).is_some())
     }
 
     /// A task may run its tool in a folder of its own, and the tool then names files from there.
@@ -99,7 +107,8 @@ impl Replay<'_> {
         }
         let ending = format!("/{}", written.trim_start_matches("./"));
         let in_base = self.plan.segments[self.segment].snapshot.iter().flat_map(|it| it.tree.keys());
-        self.done.files.keys().chain(in_base).find(|path| path.ends_with(&ending)).cloned().unwrap_or(key)
+        let mut known = self.progress.done.files.keys().map(|it| &**it).chain(in_base.map(String::as_str));
+        known.find(|path| path.ends_with(&ending)).map_or(key, str::to_owned)
     }
 }
 

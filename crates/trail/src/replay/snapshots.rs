@@ -13,7 +13,9 @@ impl Replay<'_> {
             || !history.lines(current).into_iter().eq(text.unwrap_or_default().lines())
     }
 
-    pub(super) fn take_in(&mut self, &Sighted { cause, ref path, text, .. }: &Sighted<'_>) {
+    pub(super) fn take_in(&mut self, sighted: &Sighted) {
+        let Sighted { cause, ref path, .. } = *sighted;
+        let text = sighted.text.as_deref();
         let (key, step) = (self.key(path), self.step.number);
         if !is_inside(&key) || self.exists(&key) == Some(false) && text.is_none() {
             return;
@@ -32,19 +34,19 @@ impl Replay<'_> {
         history.looseness = Looseness::Firm;
         if is_unexplained {
             let shown = self.display(path);
-            self.done.shell_edited_files.insert(shown);
+            self.progress.done.shell_edited_files.insert(shown.into());
         } else if cause == Cause::Unattributed {
-            self.done.unattributed_files.insert(key);
+            self.progress.done.unattributed_files.insert(key);
         }
     }
 
     /// What happened after the last step has no step to be part of, and is just listed.
-    pub(super) fn note_later(&mut self, later: &[Sighted<'_>]) {
+    pub(super) fn note_later(&mut self, later: &[Sighted]) {
         let latest: std::collections::BTreeMap<String, Option<&str>> =
-            later.iter().map(|it| (self.key(&it.path), it.text)).collect();
+            later.iter().map(|it| (self.key(&it.path), it.text.as_deref())).collect();
         for (key, text) in latest.into_iter().filter(|(key, _)| is_inside(key)) {
             if (text.is_some() || self.exists(&key) != Some(false)) && self.differs(&key, text) {
-                self.done.unattributed_files.insert(key);
+                self.progress.done.unattributed_files.insert(key);
             }
         }
     }

@@ -1,13 +1,17 @@
 //! A repository in memory, and sessions written as lists of events.
 #![allow(dead_code, reason = "each test program uses some of these")]
 
+pub mod follower;
+pub mod random_session;
 pub mod shop;
 
 use serde_json::{Value, json};
 use sightline_capture::Transcript;
-use sightline_model::{Record, Report, Source};
-use sightline_trail::{Analysis, CommitInfo, Context, Repository, Tree, analyse, blob_id};
-use std::sync::Arc;
+use sightline_model::{
+    CommitInfo, Projection, Record, Report, Repository, RepositoryId, SessionId, SessionSummary, Source, Tree, blob_id,
+};
+use sightline_trail::{Analysis, Context, analyse};
+use std::sync::{Arc, LazyLock};
 
 /// Commits `c0`, `c1`… in order; the last is HEAD and the working tree.
 pub struct Commits(pub Vec<Vec<(&'static str, &'static str)>>);
@@ -70,26 +74,38 @@ pub fn edit(path: &str, old: &str, new: &str) -> Value {
     json!({"tool_name": "edit", "input": {"path": path, "old_string": old, "new_string": new}})
 }
 
+pub fn event_record(seq: i64, event: &Value) -> Record {
+    let mut event = event.clone();
+    event["seq"] = seq.into();
+    event["event_id"] = seq.into();
+    if event["cwd"].is_null() {
+        event["cwd"] = "/shop".into();
+    }
+    Record { id: seq.to_string(), position: seq, body: event.to_string() }
+}
+
+pub fn event_source(records: Vec<Record>) -> Source {
+    Source { name: "events".into(), format: "sightline".into(), records }
+}
+
 pub fn transcript(events: &[Value]) -> Transcript {
-    let record = |(seq, event): (i64, &Value)| {
-        let mut event = event.clone();
-        (event["seq"], event["event_id"]) = (seq.into(), seq.into());
-        if event["cwd"].is_null() {
-            event["cwd"] = "/shop".into();
-        }
-        Record { id: seq.to_string(), position: seq, body: event.to_string() }
-    };
-    let records = (0..).zip(events).map(record).collect();
-    sightline_capture::transcript(&[Source { name: "events".into(), format: "sightline".into(), records }])
+    let records = (0..).zip(events).map(|(seq, event)| event_record(seq, event)).collect();
+    sightline_capture::transcript(&[event_source(records)])
 }
 
 pub fn context<'a>(repository: Option<&'a Commits>, rev: Option<&'a str>) -> Context<'a> {
     let repository = repository.map(|it| it as &dyn Repository);
-    Context { session_id: "s", repository_id: "r", repository, rev, ..Context::default() }
+    static SESSION: LazyLock<SessionId> = LazyLock::new(|| "s".into());
+    static REPOSITORY: LazyLock<RepositoryId> = LazyLock::new(|| "r".into());
+    Context { session_id: &SESSION, repository_id: &REPOSITORY, repository, rev, ..Context::default() }
 }
 
 pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value]) -> Analysis {
     analyse(&transcript(events), &context(repository, rev)).unwrap()
+}
+
+pub fn projection_of(analysis: Analysis) -> Projection {
+    analysis.into_delta(&Projection::default(), 1, RepositoryId::NONE, SessionSummary::default()).into()
 }
 
 pub type Files = [(&'static str, &'static str)];

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 
 pub use one::review;
 use sightline_model::page::{Label, Page};
+use sightline_query::ReviewRow;
+use sightline_query::{Reader, Result};
 use sightline_review::{Decision, Review, output};
-use sightline_sessions::{Result, Sessions};
-use sightline_store::ReviewRow;
 
 use crate::blocks::*;
 
@@ -19,8 +19,8 @@ fn review_in(row: &ReviewRow) -> Option<Review> {
     serde_json::from_str(row.review.as_deref()?).ok()
 }
 
-fn decisions(sessions: &Sessions, row: &ReviewRow) -> Result<HashMap<String, String>> {
-    Ok(sessions.wait(sessions.store().decisions(row.repository_id.as_deref().unwrap_or_default()))?)
+fn decisions(reader: &Reader, row: &ReviewRow) -> Result<HashMap<String, String>> {
+    reader.wait(reader.decisions(row))
 }
 
 fn standing(row: &ReviewRow, review: Option<&Review>) -> Label {
@@ -40,9 +40,9 @@ struct Day {
     decided: HashMap<String, bool>,
 }
 
-pub fn reviews(sessions: &Sessions) -> Result<Page> {
+pub fn reviews(reader: &Reader) -> Result<Page> {
     let (mut listed, mut days, mut by_repository) = (Vec::new(), BTreeMap::<String, Day>::new(), HashMap::new());
-    for row in sessions.wait(sessions.store().reviews(MAX_LISTED))? {
+    for row in reader.wait(reader.reviews(MAX_LISTED))? {
         let review = review_in(&row);
         let title = label(review.as_ref().map_or(&row.subject, |it| &it.title))
             .class("subject")
@@ -58,8 +58,8 @@ pub fn reviews(sessions: &Sessions) -> Result<Page> {
         else {
             continue;
         };
-        if !by_repository.contains_key(&row.repository_id) {
-            by_repository.insert(row.repository_id.clone(), decisions(sessions, &row)?);
+        if !by_repository.contains_key(&row.repository) {
+            by_repository.insert(row.repository.clone(), decisions(reader, &row)?);
         }
         let day = days
             .entry(format!("{:.10}", jiff::Timestamp::from_millisecond(row.created).unwrap_or_default().to_string()))
@@ -68,7 +68,7 @@ pub fn reviews(sessions: &Sessions) -> Result<Page> {
         day.tokens += usage.input_tokens + usage.output_tokens;
         day.dollars = usage.cost_usd.map(|it| it + day.dollars.unwrap_or_default()).or(day.dollars);
         let decision = |fingerprint: &str| {
-            Decision::from_word(by_repository[&row.repository_id].get(fingerprint)?).filter(|it| *it != Decision::Open)
+            Decision::from_word(by_repository[&row.repository].get(fingerprint)?).filter(|it| *it != Decision::Open)
         };
         day.decided.extend(
             findings

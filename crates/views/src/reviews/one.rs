@@ -4,8 +4,8 @@ use serde_json::json;
 use sightline_model::Verdict;
 use sightline_model::page::{Block, CodeLine, Page};
 use sightline_model::text::count;
+use sightline_query::{Reader, Result};
 use sightline_review::{Decision, FileDiff, Finding, Review, Row, Severity, output};
-use sightline_sessions::{Error, Result, Sessions};
 
 use super::{decisions, pictures, review_in, standing};
 use crate::Address;
@@ -14,10 +14,10 @@ use crate::blocks::*;
 const MAX_FINDINGS: usize = 300;
 const MAX_DIFF_ROWS: usize = 6000;
 
-pub fn review(sessions: &Sessions, number: &str) -> Result<Page> {
-    let row = sessions.wait(sessions.store().review(number.parse().unwrap_or(0)))?;
-    let row = row.ok_or_else(|| Error::NotFound(format!("no review has the number {number}")))?;
-    let (decisions, stored) = (decisions(sessions, &row)?, review_in(&row));
+pub fn review(reader: &Reader, number: &str) -> Result<Page> {
+    let row = reader.wait(reader.review(number))?;
+    let decisions = decisions(reader, &row)?;
+    let stored = review_in(&row);
     let standing = standing(&row, stored.as_ref());
     let review = stored.unwrap_or_else(|| Review { title: row.subject.clone(), ..Review::default() });
     let mut blocks = vec![

@@ -15,8 +15,8 @@ impl<'a> SessionView<'a> {
         let step = self.selected_step().map(|step| format!("?step={step}")).unwrap_or_default();
         // The browser fills this in.
         entry["author"] = json!("");
-        let url = format!("/api/sessions/{}/corrections{step}", url_encode(self.opened.id()));
-        self.sessions.require(Right::Correct).is_ok().then(|| post(&url, entry, fields, submit))
+        let url = format!("/api/sessions/{}/corrections{step}", url_encode(self.projection.id()));
+        self.reader.access().require(Right::Correct).is_ok().then(|| post(&url, entry, fields, submit))
     }
 
     pub fn entry(&self, (correction, about): &Said<'a>) -> Block {
@@ -56,7 +56,7 @@ impl<'a> SessionView<'a> {
     /// A step of another session is known by its id alone, so the link leads to that session's corrections.
     fn to_noted_step(&self, correction: &Correction) -> Option<Address> {
         let Entry::StepNote { step: id, .. } = correction.entry else { return None };
-        let own = self.opened.steps.iter().find(|step| step.id == id).map(|step| self.to_step(step.number));
+        let own = self.projection.rows().find(|step| step.id == id).map(|step| self.to_step(step.number));
         own.or_else(|| Some(Address::of_session(correction.session.as_ref()?).with("panel", "corrections")))
     }
 
@@ -64,7 +64,7 @@ impl<'a> SessionView<'a> {
     pub fn decision_on(&self, id: NodeId) -> Option<&Said<'a>> {
         self.said().iter().rfind(|(said, _)| match &said.entry {
             Entry::Merge { name, .. } | Entry::KeepApart { name } | Entry::Dismiss { name } => {
-                NodeId::symbol(&self.opened.repository, "", DOUBTFUL, name, 0) == id
+                NodeId::symbol(&self.projection.repository, "", SymbolKind::Doubtful, name, 0) == id
             }
             _ => false,
         })
@@ -72,9 +72,9 @@ impl<'a> SessionView<'a> {
 
     pub fn doubts(&self) -> Vec<Entity<'a>> {
         let mut doubts: Vec<Entity<'a>> = self
-            .opened
-            .layer
-            .of_kind(DOUBTFUL, self.step)
+            .projection
+            .layer()
+            .of_kind(SymbolKind::Doubtful, self.step)
             .map(SessionView::of_node)
             .filter(|it| it.confidence < CONFIDENT)
             .collect();
@@ -110,7 +110,7 @@ impl<'a> SessionView<'a> {
             ],
             None => [by_name, None],
         };
-        let step = self.opened.layer.edges_into(entity.id, self.step).find_map(|edge| edge.step).unwrap_or(1);
+        let step = self.projection.layer().edges_into(entity.id, self.step).find_map(|edge| edge.step).unwrap_or(1);
         let others = [("keep_apart", "Keep apart"), ("dismiss", "Dismiss")]
             .map(|(kind, name)| self.correct(json!({"kind": kind, "name": entity.name}), Vec::new(), name));
         let content = [
@@ -162,9 +162,9 @@ impl<'a> SessionView<'a> {
 
     /// What can be done with the session as a whole.
     pub fn keeping(&self) -> Option<Block> {
-        let (id, marks) = (url_encode(self.opened.id()), [(true, "It succeeded"), (false, "It failed")]);
+        let (id, marks) = (url_encode(self.projection.id()), [(true, "It succeeded"), (false, "It failed")]);
         let marked = self.said().iter().rfind(|(said, _)| {
-            matches!(said.entry, Entry::Outcome { .. }) && said.session.as_deref() == Some(self.opened.id())
+            matches!(said.entry, Entry::Outcome { .. }) && said.session.as_deref() == Some(self.projection.id())
         });
         let marks = marks.into_iter().filter_map(|(succeeded, name)| {
             self.correct(json!({"kind": "outcome", "succeeded": succeeded}), Vec::new(), name)
@@ -174,7 +174,7 @@ impl<'a> SessionView<'a> {
         };
         let template = post(
             "/api/templates",
-            json!({"session": self.opened.id()}),
+            json!({"session": self.projection.id()}),
             vec![field("name", "Template name", "", Input::Text)],
             "Save as a template",
         );
@@ -184,7 +184,7 @@ impl<'a> SessionView<'a> {
                 || Block::Group("buttons".into(), String::new(), marks.collect()),
                 |said| self.entry(said),
             )),
-            self.sessions.require(Right::Correct).is_ok().then_some(template),
+            self.reader.access().require(Right::Correct).is_ok().then_some(template),
         ];
         fold("Share, mark or keep", false, content.into_iter().flatten())
     }

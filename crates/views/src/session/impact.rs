@@ -6,7 +6,7 @@ use sightline_code::Symbol;
 use sightline_model::page::Block;
 use sightline_model::text::count;
 use sightline_model::{CONFIDENT, Verdict};
-use sightline_sessions::impact::{Affected, Direction, Impact, MAX_AFFECTED};
+use sightline_query::impact::{Affected, Direction, Impact, MAX_AFFECTED};
 
 const MAX_ROWS: usize = 25;
 

@@ -20,7 +20,8 @@ impl<'a> SessionView<'a> {
                 vec![title, out, aside("Its source is not known, so its variables are not either.")],
             );
         };
-        let (detail, tracked) = (symbol.detail(&text, &self.opened.repository), self.address.parsed::<NodeId>("track"));
+        let (detail, tracked) =
+            (symbol.detail(&text, &self.projection.repository), self.address.parsed::<NodeId>("track"));
         let flows: Vec<_> = detail.edges.iter().filter(|edge| edge.kind == EdgeKind::FlowsTo).collect();
         let mut reached: BTreeSet<NodeId> = tracked.into_iter().collect();
         while let Some(edge) = flows.iter().find(|edge| reached.contains(&edge.from) && !reached.contains(&edge.to)) {
@@ -31,7 +32,7 @@ impl<'a> SessionView<'a> {
         let own = detail.nodes.iter().map(|node| {
             let classes = [node.kind.as_str(), if reached.contains(&node.id) { "touched" } else { "" }];
             DrawnNode {
-                title: format!("{} · {}", node.name, node.kind),
+                title: format!("{} · {}", node.name, node.kind.as_str()),
                 href: track(node.id).into(),
                 ..layout::node(node.id, shorten(&node.name, 26), &classes)
             }
@@ -63,7 +64,7 @@ impl<'a> SessionView<'a> {
         let variables = detail
             .nodes
             .iter()
-            .filter(|it| it.kind == "variable")
+            .filter(|it| it.kind == sightline_model::SymbolKind::Variable)
             .map(|it| button(format!("`{}`", it.name), track(it.id), tracked == Some(it.id)));
         let guards = detail.guards.iter().filter_map(|(&(callee, line), guard)| {
             Some(vec![self.link(self.entity(callee)?), muted(format!("line {line}")), muted(format!("when `{guard}`"))])

@@ -5,7 +5,7 @@ use crate::layout::{self, ROW};
 use sightline_model::page::{Drawing, DrawnEdge, DrawnNode};
 use sightline_model::text::{folder_of, shorten};
 use sightline_model::*;
-use sightline_sessions::Result;
+use sightline_query::Result;
 
 const MAX_IN_A_BAND: usize = 6;
 const GAP: i32 = 24;
@@ -35,7 +35,7 @@ fn link(from: impl ToString, to: impl ToString, kind: &str) -> DrawnEdge {
 
 impl<'a> SessionView<'a> {
     pub fn add_layers(&self, drawing: &mut Drawing, middle: &[Entity<'a>]) -> Result<()> {
-        let (layer, shows) = (&self.opened.layer, |name: &str| self.address.lists("layers", name));
+        let (layer, shows) = (&self.projection.layer(), |name: &str| self.address.lists("layers", name));
         let middle = &middle[..middle.len().min(10)];
         let targeting = middle.iter().flat_map(|it| {
             layer.edges_into(it.id, self.step).rev().filter(|edge| edge.kind == EdgeKind::Targets).take(12)
@@ -47,13 +47,13 @@ impl<'a> SessionView<'a> {
             [("changes", NodeType::CodeChange, "change"), ("actions", NodeType::AgentAction, "action")]
         {
             let mut band = Vec::new();
-            for &(edge, node) in sources.iter().filter(|(_, node)| shows(name) && node.node_type == node_type) {
+            for &(edge, node) in sources.iter().filter(|(_, node)| shows(name) && node.kind.node_type() == node_type) {
                 let step = edge.step.unwrap_or(0);
                 let led_to =
                     layer.edges_from(node.id, self.step).filter(|it| it.kind == EdgeKind::LeadsTo && shows("changes"));
                 let led_to: Vec<DrawnEdge> = led_to.map(|it| link(node.id, it.to, "LEADS_TO")).collect();
                 drawing.edges.extend(if led_to.is_empty() { vec![link(node.id, edge.to, "TARGETS")] } else { led_to });
-                let label = format!("{step} {}", node.kind);
+                let label = format!("{step} {}", node.kind.as_str());
                 band.push(DrawnNode {
                     title: node.name.replace('`', ""),
                     href: self.to_step(step).into(),
@@ -70,7 +70,7 @@ impl<'a> SessionView<'a> {
                 .chain(self.code.iter().flat_map(|code| code.routes_of(entity.id)).map(String::as_str))
             {
                 let href = crate::Address::at("/map")
-                    .with("repository", &self.opened.repository)
+                    .with("repository", &self.projection.repository)
                     .with("path", folder_of(path))
                     .into();
                 below.push(DrawnNode {
@@ -93,7 +93,7 @@ impl<'a> SessionView<'a> {
     }
 
     pub fn instances(&self) -> Result<Vec<Instance>> {
-        Ok(self.sessions.wait(self.sessions.store().instances(&self.opened.repository))?)
+        self.reader.wait(self.reader.instances(&self.projection.repository))
     }
 
     fn custom_nodes(&self, drawing: &mut Drawing, middle: &[Entity<'a>]) -> Result<Vec<DrawnNode>> {

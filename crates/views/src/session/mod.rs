@@ -22,8 +22,8 @@ use crate::blocks::*;
 use sightline_model::page::{Block, Drawing, Input, Screen, Timeline};
 use sightline_model::text::count;
 use sightline_model::*;
-use sightline_sessions::impact::{Direction, MAX_DEPTH};
-use sightline_sessions::{Opened, Result, Sessions};
+use sightline_query::impact::{Direction, MAX_DEPTH};
+use sightline_query::{Reader, Result};
 use view::{Entity, SessionView};
 
 /// More bars than this would be thinner than a pixel or two.
@@ -39,19 +39,22 @@ const LEGEND: [(&str, &str); 7] = [
     ("guess", "guess"),
 ];
 
-pub fn timeline(sessions: &Sessions, opened: &Opened, address: &Address) -> Result<Timeline> {
-    timeline::window(sessions, opened, address)
+pub fn timeline(reader: &Reader, projection: &Projection, address: &Address) -> Result<Timeline> {
+    timeline::window(reader, projection, address)
 }
 
-pub fn screen(sessions: &Sessions, opened: &Opened, address: &Address) -> Result<Screen> {
+pub fn screen(reader: &Reader, projection: &Projection, address: &Address) -> Result<Screen> {
     let selected = address.parsed("step").filter(|&step| step > 0);
-    let (step, remarks) = (opened.checked_step(selected)?, sessions.wait(sessions.remarks(&opened.repository))?);
+    let (step, remarks) = (
+        sightline_query::checked_step(&projection.summary, selected)?,
+        reader.wait(reader.remarks(&projection.repository))?,
+    );
     // Stepping through time needs the session's own layer alone, however large the repository is.
     let needs_code = ["focus", "mode", "edge", "panel", "pin", "open"].iter().any(|key| !address.get(key).is_empty());
-    let code = if needs_code { sessions.code_at(opened, step, &remarks)? } else { None };
+    let code = if needs_code { reader.code_at(projection, step, &remarks)? } else { None };
     let view = SessionView {
-        sessions,
-        opened,
+        reader,
+        projection,
         address,
         step,
         code: code.as_deref(),
@@ -64,7 +67,7 @@ pub fn screen(sessions: &Sessions, opened: &Opened, address: &Address) -> Result
         drawing.legend = LEGEND.map(|(class, name)| label(name).class(class)).into();
     }
 
-    let kept = timeline::filtered(sessions, opened, address)?;
+    let kept = timeline::filtered(reader, projection, address)?;
     let nearest = |forwards: bool, edits_only: bool| {
         let is_ahead =
             |it: &&Step| selected.is_none_or(|step| if forwards { it.number > step } else { it.number < step });
@@ -75,7 +78,7 @@ pub fn screen(sessions: &Sessions, opened: &Opened, address: &Address) -> Result
                 kept.as_ref().is_none_or(|kept| kept.binary_search_by_key(&it.number, |it| it.number).is_ok())
             }
         };
-        let mut steps = opened.steps.iter().filter(is_ahead).filter(is_wanted);
+        let mut steps = projection.rows().filter(is_ahead).filter(is_wanted);
         if forwards { steps.next() } else { steps.next_back() }.map(|step| step.number)
     };
     // A bar that stands for several steps shows the one that matters most.
@@ -85,12 +88,18 @@ pub fn screen(sessions: &Sessions, opened: &Opened, address: &Address) -> Result
     };
     let unselected = address.with("step", "");
     Ok(Screen {
-        title: opened.summary.title.clone(),
-        facts: facts(&opened.summary),
-        headlines: opened.summary.counts.map(headlines).unwrap_or_default(),
-        steps: opened.last_step(),
-        bars: opened.steps.chunks(opened.steps.len().div_ceil(MAX_BARS).max(1)).map(bar).collect(),
-        cursor: opened.revision,
+        title: projection.summary.title.clone(),
+        facts: facts(&projection.summary),
+        headlines: projection.summary.counts.map(headlines).unwrap_or_default(),
+        steps: projection.last_step(),
+        bars: projection
+            .rows()
+            .cloned()
+            .collect::<Vec<_>>()
+            .chunks(projection.steps().len().div_ceil(MAX_BARS).max(1))
+            .map(bar)
+            .collect(),
+        cursor: projection.revision,
         step: selected,
         moves: [nearest(true, false), nearest(false, false), nearest(true, true), nearest(false, true)],
         filters: vec![
@@ -195,10 +204,12 @@ impl<'a> SessionView<'a> {
             ids = self.changed().into_iter().map(|it| it.id).collect();
         }
         if ids.is_empty() {
-            let targets =
-                |step: &Step| self.opened.layer.edges_from(step.id, self.step).map(|edge| edge.to).collect::<Vec<_>>();
-            ids = self.opened.steps[..self.step as usize]
+            let targets = |step: &Step| {
+                self.projection.layer().edges_from(step.id.node(), self.step).map(|edge| edge.to).collect::<Vec<_>>()
+            };
+            ids = self.projection.steps()[..self.step as usize]
                 .iter()
+                .map(|it| &it.row)
                 .rev()
                 .map(targets)
                 .find(|ids| !ids.is_empty())
@@ -208,7 +219,8 @@ impl<'a> SessionView<'a> {
             focus.map_or_else(|| ids.into_iter().filter_map(|id| self.entity(id)).collect(), |focus| vec![focus]);
         // A file is drawn as the box around its symbols, and as a node only where it has none.
         let is_box = |file: &Entity<'a>| {
-            file.kind == "file" && entities.iter().any(|it| it.kind != "file" && it.path == file.path)
+            file.kind == SymbolKind::File
+                && entities.iter().any(|it| it.kind != SymbolKind::File && it.path == file.path)
         };
         let pinned = self.address.ids("pin").into_iter().filter_map(|id| self.entity(id));
         let (first, rest) = entities.split_at(usize::from(focus.is_some()));

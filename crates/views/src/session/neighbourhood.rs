@@ -68,7 +68,12 @@ impl<'a> SessionView<'a> {
         let level = self.finding_about(entity.id).map(FindingRule::level);
         let step = self.selected_step();
         let is_touched = step.is_some()
-            && self.opened.layer.edges_into(entity.id, self.step).next_back().is_some_and(|edge| edge.step == step);
+            && self
+                .projection
+                .layer()
+                .edges_into(entity.id, self.step)
+                .next_back()
+                .is_some_and(|edge| edge.step == step);
         let is_added = self
             .change_of(entity.id)
             .is_some_and(|it| it.change == ChangeKind::Add && (step.is_none() || it.steps.first() == step.as_ref()));
@@ -81,9 +86,9 @@ impl<'a> SessionView<'a> {
             (level == Some(Verdict::Amber), "unchecked", "◆ "),
             (entity.is_deleted(), "deleted", "× "),
             (is_added, "added", "+ "),
-            (entity.kind == DOUBTFUL && entity.confidence < CONFIDENT, "doubtful", "? "),
+            (entity.kind == SymbolKind::Doubtful && entity.confidence < CONFIDENT, "doubtful", "? "),
             (entity.confidence < CONFIDENT, "partial", ""),
-            (entity.kind == "external", "external", ""),
+            (entity.kind == SymbolKind::External, "external", ""),
             (self.address.parsed("focus") == Some(entity.id), "focus", ""),
             (self.address.lists("pin", entity.id), "pinned", "◉ "),
             (is_noted, "noted", "✎ "),
@@ -158,7 +163,10 @@ impl<'a> Sketch<'a, '_> {
         }
         self.places.extend(entities.iter().map(|it| (it.id, (it.id.to_string(), x))));
         let drawn = |&it: &Entity<'a>| {
-            (DrawnNode { actions: self.actions(it, x), ..view.drawn(it) }, it.path.filter(|_| it.kind != "file"))
+            (
+                DrawnNode { actions: self.actions(it, x), ..view.drawn(it) },
+                it.path.filter(|_| it.kind != SymbolKind::File),
+            )
         };
         let drawn: Vec<_> = entities.iter().map(drawn).collect();
         let column = self.columns.entry(x).or_insert(drawn);
@@ -194,8 +202,8 @@ impl<'a> Sketch<'a, '_> {
             return self.edges.push(layout::edge(from, to, &[alarm]));
         }
         let made = view
-            .opened
-            .layer
+            .projection
+            .layer()
             .edges_from(caller.id, view.step)
             .find(|edge| edge.to == callee.id)
             .and_then(|edge| edge.step);
@@ -243,12 +251,12 @@ impl<'a> Sketch<'a, '_> {
         let (view, Some(step)) = (self.view, self.view.selected_step()) else { return };
         for &entity in middle {
             let ended = view
-                .opened
-                .layer
-                .edge_rows(entity.id, false)
+                .projection
+                .layer()
+                .edge_spans(entity.id, sightline_model::Side::Callees)
                 .filter(|row| row.until == Some(step) && row.item.kind == EdgeKind::Calls);
-            let gone =
-                ended.filter(|row| view.opened.layer.edges_from(entity.id, step).all(|edge| edge.to != row.item.to));
+            let gone = ended
+                .filter(|row| view.projection.layer().edges_from(entity.id, step).all(|edge| edge.to != row.item.to));
             for other in gone.filter_map(|row| view.entity(row.item.to)).take(5) {
                 self.beside(entity, other, "gone", "This step removed the call".into());
             }

@@ -4,9 +4,10 @@ use super::step::reasoning;
 use super::view::SessionView;
 use crate::blocks::*;
 use crate::{Address, picture};
+use sightline_model::Projection;
 use sightline_model::page::{Block, Page};
 use sightline_model::text::shorten;
-use sightline_sessions::{Opened, Result, Sessions};
+use sightline_query::{Reader, Result};
 
 /// What it links to is on a server that its reader may not have.
 fn unlink(blocks: &mut Vec<Block>) {
@@ -21,16 +22,16 @@ fn unlink(blocks: &mut Vec<Block>) {
     }
 }
 
-pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
+pub fn offline(reader: &Reader, projection: &Projection) -> Result<Page> {
     let (address, remarks) = (
-        &Address::of_session(opened.id()).with("open", "column0"),
-        &sessions.wait(sessions.remarks(&opened.repository))?,
+        &Address::of_session(projection.id()).with("open", "column0"),
+        &reader.wait(reader.remarks(&projection.repository))?,
     );
     let view = SessionView {
-        sessions,
-        opened,
+        reader,
+        projection,
         address,
-        step: opened.last_step(),
+        step: projection.last_step(),
         code: None,
         remarks,
         said: Default::default(),
@@ -38,19 +39,20 @@ pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
     let middle = view.middle(None, None);
     let hops = if middle.len() > 3 { [1, 0] } else { [2, 1] };
     let edits = view
-        .details(&opened.steps.iter().filter(|step| step.kind.is_edit()).map(|step| step.number).collect::<Vec<_>>())?;
+        .details(&projection.rows().filter(|step| step.kind.is_edit()).map(|step| step.number).collect::<Vec<_>>())?;
     let diffs = edits.iter().filter_map(|(step, detail)| {
         let content = detail.why.iter().flat_map(reasoning).chain(view.changes(&detail.changes));
         fold(format!("Step {}: {}", step.number, step.sentence), edits.len() <= 20, content)
     });
-    let turns = opened.report.turns.iter().flat_map(|turn| {
-        let steps = (turn.first_step..=turn.last_step).filter_map(|step| Some(view.step_row(opened.step(step)?)));
+    let turns = projection.report().turns.iter().flat_map(|turn| {
+        let steps = (turn.first_step..=turn.last_step)
+            .filter_map(|step| Some(view.step_row(projection.step(step).map(|it| &it.row)?)));
         [(!turn.prompt.is_empty()).then(|| typed(shorten(&turn.prompt, 1500))), rows(steps, usize::MAX)]
             .into_iter()
             .flatten()
     });
     let notes = view.said().iter().filter(|(said, about)| {
-        said.session.as_deref() == Some(opened.id()) || about.iter().any(|&id| view.change_of(id).is_some())
+        said.session.as_deref() == Some(projection.id()) || about.iter().any(|&id| view.change_of(id).is_some())
     });
     let sections = [
         section("Graph", [picture("The changed symbols and their callers", &view.neighbourhood(middle, hops))]),
@@ -59,12 +61,12 @@ pub fn offline(sessions: &Sessions, opened: &Opened) -> Result<Page> {
         section("Timeline", turns),
     ];
     let top = [
-        heading(1, &opened.summary.title),
-        aside(super::facts(&opened.summary)),
-        Block::Line("headlines".into(), opened.summary.counts.map(headlines).unwrap_or_default()),
+        heading(1, &projection.summary.title),
+        aside(super::facts(&projection.summary)),
+        Block::Line("headlines".into(), projection.summary.counts.map(headlines).unwrap_or_default()),
     ];
     let mut blocks =
         top.into_iter().chain(view.verdict()).chain(view.summary()).chain(sections.into_iter().flatten()).collect();
     unlink(&mut blocks);
-    Ok(Page { title: opened.summary.title.clone(), blocks, drawing: None })
+    Ok(Page { title: projection.summary.title.clone(), blocks, drawing: None })
 }

@@ -14,7 +14,7 @@ pub(crate) const MANY_EDITS: usize = 4;
 
 impl SessionView<'_> {
     pub fn verdict(&self) -> Vec<Block> {
-        let assessment = &self.opened.report.assessment;
+        let assessment = &self.projection.report().assessment;
         let (leading, rest) = assessment.leading_findings();
         let mut blocks = vec![heading(2, "Verdict")];
         blocks.extend(leading.is_empty().then(|| match assessment.all_clear() {
@@ -32,7 +32,7 @@ impl SessionView<'_> {
             vec![label(&note.message).class("note").href(link)]
         };
         blocks.extend(section("Worth knowing", rows(assessment.notes.iter().map(note), MAX_SYMBOLS)));
-        let check = |check: &Check| {
+        let check = |check: &std::sync::Arc<Check>| {
             let class = match check.status {
                 TestStatus::Passed => "green",
                 TestStatus::Failed => "red",
@@ -51,7 +51,7 @@ impl SessionView<'_> {
         let piece = |evidence: &Evidence| {
             let link = match (evidence.symbol.zip(finding.symbol), &evidence.path, evidence.step) {
                 (Some((caller, callee)), ..) => Some(self.to_entity(callee).with("edge", format!("{caller},{callee}"))),
-                (_, Some(path), _) => Some(self.to_entity(NodeId::file(&self.opened.repository, path))),
+                (_, Some(path), _) => Some(self.to_entity(NodeId::file(&self.projection.repository, path))),
                 (_, _, step) => step.map(|step| self.to_step(step)),
             };
             let place = match (&evidence.path, evidence.line) {
@@ -72,7 +72,7 @@ impl SessionView<'_> {
     }
 
     pub fn summary(&self) -> Vec<Block> {
-        let report = &self.opened.report;
+        let report = &self.projection.report();
         let (tests, production): (Vec<_>, Vec<_>) = self.changed().into_iter().partition(|symbol| symbol.is_test);
         let file = |file: &ChangedFile| {
             let size = if file.content_known {
@@ -83,7 +83,7 @@ impl SessionView<'_> {
             vec![
                 code(file_name(&file.path))
                     .title(&file.path)
-                    .href(self.to_entity(NodeId::file(&self.opened.repository, &file.path))),
+                    .href(self.to_entity(NodeId::file(&self.projection.repository, &file.path))),
                 muted(size),
             ]
         };
@@ -126,7 +126,7 @@ impl SessionView<'_> {
     }
 
     fn troubles(&self) -> Vec<Vec<Label>> {
-        let (steps, layer) = (&self.opened.steps, &self.opened.layer);
+        let (steps, layer) = (self.projection.rows().cloned().collect::<Vec<_>>(), self.projection.layer());
         let failed = |keep: fn(&Step) -> bool| {
             steps.iter().filter(move |step| step.outcome == Outcome::Failed && keep(step)).collect::<Vec<_>>()
         };
@@ -149,7 +149,7 @@ impl SessionView<'_> {
                 muted(format!("edited {} times", it.steps.len())),
             ]
         });
-        let edited = ["function", "method"]
+        let edited = [SymbolKind::Function, SymbolKind::Method]
             .into_iter()
             .flat_map(|kind| layer.of_kind(kind, self.step))
             .map(SessionView::of_node);
@@ -164,11 +164,11 @@ impl SessionView<'_> {
     }
 
     fn caveats(&self) -> Vec<String> {
-        let Report { base, segments, unattributed_files, warnings, .. } = &self.opened.report;
+        let Report { base, segments, unattributed_files, warnings, .. } = &self.projection.report();
         let base = match base.source {
             BaseSource::None => format!(
                 "No repository was found, so callers are unknown. Name a clone with `sightline report {} --repo DIR`.",
-                self.opened.id()
+                self.projection.id()
             ),
             source => format!(
                 "Base: {}{}.",

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use sightline_model::page::{Block, Drawing, DrawnEdge, DrawnNode};
 use sightline_model::text::{count, one_line, shorten};
 use sightline_model::*;
-use sightline_sessions::Result;
+use sightline_query::Result;
 
 const MAX_STOPS: usize = 18;
 const MAX_STEPS: usize = 2000;
@@ -41,10 +41,13 @@ impl Fate {
 impl<'a> SessionView<'a> {
     /// The turn of the selected step, or of the focus's last change; else the longest that changed something.
     fn turn_in_question(&self) -> Option<&'a TurnReport> {
-        let turns = &self.opened.report.turns;
+        let turns = &self.projection.report().turns;
         let changed_at = || self.change_of(self.address.parsed("focus")?)?.steps.last().copied();
-        let of_step =
-            self.selected_step().or_else(changed_at).and_then(|step| self.opened.step(step)).map(|step| step.turn);
+        let of_step = self
+            .selected_step()
+            .or_else(changed_at)
+            .and_then(|step| self.projection.step(step).map(|it| &it.row))
+            .map(|step| step.turn);
         let named =
             self.address.parsed("turn").or(of_step).and_then(|number| turns.iter().find(|turn| turn.number == number));
         named.or_else(|| {
@@ -100,7 +103,7 @@ impl<'a> SessionView<'a> {
             let is_in_changed_file = changed_files.iter().any(|file| Some(file.path.as_str()) == stop.entity.path);
             match stop.first_edit.is_some() {
                 true if changed.iter().any(|it| it.id == stop.entity.id)
-                    || stop.entity.kind == "file" && is_in_changed_file =>
+                    || stop.entity.kind == SymbolKind::File && is_in_changed_file =>
                 {
                     Fate::Changed
                 }
@@ -114,7 +117,7 @@ impl<'a> SessionView<'a> {
         let left_out = stops.len().saturating_sub(MAX_STOPS);
         // The most visited of each fate in turn, so that a large change does not crowd out the dead ends.
         stops.sort_by_key(|stop| {
-            (fate(stop), stop.entity.is_test, stop.entity.kind == "file", std::cmp::Reverse(stop.visits))
+            (fate(stop), stop.entity.is_test, stop.entity.kind == SymbolKind::File, std::cmp::Reverse(stop.visits))
         });
         let mut ranked: Vec<(usize, &Stop<'a>)> =
             stops.chunk_by(|a, b| fate(a) == fate(b)).flat_map(|same| same.iter().enumerate()).collect();
@@ -149,8 +152,9 @@ impl<'a> SessionView<'a> {
                 muted(format!("{words} · step {step}")),
             ]);
 
-            let is_new =
-                |it: &Entity<'a>| !it.is_test && it.path.is_some() && it.kind != "file" && !it.attention().is_shown();
+            let is_new = |it: &Entity<'a>| {
+                !it.is_test && it.path.is_some() && it.kind != SymbolKind::File && !it.attention().is_shown()
+            };
             let branches: Vec<Entity<'a>> = around(stop.entity)
                 .filter(|it| fate(stop) != Fate::DeadEnd && !stop.entity.is_test && is_new(it))
                 .filter(|it| met.insert((it.path, it.name)))
@@ -178,11 +182,11 @@ impl<'a> SessionView<'a> {
         .into();
 
         let turns = self
-            .opened
-            .report
+            .projection
+            .report()
             .turns
             .iter()
-            .filter(|it| it.first_step <= it.last_step && it.first_step <= self.opened.last_step());
+            .filter(|it| it.first_step <= it.last_step && it.first_step <= self.projection.last_step());
         let turns: Vec<_> = turns
             .map(|it| {
                 let link = self.overview().with("mode", "path").with("turn", it.number);

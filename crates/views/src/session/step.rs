@@ -7,7 +7,7 @@ use serde_json::json;
 use sightline_model::page::{Block, Input};
 use sightline_model::text::{file_name, shorten};
 use sightline_model::*;
-use sightline_sessions::Result;
+use sightline_query::Result;
 
 const MAX_DIFFS: usize = 20;
 
@@ -45,7 +45,7 @@ impl SessionView<'_> {
             step.parent.map(|parent| format!("by the subagent of step {parent}")),
         ];
         let facts = muted(facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
-            .time(self.opened.times[step.number as usize - 1]);
+            .time(self.projection.steps()[step.number as usize - 1].time);
         let shown = detail
             .targets
             .iter()
@@ -57,7 +57,7 @@ impl SessionView<'_> {
             true => vec![code(&it.target.name).href(self.to_entity(it.target.id)), muted(file_name(&it.target.path))],
             false => vec![code(&it.spelling).class("guess").href(self.to_entity(it.target.id)), muted("doubtful")],
         });
-        let turn = self.opened.report.turns.iter().find(|turn| turn.number == step.turn);
+        let turn = self.projection.report().turns.iter().find(|turn| turn.number == step.turn);
         let chain = if is_edit {
             self.chain(
                 &detail.targets.iter().filter_map(|it| self.entity(it.id)).take(5).collect::<Vec<_>>(),

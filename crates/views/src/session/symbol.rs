@@ -7,7 +7,7 @@ use serde_json::json;
 use sightline_model::page::{Block, Input, Label};
 use sightline_model::text::{count, file_name};
 use sightline_model::*;
-use sightline_sessions::Result;
+use sightline_query::Result;
 
 const MAX_ROWS: usize = 30;
 const MAX_EDITS: usize = 50;
@@ -26,10 +26,10 @@ impl<'a> SessionView<'a> {
             change.and_then(|it| it.renamed_from.as_ref()).map(|old| format!("was `{old}`")),
         ];
         let mut blocks = vec![
-            Block::Heading(2, vec![code(entity.short_name()), muted(entity.kind)]),
+            Block::Heading(2, vec![code(entity.short_name()), muted(entity.kind.as_str())]),
             aside(standing.into_iter().flatten().collect::<Vec<_>>().join(" · ")),
         ];
-        if entity.kind == DOUBTFUL {
+        if entity.kind == SymbolKind::Doubtful {
             blocks.push(self.doubt(entity));
             return Ok(blocks);
         }
@@ -37,7 +37,7 @@ impl<'a> SessionView<'a> {
         blocks.push(buttons(
             [
                 Some(button("Impact", here.with("mode", "impact"), false)),
-                matches!(entity.kind, "function" | "method")
+                matches!(entity.kind.symbol(), Some(SymbolKind::Function | SymbolKind::Method))
                     .then(|| button("Zoom in", here.with("mode", "inside"), false)),
                 Some(button("Pin", self.address.toggled("pin", entity.id), self.address.lists("pin", entity.id))),
             ]
@@ -55,7 +55,7 @@ impl<'a> SessionView<'a> {
         };
         let callees = self.neighbours(entity, false);
         blocks.extend(fold(
-            format!("{} · {}", if entity.kind == "file" { "Depends on" } else { "Calls" }, callees.len()),
+            format!("{} · {}", if entity.kind == SymbolKind::File { "Depends on" } else { "Calls" }, callees.len()),
             false,
             rows(callees.into_iter().map(callee), MAX_ROWS),
         ));
@@ -101,9 +101,12 @@ impl<'a> SessionView<'a> {
 
     fn source_section(&self, entity: Entity<'a>) -> Option<Block> {
         let Some((path, text)) = entity.path.zip(self.text(entity)) else {
-            return section("Signature", plain(self.opened.layer.node(entity.id, self.step)?.signature.as_ref()?));
+            return section(
+                "Signature",
+                plain(self.projection.layer().node(entity.id, self.step)?.signature.as_ref()?),
+            );
         };
-        let (first, last) = entity.lines.filter(|_| entity.kind != "file").unwrap_or((1, u32::MAX));
+        let (first, last) = entity.lines.filter(|_| entity.kind != SymbolKind::File).unwrap_or((1, u32::MAX));
         let written = || {
             (1..).zip(text.lines()).filter(|(number, line)| (first..=last).contains(number) && !line.trim().is_empty())
         };
@@ -117,8 +120,8 @@ impl<'a> SessionView<'a> {
 
     /// From the code that the first of its edits started with, to this step.
     fn net_diff(&self, entity: Entity<'a>, first_edit: u32) -> Result<Option<String>> {
-        let Some(base) = self.sessions.base_code(self.opened, first_edit)? else { return Ok(None) };
-        let names = sightline_trail::lineage(entity.target(), &self.remarks.renames);
+        let Some(base) = self.reader.base_code(self.projection, first_edit)? else { return Ok(None) };
+        let names = sightline_model::lineage(entity.target(), &self.remarks.renames);
         let original = names.iter().find_map(|it| base.in_file(&it.path, it.id));
         let before = original.and_then(|it| Some((base.text(it.path())?, it.lines())));
         let after = self.text(entity).zip(entity.lines).filter(|_| !entity.is_deleted());
@@ -132,9 +135,10 @@ impl<'a> SessionView<'a> {
 
     /// Its one change up to this step, with the reason; or the net change, and each edit with its own.
     fn edits(&self, entity: Entity<'a>) -> Result<Vec<Block>> {
-        let layer = &self.opened.layer;
-        let is_change =
-            |edge: &&Edge| layer.node(edge.from, self.step).is_some_and(|node| node.node_type == NodeType::CodeChange);
+        let layer = &self.projection.layer();
+        let is_change = |edge: &&Edge| {
+            layer.node(edge.from, self.step).is_some_and(|node| node.kind.node_type() == NodeType::CodeChange)
+        };
         let steps: Vec<u32> = layer
             .edges_into(entity.id, self.step)
             .rev()
@@ -193,7 +197,7 @@ impl<'a> SessionView<'a> {
         let row = |neighbour: &Neighbour<'a>| {
             // At the end of the session the report knows more than the graph, such as which callers a test reaches.
             let reported = change
-                .filter(|_| self.step == self.opened.last_step())
+                .filter(|_| self.step == self.projection.last_step())
                 .and_then(|it| it.callers.iter().find(|it| it.id == neighbour.other.id));
             let standing = reported.map_or(
                 if neighbour.other.attention().is_shown() {
@@ -275,8 +279,12 @@ impl<'a> SessionView<'a> {
                 .chain(said)
                 .collect();
         };
-        let step =
-            self.opened.layer.edges_from(from.id, self.step).find(|edge| edge.to == to.id).and_then(|edge| edge.step);
+        let step = self
+            .projection
+            .layer()
+            .edges_from(from.id, self.step)
+            .find(|edge| edge.to == to.id)
+            .and_then(|edge| edge.step);
         let since = step.map(|step| muted(format!("· in the graph since step {step}")).href(self.to_step(step)));
         blocks.push(Block::Line(
             String::new(),
@@ -284,7 +292,7 @@ impl<'a> SessionView<'a> {
         ));
         let names_it =
             |it: &&Finding| it.symbol == Some(to.id) && it.evidence.iter().any(|it| it.symbol == Some(from.id));
-        let findings = self.opened.report.assessment.reasons.iter().filter(|_| self.change_of(to.id).is_some());
+        let findings = self.projection.report().assessment.reasons.iter().filter(|_| self.change_of(to.id).is_some());
         blocks.extend(findings.filter(names_it).map(|it| banner(label(format!("{}.", it.message)), it.level)));
         if let Some(((path, text), site)) = from.path.zip(self.text(from)).zip(site) {
             let class = |line: u32| {
@@ -313,7 +321,7 @@ impl<'a> SessionView<'a> {
                 "Add the note",
             ),
         ];
-        let may_correct = self.sessions.require(Right::Correct).is_ok();
+        let may_correct = self.reader.access().require(Right::Correct).is_ok();
         blocks
             .into_iter()
             .chain(said)

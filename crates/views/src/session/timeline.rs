@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use sightline_model::page::{Label, Timeline, TimelineRow};
 use sightline_model::text::{count, one_line};
 use sightline_model::*;
-use sightline_sessions::{Opened, Result, Sessions};
+use sightline_query::{Reader, Result};
 
 /// How many units are sent at once.
 const WINDOW: u32 = 160;
@@ -28,14 +28,14 @@ pub(super) fn tone(step: &Step) -> &'static str {
 
 /// The steps that the address's filters keep; `None` if it has none.
 pub(super) fn filtered<'a>(
-    sessions: &Sessions,
-    opened: &'a Opened,
+    reader: &Reader,
+    projection: &'a Projection,
     address: &Address,
 ) -> Result<Option<Vec<&'a Step>>> {
     let (show, text) = (address.get("show").to_lowercase(), address.get("find"));
     let search = Search { text: text.into(), ..Search::default() };
     let matching =
-        (!text.is_empty()).then(|| sessions.wait(sessions.store().steps_matching(opened.id(), &search))).transpose()?;
+        (!text.is_empty()).then(|| reader.wait(reader.steps_matching(projection.id(), &search))).transpose()?;
     let keeps = |step: &&Step| {
         let is_shown = match show.as_str() {
             "edits" => step.kind.is_edit(),
@@ -43,9 +43,9 @@ pub(super) fn filtered<'a>(
             "failures" => step.outcome == Outcome::Failed,
             _ => true,
         };
-        is_shown && matching.as_ref().is_none_or(|numbers| numbers.binary_search(&(step.number as i32)).is_ok())
+        is_shown && matching.as_ref().is_none_or(|numbers| numbers.binary_search(&step.number).is_ok())
     };
-    Ok((!show.is_empty() || !text.is_empty()).then(|| opened.steps.iter().filter(keeps).collect()))
+    Ok((!show.is_empty() || !text.is_empty()).then(|| projection.rows().filter(keeps).collect()))
 }
 
 enum Row<'a> {
@@ -64,14 +64,20 @@ impl Row<'_> {
     }
 }
 
-fn idle_before(opened: &Opened, step: &Step) -> Option<i64> {
+fn idle_before(projection: &Projection, step: &Step) -> Option<i64> {
     let index = step.number as usize - 1;
-    Some(opened.times[index]? - opened.times[index.checked_sub(1)?]?).filter(|&gap| gap >= IDLE_MS)
+    Some(projection.steps()[index].time? - projection.steps()[index.checked_sub(1)?].time?)
+        .filter(|&gap| gap >= IDLE_MS)
 }
 
-fn rows<'a>(opened: &'a Opened, address: &Address, kept: Option<Vec<&'a Step>>) -> Vec<Row<'a>> {
+fn rows<'a>(
+    projection: &'a Projection,
+    steps: &'a [Step],
+    address: &Address,
+    kept: Option<Vec<&'a Step>>,
+) -> Vec<Row<'a>> {
     let (mut rows, mut turns) =
-        (Vec::new(), opened.report.turns.iter().filter(|turn| !turn.prompt.is_empty()).peekable());
+        (Vec::new(), projection.report().turns.iter().filter(|turn| !turn.prompt.is_empty()).peekable());
     if let Some(kept) = kept {
         for step in kept {
             rows.extend(
@@ -83,22 +89,22 @@ fn rows<'a>(opened: &'a Opened, address: &Address, kept: Option<Vec<&'a Step>>) 
         }
         return rows;
     }
-    let (selected, is_long) = (address.parsed::<u32>("step"), opened.steps.len() > LONG);
+    let (selected, is_long) = (address.parsed::<u32>("step"), projection.steps().len() > LONG);
     let unfolded: FxHashSet<u32> = address.list("unfold").filter_map(|step| step.parse().ok()).collect();
-    let segment = |step: &Step| opened.report.segments.iter().find(|segment| segment.first_step == step.number);
+    let segment = |step: &Step| projection.report().segments.iter().find(|segment| segment.first_step == step.number);
     let is_aside = |step: &Step| step.inherited || step.parent.is_some();
     let looks = |step: &Step| matches!(step.kind, ActionKind::Analyze | ActionKind::Search);
     let belong_together = |a: &Step, b: &Step| match is_aside(a) || is_aside(b) {
         true => (a.inherited, a.parent) == (b.inherited, b.parent),
         false => {
             let is_unbroken =
-                a.turn == b.turn && !b.after_compaction && segment(b).is_none() && idle_before(opened, b).is_none();
+                a.turn == b.turn && !b.after_compaction && segment(b).is_none() && idle_before(projection, b).is_none();
             is_unbroken && (is_long && looks(a) && looks(b) || a.kind == ActionKind::Run && a.sentence == b.sentence)
         }
     };
-    for run in opened.steps.chunk_by(belong_together) {
+    for run in steps.chunk_by(belong_together) {
         let first = &run[0];
-        rows.extend(idle_before(opened, first).map(|gap| Row::Marker(format!("Idle for {}", duration(gap)))));
+        rows.extend(idle_before(projection, first).map(|gap| Row::Marker(format!("Idle for {}", duration(gap)))));
         rows.extend(
             std::iter::from_fn(|| turns.next_if(|turn| turn.number <= first.turn))
                 .filter(|it| it.number == first.turn || !first.inherited)
@@ -120,7 +126,7 @@ fn rows<'a>(opened: &'a Opened, address: &Address, kept: Option<Vec<&'a Step>>) 
 }
 
 /// `noted` has the ids of the steps that someone has written a note on.
-fn drawn(row: &Row<'_>, top: u32, address: &Address, noted: &FxHashSet<NodeId>) -> TimelineRow {
+fn drawn(row: &Row<'_>, top: u32, address: &Address, noted: &FxHashSet<StepId>) -> TimelineRow {
     let selected = address.parsed("step");
     let holds_selection = matches!(row, Row::Fold(steps, _) if steps.iter().any(|it| Some(it.number) == selected));
     let (label, note, step, toggle) = match *row {
@@ -168,8 +174,9 @@ fn drawn(row: &Row<'_>, top: u32, address: &Address, noted: &FxHashSet<NodeId>) 
 }
 
 /// The rows around `around` in the address; or around the selected step; or else the first.
-pub(super) fn window(sessions: &Sessions, opened: &Opened, address: &Address) -> Result<Timeline> {
-    let rows = rows(opened, address, filtered(sessions, opened, address)?);
+pub(super) fn window(reader: &Reader, projection: &Projection, address: &Address) -> Result<Timeline> {
+    let steps: Vec<Step> = projection.rows().cloned().collect();
+    let rows = rows(projection, &steps, address, filtered(reader, projection, address)?);
     let placed = || rows.iter().scan(0, |top, row| Some((std::mem::replace(top, *top + row.height()), row)));
     let (height, step) = (rows.iter().map(Row::height).sum::<u32>(), address.parsed::<u32>("step"));
     let selected =
@@ -178,7 +185,7 @@ pub(super) fn window(sessions: &Sessions, opened: &Opened, address: &Address) ->
     let middle = address.parsed("around").or(selected.map(|top| top / 40 * 40)).unwrap_or(0);
     let first = middle.saturating_sub(WINDOW / 2).min(height.saturating_sub(WINDOW));
     let shown = placed().skip_while(|&(top, _)| top < first).take_while(|&(top, _)| top < first + WINDOW);
-    let history = sessions.wait(sessions.store().corrections(&opened.repository))?;
+    let history = reader.wait(reader.corrections(&projection.repository))?;
     let noted_step = |it: &Correction| if let Entry::StepNote { step, .. } = it.entry { Some(step) } else { None };
     let noted = in_force(&history).into_iter().filter_map(noted_step).collect();
     Ok(Timeline { height, selected, rows: shown.map(|(top, row)| drawn(row, top, address, &noted)).collect() })

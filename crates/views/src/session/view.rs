@@ -5,12 +5,12 @@ use crate::blocks::{code, muted};
 use sightline_code::Symbol;
 use sightline_model::page::{Label, SETTINGS};
 use sightline_model::*;
-use sightline_sessions::{Code, Opened, Remarks, Result, Sessions};
+use sightline_query::{Code, Reader, Remarks, Result};
 use std::cell::OnceCell;
 
 pub(super) struct SessionView<'a> {
-    pub sessions: &'a Sessions,
-    pub opened: &'a Opened,
+    pub reader: &'a Reader,
+    pub projection: &'a Projection,
     pub address: &'a Address,
     /// The step that is selected, or else the last.
     pub step: u32,
@@ -28,7 +28,7 @@ pub(super) struct Entity<'a> {
     pub id: NodeId,
     pub name: &'a str,
     pub path: Option<&'a str>,
-    pub kind: &'a str,
+    pub kind: NodeKind,
     pub lines: Option<(u32, u32)>,
     pub is_test: bool,
     pub confidence: f32,
@@ -64,13 +64,13 @@ impl Entity<'_> {
 
     pub fn place(self) -> String {
         match (self.path, self.lines) {
-            (Some(path), Some((first, _))) if self.kind != "file" => format!("{path}:{first}"),
+            (Some(path), Some((first, _))) if self.kind != SymbolKind::File => format!("{path}:{first}"),
             (path, _) => path.unwrap_or_default().into(),
         }
     }
 
     pub fn short_name(&self) -> &str {
-        if self.kind == "file" { text::file_name(self.name) } else { self.name }
+        if self.kind == SymbolKind::File { text::file_name(self.name) } else { self.name }
     }
 }
 
@@ -108,24 +108,29 @@ impl<'a> SessionView<'a> {
     }
 
     pub fn details(&self, steps: &[u32]) -> Result<Vec<(Step, StepDetail)>> {
-        Ok(self.sessions.wait(self.sessions.store().step_details(self.opened.id(), steps))?)
+        let wanted: std::collections::BTreeSet<u32> = steps.iter().copied().collect();
+        Ok(wanted
+            .into_iter()
+            .filter_map(|number| self.projection.step(number))
+            .map(|it| (it.row.clone(), it.detail.clone()))
+            .collect())
     }
 
     pub fn of_node(node: &'a Node) -> Entity<'a> {
-        let Node { id, ref qualified_name, ref kind, is_test, confidence, .. } = *node;
+        let Node { id, ref qualified_name, kind, is_test, confidence, .. } = *node;
         let (path, lines, facts) = (node.path.as_deref(), node.start_line.zip(node.end_line), node.session.as_deref());
         Entity { id, name: qualified_name, path, kind, lines, is_test, confidence, facts, symbol: None }
     }
 
     pub fn of_symbol(&self, symbol: Symbol<'a>) -> Entity<'a> {
-        let (id, lines) = (symbol.id(&self.opened.repository), Some(symbol.lines()));
+        let (id, lines) = (symbol.id(&self.projection.repository), Some(symbol.lines()));
         let (name, path, facts) =
-            (symbol.qualified_name(), Some(symbol.path()), self.opened.layer.facts(id, self.step));
+            (symbol.qualified_name(), Some(symbol.path()), self.projection.layer().facts(id, self.step));
         Entity {
             id,
             name,
             path,
-            kind: symbol.kind(),
+            kind: symbol.kind().into(),
             lines,
             is_test: symbol.is_test(),
             confidence: 1.0,
@@ -135,8 +140,8 @@ impl<'a> SessionView<'a> {
     }
 
     pub fn entity(&self, id: NodeId) -> Option<Entity<'a>> {
-        match self.opened.layer.node(id, self.step) {
-            Some(node) => (node.node_type == NodeType::CodeEntity).then(|| Self::of_node(node)),
+        match self.projection.layer().node(id, self.step) {
+            Some(node) => (node.kind.node_type() == NodeType::CodeEntity).then(|| Self::of_node(node)),
             None => Some(self.of_symbol(self.code?.by_id(id)?)),
         }
     }
@@ -147,20 +152,29 @@ impl<'a> SessionView<'a> {
 
     pub fn text(&self, entity: Entity<'a>) -> Option<String> {
         match entity.facts.and_then(|facts| facts.content.as_ref()) {
-            Some(blob) => self.sessions.reader(&self.opened.repository)(blob),
+            Some(blob) => self.reader.contents_of(&self.projection.repository)(blob),
             None => self.code?.text(entity.path?),
         }
     }
 
     /// Its callers, or what it calls; each once. Those that the session's own graph has come first, oldest first.
     pub fn neighbours(&self, entity: Entity<'a>, incoming: bool) -> Vec<Neighbour<'a>> {
-        let in_layer =
-            self.opened.layer.edge_rows(entity.id, incoming).filter(|row| row.holds_at(self.step)).filter_map(|row| {
-                let Edge { kind, from, to, line, confidence, ref reason, .. } = row.item;
-                let other = self.opened.layer.node(if incoming { from } else { to }, self.step).map(Self::of_node)?;
+        let in_layer = self
+            .projection
+            .layer()
+            .edge_spans(
+                entity.id,
+                if incoming { sightline_model::Side::Callers } else { sightline_model::Side::Callees },
+            )
+            .filter(|row| row.holds_at(self.step))
+            .filter_map(|row| {
+                let Edge { kind, from, to, line, confidence, ref reason, .. } = *row.item;
+                let other =
+                    self.projection.layer().node(if incoming { from } else { to }, self.step).map(Self::of_node)?;
                 let is_drawn = kind == EdgeKind::Calls
                     || kind == EdgeKind::DependsOn
-                        && (entity.kind == "file" || [other.kind, entity.kind].contains(&"external"));
+                        && (entity.kind == SymbolKind::File
+                            || [other.kind, entity.kind].contains(&SymbolKind::External.into()));
                 is_drawn.then(|| Neighbour { other, kind, line, confidence, reason: reason.to_string() })
             });
         let mut neighbours: Vec<Neighbour<'a>> = in_layer.collect();
@@ -209,7 +223,7 @@ impl<'a> SessionView<'a> {
     }
 
     pub fn change_of(&self, id: NodeId) -> Option<&'a ChangedSymbol> {
-        self.opened.change_of(id, self.step)
+        self.projection.change_of(id, self.step)
     }
 
     /// The rule of the finding that names this call, once the change that caused it has begun.
@@ -219,26 +233,27 @@ impl<'a> SessionView<'a> {
 
     /// The gravest rule among the findings that name this symbol as a caller.
     pub fn finding_about(&self, caller: NodeId) -> Option<FindingRule> {
-        let flagged = self.opened.findings_by_caller.get(&caller)?;
-        flagged.iter().filter(|(callee, _)| self.change_of(*callee).is_some()).map(|&(_, rule)| rule).min()
+        self.projection.finding_about(caller, self.step)
     }
 
     /// What the session had changed by this step, riskiest first.
     pub fn changed(&self) -> Vec<&'a ChangedSymbol> {
-        let Assessment { changed, reasons, .. } = &self.opened.report.assessment;
+        let Assessment { changed, reasons, .. } = &self.projection.report().assessment;
         let levels: rustc_hash::FxHashMap<NodeId, Verdict> =
             reasons.iter().rev().filter_map(|it| Some((it.symbol?, it.level))).collect();
-        let mut changed: Vec<&ChangedSymbol> = changed.iter().filter(|it| self.change_of(it.id).is_some()).collect();
+        let mut changed: Vec<&ChangedSymbol> =
+            changed.iter().map(|it| &**it).filter(|it| self.change_of(it.id).is_some()).collect();
         changed.sort_by_cached_key(|it| (std::cmp::Reverse(levels.get(&it.id)), it.is_test, !it.affects_callers()));
         changed
     }
 
     pub fn said(&self) -> &[Said<'a>] {
         let locate = |anchor: &Anchor| {
-            let names = sightline_trail::lineage(anchor.target(), &self.remarks.renames);
-            let in_layer =
-                names.iter().find(|it| self.opened.layer.facts(it.id, self.step).is_some_and(|facts| !facts.deleted));
-            let in_code = || Some(self.code?.locate(anchor, self.remarks)?.id(&self.opened.repository));
+            let names = sightline_model::lineage(anchor.target(), &self.remarks.renames);
+            let in_layer = names
+                .iter()
+                .find(|it| self.projection.layer().facts(it.id, self.step).is_some_and(|facts| !facts.deleted));
+            let in_code = || Some(self.code?.locate(anchor, self.remarks)?.id(&self.projection.repository));
             in_layer.map(|it| it.id).or_else(in_code).unwrap_or(anchor.id)
         };
         self.said.get_or_init(|| {

@@ -6,8 +6,7 @@ use crate::blocks::*;
 use sightline_model::page::{Block, Label};
 use sightline_model::text::one_line;
 use sightline_model::*;
-use sightline_sessions::Result;
-use sightline_trail::ANALYSIS_VERSION;
+use sightline_query::Result;
 use std::collections::BTreeSet;
 
 /// Of the steps that bear on a change, the latest so many are listed.
@@ -18,28 +17,36 @@ impl<'a> SessionView<'a> {
     /// The prompt; the steps that touched these entities or their neighbours; failed tests; and what the agent made of it.
     pub fn chain(&self, entities: &[Entity<'a>], edit: u32) -> Result<Vec<Block>> {
         let Some(turn) = self
-            .opened
+            .projection
             .step(edit)
-            .and_then(|step| self.opened.report.turns.iter().find(|turn| turn.number == step.turn))
+            .map(|it| &it.row)
+            .and_then(|step| self.projection.report().turns.iter().find(|turn| turn.number == step.turn))
         else {
             return Ok(Vec::new());
         };
-        let touching = |id: NodeId| self.opened.layer.steps_touching(id, edit).into_iter().filter(|&step| step < edit);
+        let touching =
+            |id: NodeId| self.projection.layer().steps_touching(id, edit).into_iter().filter(|&step| step < edit);
         let own: BTreeSet<u32> = entities.iter().flat_map(|it| touching(it.id)).collect();
-        let calls = entities
-            .iter()
-            .flat_map(|it| [true, false].into_iter().flat_map(|incoming| self.opened.layer.edge_rows(it.id, incoming)));
+        let calls = entities.iter().flat_map(|it| {
+            [Side::Callers, Side::Callees].into_iter().flat_map(|side| self.projection.layer().edge_spans(it.id, side))
+        });
         let neighbours = calls
             .filter(|row| row.item.kind == EdgeKind::Calls)
             .take(MAX_NEIGHBOURS)
             .flat_map(|row| [row.item.from, row.item.to]);
         let near: BTreeSet<u32> = neighbours
             .flat_map(touching)
-            .filter(|&step| step >= turn.first_step && self.opened.step(step).is_some_and(|it| !it.kind.is_edit()))
+            .filter(|&step| {
+                step >= turn.first_step
+                    && self.projection.step(step).map(|it| &it.row).is_some_and(|it| !it.kind.is_edit())
+            })
             .collect();
-        let failures = (turn.first_step..edit)
-            .rev()
-            .filter(|&step| self.opened.step(step).is_some_and(|it| it.outcome == Outcome::Failed && it.runs_tests()));
+        let failures = (turn.first_step..edit).rev().filter(|&step| {
+            self.projection
+                .step(step)
+                .map(|it| &it.row)
+                .is_some_and(|it| it.outcome == Outcome::Failed && it.runs_tests())
+        });
         let links: BTreeSet<u32> = failures
             .take(2)
             .chain(own.iter().rev().take(4).copied())
@@ -74,20 +81,24 @@ impl<'a> SessionView<'a> {
     }
 
     pub fn history(&self, entity: Entity<'a>) -> Result<Vec<Block>> {
-        let names = sightline_trail::lineage(entity.target(), &self.remarks.renames);
+        let names = sightline_model::lineage(entity.target(), &self.remarks.renames);
         let ids: Vec<NodeId> = names.iter().map(|it| it.id).collect();
-        let steps: BTreeSet<u32> =
-            ids.iter().flat_map(|&id| self.opened.layer.steps_touching(id, self.opened.last_step())).collect();
-        let here = steps.into_iter().rev().filter_map(|step| Some(self.step_row(self.opened.step(step)?)));
-        let touches =
-            self.sessions.wait(self.sessions.store().touches(&self.opened.repository, ANALYSIS_VERSION, &ids))?;
+        let steps: BTreeSet<u32> = ids
+            .iter()
+            .flat_map(|&id| self.projection.layer().steps_touching(id, self.projection.last_step()))
+            .collect();
+        let here = steps
+            .into_iter()
+            .rev()
+            .filter_map(|step| Some(self.step_row(self.projection.step(step).map(|it| &it.row)?)));
+        let touches = self.reader.wait(self.reader.touches(&ids))?;
         let elsewhere =
-            touches.into_iter().filter(|(session, _)| session.id != self.opened.id()).map(|(session, touch)| {
+            touches.into_iter().filter(|(session, _)| session.id != *self.projection.id()).map(|(session, touch)| {
                 let link = Address::of_session(&session.id).with("step", touch.step).with("focus", touch.symbol.id);
                 vec![label(session.title).href(link), muted(touch.attention.as_str()).time(session.ended)]
             });
         let commits = match self.address.get("commits") {
-            "" if self.code.is_some() && !self.sessions.is_team => {
+            "" if self.code.is_some() && !self.reader.access().is_team => {
                 Some(buttons([button("Show its commits", self.address.with("commits", 1), false)]))
             }
             "" => None,
@@ -101,12 +112,13 @@ impl<'a> SessionView<'a> {
 
     /// Asked of git when it is wanted, since following lines through history can take seconds.
     fn commits(&self, names: &[Target]) -> Result<Option<Block>> {
-        let (report, row) = (&self.opened.report, self.sessions.wait(self.sessions.row(self.opened.id()))?);
+        let (report, row) =
+            (&self.projection.report(), self.reader.wait(self.reader.sessions.row(self.projection.id()))?);
         let first_edit = report.assessment.changed.iter().filter_map(|it| it.steps.first().copied()).min();
-        let base = self.sessions.base_code(self.opened, first_edit.unwrap_or(self.step))?;
+        let base = self.reader.base_code(self.projection, first_edit.unwrap_or(self.step))?;
         let history = || {
             let symbol = names.iter().find_map(|it| base.as_ref()?.in_file(&it.path, it.id))?;
-            let checkout = self.sessions.checkout_of_report(row.checkout.as_deref(), report.cwd.as_deref())?;
+            let checkout = self.reader.checkout_of(row.checkout.as_deref(), report)?;
             Some(checkout.history_of_lines(
                 report.base.commit.as_deref().unwrap_or("HEAD"),
                 symbol.path(),

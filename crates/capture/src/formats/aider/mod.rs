@@ -111,9 +111,9 @@ struct Chat {
     undone: BTreeSet<String>,
 }
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let read = |(_, item): (u32, &Value)| serde_json::from_value(item.clone()).ok();
-    let passages: Vec<Passage> = listed(&records).into_iter().filter_map(read).collect();
+    let passages: Vec<Passage> = listed(records).into_iter().filter_map(read).collect();
     let mut chat = Chat { started: records.first().and_then(|it| it["aider_chat"].time()), ..Chat::default() };
     let mut last_reply = "";
     for (at, Passage { speaker, text, .. }) in passages.iter().enumerate() {

@@ -115,8 +115,8 @@ fn messages<'a>(lines: &[&'a Value]) -> Vec<Message<'a>> {
     lines.iter().map(message).collect()
 }
 
-fn interpret(lines: Vec<Value>) -> Transcript {
-    read(&order::in_order(&lines))
+fn interpret(lines: &[Value]) -> Transcript {
+    read(&order::in_order(lines))
 }
 
 fn read(lines: &[&Value]) -> Transcript {

@@ -22,7 +22,8 @@ pub(crate) const FORMAT: Format = Format {
 const BOOKKEEPING: [&str; 6] =
     ["result", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status"];
 
-fn interpret(mut lines: Vec<Value>) -> Transcript {
+fn interpret(lines: &[Value]) -> Transcript {
+    let mut lines = lines.to_vec();
     // Each run of a resumed session counts its lines from one.
     let mut latest = None;
     lines.sort_by_cached_key(|line| {

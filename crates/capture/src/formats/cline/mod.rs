@@ -67,10 +67,10 @@ struct Task {
     pending: Vec<Entry>,
 }
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let mut task = Task::default();
     task.transcript.version = records.iter().find_map(|record| record["origin"]["version"].owned());
-    for (index, message) in latest_list(&records, |message| message["ts"].time(), |_| 0) {
+    for (index, message) in latest_list(records, |message| message["ts"].time(), |_| 0) {
         let time = message["ts"].time();
         let whole = [json!({"type": "text", "text": message["content"]})];
         let blocks = if message["content"].is_string() { &whole } else { message["content"].items() };

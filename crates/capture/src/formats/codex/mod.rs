@@ -55,8 +55,8 @@ fn identify(first: &Value) -> Identity {
     }
 }
 
-fn interpret(lines: Vec<Value>) -> Transcript {
-    let lines = by_time(&lines);
+fn interpret(lines: &[Value]) -> Transcript {
+    let lines = by_time(lines);
     let of_type =
         |suffix: &'static str| lines.iter().filter(move |(_, line)| line["payload"]["type"].text().ends_with(suffix));
     let outputs: HashMap<&str, _> = of_type("_output")

@@ -18,7 +18,7 @@ pub(crate) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
-fn interpret(lines: Vec<Value>) -> Transcript {
+fn interpret(lines: &[Value]) -> Transcript {
     let mut transcript = Transcript::default();
     // Each run of a resumed thread numbers its items anew.
     for (run, lines) in lines.split(|line| line["type"] == "thread.started").enumerate() {

@@ -5,6 +5,7 @@ use crate::json::Lenient;
 use crate::{Call, FileChange, FileEdit, Item, Operation, Output, Transcript, parse_agent_patch, parse_unified_diff};
 use serde_json::Value;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(super) struct Tools {
@@ -122,6 +123,7 @@ pub(super) fn attach_patch(transcript: &mut Transcript, event: &Value) {
     else {
         return;
     };
+    let call = Arc::make_mut(call);
     call.operations.splice(0..0, edits(&event["changes"]));
     // The patch held, whatever else in the script did not.
     if let Some(output) = &mut call.output {

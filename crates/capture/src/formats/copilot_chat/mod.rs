@@ -36,13 +36,13 @@ fn identify(first: &Value) -> Identity {
     log_of(own_id.into_iter().find_map(Lenient::owned), String::new())
 }
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let title = records.iter().find_map(|record| record["customTitle"].owned());
     let lost_calls = records.iter().filter_map(|record| record["lost"].number()).max().unwrap_or(0) as usize;
     let mut transcript = Transcript { title, lost_calls, ..Transcript::default() };
     let mut called = HashSet::new();
     let progress = |request: &Value| usize::from(request["result"].is_object());
-    for (index, request) in latest_list(&records, |request| request["timestamp"].time(), progress) {
+    for (index, request) in latest_list(records, |request| request["timestamp"].time(), progress) {
         let folder = request["response"].items().iter().find_map(|part| part["baseUri"]["path"].as_str());
         transcript.cwd = transcript.cwd.or_else(|| Some(path_of_uri(folder?.trim_end_matches('/'))));
         transcript.version = request["version"].owned().or(transcript.version);

@@ -71,13 +71,13 @@ fn history(records: &[Value]) -> Vec<(Vec<&Value>, Option<&Value>)> {
     history
 }
 
-fn interpret(records: Vec<Value>) -> Transcript {
+fn interpret(records: &[Value]) -> Transcript {
     let mut transcript = Transcript::default();
     let mut called = HashSet::new();
     let mut answered = HashSet::new();
     // By a message's id, where its items begin.
     let mut places: HashMap<&str, usize> = HashMap::new();
-    for (changes, message) in history(&records) {
+    for (changes, message) in history(records) {
         changes.into_iter().for_each(|change| change_history(&mut transcript, change, &places));
         let Some(message) = message else { continue };
         let (text, time) = (message["content"].content(), message["timestamp"].time());

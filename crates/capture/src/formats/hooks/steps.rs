@@ -5,8 +5,10 @@ use crate::formats::{claude, gemini};
 use crate::json::{Lenient, elapsed};
 use crate::{Call, Item, Operation, Transcript};
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::Value;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 #[derive(Default)]
 struct Steps {
@@ -17,8 +19,8 @@ struct Steps {
     starters: HashMap<String, String>,
 }
 
-pub(super) fn interpret(records: Vec<Value>) -> Transcript {
-    let mut hooks: Vec<Hook> = records.into_iter().filter_map(|record| serde_json::from_value(record).ok()).collect();
+pub(super) fn interpret(records: &[Value]) -> Transcript {
+    let mut hooks: Vec<Hook> = records.iter().filter_map(|record| Hook::deserialize(record).ok()).collect();
     hooks.sort_by_key(|hook| hook.received);
     let mut steps = Steps::default();
     hooks.iter().for_each(|hook| steps.take(hook));
@@ -59,6 +61,7 @@ impl Steps {
         };
         if let Some(Item::Call(started)) = known.and_then(|at| self.transcript.items.get_mut(at)) {
             if started.output.is_none() {
+                let started = Arc::make_mut(started);
                 started.duration_ms = elapsed(started.time, call.time);
                 started.output = call.output;
                 started.operations = call.operations;
@@ -99,6 +102,7 @@ fn is_told_twice(transcript: &mut Transcript, hook: &Hook, call: &Call) -> bool 
     let Some(Item::Call(last)) = transcript.items.last_mut().filter(|_| hook.agent == Agent::Cursor) else {
         return false;
     };
+    let last = Arc::make_mut(last);
     let is_other_event = !last.id.starts_with("both-") && last.id.starts_with("hook-") != call.id.is_empty();
     match (&last.operations[..], &call.operations[..]) {
         ([Edit(known)], [Edit(edit)]) if is_other_event && known.path == edit.path => {

@@ -105,11 +105,12 @@ fn began(event: &Value) -> Option<jiff::Timestamp> {
     event["time"].time()?.checked_sub(Duration::from_millis(duration.into())).ok()
 }
 
-fn interpret(mut events: Vec<Value>) -> Transcript {
+fn interpret(events: &[Value]) -> Transcript {
+    let mut events: Vec<&Value> = events.iter().collect();
     events.sort_by_cached_key(|event| (began(event), event["attributes"]["event.sequence"].number()));
     let mut transcript = Transcript::default();
     let mut called = HashSet::new();
-    for event in &events {
+    for &event in &events {
         let (attributes, time) = (&event["attributes"], began(event));
         let (agent, name) = event["name"].text().split_once('.').unwrap_or_default();
         transcript.format = agent.replace('_', "-");

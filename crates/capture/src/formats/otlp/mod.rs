@@ -127,10 +127,11 @@ fn last_message(attributes: &Value, side: &str, role: &str) -> String {
     listed.or_else(|| field(numbered()?, "content").owned()).unwrap_or_default()
 }
 
-fn interpret(mut spans: Vec<Value>) -> Transcript {
+fn interpret(spans: &[Value]) -> Transcript {
+    let mut spans: Vec<&Value> = spans.iter().collect();
     spans
         .sort_by_cached_key(|span| (span["start"].time(), std::cmp::Reverse(span["end"].time()), span["span"].owned()));
-    let by_id: HashMap<&str, &Value> = spans.iter().map(|span| (span["span"].text(), span)).collect();
+    let by_id: HashMap<&str, &Value> = spans.iter().map(|&span| (span["span"].text(), span)).collect();
     let call_id = |span: &Value| {
         span["attributes"]
             .any(&["gen_ai.tool.call.id", "gen_ai.tool.call_id", "tool.id", "tool_use_id"])
@@ -138,7 +139,7 @@ fn interpret(mut spans: Vec<Value>) -> Transcript {
             .unwrap_or_else(|| span["span"].text().into())
     };
     let (mut transcript, mut called, mut last_prompt) = (Transcript::default(), HashSet::new(), String::new());
-    for span in &spans {
+    for &span in &spans {
         let (attributes, time) = (&span["attributes"], span["start"].time());
         let above = std::iter::successors(Some(span), |it| by_id.get(it["parent"].text()).copied()).skip(1).take(100);
         let subagent = above.into_iter().find(|it| is_tool(it)).map(call_id);

@@ -1,9 +1,9 @@
 //! What a name can stand for: a symbol of the code graph, or one that the session alone knows.
 
+use crate::journal::Journal;
 use sightline_code::{Symbol, spelling};
 use sightline_model::text::file_name;
-use sightline_model::{NodeId, Target};
-use std::collections::BTreeMap;
+use sightline_model::{NodeId, RepositoryId, SymbolKind, Target};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entity<'g> {
@@ -11,7 +11,7 @@ pub(crate) struct Entity<'g> {
     pub name: &'g str,
     pub qualified_name: &'g str,
     pub path: &'g str,
-    pub kind: &'static str,
+    pub kind: SymbolKind,
     /// For one without a symbol.
     id: NodeId,
 }
@@ -24,17 +24,17 @@ impl<'g> From<Symbol<'g>> for Entity<'g> {
 }
 
 impl<'g> Entity<'g> {
-    pub fn target(self, repository: &str) -> Target {
+    pub fn target(self, repository: &RepositoryId) -> Target {
         let name = if self.is_file() { self.name } else { self.qualified_name };
         Target { id: self.symbol.map_or(self.id, |it| it.id(repository)), name: name.into(), path: self.path.into() }
     }
 
     pub fn is_file(self) -> bool {
-        self.kind == "file"
+        self.kind == SymbolKind::File
     }
 
     pub(super) fn is_class(self) -> bool {
-        self.kind == "class"
+        self.kind == SymbolKind::Class
     }
 
     pub(super) fn is_test(self) -> bool {
@@ -56,16 +56,16 @@ impl<'g> Entity<'g> {
 }
 
 /// Symbols that the agent deleted, and those that a tool reported in files which are not at hand.
-#[derive(Clone, Default)]
-pub(crate) struct Loose(BTreeMap<String, Vec<(Target, &'static str)>>);
+#[derive(Default)]
+pub(crate) struct Loose(Journal<String, Vec<(Target, SymbolKind)>>);
 
 fn last_part(target: &Target) -> &str {
     target.name.rsplit('.').next().unwrap_or_default()
 }
 
 impl Loose {
-    pub fn add(&mut self, target: Target, kind: &'static str) {
-        let namesakes = self.0.entry(spelling::without_style(last_part(&target))).or_default();
+    pub fn add(&mut self, step: u32, target: Target, kind: SymbolKind) {
+        let namesakes = self.0.edit(step, spelling::without_style(last_part(&target)));
         if namesakes.iter().all(|(known, _)| known.id != target.id) {
             namesakes.push((target, kind));
         }
@@ -75,12 +75,21 @@ impl Loose {
         self.0.get(&spelling::without_style(name)).into_iter().flatten().map(entity)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Entity<'_>> {
-        self.0.values().flatten().map(entity)
+    /// In no set order.
+    pub(super) fn all(&self) -> impl Iterator<Item = Entity<'_>> {
+        self.0.iter().flat_map(|(_, namesakes)| namesakes).map(entity)
+    }
+
+    pub fn with_id(&self, id: NodeId) -> Option<Entity<'_>> {
+        self.all().find(|entity| entity.id == id)
+    }
+
+    pub fn rewind(&mut self, kept: u32) {
+        self.0.rewind(kept);
     }
 }
 
-fn entity<'g>((target, kind): &'g (Target, &'static str)) -> Entity<'g> {
+fn entity<'g>((target, kind): &'g (Target, SymbolKind)) -> Entity<'g> {
     let (name, qualified_name) = (last_part(target), &target.name);
-    Entity { symbol: None, name, qualified_name, path: &target.path, kind, id: target.id }
+    Entity { symbol: None, name, qualified_name, path: &target.path, kind: *kind, id: target.id }
 }

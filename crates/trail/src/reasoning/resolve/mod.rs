@@ -62,7 +62,7 @@ impl<'g> Resolver<'g> {
         let Some((&last, qualifiers)) = parts.split_last() else { return Resolution::Nothing };
         let (exact, restyled): (Vec<_>, Vec<_>) =
             self.spelled_like(last).filter(|it| !it.is_file()).partition(|it| it.name == last);
-        let (is_taken, occurs) = (!exact.is_empty(), self.vocabulary.usage(last).occurs);
+        let (is_taken, occurs) = (!exact.is_empty(), self.vocabulary.usage(last).occurs());
         let ranked = self.rank(exact, name, qualifiers, beside);
         if !ranked.is_empty() {
             return self.choose(ranked, name);

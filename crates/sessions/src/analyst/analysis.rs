@@ -1,0 +1,141 @@
+//! From a session's records to its analysis, going on from the last one where that is at hand.
+
+use super::code_source::{CodeSource, KnownCheckout};
+use super::{ACTIVE_MINUTES, Analyst, Transcripts};
+use crate::{Error, Result, blocking};
+use sightline_capture::Transcript;
+use sightline_model::{Repository, RepositoryId, SessionSummary};
+use sightline_store::{Claim, SessionRow};
+use sightline_trail::{Analysis, Context, Coverage, Running};
+use std::sync::Arc;
+
+const MAX_INSTANCE_WARNINGS: usize = 20;
+
+/// What an analysis leaves for the next one of its session.
+#[derive(Default)]
+pub(super) struct Ongoing {
+    transcripts: Transcripts,
+    checkout: Option<KnownCheckout>,
+    running: Running,
+}
+
+impl Ongoing {
+    pub fn bytes(&self) -> usize {
+        self.transcripts.bytes() + self.running.bytes()
+    }
+}
+
+pub(super) struct Analysed {
+    pub analysis: Analysis,
+    pub repository: RepositoryId,
+    /// What the analysis itself does not tell of the session.
+    pub summary: SessionSummary,
+    /// Absent for a session that is taken to be over.
+    pub ongoing: Option<Ongoing>,
+}
+
+pub(super) fn is_active(transcript: &Transcript) -> bool {
+    let latest = transcript.items.iter().filter_map(|item| item.time()).max();
+    latest.is_some_and(|time| jiff::Timestamp::now().duration_since(time).as_mins() < ACTIVE_MINUTES.into())
+}
+
+impl Analyst {
+    pub(super) async fn analyse(self: &Arc<Self>, claim: &mut Claim, row: &SessionRow) -> Result<Analysed> {
+        // After an error it is not put back, and the next analysis starts from nothing.
+        let Ongoing { mut transcripts, mut checkout, running } =
+            self.ongoing.take(&claim.session_key()).unwrap_or_default();
+        let whole = transcripts.read_on(&self.store, row).await?;
+        let transcript = Arc::new(whole.transcript);
+        let CodeSource { id: repository_id, repository, kept_bases } =
+            self.code_source(row, &transcript, &mut checkout).await?;
+        if repository.is_none() && row.rev.is_some() {
+            return Err(Error::Unanalysable(
+                "--rev needs a repository, and the session's folder is not on this machine; add --repo".into(),
+            ));
+        }
+        claim.share(&repository_id).await?;
+        let warnings = [whole.warnings, self.keep_instances(row, &repository_id, &transcript).await?].concat();
+        let (renames, coverage, corrections, repository_name) = tokio::try_join!(
+            self.store.renames(&repository_id, Some(&row.id)),
+            self.store.coverage::<Coverage>(&repository_id),
+            self.store.corrections(&repository_id),
+            self.store.repository_name(&repository_id)
+        )?;
+        let own_calls = || transcript.calls().filter(|call| call.is_to_sightline());
+        let summary = SessionSummary {
+            id: row.id.clone(),
+            review: row.review,
+            repository: Some(repository_name).filter(|name| !name.is_empty()),
+            graph_calls: own_calls().count() as u32,
+            graph_milliseconds: own_calls().filter_map(|call| call.duration_ms).sum(),
+            ..SessionSummary::default()
+        };
+        // A session that is analysed a second time is likely to be running, whatever its clock says.
+        let goes_on = row.projected.is_some() || is_active(&transcript);
+        let mut ongoing = goes_on.then_some(Ongoing { transcripts, checkout, running });
+        let cache = self.bases_of(&repository_id, renames);
+        let session_id = row.id.clone();
+        let rev = row.rev.clone();
+        let (mut analysis, ongoing) = blocking(move || {
+            let context = Context {
+                session_id: &session_id,
+                repository_id: cache.repository(),
+                repository: repository.as_deref().map(|it| it as &dyn Repository),
+                rev: rev.as_deref(),
+                cache: &cache,
+                corrections: &corrections,
+                coverage: &coverage.unwrap_or_default(),
+                kept_bases: &kept_bases,
+            };
+            let analysis = match &mut ongoing {
+                Some(ongoing) => ongoing.running.analyse(&transcript, &context),
+                None => sightline_trail::analyse(&transcript, &context),
+            };
+            cache.finish()?;
+            Ok((analysis.map_err(|error| Error::Unanalysable(error.to_string()))?, ongoing))
+        })
+        .await?;
+        analysis.report.warnings.splice(0..0, warnings);
+        self.keep_code(row, &repository_id, &analysis).await?;
+        Ok(Analysed { analysis, repository: repository_id, summary, ongoing })
+    }
+
+    /// All that it takes to analyse the session again once its checkout is gone.
+    async fn keep_code(&self, row: &SessionRow, repository: &RepositoryId, analysis: &Analysis) -> Result<()> {
+        if !analysis.contents.is_empty() {
+            let contents = analysis.contents.iter().map(|(blob, text)| (blob.as_str(), &**text));
+            self.store.put_contents(repository, contents.collect()).await?;
+        }
+        if !analysis.snapshots.is_empty() {
+            self.store.put_bases(&row.id, repository, &analysis.snapshots).await?;
+        }
+        if analysis.ignored.iter().any(|path| !row.ignored.contains(path)) {
+            self.store.set_ignored(&row.id, &analysis.ignored).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns why any of those in the session's events were left out.
+    async fn keep_instances(
+        &self,
+        row: &SessionRow,
+        repository: &RepositoryId,
+        transcript: &Transcript,
+    ) -> Result<Vec<String>> {
+        if transcript.instances.is_empty() {
+            return Ok(Vec::new());
+        }
+        let types = self.store.types().await?;
+        let mut valid = Vec::new();
+        let mut warnings = Vec::new();
+        for instance in &transcript.instances {
+            match instance.check(&types) {
+                Ok(()) => valid.push(instance.clone()),
+                Err(fault) => warnings.push(format!("an instance was left out: {fault}")),
+            }
+        }
+        self.store.put_instances(repository, Some(&row.id), &valid).await?;
+        warnings.truncate(MAX_INSTANCE_WARNINGS);
+        Ok(warnings)
+    }
+}

@@ -1,0 +1,136 @@
+//! Takes an analysis, as a delta, into the projection in memory and the one in the store.
+
+use super::analysis::Analysed;
+use super::{Analyst, row_of};
+use crate::{Error, Result, blocking};
+use sightline_model::{Delta, Projection, ReportChange, SessionId, SessionSummary};
+use sightline_store::{Claim, News, SessionRow, Writes};
+use sightline_trail::{ANALYSIS_VERSION, Analysis};
+use std::sync::Arc;
+
+const BYTES_FOR_A_STEP: usize = 6 << 10;
+const BYTES_FOR_A_NODE_OR_EDGE: usize = 600;
+
+/// A session's projection, and how it came from the one before.
+#[derive(Clone)]
+pub struct Latest {
+    pub projection: Arc<Projection>,
+    /// With the revision that it starts from.
+    pub delta: Option<(i64, Arc<Delta>)>,
+}
+
+/// What is to be done with a session whose projection is behind.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Treatment {
+    Analyse,
+    SetAside(&'static str),
+}
+
+impl Analyst {
+    /// The stored projection, at least as late as the row says.
+    pub async fn latest(&self, row: &SessionRow) -> Result<Latest> {
+        let cached = || self.projections.get(&row.id).filter(|it| Some(it.projection.revision) >= row.projected);
+        if let Some(latest) = cached() {
+            return Ok(latest);
+        }
+        let _turn = self.turn_of(&row.id).lock_owned().await;
+        if let Some(latest) = cached() {
+            return Ok(latest);
+        }
+        let latest = Latest { projection: self.store.projection(&row.id).await?.into(), delta: None };
+        self.keep(latest.clone());
+        Ok(latest)
+    }
+
+    fn keep(&self, latest: Latest) {
+        let projection = &latest.projection;
+        let bytes = projection.steps().len() * BYTES_FOR_A_STEP + projection.layer().size() * BYTES_FOR_A_NODE_OR_EDGE;
+        self.projections.put(projection.id().clone(), latest, bytes);
+    }
+
+    /// What a delta starts from: the stored projection, or nothing if that is of no use.
+    async fn starting_point(&self, row: &SessionRow) -> Result<Projection> {
+        let cached = self.projections.take(&row.id).map(|latest| latest.projection);
+        Ok(match cached.filter(|it| Some(it.revision) == row.projected) {
+            _ if row.version != Some(ANALYSIS_VERSION) => Projection::default(),
+            Some(cached) => Arc::unwrap_or_clone(cached),
+            None => self.store.projection(&row.id).await?,
+        })
+    }
+
+    pub(super) async fn project(
+        self: &Arc<Self>,
+        mut claim: Claim,
+        row: SessionRow,
+        treatment: Treatment,
+    ) -> Result<()> {
+        let outcome = match treatment {
+            Treatment::Analyse => self.analyse(&mut claim, &row).await,
+            Treatment::SetAside(reason) => Err(Error::Unanalysable(reason.into())),
+        };
+        let analysed = match outcome {
+            // Set aside where it can be seen, and tried again when more records come.
+            Err(Error::Unanalysable(message)) => set_aside(&row, message),
+            other => other?,
+        };
+        let is_set_aside = analysed.summary.error.is_some();
+        match self.store_analysis(claim, &row, analysed).await {
+            // Something in this session is more than the database takes, and would be again.
+            Err(Error::Store(error)) if !error.is_temporary() && !is_set_aside => {
+                tracing::error!(session = %row.id, %error, "the projection was refused");
+                self.project_refused(&row.id).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn project_refused(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+        let Some(claim) = self.store.claim(session).await? else { return Ok(()) };
+        let reason = "set aside, as the database refused its analysis; the server's log says why";
+        Box::pin(self.project(claim, row_of(&self.store, session).await?, Treatment::SetAside(reason))).await
+    }
+
+    async fn store_analysis(&self, claim: Claim, row: &SessionRow, analysed: Analysed) -> Result<()> {
+        let is_watched = self.projections.has(&row.id);
+        let mut projection = self.starting_point(row).await?;
+        let Analysed { mut analysis, repository, summary, ongoing } = analysed;
+        let renames = std::mem::take(&mut analysis.renames);
+        let revision = row.revision;
+        let session_key = claim.session_key();
+        let (claim, latest, writes) = blocking(move || {
+            let delta = analysis.into_delta(&projection, revision, repository, summary);
+            let is_whole = matches!(delta.report, ReportChange::Whole(_));
+            let told = (!is_whole).then(|| (projection.revision, Arc::new(delta.clone())));
+            let writes = Writes::applying(&mut projection, delta, &claim)?;
+            Ok((claim, Latest { projection: projection.into(), delta: told }, writes))
+        })
+        .await?;
+        self.store.write(claim, ANALYSIS_VERSION, &latest.projection, &renames, &writes).await?;
+        if is_watched || ongoing.is_some() {
+            self.keep(latest);
+        }
+        if let Some(ongoing) = ongoing {
+            let bytes = ongoing.bytes();
+            self.ongoing.put(session_key, ongoing, bytes);
+        }
+        self.tell(News::Analysed(row.id.clone()));
+        Ok(())
+    }
+}
+
+fn set_aside(row: &SessionRow, message: String) -> Analysed {
+    tracing::warn!(session = %row.id, message, "the session is set aside");
+    let summary = SessionSummary {
+        id: row.id.clone(),
+        title: row.id.to_string(),
+        review: row.review,
+        error: Some(message),
+        ..SessionSummary::default()
+    };
+    Analysed {
+        analysis: Analysis::default(),
+        repository: row.repository.clone().unwrap_or_default(),
+        summary,
+        ongoing: None,
+    }
+}
