@@ -14,7 +14,16 @@ use std::{env, fs};
 fn main() -> Result<()> {
     let (root, out) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(".."), PathBuf::from(env::var("OUT_DIR")?));
     println!("cargo::rerun-if-env-changed=SIGHTLINE_SKIP_BUNDLE");
-    for input in ["app/src", "app/Cargo.toml", "app/package-lock.json", "frontend", "crates/model", "Cargo.lock"] {
+    for input in [
+        "app/src",
+        "app/Cargo.toml",
+        "app/package-lock.json",
+        "frontend",
+        "crates/layout",
+        "crates/model",
+        "crates/screen",
+        "Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     let bundle = out.join("pkg");

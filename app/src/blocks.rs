@@ -2,7 +2,7 @@
 
 use crate::form::form;
 use leptos::prelude::*;
-use sightline_model::page::{Block, CodeLine, Label, Phrase, Style};
+use sightline_model::page::{Block, CodeLine, Label};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Text in which backticks mark code. Nothing else in it is markup.
@@ -19,7 +19,7 @@ pub(crate) fn prose(text: &str) -> AnyView {
 }
 
 /// In the reader's own time zone, which only the browser knows.
-fn time(milliseconds: i64, has_text: bool) -> AnyView {
+pub(crate) fn time(milliseconds: i64, has_text: bool) -> AnyView {
     let text = RwSignal::new(String::new());
     Effect::new(move || {
         let date = js_sys::Date::new(&(milliseconds as f64).into());
@@ -52,15 +52,6 @@ fn all(blocks: Vec<Block>) -> AnyView {
     blocks.into_iter().map(block).collect_view().into_any()
 }
 
-fn phrase(Phrase { style, text }: Phrase) -> AnyView {
-    match style {
-        Style::Plain => text.into_any(),
-        Style::Strong => view! { <strong>{text}</strong> }.into_any(),
-        Style::Emphasis => view! { <em>{text}</em> }.into_any(),
-        Style::Code => view! { <code>{text}</code> }.into_any(),
-    }
-}
-
 fn code_line(CodeLine { number, class, spans }: CodeLine) -> AnyView {
     let span = |(class, text): (String, String)| view! { <span class=class>{text}</span> };
     view! { <div class=class data-line=number>{spans.into_iter().map(span).collect_view()}</div> }.into_any()
@@ -71,7 +62,6 @@ pub(crate) fn block(block: Block) -> AnyView {
         Block::Heading(1, parts) => view! { <h1>{labels(parts)}</h1> }.into_any(),
         Block::Heading(_, parts) => view! { <h2>{labels(parts)}</h2> }.into_any(),
         Block::Line(class, parts) => view! { <p class=class>{labels(parts)}</p> }.into_any(),
-        Block::Quote(phrases) => view! { <blockquote tabindex="0">{phrases.into_iter().map(phrase).collect_view()}</blockquote> }.into_any(),
         Block::Code(class, lines) => {
             view! { <div class=format!("code {class}") tabindex="0"><div>{lines.into_iter().map(code_line).collect_view()}</div></div> }.into_any()
         }
@@ -93,7 +83,7 @@ pub(crate) fn block(block: Block) -> AnyView {
 }
 
 /// Each with a key that changes when it does, and only then.
-pub(crate) fn keyed<T: Hash>(items: Vec<T>) -> Vec<(u64, T)> {
+fn keyed<T: Hash>(items: Vec<T>) -> Vec<(u64, T)> {
     let mut keyed: Vec<(u64, T)> = Vec::new();
     for item in items {
         let mut hasher = DefaultHasher::new();

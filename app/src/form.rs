@@ -14,7 +14,7 @@ fn storage() -> Option<web_sys::Storage> {
     window().local_storage().ok()?
 }
 
-fn author() -> String {
+pub(crate) fn author() -> String {
     storage().and_then(|storage| storage.get_item(AUTHOR).ok()?).unwrap_or_default()
 }
 

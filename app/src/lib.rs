@@ -15,6 +15,8 @@ mod session;
 mod title;
 
 pub use queries::{Reply, Routes};
+#[cfg(feature = "ssr")]
+pub use session::standalone;
 
 use leptos::prelude::*;
 use leptos_meta::{MetaTags, provide_meta_context};
@@ -56,29 +58,6 @@ pub fn shell(options: LeptosOptions, nonce: Option<String>) -> impl IntoView {
             </body>
         </html>
     }
-}
-
-/// A page as one file, which loads nothing and runs nothing.
-#[cfg(feature = "ssr")]
-pub fn standalone(page: sightline_model::page::Page, style: &str) -> String {
-    Owner::new().with(|| {
-        let page = view! {
-            <!DOCTYPE html>
-            <html lang="en">
-                <head>
-                    <meta charset="utf-8" />
-                    <meta name="viewport" content="width=device-width, initial-scale=1" />
-                    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
-                    <title inner_html=page.title.replace('&', "&amp;").replace('<', "&lt;")></title>
-                    <style inner_html=style.to_owned()></style>
-                </head>
-                <body class="standalone">
-                    <main class="page blocks">{page.blocks.into_iter().map(blocks::block).collect_view()}</main>
-                </body>
-            </html>
-        };
-        page.to_html()
-    })
 }
 
 #[component]

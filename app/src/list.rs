@@ -9,7 +9,7 @@ use sightline_model::Imported;
 #[component]
 pub(crate) fn SessionList() -> impl IntoView {
     let live = Live::new();
-    live.follow(|| Some("/api/stream".into()));
+    live.follow("/api/stream");
     // Each is a message, and whether it is about a failure.
     let (notices, is_dragging) = (RwSignal::new(Vec::<(String, bool)>::new()), RwSignal::new(false));
     let import = move |files: Option<web_sys::FileList>| {

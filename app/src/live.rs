@@ -5,7 +5,9 @@ use leptos::prelude::*;
 use leptos::reactive::computed::ScopedFuture;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
-use web_sys::EventSource;
+use web_sys::{EventSource, MessageEvent};
+
+const RETRY_PAUSE: std::time::Duration = std::time::Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Live {
@@ -47,37 +49,37 @@ impl Live {
         (value, error)
     }
 
-    /// Opens the stream in the browser once `url` gives one. The browser itself reconnects and resumes.
-    pub fn follow(self, url: impl Fn() -> Option<String> + 'static) {
+    /// Counts each of a stream's messages as a reason to fetch again.
+    pub fn follow(self, url: &'static str) {
+        self.listen(move || url.into(), move |_| self.refresh());
+    }
+
+    /// Opens a stream, in the browser alone. The browser itself reconnects and resumes.
+    pub fn listen(self, url: impl Fn() -> String + 'static, receive: impl Fn(String) + Copy + 'static) {
         let attempts = RwSignal::new(0);
         Effect::new(move || {
             attempts.track();
-            let Some(source) = url().and_then(|url| EventSource::new(&url).ok()) else { return };
-            let (update, own) = (move || self.refresh(), source.clone());
-            let handlers: [Closure<dyn Fn()>; 3] = [
-                Closure::new(update),
-                Closure::new(move || {
-                    self.is_lost.set(true);
-                    // After an error status, as when the database is away, the browser gives up.
-                    if own.ready_state() == EventSource::CLOSED {
-                        set_timeout(
-                            move || _ = attempts.try_update(|attempts| *attempts += 1),
-                            std::time::Duration::from_secs(2),
-                        );
-                    }
-                }),
-                Closure::new(move || {
-                    if self.is_lost.get_untracked() {
-                        self.is_lost.set(false);
-                        update();
-                    }
-                }),
-            ];
-            source.set_onmessage(Some(handlers[0].as_ref().unchecked_ref()));
-            source.add_event_listener_with_callback("correction", handlers[0].as_ref().unchecked_ref()).ok();
-            source.set_onerror(Some(handlers[1].as_ref().unchecked_ref()));
-            source.set_onopen(Some(handlers[2].as_ref().unchecked_ref()));
-            let open = SendWrapper::new((source, handlers));
+            let Ok(source) = EventSource::new(&untrack(&url)) else { return self.is_lost.set(true) };
+            let on_message: Closure<dyn Fn(MessageEvent)> =
+                Closure::new(move |event: MessageEvent| receive(event.data().as_string().unwrap_or_default()));
+            let failed = source.clone();
+            let on_error: Closure<dyn Fn()> = Closure::new(move || {
+                self.is_lost.set(true);
+                // After an error status, as when the database is away, the browser gives up.
+                if failed.ready_state() == EventSource::CLOSED {
+                    set_timeout(move || _ = attempts.try_update(|attempts| *attempts += 1), RETRY_PAUSE);
+                }
+            });
+            let on_open: Closure<dyn Fn()> = Closure::new(move || {
+                if self.is_lost.get_untracked() {
+                    self.is_lost.set(false);
+                    self.refresh();
+                }
+            });
+            source.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
+            source.set_onerror(Some(on_error.as_ref().unchecked_ref()));
+            source.set_onopen(Some(on_open.as_ref().unchecked_ref()));
+            let open = SendWrapper::new((source, on_message, on_error, on_open));
             on_cleanup(move || open.0.close());
         });
     }

@@ -21,7 +21,7 @@ pub(crate) fn AnyPage() -> impl IntoView {
     move || {
         let (path, live) = (path.get(), Live::new());
         if path == "/live" || path.starts_with("/reviews") {
-            live.follow(|| Some("/api/stream".into()));
+            live.follow("/api/stream");
         }
         view! { <main class=format!("page {}-page", path.split('/').nth(1).unwrap_or_default())><Content path=path.clone() live /></main> }
     }
@@ -41,9 +41,13 @@ pub(crate) fn Content(path: String, live: Live) -> impl IntoView {
         Suspend::new(async move {
             let (page, error) = live.keep(resource).await;
             let has_drawing = Memo::new(move |_| page.read().drawing.is_some());
+            let graph = move || {
+                let drawing = Memo::new(move |_| page.read().drawing.clone().unwrap_or_default());
+                view! { <GraphPane drawing><Blocks blocks=Signal::derive(move || drawing.read().tools.clone()) /></GraphPane> }
+            };
             view! {
                 <PageTitle text=Signal::derive(move || page.read().title.clone()) />
-                {move || has_drawing.get().then(|| view! { <GraphPane drawing=Memo::new(move |_| page.read().drawing.clone().unwrap_or_default()) /> })}
+                {move || has_drawing.get().then(graph)}
                 <div class="blocks" class:details=has_drawing>
                     {move || error.get().map(|message| view! { <Failure message /> })}
                     <Blocks blocks=Signal::derive(move || if error.read().is_some() { Vec::new() } else { page.read().blocks.clone() }) />

@@ -4,8 +4,8 @@ use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::{use_location, use_navigate};
 use leptos_router::params::ParamsMap;
-use sightline_model::page::SETTINGS;
 use sightline_model::url_encode;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
@@ -37,8 +37,8 @@ impl Place {
         self.query.read().get(key).unwrap_or_default()
     }
 
-    pub fn step(self) -> Option<u32> {
-        self.get("step").parse().ok()
+    pub fn query(self) -> BTreeMap<String, String> {
+        self.query.get().into_iter().map(|(key, value)| (key.into_owned(), value)).collect()
     }
 
     /// `path` with those of the query's keys that `keeps` passes, and with `more` set.
@@ -52,26 +52,12 @@ impl Place {
         self.carried_to(&self.path.read(), |_| true, &[(key, value)])
     }
 
-    /// With nothing selected, and the settings as they are.
-    pub fn overview(self) -> String {
-        self.carried_to(&self.path.read(), |key| SETTINGS.contains(&key), &[])
-    }
-
     pub fn go(self, url: &str) {
         self.navigate.run((url.into(), false));
     }
 
-    /// The chosen symbol and mode stay, to be watched over time. Back does not have to retrace each step.
-    pub fn scrub_to(self, step: u32) {
-        let stays = |key: &str| SETTINGS.contains(&key) || ["focus", "mode", "turn", "direction"].contains(&key);
-        let current = untrack(|| self.step());
-        let address = untrack(|| self.carried_to(&self.path.read(), stays, &[("step", &step.to_string())]));
-        if current != Some(step) {
-            self.navigate.run((address, current.is_some()));
-        }
+    /// Goes there in place of the current entry of the history.
+    pub fn replace(self, url: &str) {
+        self.navigate.run((url.into(), true));
     }
-}
-
-pub(crate) fn at_step(overview: &str, step: u32) -> String {
-    format!("{overview}{}step={step}", if overview.contains('?') { '&' } else { '?' })
 }

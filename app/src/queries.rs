@@ -10,6 +10,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 pub(crate) const UNREACHABLE: &str = "The server cannot be reached.";
+pub(crate) const UPGRADED: &str = "The server has been upgraded; reload the page.";
 
 pub struct Reply {
     pub is_ok: bool,
@@ -68,7 +69,7 @@ async fn receive(response: Result<Response, gloo_net::Error>) -> Reply {
 
 fn read<T: DeserializeOwned>(Reply { is_ok, body }: Reply) -> Result<T, String> {
     match is_ok {
-        true => serde_json::from_str(&body).map_err(|_| "The server has been upgraded; reload the page.".into()),
+        true => serde_json::from_str(&body).map_err(|_| UPGRADED.into()),
         false => Err(serde_json::from_str(&body).map_or(body, |answer: ApiError| answer.error)),
     }
 }

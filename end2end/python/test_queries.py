@@ -176,9 +176,9 @@ def test_a_template_matches_a_renamed_copy_and_not_unrelated_code(make_home, tmp
         }
         home.post("/api/events", {"session_id": name, "cwd": str(tmp_path / name), "tool_name": "edit", "input": edit})
     home.post("/api/templates", {"name": "Mend rounding", "session": "first"})
-    assert "Mend rounding" not in json.dumps(home.get("/api/sessions/unrelated/screen")["details"])
+    assert "Mend rounding" not in json.dumps(home.get("/api/sessions/unrelated/screen")["scene"]["details"])
     home.post("/api/templates", {"name": "Change a separator", "session": "parser"})
-    offered = json.dumps(home.get("/api/sessions/copy/screen")["details"])
+    offered = json.dumps(home.get("/api/sessions/copy/screen")["scene"]["details"])
     assert "Mend rounding" in offered
     assert "Change a separator" not in offered
     assert home.get("/api/compare")["without_graph"]["sessions"] == 4

@@ -1,6 +1,6 @@
 // What the session screen has to keep: a person's words, their place, and their choice.
 import { expect, type Page } from "@playwright/test";
-import { drawnNodes, open, test } from "./server.ts";
+import { drawnAs, drawnNodes, open, test } from "./server.ts";
 import { begin, follow, goTo, labels } from "./shop.ts";
 
 async function tap(page: Page, label: RegExp) {
@@ -112,4 +112,57 @@ test("the map leads to a symbol, and a merged name to its target", async ({ page
   await details.getByRole("textbox", { name: "It stands for" }).fill("Cart.total");
   await details.getByRole("button", { name: "Merge" }).click();
   await expect(details.getByRole("heading").first()).toContainText("Cart.total");
+});
+
+test("the browser steps, filters and follows a live session with no request", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  await expect(page.locator("[data-revision]")).toBeVisible();
+  const requests: string[] = [];
+  // Chromium asks for the icon whenever the address changes.
+  page.on("request", (request) => request.url().endsWith("/icon.svg") || requests.push(request.url()));
+
+  await page.locator("#step-3").click();
+  await expect(details.locator(".diff")).toContainText("def total(self, rate)");
+  await page.keyboard.press("k");
+  await expect(details).toHaveAttribute("data-step", "2");
+  await expect.poll(() => drawnAs(page, "edited")).toEqual([]);
+  await follow(page, "Actions");
+  await follow(page, "Edits");
+  await page.getByLabel("Find steps").fill("CART.py");
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".step .number")).toHaveText(["3"]);
+  await sightline.post(edit(cwd, "The tax rate is in cents.", "return 1", "return 100"));
+  await expect(page.locator(".step .number")).toHaveText(["3", "6"]);
+  expect(requests).toEqual([]);
+});
+
+test("a step, a node and a caller light each other", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  await expect(page.locator("[data-revision]")).toBeVisible();
+  await page.locator("#step-3").hover();
+  await expect.poll(() => drawnAs(page, "pointed")).toEqual(["Cart.total"]);
+  await expect(details.getByRole("link", { name: "Cart.total", exact: true }).first()).toHaveAttribute("data-lit");
+
+  await follow(page, "Cart.total");
+  const caller = details.getByRole("link", { name: "checkout", exact: true }).first();
+  await caller.hover();
+  await expect.poll(async () => (await drawnAs(page, "pointed")).join()).toMatch(/^\W*checkout$/);
+  await expect(page.locator(".step[data-lit] .number")).toHaveText(["2", "4"]);
+
+  const node = (await drawnNodes(page)).find((it) => it.label.endsWith("render"));
+  await page.locator(".canvas").hover({ position: node?.position });
+  await expect(details.getByRole("link", { name: /render$/ }).first()).toHaveAttribute("data-lit");
+  await expect(caller).not.toHaveAttribute("data-lit");
+});
+
+test("an open fold and a half-typed name outlive a live update", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  await details.getByText("Checks run").click();
+  await details.getByText("Share, mark or keep").click();
+  await page.getByLabel("Template name").pressSequentially("Add a");
+  const failure = { session_id: "s", cwd, timestamp: new Date(), tool_name: "shell", input: { command: "pytest -x" }, output: "1 failed in 0.1s" };
+  await sightline.post(edit(cwd, "It needs cents.", "return 1", "return 100"), failure);
+  await expect(details.getByRole("link", { name: "pytest -x", exact: true })).toBeVisible();
+  await page.keyboard.type(" rate");
+  await expect(page.getByLabel("Template name")).toHaveValue("Add a rate");
 });

@@ -1,16 +1,18 @@
-// The one module that talks to Cytoscape. Positions come from the server; colours from the style sheet.
+// The one module that talks to Cytoscape. Positions come with the drawing; colours from the style sheet.
 import cytoscape from "/pkg/cytoscape.js";
 
 /**
  * @typedef {{ text: string, href: string }} Action
- * @typedef {{ id: string, parent: string | null, x: number, y: number, width: number, classes: string[], actions: Action[] }} DrawnNode
- * @typedef {{ from: string, to: string, label: string, title: string, href: string, classes: string[] }} DrawnEdge
+ * @typedef {{ id: string, label: string, title: string, href: string, parent: string | null, x: number, y: number, width: number, classes: string[], actions: Action[] }} DrawnNode
+ * @typedef {{ from: string, to: string, label: string, title: string, href: string, classes: string[], ports: [number, number] }} DrawnEdge
  */
 
 const MAX_FIT_ZOOM = 1.1;
 /** Below this the labels cannot be read, so a large drawing is shown in part unless all of it is asked for. */
 const MIN_READABLE_ZOOM = 0.75;
 const MARGIN = 20;
+/** How much of the gap between two columns an edge crosses before it turns. */
+const LEVEL_SHARE = 0.3;
 
 /** @param {HTMLElement} container */
 function tokens(container) {
@@ -47,20 +49,20 @@ function styles(container) {
     ".change": { "border-color": token("edited") },
     ".component, .custom": { shape: "barrel", "border-color": token("green"), "background-color": token("green-soft") },
     ".focus, .touched": { "outline-width": 4, "outline-color": token("halo"), "outline-offset": 1 },
+    "node.pointed": { "underlay-color": token("pointed"), "underlay-opacity": 0.75, "underlay-padding": 5 },
     ".file": {
       "text-valign": "top", "text-margin-y": -3, "font-family": token("sans"), "font-size": 11, color: token("muted"),
       "background-color": token("box"), "border-width": 1, "border-color": token("line"), padding: 7, events: "no",
     },
     edge: {
-      width: 1.3, "curve-style": "round-taxi", "taxi-direction": "rightward", "taxi-turn": "data(turn)", "taxi-radius": 10,
+      width: 1.3, "curve-style": "bezier",
       ...stroke("edge"), "target-arrow-shape": "triangle", "arrow-scale": 0.8, label: "data(label)", "font-size": 11, color: token("muted"),
       "text-background-color": token("canvas"), "text-background-opacity": 1,
     },
-    "edge.sideways": {
-      "curve-style": "unbundled-bezier", "source-endpoint": "50% 0%", "target-endpoint": "50% 0%",
-      "edge-distances": "endpoints", "control-point-distances": "data(bend)", "control-point-weights": 0.5,
+    "edge[start]": {
+      "curve-style": "unbundled-bezier", "source-endpoint": "data(start)", "target-endpoint": "data(end)",
+      "edge-distances": "endpoints", "control-point-distances": "data(distances)", "control-point-weights": "data(weights)",
     },
-    "edge.free": { "curve-style": "bezier" },
     "edge.aside": { "line-style": "dotted" },
     "edge.route": { width: 2.2, ...stroke("edited") },
     "edge.new": { width: 2, ...stroke("green"), "z-index": 1 },
@@ -75,40 +77,75 @@ function styles(container) {
 }
 
 /**
+ * The course of an edge, as Cytoscape wants it: each control point by how far along the straight line it is, and how far off.
+ * Each edge is a curve between ports of its own, so no two share a stretch.
+ * @param {DrawnEdge} edge
+ * @param {DrawnNode} from
+ * @param {DrawnNode} to
+ */
+function course({ classes, ports: [startPort, endPort] }, from, to) {
+  if (classes.includes("free")) return {};
+  if (classes.includes("sideways")) {
+    const rise = from.y - to.y;
+    return { start: "50% 0%", end: "50% 0%", weights: [0.5], distances: [Math.sign(rise) * (34 + Math.min(Math.abs(rise) / 6, 50))] };
+  }
+  const across = to.x - to.width / 2 - (from.x + from.width / 2);
+  const down = to.y + endPort - (from.y + startPort);
+  const length = Math.hypot(across, down);
+  // It leaves and arrives level: each control point is level with its end.
+  const weight = (LEVEL_SHARE * across * across) / (length * length);
+  const distance = (LEVEL_SHARE * across * down) / length;
+  return { start: `50% ${startPort}px`, end: `-50% ${endPort}px`, weights: [weight, 1 - weight], distances: [-distance, distance] };
+}
+
+const edgeId = (/** @type {DrawnEdge} */ { from, to }) => `${from}>${to}`;
+
+/**
+ * Only what is drawn: a link changes with every step, and must not make Cytoscape style its node again.
  * @param {{ nodes: DrawnNode[], edges: DrawnEdge[] }} drawing
  * @returns {cytoscape.ElementDefinition[]}
  */
 function elements(drawing) {
-  const heights = new Map(drawing.nodes.map((node) => [node.id, node.y]));
-  const nodes = drawing.nodes.map(({ x, y, classes, parent, ...data }) => ({
-    data: { ...data, parent: parent ?? undefined }, position: { x, y }, classes,
+  const byId = new Map(drawing.nodes.map((node) => [node.id, node]));
+  const nodes = drawing.nodes.map(({ id, label, width, parent, x, y, classes }) => ({
+    data: { id, label, width, parent: parent ?? undefined }, position: { x, y }, classes,
   }));
-  // Edges into one node share a lane, and each node has its own, so that they can be told apart.
-  const lanes = [...new Set(drawing.edges.map((edge) => edge.to))];
-  const edges = drawing.edges.map(({ from, to, classes, ...data }) => {
-    const rise = (heights.get(from) ?? 0) - (heights.get(to) ?? 0);
-    const [turn, bend] = [`${-24 - (lanes.indexOf(to) % 6) * 7}px`, Math.sign(rise) * (34 + Math.min(Math.abs(rise) / 6, 50))];
-    return { data: { ...data, id: `${from}>${to}`, source: from, target: to, turn, bend }, classes };
+  const edges = drawing.edges.flatMap((edge) => {
+    const from = byId.get(edge.from);
+    const to = byId.get(edge.to);
+    if (!from || !to) return [];
+    return [{ data: { id: edgeId(edge), source: from.id, target: to.id, label: edge.label, ...course(edge, from, to) }, classes: edge.classes }];
   });
   return [...nodes, ...edges];
 }
 
 class Drawn {
+  /** @type {Map<string, { title: string, href: string, actions?: Action[] }>} */
+  facts = new Map();
+  /** @type {string[]} */
+  lit = [];
+
   /**
    * @param {HTMLElement} container
    * @param {(href: string) => void} onTap
+   * @param {(id: string) => void} onPoint Takes "" when the pointer leaves a node.
    */
-  constructor(container, onTap) {
+  constructor(container, onTap, onPoint) {
     this.container = container;
     this.graph = cytoscape({ container, style: styles(container), minZoom: 0.15, maxZoom: 2.5, autounselectify: true, autoungrabify: true, boxSelectionEnabled: false });
     this.actions = Object.assign(document.createElement("p"), { className: "buttons actions" });
     container.after(this.actions);
-    this.graph.on("tap", "node, edge", ({ target }) => target.data("href") && onTap(target.data("href")));
+    this.graph.on("tap", "node, edge", ({ target }) => {
+      const href = this.facts.get(target.id())?.href;
+      if (href) onTap(href);
+    });
     this.graph.on("viewport tap", () => this.actions.replaceChildren());
     this.graph.on("mouseover mouseout", "node, edge", ({ type, target }) => {
       const isOver = type === "mouseover";
-      container.title = isOver ? target.data("title") : "";
-      container.style.cursor = isOver && target.data("href") ? "pointer" : "";
+      const facts = isOver ? this.facts.get(target.id()) : undefined;
+      container.title = facts?.title ?? "";
+      container.style.cursor = facts?.href ? "pointer" : "";
+      if (target.isNode()) onPoint(isOver ? target.id() : "");
       (target.isNode() ? target.connectedEdges() : target).toggleClass("hovered", isOver);
       if (isOver && target.isNode()) this.offerActions(target);
     });
@@ -120,7 +157,7 @@ class Drawn {
   offerActions(node) {
     const link = (/** @type {Action} */ { text, href }) => Object.assign(document.createElement("a"), { className: "button", textContent: text, href });
     const { x2, y1 } = node.renderedBoundingBox();
-    this.actions.replaceChildren(...node.data("actions").map(link));
+    this.actions.replaceChildren(...(this.facts.get(node.id())?.actions ?? []).map(link));
     Object.assign(this.actions.style, { left: `${x2}px`, top: `${y1}px` });
   }
 
@@ -130,7 +167,10 @@ class Drawn {
    * @param {boolean} refit
    */
   show(drawing, refit) {
-    const wanted = elements(JSON.parse(drawing));
+    /** @type {{ nodes: DrawnNode[], edges: DrawnEdge[] }} */
+    const { nodes, edges } = JSON.parse(drawing);
+    this.facts = new Map([...nodes, ...edges].map((it) => ["id" in it ? it.id : edgeId(it), it]));
+    const wanted = elements({ nodes, edges });
     const parents = new Map(wanted.map(({ data }) => [data.id, data.parent]));
     this.graph.batch(() => {
       this.graph.elements().filter((it) => !parents.has(it.id()) || parents.get(it.id()) !== it.data("parent")).remove();
@@ -141,27 +181,37 @@ class Drawn {
           this.graph.add(element).scratch("_definition", definition);
         } else if (known.scratch("_definition") !== definition) {
           known.scratch("_definition", definition);
+          if (known.isEdge()) known.removeData("start");
           known.data(element.data);
           known.classes(element.classes ?? []);
           if (known.isChildless() && element.position) known.position(element.position);
         }
       }
+      this.light(this.lit);
     });
     this.actions.replaceChildren();
     if (refit) this.fit(MIN_READABLE_ZOOM);
   }
 
+  /** @param {string[]} ids */
+  light(ids) {
+    this.lit = ids;
+    this.graph.nodes().forEach((node) => void node.toggleClass("pointed", ids.includes(node.id())));
+  }
+
   /** @param {number} leastZoom */
   fit(leastZoom) {
     if (this.graph.nodes().empty()) return;
-    const { w, h, x1, x2, y1, y2 } = this.graph.elements().boundingBox();
+    const { w, h, x1, x2, y1, y2 } = this.graph.elements().boundingBox({ includeOverlays: false, includeUnderlays: false });
     const [width, height] = [this.graph.width() - 2 * MARGIN, this.graph.height() - 2 * MARGIN];
     const zoom = Math.max(Math.min(width / w, height / h, MAX_FIT_ZOOM), leastZoom);
     // What does not fit is cut at the ends that are farthest from the selection, which stands at the origin.
     const middle = (/** @type {number} */ low, /** @type {number} */ high, /** @type {number} */ room) =>
       high - low <= room ? (low + high) / 2 : Math.min(Math.max(0, low + room / 2), high - room / 2);
     const pan = { x: MARGIN + width / 2 - zoom * middle(x1, x2, width / zoom), y: MARGIN + height / 2 - zoom * middle(y1, y2, height / zoom) };
-    this.graph.viewport({ zoom, pan });
+    // Setting the same viewport would still draw it all again.
+    const { x, y } = this.graph.pan();
+    if (zoom !== this.graph.zoom() || pan.x !== x || pan.y !== y) this.graph.viewport({ zoom, pan });
   }
 
   save() {
@@ -188,13 +238,14 @@ export class Canvas {
   /**
    * @param {HTMLElement} container
    * @param {(href: string) => void} onTap
+   * @param {(id: string) => void} onPoint Takes "" when the pointer leaves a node.
    */
-  constructor(container, onTap) {
+  constructor(container, onTap, onPoint) {
     /** @type {ResizeObserver} */
     this.sizes = new ResizeObserver(() => {
       if (this.drawn) return void this.drawn.graph.resize();
       if (!container.isConnected || container.clientWidth === 0) return;
-      this.drawn = new Drawn(container, onTap);
+      this.drawn = new Drawn(container, onTap, onPoint);
       if (this.waiting) this.drawn.show(this.waiting, true);
     });
     this.sizes.observe(container);
@@ -207,6 +258,11 @@ export class Canvas {
   show(drawing, refit) {
     if (this.drawn) this.drawn.show(drawing, refit);
     else this.waiting = drawing;
+  }
+
+  /** @param {string[]} ids */
+  light(ids) {
+    this.drawn?.light(ids);
   }
 
   fit() {

@@ -7,6 +7,7 @@ use crate::place::Place;
 use leptos::html::Div;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
+use sightline_model::NodeId;
 use sightline_model::page::{Drawing, Label};
 use wasm_bindgen::prelude::*;
 
@@ -14,7 +15,9 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     type Canvas;
     #[wasm_bindgen(constructor)]
-    fn new(container: &web_sys::HtmlElement, on_tap: &Closure<dyn Fn(String)>) -> Canvas;
+    fn new(container: &web_sys::HtmlElement, on_tap: &Handler, on_point: &Handler) -> Canvas;
+    #[wasm_bindgen(method)]
+    fn light(this: &Canvas, ids: Vec<String>);
     #[wasm_bindgen(method)]
     fn show(this: &Canvas, drawing: &str, refit: bool);
     #[wasm_bindgen(method)]
@@ -25,9 +28,19 @@ extern "C" {
     fn destroy(this: &Canvas);
 }
 
+type Handler = Closure<dyn Fn(String)>;
+
 struct Mounted {
     canvas: Canvas,
-    _on_tap: Closure<dyn Fn(String)>,
+    _handlers: [Handler; 2],
+}
+
+/// How the graph takes part in lighting what belongs together.
+#[derive(Clone, Copy)]
+pub(crate) struct Pointer {
+    /// Takes the node under the pointer, if there is one.
+    pub point: Callback<Option<NodeId>>,
+    pub lit: Signal<Vec<NodeId>>,
 }
 
 impl Drop for Mounted {
@@ -37,36 +50,55 @@ impl Drop for Mounted {
 }
 
 #[component]
-pub(crate) fn GraphPane(drawing: Memo<Drawing>) -> impl IntoView {
-    let (container, mounted, place) =
-        (NodeRef::<Div>::new(), StoredValue::new(None::<SendWrapper<Mounted>>), Place::new());
-    let (follows, is_listed) = (RwSignal::new(true), Memo::new(move |_| place.get("view") == "list"));
+pub(crate) fn GraphPane(
+    drawing: Memo<Drawing>,
+    #[prop(optional)] pointer: Option<Pointer>,
+    /// The ways to look at the drawing.
+    children: Children,
+) -> impl IntoView {
+    let container = NodeRef::<Div>::new();
+    let mounted = StoredValue::new(None::<SendWrapper<Mounted>>);
+    let place = Place::new();
+    let follows = RwSignal::new(true);
+    let is_listed = Memo::new(move |_| place.get("view") == "list");
     Effect::new(move |shown: Option<Option<String>>| {
-        let (element, drawing) = (container.get()?, serde_json::to_string(&*drawing.read()).ok()?);
+        let element = container.get()?;
+        let drawing =
+            serde_json::to_string(&*drawing.read()).inspect_err(|error| leptos::logging::error!("{error}")).ok()?;
         // New steps move the camera only in "follow"; a new selection is the user's own doing.
         let selection = untrack(|| place.with("edge", ""));
         let refit = follows.get_untracked() || shown.flatten().as_ref() != Some(&selection);
         mounted.update_value(|mounted| {
             let mounted = mounted.get_or_insert_with(|| {
                 let on_tap = Closure::new(move |href: String| place.go(&href));
-                SendWrapper::new(Mounted { canvas: Canvas::new(&element, &on_tap), _on_tap: on_tap })
+                // Bundles and boxes have ids of another form, and stand for no one node.
+                let on_point =
+                    Closure::new(move |id: String| pointer.iter().for_each(|it| it.point.run(id.parse().ok())));
+                let canvas = Canvas::new(&element, &on_tap, &on_point);
+                SendWrapper::new(Mounted { canvas, _handlers: [on_tap, on_point] })
             });
             mounted.canvas.show(&drawing, refit);
         });
         Some(selection)
     });
-    let with_canvas = move |act: fn(&Canvas)| mounted.with_value(|it| it.iter().for_each(|it| act(&it.canvas)));
+    let with_canvas = move |act: &dyn Fn(&Canvas)| mounted.with_value(|it| it.iter().for_each(|it| act(&it.canvas)));
+    if let Some(Pointer { lit, .. }) = pointer {
+        Effect::new(move || {
+            let ids = lit.get();
+            with_canvas(&|canvas| canvas.light(ids.iter().map(NodeId::to_string).collect()));
+        });
+    }
     crate::palette::on_key(move |event| {
         if event.key() == "f" && !event.ctrl_key() && !event.meta_key() && !crate::palette::is_typing(&event) {
-            with_canvas(Canvas::fit);
+            with_canvas(&Canvas::fit);
         }
     });
-    let (legend, is_empty) =
-        (Memo::new(move |_| drawing.read().legend.clone()), Memo::new(move |_| drawing.read().nodes.is_empty()));
+    let legend = Memo::new(move |_| drawing.read().legend.clone());
+    let is_empty = Memo::new(move |_| drawing.read().nodes.is_empty());
     let key = |Label { text, class, .. }: Label| view! { <li><i class=class></i>{text}</li> };
     view! {
         <section class="graph" aria-label="Graph">
-            <div class="tools"><Blocks blocks=Signal::derive(move || drawing.read().tools.clone()) /></div>
+            <div class="tools">{children()}</div>
             <div class="stage">
                 <div class="canvas" node_ref=container on:wheel=move |_| follows.set(false) on:pointermove=move |event| if event.buttons() != 0 { follows.set(false) }></div>
                 {move || is_empty.get().then(|| view! { <p class="nothing muted">"Nothing to draw here yet."</p> })}
@@ -76,8 +108,8 @@ pub(crate) fn GraphPane(drawing: Memo<Drawing>) -> impl IntoView {
                 <ul class="legend">{move || legend.get().into_iter().map(key).collect_view()}</ul>
                 <a class="button" class:on=is_listed title="The same facts as lists" href=move || place.with("view", if is_listed.get() { "" } else { "list" })>"List"</a>
                 <button class:on=follows aria-pressed=move || follows.get().to_string() title="Keep the graph in view as steps arrive" on:click=move |_| follows.update(|it| *it = !*it)>"Follow"</button>
-                <button title="Fit the graph to the pane (f)" on:click=move |_| with_canvas(Canvas::fit)>"Fit"</button>
-                <button title="Save the graph as a picture" on:click=move |_| with_canvas(Canvas::save)>"Save"</button>
+                <button title="Fit the graph to the pane (f)" on:click=move |_| with_canvas(&Canvas::fit)>"Fit"</button>
+                <button title="Save the graph as a picture" on:click=move |_| with_canvas(&Canvas::save)>"Save"</button>
             </div>
         </section>
     }

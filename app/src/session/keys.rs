@@ -1,59 +1,67 @@
 //! Keys, and playing. The help is drawn from the same table that handles them.
 
+use super::state::SessionState;
 use crate::palette::{is_typing, on_key};
-use crate::place::Place;
 use leptos::prelude::*;
-use sightline_model::page::Screen;
+use sightline_screen::{Mode, Moves, Selection};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 const PLAYING_PACE: Duration = Duration::from_millis(700);
+const MAX_WAITING_MOVES: usize = 8;
+
+/// Picks the step to go to.
+type Move = fn(Moves) -> Option<u32>;
 
 #[derive(Clone, Copy)]
 enum Command {
-    /// By its place in the screen's `moves`.
-    Move(usize),
+    Move(Move),
     Play,
-    Overview,
-    Toggle(&'static str, &'static str),
+    Select(fn(&Selection) -> Selection),
     /// The graph pane and the palette have these wherever they are.
     Elsewhere,
 }
 
+const NEXT: Move = |moves| moves.next;
+
 const KEYS: [(&str, Command, &str); 11] = [
-    ("j", Command::Move(0), "next step"),
-    ("k", Command::Move(1), "previous step"),
-    ("n", Command::Move(2), "next edit"),
-    ("p", Command::Move(3), "previous edit"),
+    ("j", Command::Move(NEXT), "next step"),
+    ("k", Command::Move(|moves| moves.previous), "previous step"),
+    ("n", Command::Move(|moves| moves.next_edit), "next edit"),
+    ("p", Command::Move(|moves| moves.previous_edit), "previous edit"),
     ("r", Command::Play, "play or pause"),
-    ("i", Command::Toggle("mode", "impact"), "impact"),
-    ("t", Command::Toggle("mode", "path"), "path taken"),
-    ("l", Command::Toggle("view", "list"), "graph as a list"),
+    ("i", Command::Select(|it| it.toggling_mode(Mode::Impact)), "impact"),
+    ("t", Command::Select(|it| it.toggling_mode(Mode::Path)), "path taken"),
+    ("l", Command::Select(|it| it.with(|it| it.settings.is_listed ^= true)), "graph as a list"),
     ("f", Command::Elsewhere, "fit the graph"),
     ("/", Command::Elsewhere, "go to…"),
-    ("Escape", Command::Overview, "overview"),
+    ("Escape", Command::Select(Selection::overview), "overview"),
 ];
 
-pub(super) fn listen(place: Place, screen: RwSignal<Screen>, is_playing: RwSignal<bool>) {
-    // A key that is pressed while a step is still loading waits for it, since the answer says what comes next.
-    let waiting = RwSignal::new(Vec::<usize>::new());
+pub(super) fn listen(state: SessionState, is_playing: RwSignal<bool>) {
+    // Until the session has arrived the outline comes from the server, and a move waits for the one before it.
+    let waiting = RwSignal::new(VecDeque::<Move>::new());
     Effect::new(move || {
-        let (is_current, moves) = screen.with(|screen| (screen.step == place.step(), screen.moves));
+        let is_current = state.outline.read().step == state.selection.read().step;
         if is_current && !waiting.read().is_empty() {
-            let next = moves[waiting.write().remove(0)];
+            let moves = state.outline.read().moves;
+            let next = waiting.write().pop_front().and_then(|pick| pick(moves));
             match next {
-                Some(step) => place.scrub_to(step),
+                Some(step) => state.scrub_to(step),
                 None => is_playing.set(false),
             }
         }
     });
-    let ask = move |wanted: usize| waiting.update(|waiting| waiting.extend((waiting.len() < 8).then_some(wanted)));
+    let ask = move |wanted: Move| {
+        waiting.update(|waiting| waiting.extend((waiting.len() < MAX_WAITING_MOVES).then_some(wanted)));
+    };
     Effect::new(move || {
-        if let Some(Ok(timer)) = is_playing.get().then(|| set_interval_with_handle(move || ask(0), PLAYING_PACE)) {
-            let is_at_end = screen.with_untracked(|screen| screen.moves[0].is_none());
+        if let Some(Ok(timer)) = is_playing.get().then(|| set_interval_with_handle(move || ask(NEXT), PLAYING_PACE)) {
+            let is_at_end = state.outline.read_untracked().moves.next.is_none();
             if is_at_end {
-                place.scrub_to(1)
+                state.scrub_to(1)
             } else {
-                ask(0)
+                ask(NEXT)
             }
             on_cleanup(move || timer.clear());
         }
@@ -63,13 +71,7 @@ pub(super) fn listen(place: Place, screen: RwSignal<Screen>, is_playing: RwSigna
         match KEYS.iter().find(|(key, ..)| is_plain && *key == event.key()).map(|it| it.1) {
             Some(Command::Move(wanted)) => ask(wanted),
             Some(Command::Play) => is_playing.update(|it| *it = !*it),
-            Some(Command::Overview) => place.go(&place.overview()),
-            Some(Command::Toggle(key, value)) => {
-                // An open edge or panel would hide the mode's details.
-                let keeps = |other: &str| key != "mode" || !["edge", "panel"].contains(&other);
-                let value = if place.get(key) == value { "" } else { value };
-                place.go(&place.carried_to(&place.path.get_untracked(), keeps, &[(key, value)]))
-            }
+            Some(Command::Select(choose)) => state.go(&choose(&state.selection.get_untracked())),
             Some(Command::Elsewhere) | None => {}
         }
     });

@@ -1,82 +1,85 @@
 //! The session screen: verdict and strip on top; timeline, graph and details below.
 
+#[cfg(feature = "ssr")]
+mod export;
+mod forms;
 mod header;
 mod keys;
+mod panels;
+mod parts;
+mod pointing;
+mod state;
 mod timeline;
+mod tools;
+mod viewer;
 
-use crate::blocks::{Blocks, Failure};
+#[cfg(feature = "ssr")]
+pub use export::standalone;
+
+use crate::blocks::Failure;
 use crate::graph::GraphPane;
 use crate::live::{Live, LostConnection};
 use crate::place::Place;
 use crate::queries::{load, loading};
-use leptos::html::Aside;
 use leptos::prelude::*;
+use leptos::reactive::computed::ScopedFuture;
 use leptos_router::hooks::use_params_map;
-use sightline_model::page::{Screen, Timeline};
-use sightline_model::url_encode;
+use sightline_model::SessionId;
+use sightline_screen::{Screen, Selection};
+use state::SessionState;
 
 #[component]
 pub(crate) fn SessionPage() -> impl IntoView {
     let params = use_params_map();
     let id = Memo::new(move |_| params.read().get("id").unwrap_or_default());
     // Everything inside belongs to one session, and starts afresh for another.
-    move || view! { <Session data=format!("/api/sessions/{}", url_encode(&id.read())) /> }
+    move || view! { <Session id=id.get().into() /> }
 }
 
+/// Only the first screen is a resource: building the page again would lose its scroll, its camera and its drafts.
 #[component]
-fn Session(data: String) -> impl IntoView {
-    let (live, place, data, around) =
-        (Live::new(), Place::new(), StoredValue::new(data), RwSignal::new(None::<(Option<u32>, u32)>));
-    let screen_url = Memo::new(move |_| place.carried_to(&format!("{}/screen", data.read_value()), |_| true, &[]));
-    let timeline_url = Memo::new(move |_| {
-        // Where the reader scrolled to holds until another step is chosen.
-        let around = around
-            .get()
-            .filter(|(step, _)| *step == place.step())
-            .map(|(_, unit)| unit.to_string())
-            .unwrap_or_default();
-        place.carried_to(
-            &format!("{}/timeline", data.read_value()),
-            |key| ["step", "show", "find", "unfold"].contains(&key),
-            &[("around", &around)],
-        )
+fn Session(id: SessionId) -> impl IntoView {
+    let live = Live::new();
+    let place = Place::new();
+    let own_path = place.path.get_untracked();
+    // The next page's query is not for this one.
+    let selection = Memo::new(move |before: Option<&Selection>| match before {
+        Some(before) if *place.path.read() != own_path => before.clone(),
+        _ => place.path.with(|_| Selection::parse(id.clone(), &place.query())),
     });
-    let screen = load::<Screen>(move || live.updates.with(|_| screen_url.get()));
-    let timeline = load::<Timeline>(move || live.updates.with(|_| timeline_url.get()));
-
+    let opened_with = StoredValue::new(selection.get_untracked());
+    let first = load::<Screen>(move || state::screen_url(&opened_with.read_value()));
     let content = move || {
         Suspend::new(async move {
-            let ((screen, error), (timeline, _)) = (live.keep(screen).await, live.keep(timeline).await);
-            if screen.read_untracked().title.is_empty() {
-                return view! { <Failure message=error.get_untracked().unwrap_or_default() /> }.into_any();
+            match ScopedFuture::new_untracked(async move { first.await }).await {
+                Ok(screen) => panes(SessionState::new(place, live, selection, opened_with.get_value(), screen)),
+                Err(message) => view! { <main class="session"><Failure message /></main> }.into_any(),
             }
-            let (cursor, is_playing, details) =
-                (screen.read_untracked().cursor, RwSignal::new(false), NodeRef::<Aside>::new());
-            live.follow(move || Some(format!("{}/stream?after={cursor}", data.read_value())));
-            keys::listen(place, screen, is_playing);
-            let subject = Memo::new(move |_| {
-                // A symbol that is watched over time stays where it has been scrolled to.
-                let step = if place.get("focus").is_empty() { place.step() } else { None };
-                (step, ["focus", "mode", "edge", "panel"].map(|key| place.get(key)))
-            });
-            Effect::new(move || subject.with(|_| details.get().into_iter().for_each(|pane| pane.set_scroll_top(0))));
-            view! {
-                <header::Header screen place live is_playing />
-                <timeline::Steps timeline screen place around />
-                <GraphPane drawing=Memo::new(move |_| screen.read().drawing.clone()) />
-                <aside class="details blocks" aria-label="Details" tabindex="0" data-step=move || screen.read().step node_ref=details>
-                    {move || error.get().map(|message| view! { <Failure message /> })}
-                    <Blocks blocks=Signal::derive(move || if error.read().is_some() { Vec::new() } else { screen.read().details.clone() }) />
-                    <keys::KeyHelp />
-                </aside>
-            }
-            .into_any()
         })
     };
     view! {
-        <main class="session">
-            <LostConnection live />
-            <Transition fallback=loading>{content}</Transition>
+        <LostConnection live />
+        <Transition fallback=loading>{content}</Transition>
+    }
+}
+
+fn panes(state: SessionState) -> AnyView {
+    let is_playing = RwSignal::new(false);
+    keys::listen(state, is_playing);
+    let drawing = Memo::new(move |_| state.shown.read().scene.drawing.clone());
+    view! {
+        <main
+            class="session"
+            data-revision=move || state.revision()
+            on:pointerover=move |event| pointing::follow(state, &event)
+            on:focusin=move |event| pointing::follow(state, &event)
+            on:pointerleave=move |_| state.point_at(None)
+        >
+            <header::Header state is_playing />
+            <timeline::Steps state />
+            <GraphPane drawing pointer=pointing::for_graph(state)><tools::Tools state /></GraphPane>
+            <panels::DetailsPane state />
         </main>
     }
+    .into_any()
 }

@@ -1,96 +1,188 @@
-//! The steps. Those near the viewport are asked for and mounted, however many there are.
+//! The steps. Only those near the viewport are mounted, however many there are.
 
-use crate::blocks::{Blocks, keyed, label, prose};
-use crate::place::{Place, at_step};
+use super::forms::{Field, search};
+use super::header::tone_class;
+use super::parts::{Slot, buttons, muted, verdict};
+use super::state::{Scrolled, SessionState, set_if_new};
+use super::viewer::button;
+use crate::blocks::prose;
 use leptos::html::Div;
 use leptos::prelude::*;
-use sightline_model::page::{Screen, Timeline, TimelineRow};
+use sightline_model::text::{count, shorten};
+use sightline_screen::*;
+use std::ops::Range;
 
 /// The height of one unit in pixels.
 const UNIT: u32 = 28;
-/// The window is moved when the viewport comes this near its end, in units.
-const MARGIN: u32 = 20;
+const GROUPS: [(Option<StepGroup>, &str); 4] = [
+    (None, "All"),
+    (Some(StepGroup::Edits), "Edits"),
+    (Some(StepGroup::Tests), "Tests"),
+    (Some(StepGroup::Failures), "Failures"),
+];
+
+fn visible_units(pane: &web_sys::HtmlDivElement) -> Range<u32> {
+    pane.scroll_top() as u32 / UNIT..(pane.scroll_top() + pane.client_height()) as u32 / UNIT
+}
 
 #[component]
-pub(super) fn Steps(
-    timeline: RwSignal<Timeline>,
-    screen: RwSignal<Screen>,
-    place: Place,
-    around: RwSignal<Option<(Option<u32>, u32)>>,
-) -> impl IntoView {
-    let (pane, overview, selected) =
-        (NodeRef::<Div>::new(), Memo::new(move |_| place.overview()), Memo::new(move |_| place.step()));
-    let visible = |pane: &web_sys::HtmlDivElement| {
-        (pane.scroll_top() as u32 / UNIT, (pane.scroll_top() + pane.client_height()) as u32 / UNIT)
+pub(super) fn Steps(state: SessionState) -> impl IntoView {
+    let pane = NodeRef::<Div>::new();
+    let rows = Memo::new(move |_| state.outline.read().timeline.rows.clone());
+    let height = Memo::new(move |_| state.outline.read().timeline.height);
+    let note_scrolling = move || {
+        let Some(visible) = pane.get_untracked().as_ref().map(visible_units) else { return };
+        let unit = visible.start.midpoint(visible.end) / STRIDE * STRIDE;
+        set_if_new(state.scrolled, Some(Scrolled { unit, with_step: state.selection.read_untracked().step }));
     };
-    let fetch_what_is_visible = move || {
-        let Some((first, last)) = pane.get_untracked().as_ref().map(visible) else { return };
-        let Timeline { height, rows, .. } = &*timeline.read_untracked();
-        let (start, end) = (rows.first().map_or(0, |it| it.top), rows.last().map_or(0, |it| it.top + it.height));
-        if start > 2 && first < start + MARGIN || end < *height && last + MARGIN > end {
-            around.set(Some((selected.get_untracked(), (first + last) / 2 / MARGIN * MARGIN)));
-        }
-    };
-    let (top, height) = (Memo::new(move |_| timeline.read().selected), Memo::new(move |_| timeline.read().height));
-    Effect::new(move |_| {
-        let (top, pane) = (top.get()?, pane.get()?);
-        request_animation_frame(move || {
-            let (first, last) = visible(&pane);
-            if top <= first || top + 1 >= last {
-                pane.set_scroll_top((top.saturating_sub((last - first) / 2) * UNIT) as i32);
-            }
-        });
-        Some(())
-    });
-    // With no step selected, the rows that arrive are the first, wherever the pane has been scrolled to.
-    Effect::new(move || {
-        if timeline.read().selected.is_none() {
-            fetch_what_is_visible();
-        }
-    });
-    // Someone who is at the end of a live session stays there.
-    Effect::new(move |before: Option<u32>| {
-        let (height, pane) = (height.get(), pane.get_untracked());
-        let is_at_end = |pane: &web_sys::HtmlDivElement| {
-            before.is_some_and(|before| before < height && visible(pane).1 + 1 >= before)
-        };
-        if let Some(pane) = pane
-            .filter(|pane| is_at_end(pane) && untrack(|| selected.get().is_none() && place.get("unfold").is_empty()))
-        {
-            request_animation_frame(move || pane.set_scroll_top((height * UNIT) as i32));
-        }
-        height
-    });
-    let is_selected = Selector::new(move || selected.get());
-    let row = move |(_, TimelineRow { top, height, step, toggle, holds_selection, label: main, note }): (
-        u64,
-        TimelineRow,
-    )| {
-        let (style, is_selected) = (format!("top:{}px;height:{}px", top * UNIT, height * UNIT), is_selected.clone());
-        let href = move || {
-            let keeps = |key: &str| key != "step" || !holds_selection;
-            let toggled = || Some(place.carried_to(&place.path.read(), keeps, &[("unfold", toggle.as_ref()?)]));
-            step.map(|step| at_step(&overview.read(), step)).or_else(toggled)
-        };
-        let is_selected = move || step.is_some() && is_selected.selected(&step);
-        view! {
-            <a id=step.map(|step| format!("step-{step}")) class=main.class title=main.title style=style href=href data-selected=is_selected>
-                {step.map(|step| view! { <span class="number">{step}</span><i></i> })}
-                <span class="sentence">{prose(&main.text)}</span>
-                {label(note)}
-            </a>
-        }
-    };
+    keep_selection_in_view(state, pane);
+    stay_at_the_end(state, pane, height);
+    let overview = Memo::new(move |_| state.selection.read().overview());
+    let links = RowLinks { state, overview, selected: Selector::new(move || state.selection.read().step) };
     view! {
         <section class="timeline" aria-label="Timeline">
-            <div class="filters"><Blocks blocks=Signal::derive(move || screen.read().filters.clone()) /></div>
-            <div class="steps" tabindex="0" node_ref=pane on:scroll=move |_| fetch_what_is_visible()>
+            <div class="filters">
+                {move || group_choices(&state.selection.read())}
+                {move || find_form(state, overview.get())}
+            </div>
+            <div class="steps" tabindex="0" node_ref=pane on:scroll=move |_| note_scrolling()>
                 <div style:height=move || format!("{}px", height.get() * UNIT)>
-                    <For each=move || keyed(timeline.read().rows.clone()) key=|(key, _)| *key children=row />
+                    <For each=move || rows.get() key=TimelineRow::clone children=move |row| links.row(row) />
                 </div>
                 {move || (height.get() == 0).then(|| view! { <p class="nothing muted">"No such steps."</p> })}
             </div>
         </section>
     }
     .into_any()
+}
+
+fn keep_selection_in_view(state: SessionState, pane: NodeRef<Div>) {
+    let selected = Memo::new(move |_| state.outline.read().timeline.selected);
+    Effect::new(move || {
+        let (Some(top), Some(pane)) = (selected.get(), pane.get()) else { return };
+        request_animation_frame(move || {
+            let visible = visible_units(&pane);
+            if top <= visible.start || top + 1 >= visible.end {
+                pane.set_scroll_top((top.saturating_sub(visible.len() as u32 / 2) * UNIT) as i32);
+            }
+        });
+    });
+}
+
+/// Someone who is at the end of a live session stays there.
+fn stay_at_the_end(state: SessionState, pane: NodeRef<Div>, height: Memo<u32>) {
+    Effect::new(move |before: Option<u32>| {
+        let height = height.get();
+        let is_reading = state.selection.with_untracked(|it| it.step.is_some() || !it.settings.unfolded.is_empty());
+        if let Some((before, pane)) = before.filter(|&it| it < height && !is_reading).zip(pane.get_untracked()) {
+            request_animation_frame(move || {
+                if visible_units(&pane).end + 1 >= before {
+                    pane.set_scroll_top((height * UNIT) as i32);
+                }
+            });
+        }
+        height
+    });
+}
+
+fn group_choices(selection: &Selection) -> Slot {
+    let choice = |(group, name): (Option<StepGroup>, &str)| {
+        button(name, &selection.with(|it| it.settings.filter.only = group), selection.settings.filter.only == group)
+    };
+    buttons(GROUPS.map(choice).into())
+}
+
+fn find_form(state: SessionState, mut overview: Selection) -> AnyView {
+    let field = Field::search("Find steps", "find", &std::mem::take(&mut overview.settings.filter.text));
+    overview.settings.unfolded.clear();
+    search(state, field, overview, |selection, text| selection.settings.filter.text = text)
+}
+
+/// What rows need for their links. A move to another step wakes two of them, and not all.
+#[derive(Clone)]
+struct RowLinks {
+    state: SessionState,
+    overview: Memo<Selection>,
+    selected: Selector<Option<u32>>,
+}
+
+impl RowLinks {
+    fn row(&self, TimelineRow { top, height, content }: TimelineRow) -> AnyView {
+        let style = format!("top:{}px;height:{}px", top * UNIT, height * UNIT);
+        match content {
+            RowContent::Step(step) => self.step(step, style),
+            RowContent::Fold(fold) => self.fold(fold, style),
+            RowContent::Turn { prompt, verdict: level } => {
+                let sentence = prose(&shorten(&prompt, 300));
+                view! { <a class="turn" title=prompt style=style><span class="sentence">{sentence}</span>{level.map(verdict)}</a> }
+                    .into_any()
+            }
+            RowContent::Marker(marker) => {
+                let text = match marker {
+                    Marker::Idle { milliseconds } => format!("Idle for {}", words::duration(milliseconds)),
+                    Marker::NewSegment { cause } => format!("Other code from here, after {cause}"),
+                    Marker::Compaction => "Context compacted".into(),
+                };
+                view! { <a class="marker muted" style=style><span class="sentence">{prose(&text)}</span></a> }
+                    .into_any()
+            }
+        }
+    }
+
+    fn step(&self, StepRow { number, sentence, aside, tone, is_in_fold, has_note }: StepRow, style: String) -> AnyView {
+        let Self { state, overview, selected } = self.clone();
+        view! {
+            <a
+                id=format!("step-{number}")
+                class=format!("step {}{}", tone_class(tone), if is_in_fold { " nested" } else { "" })
+                title=sentence.replace('`', "")
+                style=style
+                href=move || overview.read().at_step(number).href()
+                data-step-link=number
+                data-selected=move || selected.selected(&Some(number))
+                data-lit=move || state.lit.read().has(Pointed::Step(number))
+            >
+                <span class="number">{number}</span>
+                <i></i>
+                <span class="sentence">{prose(&sentence)}</span>
+                {muted(&if has_note { format!("✎ {aside}") } else { aside })}
+            </a>
+        }
+        .into_any()
+    }
+
+    fn fold(&self, fold: Fold, style: String) -> AnyView {
+        let name = match &fold.kind {
+            FoldKind::Inherited => "Inherited from the parent session",
+            FoldKind::Subagent => "Subagent",
+            FoldKind::Repeats { sentence } => sentence,
+            FoldKind::Looks => "Read and searched",
+        };
+        let text =
+            format!("{} {name}: {}", if fold.is_open { '▾' } else { '▸' }, count(fold.last + 1 - fold.first, "step"));
+        let aside = if fold.edits > 0 { count(fold.edits, "edit") } else { format!("{}–{}", fold.first, fold.last) };
+        let Self { state, overview, .. } = *self;
+        // A step that is folded away is lit through its fold.
+        let hidden = (!fold.is_open).then_some(fold.first..=fold.last);
+        let is_lit =
+            move || hidden.as_ref().is_some_and(|it| state.lit.read().steps.iter().any(|step| it.contains(step)));
+        // The link leaves the selection out, or every fold would be rewritten at every step. A click keeps it.
+        let href = {
+            let fold = fold.clone();
+            move || fold.toggled(&overview.read()).href()
+        };
+        let toggle = move |event: leptos::ev::MouseEvent| {
+            if !event.ctrl_key() && !event.meta_key() && !event.shift_key() {
+                event.prevent_default();
+                state.go(&fold.toggled(&state.selection.get_untracked()));
+            }
+        };
+        view! {
+            <a class="fold muted" style=style data-lit=is_lit href=href on:click=toggle>
+                <span class="sentence">{prose(&text)}</span>
+                {muted(&aside)}
+            </a>
+        }
+        .into_any()
+    }
 }

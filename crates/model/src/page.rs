@@ -4,9 +4,6 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The parts of a session's address that a link keeps when it leads to another selection.
-pub const SETTINGS: [&str; 7] = ["show", "find", "unfold", "pin", "depth", "layers", "view"];
-
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -59,8 +56,6 @@ pub enum Block {
     Heading(u8, Vec<Label>),
     /// A paragraph of this class, whose parts follow each other.
     Line(String, Vec<Label>),
-    /// Someone's words.
-    Quote(Vec<Phrase>),
     /// Its class, and its lines.
     Code(String, Vec<CodeLine>),
     /// A list of this class. In each row the first part is the subject, the second an aside, and the rest go below.
@@ -74,21 +69,6 @@ pub enum Block {
     Form(Form),
     /// A description, and SVG markup in which all text is escaped.
     Picture(String, String),
-}
-
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub struct Phrase {
-    pub style: Style,
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Style {
-    Plain,
-    Strong,
-    Emphasis,
-    Code,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
@@ -178,45 +158,6 @@ pub struct DrawnEdge {
     pub title: String,
     pub href: String,
     pub classes: Vec<String>,
-}
-
-/// The session screen, but for its timeline.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Screen {
-    pub title: String,
-    pub facts: String,
-    pub headlines: Vec<Label>,
-    pub steps: u32,
-    /// The strip: each bar's class, and how many steps it stands for.
-    pub bars: Vec<(String, u32)>,
-    /// Where a live stream picks up.
-    pub cursor: i64,
-    pub step: Option<u32>,
-    /// The next and previous step that the filters keep, then the next and previous edit.
-    pub moves: [Option<u32>; 4],
-    pub filters: Vec<Block>,
-    pub drawing: Drawing,
-    pub details: Vec<Block>,
-}
-
-/// A window on the timeline. Places and heights are in units of one step's row.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Timeline {
-    pub height: u32,
-    pub rows: Vec<TimelineRow>,
-    /// Where the selected step is.
-    pub selected: Option<u32>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
-pub struct TimelineRow {
-    pub top: u32,
-    pub height: u32,
-    pub step: Option<u32>,
-    /// For a fold, what `unfold` has to be in the address to open or close it.
-    pub toggle: Option<String>,
-    /// A fold stays open while one of its steps is selected.
-    pub holds_selection: bool,
-    pub label: Label,
-    pub note: Label,
+    /// How far below the middle of its node's side it starts, and ends.
+    pub ports: [i32; 2],
 }

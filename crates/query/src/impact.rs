@@ -7,17 +7,10 @@ use sightline_model::text::folder_of;
 use sightline_model::{EdgeKind, Skipped, SymbolKind};
 use std::collections::BTreeMap;
 
-pub const MAX_DEPTH: u32 = 6;
+pub use sightline_screen::{Direction, MAX_DEPTH};
+
 /// A walk stops widening once it has met this many symbols.
 pub const MAX_AFFECTED: usize = 5000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// Callers, which a change may break.
-    Upstream,
-    /// Callees, which it relies on.
-    Downstream,
-}
 
 #[derive(Clone, Copy)]
 pub struct Affected<'g> {

@@ -12,6 +12,7 @@ pub mod live;
 pub mod mcp;
 mod onboarding;
 mod reader;
+pub mod screen;
 mod search;
 mod similar;
 pub mod templates;

@@ -23,12 +23,7 @@ pub struct Reader {
 
 /// The step that was asked for, or else the last.
 pub fn checked_step(session: &SessionSummary, step: Option<u32>) -> Result<u32> {
-    match step.unwrap_or(session.steps) {
-        step if step > session.steps => {
-            Err(Error::NotFound(format!("there is no step {step}: the session has {}", session.steps)))
-        }
-        step => Ok(step),
-    }
+    sightline_screen::step_or_last(step, session.steps).map_err(crate::screen::not_found)
 }
 
 pub(crate) fn check_is_analysed(session: &SessionSummary) -> Result<()> {

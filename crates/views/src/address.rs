@@ -1,6 +1,6 @@
 //! A page's address. All that is selected is in it, so any view is a URL.
 
-use sightline_model::{NodeId, url_encode};
+use sightline_model::url_encode;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
@@ -50,26 +50,6 @@ impl Address {
 
     pub fn pairs(&self) -> impl Iterator<Item = (&String, &String)> {
         self.query.iter()
-    }
-
-    pub fn list(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.get(key).split(',').filter(|item| !item.is_empty()).take(100)
-    }
-
-    pub fn ids(&self, key: &str) -> Vec<NodeId> {
-        self.list(key).filter_map(|id| id.parse().ok()).collect()
-    }
-
-    pub fn lists(&self, key: &str, item: impl Display) -> bool {
-        let item = item.to_string();
-        self.list(key).any(|it| it == item)
-    }
-
-    /// With an item put in a list, or taken out if it is there.
-    pub fn toggled(&self, key: &str, item: impl Display) -> Self {
-        let item = item.to_string();
-        let others = self.list(key).filter(|it| *it != item);
-        self.with(key, others.chain((!self.lists(key, &item)).then_some(item.as_str())).collect::<Vec<_>>().join(","))
     }
 }
 

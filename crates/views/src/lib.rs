@@ -1,19 +1,16 @@
-//! Decides what each page shows, as blocks and drawings. It knows nothing of HTTP or of Leptos.
+//! Decides what each page but the session screen shows, as blocks and drawings. It knows nothing of HTTP or of Leptos.
 //! Its functions wait for the database and walk graphs, so they are for threads that may block.
 
 mod address;
 pub mod blocks;
 mod compare;
 mod console;
-pub mod layout;
 mod list;
 mod live;
 mod map;
-mod markdown;
 mod picture;
 mod reviews;
 mod search;
-mod session;
 mod settings;
 mod templates;
 
@@ -26,6 +23,5 @@ pub use map::map;
 pub use picture::picture;
 pub use reviews::{review, reviews};
 pub use search::{search, search_from, suggestions};
-pub use session::{offline, screen, timeline};
 pub use settings::settings;
-pub use templates::{template_offers, templates};
+pub use templates::templates;

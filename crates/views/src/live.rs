@@ -2,11 +2,11 @@
 
 use crate::Address;
 use crate::blocks::*;
-use crate::session::MANY_EDITS;
 use sightline_model::page::{Block, Page};
 use sightline_model::*;
 use sightline_query::live::{ActiveSession, Change, Clash, Live};
 use sightline_query::{ACTIVE_MINUTES, Reader, Result};
+use sightline_screen::panels::MANY_EDITS;
 
 const MAX_WARNINGS: usize = 20;
 

@@ -1,8 +1,9 @@
 //! A repository's parts and their dependencies, coloured by what agents have explored and changed.
 
+use crate::Address;
 use crate::blocks::*;
-use crate::{Address, layout};
 use rustc_hash::FxHashMap;
+use sightline_layout as layout;
 use sightline_model::page::{Drawing, DrawnEdge, DrawnNode, Label, Page};
 use sightline_model::text::{count, file_name, shorten};
 use sightline_model::*;

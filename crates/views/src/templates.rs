@@ -1,27 +1,10 @@
-//! The saved templates, and those that fit a session.
+//! The saved templates.
 
 use crate::blocks::*;
 use serde_json::json;
-use sightline_model::Projection;
 use sightline_model::page::{Block, Input, Page};
-use sightline_query::templates::{Match, Template, all, for_session};
+use sightline_query::templates::{Template, all};
 use sightline_query::{Reader, Result};
-
-pub fn template_offers(reader: &Reader, projection: &Projection) -> Result<Option<Block>> {
-    let card = |Match { template, reasons, .. }: Match| {
-        let title = Block::Line(
-            String::new(),
-            vec![label(&template.name).class("alarm").href("/templates"), muted(&template.goal)],
-        );
-        let steps = fold("Its steps", false, template.steps.iter().map(|step| line(label(step))));
-        Block::Group(
-            "card".into(),
-            String::new(),
-            [title].into_iter().chain(reasons.into_iter().map(aside)).chain(steps).collect(),
-        )
-    };
-    Ok(section("A template fits this code", for_session(reader, projection)?.into_iter().take(2).map(card)))
-}
 
 pub fn templates(reader: &Reader) -> Result<Page> {
     let card = |template: Template| {

@@ -27,8 +27,12 @@ pub(super) async fn export(
         }
         "html" => {
             let projection = reader.open(&id).await?;
-            let page = blocking(move || sightline_views::offline(&reader, &projection)).await?;
-            ("html", "text/html; charset=utf-8", Ok(sightline_app::standalone(page, super::Style::installed().sheet)))
+            let render = move || {
+                let export = sightline_query::screen::export(&reader, &projection)?;
+                let picture = sightline_views::picture("The changed symbols and their callers", &export.drawing);
+                Ok(sightline_app::standalone(&export, picture, super::Style::installed().sheet))
+            };
+            ("html", "text/html; charset=utf-8", Ok(blocking(render).await?))
         }
         "umodel" => {
             let (summary, graph) = (reader.summary(&id).await?, reader.graph(&id, None).await?);

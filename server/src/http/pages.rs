@@ -6,9 +6,10 @@ use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use serde::Deserialize;
 use sightline_model::SessionId;
-use sightline_model::page::{Label, Outcome, Page, Screen, Timeline};
+use sightline_model::page::{Label, Outcome, Page};
 use sightline_model::{Person, Role};
 use sightline_query::graphql;
+use sightline_screen::{Screen, Selection};
 use sightline_sessions::{Error, News, blocking};
 use sightline_views::blocks::{aside, plain};
 use sightline_views::{self as views, Address};
@@ -51,25 +52,10 @@ pub(super) async fn page(
     Ok(Json(blocking(build).await?))
 }
 
-fn in_session(id: &str, query: BTreeMap<String, String>) -> Address {
-    Address::new(Address::of_session(id).path(), query)
-}
-
 pub(super) async fn screen(Extension(reader): Asker, Path(id): Path<SessionId>, query: Settings) -> Answer<Screen> {
-    let (address, projection) = (in_session(&id, query?.0), reader.open(&id).await?);
-    let build = move || {
-        let mut screen = views::screen(&reader, &projection, &address)?;
-        if address.pairs().next().is_none() {
-            screen.details.extend(views::template_offers(&reader, &projection)?);
-        }
-        Ok(screen)
-    };
-    Ok(Json(blocking(build).await?))
-}
-
-pub(super) async fn timeline(Extension(reader): Asker, Path(id): Path<SessionId>, query: Settings) -> Answer<Timeline> {
-    let (address, projection) = (in_session(&id, query?.0), reader.open(&id).await?);
-    Ok(Json(blocking(move || views::timeline(&reader, &projection, &address)).await?))
+    let projection = reader.open(&id).await?;
+    let selection = Selection::parse(id, &query?.0);
+    Ok(Json(blocking(move || sightline_query::screen::screen(&reader, &projection, &selection)).await?))
 }
 
 pub(super) async fn suggestions(Extension(reader): Asker, query: Settings) -> Answer<Vec<Vec<Label>>> {

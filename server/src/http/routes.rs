@@ -113,7 +113,7 @@ pub(super) fn all() -> Vec<Route> {
 
         route("GET /api/pages/{*page}", Read, pages::page, "What a page shows"),
         route("GET /api/sessions/{id}/screen", Read, pages::screen, "What the session page shows"),
-        route("GET /api/sessions/{id}/timeline", Read, pages::timeline, "A stretch of the session page's timeline"),
+        route("GET /api/sessions/{id}/deltas", Read, stream::deltas, "Server-sent events: the session page's copy of a session"),
         route("GET /api/suggestions", Read, pages::suggestions, "What the command palette offers"),
         route("POST /api/forms/query", Read, pages::query, "The query page's form"),
         route("POST /api/forms/token", Administer, pages::add_token, "The settings page's form"),

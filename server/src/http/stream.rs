@@ -12,6 +12,7 @@ use futures_util::stream::{StreamExt, once, unfold};
 use sightline_model::SessionId;
 use sightline_model::{SessionSummary, Step};
 use sightline_query::Update;
+use sightline_screen::Feed;
 
 use super::{Asker, Parameters, Result};
 
@@ -22,6 +23,13 @@ const LIST_PAUSE: Duration = Duration::from_millis(400);
 pub(super) struct Start {
     /// For a client that has a cursor and cannot set headers, as a browser's first request cannot.
     after: Option<i64>,
+}
+
+impl Start {
+    fn cursor(&self, headers: &HeaderMap) -> i64 {
+        let resumed = headers.get("last-event-id").and_then(|cursor| cursor.to_str().ok()?.trim().parse().ok());
+        resumed.or(self.after).unwrap_or(0)
+    }
 }
 
 /// One message of a session's stream.
@@ -39,8 +47,7 @@ pub(super) async fn one_session(
     start: Parameters<Start>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
-    let resumed = headers.get("last-event-id").and_then(|cursor| cursor.to_str().ok()?.trim().parse().ok());
-    let messages = reader.follow(&id, resumed.or(start?.after).unwrap_or(0)).await?.map(|update| match update {
+    let messages = reader.follow(&id, start?.cursor(&headers)).await?.map(|update| match update {
         Update::Delta(delta) => {
             let steps = delta.steps.iter().map(|step| &step.row).collect();
             Event::default().id(delta.revision.to_string()).json_data(Progress {
@@ -52,6 +59,21 @@ pub(super) async fn one_session(
         Update::Corrected => Ok(Event::default().event("correction").data("{}")),
     });
     Ok(Sse::new(once(async { Ok(greeting()) }).chain(messages)).keep_alive(KeepAlive::default()))
+}
+
+/// The session page's own stream.
+pub(super) async fn deltas(
+    Extension(reader): Asker,
+    Path(id): Path<SessionId>,
+    start: Parameters<Start>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse> {
+    let messages = sightline_query::screen::feed(reader, id, start?.cursor(&headers)).await?;
+    let events = messages.map(|message| match &message {
+        Feed::Delta(delta) => Event::default().id(delta.revision.to_string()).json_data(&message),
+        Feed::Annotations(_) | Feed::Steps(_) => Event::default().json_data(&message),
+    });
+    Ok(Sse::new(once(async { Ok(greeting()) }).chain(events)).keep_alive(KeepAlive::default()))
 }
 
 /// It names nothing, so it tells nobody of a session that they may not see.

@@ -3,6 +3,7 @@
 mod one;
 mod pictures;
 
+use sightline_screen::words::duration;
 use std::collections::{BTreeMap, HashMap};
 
 pub use one::review;

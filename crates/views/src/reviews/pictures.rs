@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use sightline_model::page::{Block, Drawing};
 use sightline_review::{EDGES, Node, Review};
 
-use crate::layout::{ROW, columns, edge, layered, node};
 use crate::picture;
+use sightline_layout::{ROW, columns, edge, layered, node};
 
 const MAX_SYMBOLS: usize = 8;
 const MAX_CALLERS: usize = 5;

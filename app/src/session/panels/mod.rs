@@ -1,0 +1,83 @@
+//! The details pane, and a function for each of its panels.
+
+mod corrections;
+mod edge;
+mod impact;
+mod inside;
+mod overview;
+mod route;
+mod step;
+mod symbol;
+
+#[cfg(feature = "ssr")]
+pub(super) use {corrections::remarks, overview::findings_and_changes, step::changes};
+
+use super::keys::KeyHelp;
+use super::parts::aside;
+use super::state::{SessionState, Shown, set_if_new};
+use super::viewer::Viewer;
+use crate::blocks::Failure;
+use leptos::html::Aside;
+use leptos::prelude::*;
+use sightline_screen::Selection;
+use sightline_screen::panels::Details;
+
+/// What a panel is about. While that stays, so do its open folds and its scroll.
+fn subject(selection: &Selection) -> Selection {
+    Selection {
+        // A symbol can be watched over time.
+        step: selection.step.filter(|_| selection.focus.is_none()),
+        focus: selection.focus,
+        edge: selection.edge,
+        mode: selection.mode,
+        corrections: selection.corrections.as_ref().map(|_| Default::default()),
+        ..Selection::default()
+    }
+}
+
+#[component]
+pub(super) fn DetailsPane(state: SessionState) -> impl IntoView {
+    let pane = NodeRef::<Aside>::new();
+    let subject = Memo::new(move |_| subject(&state.shown.read().selection));
+    Effect::new(move || {
+        subject.track();
+        set_if_new(state.wants_long_lists, false);
+        // Scrolling lays the page out, which the frame has to do anyway.
+        if let Some(pane) = pane.get() {
+            request_animation_frame(move || pane.set_scroll_top(0));
+        }
+    });
+    // The outer closure builds a panel afresh for a new subject; the inner one patches it in place.
+    let content = move || {
+        subject.track();
+        move || match state.failure.get() {
+            Some(message) => view! { <Failure message /> }.into_any(),
+            None => panel(state, &state.shown.read()),
+        }
+    };
+    let lacks_focus = move || state.shown.read().scene.lacks_focus;
+    view! {
+        <aside class="details blocks" aria-label="Details" tabindex="0" data-step=move || state.shown.read().selection.step node_ref=pane>
+            {move || if lacks_focus() { aside("The chosen symbol is not in the code at this step.") } else { None }}
+            {content}
+            <KeyHelp />
+        </aside>
+    }
+    .into_any()
+}
+
+fn panel(state: SessionState, Shown { selection, scene }: &Shown) -> AnyView {
+    let viewer =
+        &Viewer { selection, repository: &scene.repository, may_correct: scene.may_correct, state: Some(state) };
+    match &scene.details {
+        Details::Overview(panel) => overview::overview(viewer, panel),
+        Details::Step(panel) => step::step(viewer, panel),
+        Details::Symbol(panel) => symbol::symbol(viewer, panel),
+        Details::DoubtfulName(panel) => symbol::doubtful_name(viewer, panel),
+        Details::Edge(panel) => edge::edge(viewer, panel),
+        Details::Impact(panel) => impact::impact(viewer, panel),
+        Details::Inside(panel) => inside::inside(viewer, panel),
+        Details::Route(panel) => route::route(viewer, panel.as_deref()),
+        Details::Corrections(panel) => corrections::corrections(viewer, panel),
+    }
+}

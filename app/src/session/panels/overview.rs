@@ -1,0 +1,163 @@
+//! With nothing selected: the verdict, what changed and why, and where the agent had trouble.
+
+use super::corrections::remark;
+use crate::session::parts::*;
+use crate::session::state::api_url;
+use crate::session::viewer::{Link, Viewer};
+use leptos::prelude::*;
+use sightline_model::text::{count, file_name, one_line};
+use sightline_model::*;
+use sightline_screen::panels::{Gist, ListedChange, Overview, Trouble};
+use sightline_screen::{Pointed, StepGroup, TemplateOffer, markdown};
+
+const MAX_EVIDENCE: usize = 4;
+const MAX_FINDINGS: usize = 100;
+/// For a list that is in plain view, and for one in a fold.
+const FEW_ROWS: usize = 8;
+const MANY_ROWS: usize = 30;
+
+pub(super) fn overview(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
+    slots([
+        Some(findings_and_changes(viewer, panel)),
+        fold("Share, mark or keep", false, Some(keeping(viewer, panel))),
+        section("A template fits this code", each(panel.offers.iter().map(offer))),
+    ])
+}
+
+pub(in crate::session) fn findings_and_changes(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
+    let Overview { leading_findings, other_findings, checks, production, tests, files, .. } = panel;
+    let all_clear = match (leading_findings.is_empty(), files.is_empty()) {
+        (true, true) => aside(&panel.all_clear),
+        (true, false) => banner(Verdict::Green, &panel.all_clear),
+        (false, _) => None,
+    };
+    let findings = |findings: &[Finding]| each(findings.iter().take(MAX_FINDINGS).map(|it| finding(viewer, it)));
+    let note = |note: &Note| {
+        vec![viewer.link(note.step.map(|step| viewer.selection.at_step(step)), Link::new("note", &note.message))]
+    };
+    let changes =
+        |limit: usize, changes: &[ListedChange]| viewer.rows(limit, changes.iter().map(|it| change(viewer, it)));
+    let check_rows = viewer.rows(MANY_ROWS, checks.iter().rev().map(|it| check(viewer, it)));
+    let file_rows = viewer.rows(MANY_ROWS, files.iter().map(|it| file(viewer, it)));
+    slots([
+        heading(vec![text("Verdict")]),
+        all_clear,
+        findings(leading_findings),
+        fold(&count(other_findings.len(), "more finding"), false, findings(other_findings)),
+        section("Worth knowing", viewer.rows(MANY_ROWS, panel.notes.iter().map(note))),
+        fold(&format!("Checks run, latest first · {}", checks.len()), false, check_rows),
+        section(&format!("Changed, and why · {}", production.len()), changes(FEW_ROWS, production)),
+        section("Where it had trouble", viewer.rows(FEW_ROWS, panel.troubles.iter().map(|it| trouble(viewer, it)))),
+        fold(&format!("Test code changed · {}", tests.len()), false, changes(MANY_ROWS, tests)),
+        fold(&format!("Files · {}", files.len()), production.is_empty(), file_rows),
+        section("About this analysis", each(panel.caveats.iter().filter_map(|it| aside(it)))),
+    ])
+}
+
+fn finding(viewer: &Viewer<'_>, finding: &Finding) -> AnyView {
+    let selection = viewer.selection;
+    let subject = finding.symbol.map(|id| selection.on_symbol(id)).or(finding.step.map(|it| selection.at_step(it)));
+    slots([
+        line(viewer.link(subject, Link::new(banner_class(finding.level), &format!("{}.", finding.message)))),
+        viewer.rows(MAX_EVIDENCE, finding.evidence.iter().map(|it| evidence(viewer, finding, it))),
+        aside(&finding.advice),
+    ])
+}
+
+fn evidence(viewer: &Viewer<'_>, finding: &Finding, evidence: &Evidence) -> Vec<AnyView> {
+    let selection = viewer.selection;
+    let to = match (evidence.symbol.zip(finding.symbol), &evidence.path) {
+        (Some((caller, callee)), _) => Some(selection.on_symbol(callee).on_edge(caller, callee)),
+        (None, Some(path)) => Some(selection.on_symbol(NodeId::file(viewer.repository, path))),
+        (None, None) => evidence.step.map(|step| selection.at_step(step)),
+    };
+    let place = match (&evidence.path, evidence.line) {
+        (Some(path), Some(line)) => format!("{}:{line}", file_name(path)),
+        (Some(path), None) => file_name(path).into(),
+        (None, _) => format!("step {}", evidence.step.unwrap_or_default()),
+    };
+    let about = evidence.symbol.map(Pointed::Node).or(evidence.step.map(Pointed::Step));
+    let link = Link { hint: evidence.path.clone(), about, ..Link::new("", &place) };
+    vec![viewer.link(to, link), styled("evidence", &ticked(&evidence.text))]
+}
+
+fn check(viewer: &Viewer<'_>, Check { command, status, step, .. }: &Check) -> Vec<AnyView> {
+    let class = match status {
+        TestStatus::Passed => "green",
+        TestStatus::Failed => "red",
+        _ => "muted",
+    };
+    vec![
+        viewer.step_link(*step, Link { hint: Some(command.clone()), ..Link::new("", &ticked(&one_line(command, 60))) }),
+        styled(class, &format!("{}, step {step}", status.as_str())),
+    ]
+}
+
+fn change(viewer: &Viewer<'_>, ListedChange { symbol, gist, why }: &ListedChange) -> Vec<AnyView> {
+    let gist = match *gist {
+        Gist::BrokenCallers(callers) => styled("red alarm", &format!("{} broken", count(callers, "caller"))),
+        Gist::CallersToCheck(callers) => styled("amber alarm", &format!("{} to check", count(callers, "caller"))),
+        Gist::Moved => muted("renamed or moved"),
+        Gist::Signature => muted("signature"),
+        Gist::Cosmetic => muted("comments or layout"),
+        Gist::Plain(change) => muted(&change.past_tense().to_lowercase()),
+    };
+    let why = why.as_ref().map(|why| {
+        hinted("muted", &one_line(&markdown::as_label(&why.text), 140), Some(format!("From {}", why.source.explain())))
+    });
+    [viewer.symbol(symbol), gist].into_iter().chain(why).collect()
+}
+
+fn file(viewer: &Viewer<'_>, ChangedFile { path, content_known, added, removed, .. }: &ChangedFile) -> Vec<AnyView> {
+    let name = ticked(file_name(path));
+    vec![
+        viewer.node_link(
+            NodeId::file(viewer.repository, path),
+            Link { hint: Some(path.clone()), ..Link::new("", &name) },
+        ),
+        if *content_known { muted(&format!("+{added} −{removed}")) } else { muted("content unknown") },
+    ]
+}
+
+fn trouble(viewer: &Viewer<'_>, trouble: &Trouble) -> Vec<AnyView> {
+    let failures = |text: String, first_step: u32| {
+        let to = viewer.selection.at_step(first_step).with(|it| it.settings.filter.only = Some(StepGroup::Failures));
+        let link = Link { about: Some(Pointed::Step(first_step)), ..Link::new("", &text) };
+        vec![viewer.link(Some(to), link), muted(&format!("first at step {first_step}"))]
+    };
+    match *trouble {
+        Trouble::FailedTests { runs, first_step } => failures(count(runs, "test run") + " failed", first_step),
+        Trouble::FailedEdits { edits, first_step } => failures(count(edits, "edit") + " did not apply", first_step),
+        Trouble::Reworked { ref symbol, edits } => vec![viewer.symbol(symbol), muted(&format!("edited {edits} times"))],
+        Trouble::Reverted(ref symbol) => vec![viewer.symbol(symbol), muted("edited, then reverted")],
+    }
+}
+
+/// What can be done with the session as a whole.
+fn keeping(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
+    let download = |format: &str, name: &'static str| {
+        let href = format!("{}?format={format}", api_url(&viewer.selection.session, "export"));
+        // The router must leave a download to the browser.
+        view! { <a class="button" rel="external" href=href>{name}</a> }.into_any()
+    };
+    let mark = |name, succeeded| viewer.correction_button(name, "session", Entry::Outcome { succeeded });
+    let outcome = match &panel.outcome {
+        Some(outcome) => remark(viewer, outcome),
+        None => group("buttons", slots([mark("It succeeded", true), mark("It failed", false)])),
+    };
+    slots([
+        buttons(vec![download("html", "Download as one page"), download("sightline", "Download a bundle")]),
+        Some(outcome),
+        viewer.template_form(),
+    ])
+}
+
+fn offer(TemplateOffer { name, goal, reasons, steps }: &TemplateOffer) -> AnyView {
+    let name = view! { <a class="alarm" href="/templates">{name.clone()}</a> }.into_any();
+    let content = slots([
+        Some(paragraph("", vec![name, muted(goal)])),
+        each(reasons.iter().filter_map(|reason| aside(reason))),
+        fold("Its steps", false, each(steps.iter().filter_map(|step| line(text(step))))),
+    ]);
+    group("card", content)
+}

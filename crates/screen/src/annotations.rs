@@ -1,0 +1,25 @@
+//! What the screen knows of a repository besides one session's projection.
+
+use serde::{Deserialize, Serialize};
+use sightline_model::{Correction, Instance, Rename};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Annotations {
+    /// Oldest first, with what has been undone.
+    pub corrections: Vec<Correction>,
+    pub renames: Vec<Rename>,
+    /// Nodes and relations of users' own types.
+    pub instances: Vec<Instance>,
+    pub offers: Vec<TemplateOffer>,
+    /// Whether the person who is looking may add corrections.
+    pub may_correct: bool,
+}
+
+/// A template that fits the code on which the session works.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TemplateOffer {
+    pub name: String,
+    pub goal: String,
+    pub reasons: Vec<String>,
+    pub steps: Vec<String>,
+}
