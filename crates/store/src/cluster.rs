@@ -81,7 +81,8 @@ impl Runner {
 impl Cluster {
     fn locate(data_folder: &Path) -> Result<Self, ClusterError> {
         let folder = data_folder.join("postgres");
-        let (installed, version) = (postgres_folders(), fs::read_to_string(folder.join("PG_VERSION")).ok());
+        let installed = postgres_folders();
+        let version = fs::read_to_string(folder.join("PG_VERSION")).ok();
         let is_version = |programs: &&PathBuf, version: &str| {
             let printed =
                 Command::new(programs.join("pg_ctl")).arg("--version").output().map(|it| it.stdout).unwrap_or_default();

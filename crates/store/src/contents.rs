@@ -74,6 +74,8 @@ impl Store {
 
     pub async fn put_facts(&self, repository: &RepositoryId, version: i32, mut facts: Vec<FileFacts>) -> Result<()> {
         facts.sort_unstable_by(|a, b| (&a.blob, &a.parser).cmp(&(&b.blob, &b.parser)));
+        // Files with the same content come once for each path.
+        facts.dedup_by(|a, b| (&a.blob, &a.parser) == (&b.blob, &b.parser));
         let bodies: Vec<Vec<u8>> = facts.iter().map(|file| pack(&file.body)).collect::<Result<_>>()?;
         sqlx::query!(
             "INSERT INTO facts (repository_id, version, blob, parser, body)

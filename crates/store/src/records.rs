@@ -240,6 +240,7 @@ pub(crate) async fn pack_plain_records(connection: &mut PgConnection) -> Result<
             sqlx::query!(
                 "WITH added AS (
                     INSERT INTO record_ids SELECT key, id FROM analyses, unnest($3::bytea[]) AS id WHERE session_id = $1
+                    ON CONFLICT DO NOTHING
                  )
                  INSERT INTO record_batches VALUES ($1, $2, nextval('arrivals'), $4, $5, $6, $7)",
                 source.session_id,
@@ -256,8 +257,17 @@ pub(crate) async fn pack_plain_records(connection: &mut PgConnection) -> Result<
         transaction.commit().await?;
     }
     if !sources.is_empty() {
-        // This gives the room back at once.
-        sqlx::query!("TRUNCATE records").execute(connection).await?;
+        give_room_back(connection).await?;
     }
     Ok(())
+}
+
+/// A server of an earlier release may have added a row meanwhile, which then waits for the next start.
+async fn give_room_back(connection: &mut PgConnection) -> Result<()> {
+    let mut transaction = connection.begin().await?;
+    sqlx::query!("LOCK records").execute(&mut *transaction).await?;
+    if sqlx::query!("SELECT id FROM records LIMIT 1").fetch_optional(&mut *transaction).await?.is_none() {
+        sqlx::query!("TRUNCATE records").execute(&mut *transaction).await?;
+    }
+    Ok(transaction.commit().await?)
 }

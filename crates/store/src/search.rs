@@ -3,7 +3,7 @@
 use crate::columns::{all_from_json, from_json, node_id, text, variant};
 use crate::words::query_of;
 use crate::{Result, Store};
-use sightline_model::{FoundStep, FoundSymbol, Search, SessionId, SessionSummary, Target};
+use sightline_model::{FoundStep, FoundSymbol, Search, SessionSummary, Target};
 
 /// So many of the latest sessions are read through before the index is asked, since a common word is found at once.
 const RECENT_SESSIONS: i64 = 20;
@@ -140,15 +140,5 @@ impl Store {
             found = by_index.fetch_all(&mut *transaction).await?;
         }
         all_from_json(found)
-    }
-
-    /// The numbers of a session's steps that have the search's words and path.
-    pub async fn steps_matching(&self, session: &SessionId, search: &Search) -> Result<Vec<u32>> {
-        let query = sqlx::query_scalar!(
-            "SELECT number FROM projections JOIN steps USING (session_key)
-             WHERE session_id = $1 AND ($2::text IS NULL OR steps.words @@ $2::tsquery) AND paths LIKE $3 ORDER BY number",
-            session.as_str(), query_of(&search.text), containing([search.path.as_str()])
-        );
-        Ok(query.fetch_all(&self.pool).await?.into_iter().map(i32::cast_unsigned).collect())
     }
 }

@@ -3,11 +3,12 @@
 use super::analysis::Analysed;
 use super::{Analyst, row_of};
 use crate::{Error, Result, blocking};
-use sightline_model::{Delta, Projection, ReportChange, SessionId, SessionSummary};
+use sightline_model::{Delta, Projection, ReportChange, SessionSummary};
 use sightline_store::{Claim, News, SessionRow, Writes};
 use sightline_trail::{ANALYSIS_VERSION, Analysis};
 use std::sync::Arc;
 
+const REFUSED: &str = "set aside, as the database refused its analysis; the server's log says why";
 const BYTES_FOR_A_STEP: usize = 6 << 10;
 const BYTES_FOR_A_NODE_OR_EDGE: usize = 600;
 
@@ -58,36 +59,29 @@ impl Analyst {
         })
     }
 
-    pub(super) async fn project(
-        self: &Arc<Self>,
-        mut claim: Claim,
-        row: SessionRow,
-        treatment: Treatment,
-    ) -> Result<()> {
-        let outcome = match treatment {
-            Treatment::Analyse => self.analyse(&mut claim, &row).await,
-            Treatment::SetAside(reason) => Err(Error::Unanalysable(reason.into())),
-        };
-        let analysed = match outcome {
-            // Set aside where it can be seen, and tried again when more records come.
-            Err(Error::Unanalysable(message)) => set_aside(&row, message),
-            other => other?,
-        };
-        let is_set_aside = analysed.summary.error.is_some();
-        match self.store_analysis(claim, &row, analysed).await {
+    pub(super) async fn project(self: &Arc<Self>, claim: Claim, row: SessionRow, treatment: Treatment) -> Result<()> {
+        match self.try_to_project(claim, &row, treatment).await {
             // Something in this session is more than the database takes, and would be again.
-            Err(Error::Store(error)) if !error.is_temporary() && !is_set_aside => {
-                tracing::error!(session = %row.id, %error, "the projection was refused");
-                self.project_refused(&row.id).await
+            Err(Error::Store(error)) if !error.is_temporary() && treatment == Treatment::Analyse => {
+                tracing::error!(session = %row.id, %error, "the analysis was refused");
+                let Some(claim) = self.store.claim(&row.id).await? else { return Ok(()) };
+                self.try_to_project(claim, &row_of(&self.store, &row.id).await?, Treatment::SetAside(REFUSED)).await
             }
             outcome => outcome,
         }
     }
 
-    async fn project_refused(self: &Arc<Self>, session: &SessionId) -> Result<()> {
-        let Some(claim) = self.store.claim(session).await? else { return Ok(()) };
-        let reason = "set aside, as the database refused its analysis; the server's log says why";
-        Box::pin(self.project(claim, row_of(&self.store, session).await?, Treatment::SetAside(reason))).await
+    async fn try_to_project(self: &Arc<Self>, mut claim: Claim, row: &SessionRow, treatment: Treatment) -> Result<()> {
+        let outcome = match treatment {
+            Treatment::Analyse => self.analyse(&mut claim, row).await,
+            Treatment::SetAside(reason) => Err(Error::Unanalysable(reason.into())),
+        };
+        let analysed = match outcome {
+            // Set aside where it can be seen, and tried again when more records come.
+            Err(Error::Unanalysable(message)) => set_aside(row, message),
+            other => other?,
+        };
+        self.store_analysis(claim, row, analysed).await
     }
 
     async fn store_analysis(&self, claim: Claim, row: &SessionRow, analysed: Analysed) -> Result<()> {

@@ -1,6 +1,6 @@
 use crate::{Database, record};
 use sightline_model::Record;
-use sightline_store::{Appended, Store};
+use sightline_store::{Appended, FileFacts, Store};
 
 async fn stored(store: &Store, session: &str) -> Vec<(String, i64, String)> {
     let records = store.sources(&session.into()).await.unwrap().remove(0).source.records;
@@ -72,4 +72,13 @@ async fn a_backup_gives_back_records_and_contents() {
     assert_eq!(stored(&restored.store, "s").await, stored(&original.store, "s").await);
     assert_eq!(restored.store.content(&"repository".into(), "blob").await.unwrap().unwrap(), "def f(): pass\n");
     assert_eq!(restored.append("s", &[record(2), record(3)]).await, Appended::Continued(1));
+}
+
+#[tokio::test]
+async fn files_with_the_same_content_have_their_facts_stored_once() {
+    let database = Database::start().await;
+    let empty_module = || FileFacts { blob: "empty".into(), parser: "python".into(), body: vec![7] };
+    database.store.put_facts(&"repository".into(), 1, vec![empty_module(), empty_module()]).await.unwrap();
+    let stored = database.store.facts(&"repository".into(), 1, &["empty"]).await.unwrap();
+    assert_eq!(stored.into_iter().map(|file| file.body).collect::<Vec<_>>(), [[7]]);
 }
