@@ -39,7 +39,8 @@ fn variables(text: &str) -> Result<Vec<(String, String)>> {
         anyhow::anyhow!("line {}: {}", line_of(error.span().map_or(0, |it| it.start)), error.message().trim())
     })?;
     let variable = |(key, item): (&str, &toml_edit::Item)| {
-        let (name, line) = (key.to_lowercase().replace('-', "_"), line_of(item.span().map_or(0, |it| it.start)));
+        let name = key.to_lowercase().replace('-', "_");
+        let line = line_of(item.span().map_or(0, |it| it.start));
         if !KEYS.split_whitespace().any(|known| known == name) {
             bail!("line {line}: there is no setting `{key}`; docs/operating.md lists them");
         }

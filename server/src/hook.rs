@@ -104,11 +104,13 @@ fn reply(hook: &Hook, advice: String) -> String {
 /// Sends the spool to the server of `SIGHTLINE_URL` until the agent has gone quiet.
 pub fn forward() -> Result<()> {
     let folder = DataFolder::locate()?;
-    let (lock, client) = (folder.open(FORWARDER_LOCK)?, Client::configured(&folder).context("set SIGHTLINE_URL")?);
+    let lock = folder.open(FORWARDER_LOCK)?;
+    let client = Client::configured(&folder).context("set SIGHTLINE_URL")?;
     if lock.try_lock().is_err() {
         return Ok(());
     }
-    let (mut sender, mut last_sent) = (None, Instant::now());
+    let mut sender = None;
+    let mut last_sent = Instant::now();
     // The data folder may be a temporary one.
     while last_sent.elapsed() < FORWARDER_IDLE && folder.path().exists() {
         let was_waiting = !spool::waiting(&folder.spool()).is_empty();

@@ -17,8 +17,8 @@ fn parse(report: &str) -> Result<BTreeMap<String, BTreeMap<u32, bool>>> {
             current = Some(files.entry(value.trim().replace('\\', "/")).or_default());
         } else if key.eq_ignore_ascii_case("DA") {
             let mut fields = value.split(',').map(str::trim);
-            let (place, runs) =
-                (fields.next().and_then(|it| it.parse().ok()), fields.next().and_then(|it| it.parse::<f64>().ok()));
+            let place = fields.next().and_then(|it| it.parse().ok());
+            let runs = fields.next().and_then(|it| it.parse::<f64>().ok());
             let ((file, place), runs) = current.as_mut().zip(place).zip(runs).ok_or_else(|| {
                 Error::Invalid(format!("line {number}: `DA:LINE,COUNT` was expected, after an `SF:` line"))
             })?;
@@ -35,7 +35,8 @@ fn parse(report: &str) -> Result<BTreeMap<String, BTreeMap<u32, bool>>> {
 /// Replaces the repository's report, and returns how many symbols it tells of. It blocks.
 pub fn import(view: &View, report: &str) -> Result<usize> {
     view.reader.access().require(Right::Correct)?;
-    let (code, mut coverage) = (view.code()?, Coverage::new());
+    let code = view.code()?;
+    let mut coverage = Coverage::new();
     for (written, lines) in parse(report)? {
         let mut endings =
             [written.as_str()].into_iter().chain(written.match_indices('/').map(|(at, _)| &written[at + 1..]));

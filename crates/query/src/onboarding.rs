@@ -125,7 +125,8 @@ fn components(code: &Code) -> Vec<String> {
 }
 
 pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Result<()> {
-    let (code, reader) = (view.code()?, &view.reader);
+    let code = view.code()?;
+    let reader = &view.reader;
     let explored: HashMap<String, i64> =
         reader.wait(reader.store.explored_files(&view.repository))?.into_iter().collect();
     let production: Vec<Symbol<'_>> = code.symbols().filter(|it| !it.is_test() && !it.is_file()).collect();
@@ -178,7 +179,8 @@ pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Re
         "Key symbols",
         key.iter().map(|&(_, it)| format!("{}, used in {}", cite(it, it.lines().0), count(users(it), "file"))),
     );
-    let (readme, mut met) = (code.tree.keys().find(|path| path.to_lowercase().starts_with("readme")), HashSet::new());
+    let readme = code.tree.keys().find(|path| path.to_lowercase().starts_with("readme"));
+    let mut met = HashSet::new();
     let order = readme
         .map(String::as_str)
         .into_iter()

@@ -3,8 +3,8 @@
 use crate::code::Codes;
 use crate::{Error, Remarks, Result};
 use sightline_model::{
-    Correction, CustomType, Graph, Instance, NodeId, Person, Projection, RepositoryId, Search, SessionId,
-    SessionSummary, Token, Touch,
+    Correction, CustomType, Graph, Instance, NodeId, Person, Projection, RepositoryId, SessionId, SessionSummary,
+    Token, Touch,
 };
 use sightline_sessions::{Access, Sessions};
 use sightline_store::{RepositoryRow, ReviewRow, Store};
@@ -94,11 +94,6 @@ impl Reader {
         let projection = self.open(session).await?;
         let graph = projection.layer().graph(checked_step(&projection.summary, step)?);
         Ok(Graph { skipped: projection.report().skipped.clone(), ..graph })
-    }
-
-    /// The numbers of a session's steps that have the search's words and path.
-    pub async fn steps_matching(&self, session: &SessionId, search: &Search) -> Result<Vec<u32>> {
-        Ok(self.store.steps_matching(session, search).await?)
     }
 
     /// What sessions have done with any of these symbols, latest session first.

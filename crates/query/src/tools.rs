@@ -163,7 +163,9 @@ pub async fn call(reader: &Reader, repository: Option<String>, tool: &str, argum
         Within { repository: arguments.repo.clone().or(repository), session: arguments.session.clone(), step: None };
     let view = View::of(reader, &within).await?;
     blocking(move || {
-        let (name, task, mut answer) = (arguments.name.as_deref(), arguments.task.as_deref(), Answer::default());
+        let name = arguments.name.as_deref();
+        let task = arguments.task.as_deref();
+        let mut answer = Answer::default();
         let named = || view.code()?.the_symbol(name.unwrap_or_default());
         match tool {
             "symbol" => symbol(&view, name.unwrap_or_default(), &mut answer)?,
@@ -204,7 +206,8 @@ fn remark(view: &View, correction: &Correction) -> String {
 }
 
 fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
-    let (code, reader) = (view.code()?, &view.reader);
+    let code = view.code()?;
+    let reader = &view.reader;
     let symbol = match (code.the_symbol(name), code.named(name.trim())) {
         (Err(Error::Invalid(_)), candidates) => {
             answer.list_of(
@@ -216,7 +219,8 @@ fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
         }
         (found, _) => found?,
     };
-    let (node, callers) = (symbol.to_node(&view.repository), symbol.callers());
+    let node = symbol.to_node(&view.repository);
+    let callers = symbol.callers();
     answer.say(format!(
         "{} {} at {}:{}-{}",
         node.kind.as_str(),
@@ -361,7 +365,8 @@ pub(crate) fn explain(finding: &Finding, answer: &mut Answer) {
 }
 
 fn record(view: &View, arguments: &Arguments, answer: &mut Answer) -> Result<()> {
-    let (symbol, text) = (arguments.name.clone().unwrap_or_default(), arguments.text.clone().unwrap_or_default());
+    let symbol = arguments.name.clone().unwrap_or_default();
+    let text = arguments.text.clone().unwrap_or_default();
     let entry = match arguments.to.clone() {
         Some(to) => Entry::EdgeNote { edge: Relation { relation: EdgeKind::Calls, from: symbol, to }, text },
         None => Entry::Note { symbol, text },

@@ -20,7 +20,8 @@ pub fn status() -> Result<()> {
 }
 
 pub fn stop() -> Result<()> {
-    let (folder, mut was_running) = (DataFolder::locate()?, false);
+    let folder = DataFolder::locate()?;
+    let mut was_running = false;
     for _ in 0..1200 {
         if let Some(_lock) = folder.try_lock()? {
             folder.withdraw();

@@ -93,7 +93,8 @@ impl Survey {
             (None, Some(tested)) => format!("its logs give no version (tested up to {tested})"),
             (found, None) => format!("{} (tested on public logs alone)", found.unwrap_or("its logs give no version")),
         }];
-        let (doubts, harmless) = (self.doubts(), self.harmless_records());
+        let doubts = self.doubts();
+        let harmless = self.harmless_records();
         let is_sound = doubts.is_empty() && self.faults.is_empty();
         let read = count(self.transcripts.len(), "recent log");
         findings.extend(is_sound.then(|| format!("{read} understood")));

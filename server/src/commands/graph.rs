@@ -38,7 +38,8 @@ fn functions_named<'g>(graph: &'g CodeGraph, folder: &Path, wanted: &str) -> Res
     let (files, name) = match wanted.rsplit_once("::") {
         None => (graph.files().collect(), wanted),
         Some((path, name)) => {
-            let (root, file) = (folder.canonicalize()?, folder.join(path.replace('\\', "/")).canonicalize());
+            let root = folder.canonicalize()?;
+            let file = folder.join(path.replace('\\', "/")).canonicalize();
             let relative =
                 file.ok().and_then(|file| Some(file.strip_prefix(&root).ok()?.to_string_lossy().into_owned()));
             (

@@ -103,7 +103,8 @@ fn announce(client: &Client, log: &Log, (session, has_verdict): &Stored, as_json
     if as_json {
         return print_line(serde_json::json!({"session_id": session_id, "format": format, "tool_calls": tool_calls}));
     }
-    let (calls, records) = (count(*tool_calls, "tool call"), count(*new_records, "new record"));
+    let calls = count(*tool_calls, "tool call");
+    let records = count(*new_records, "new record");
     let verdict = if *has_verdict { format!("; verdict {}", verdict.as_str()) } else { String::new() };
     let page = format!("/sessions/{}", url_encode(session_id));
     // A token that was handed to the command may be a team's, and this output may be a CI log.
@@ -136,7 +137,8 @@ pub(super) fn logs_at(file: &Path) -> Result<Vec<Log>> {
 
 /// A file that cannot be read adds to `failures`, and does not keep the others back.
 fn logs_in(root: &Path, failures: &mut Vec<anyhow::Error>) -> Result<Vec<Log>> {
-    let (mut files, mut folders) = (Vec::new(), vec![root.to_owned()]);
+    let mut files = Vec::new();
+    let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for entry in folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))? {
             let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;

@@ -18,7 +18,8 @@ pub enum Part {
 }
 
 pub fn run(part: Part, folder: &Path) -> Result<()> {
-    let (started, limits) = (Instant::now(), Limits::from_environment()?);
+    let started = Instant::now();
+    let limits = Limits::from_environment()?;
     if let Part::Parse = part {
         let parse = |path: &str, bytes: &[u8]| {
             std::hint::black_box(Role::of(path) != Role::Manifest && parse_only(path, &String::from_utf8_lossy(bytes)));
@@ -31,7 +32,8 @@ pub fn run(part: Part, folder: &Path) -> Result<()> {
     let build = started.elapsed().as_secs_f64();
     let path =
         std::env::var("SIGHTLINE_MEASURE_FILE").context("set SIGHTLINE_MEASURE_FILE to a Python file in the folder")?;
-    let (mut text, mut seconds) = (std::fs::read_to_string(folder.join(&path))?, Vec::new());
+    let mut text = std::fs::read_to_string(folder.join(&path))?;
+    let mut seconds = Vec::new();
     for number in 0..5 {
         text += &format!("\n\ndef added_for_timing_{number}():\n    return 1\n");
         let started = Instant::now();

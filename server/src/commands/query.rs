@@ -20,7 +20,8 @@ pub fn graphql(query: &str, variables: Option<&str>) -> Result<()> {
     let variables: Option<Value> =
         variables.map(serde_json::from_str).transpose().context("--variables is not JSON")?;
     let query = query.trim_start_matches('\u{feff}').trim();
-    let (client, request) = (Client::connect()?, json!({"query": query, "variables": variables}));
+    let client = Client::connect()?;
+    let request = json!({"query": query, "variables": variables});
     if !query.starts_with("subscription") {
         let answer: Value = client.post_json("/graphql", &request)?;
         print_line(format_args!("{answer:#}"))?;
@@ -79,7 +80,8 @@ pub fn mcp(repo: Option<PathBuf>) -> Result<()> {
 }
 
 pub fn export(session: &str, format: &str, output: &Path) -> Result<()> {
-    let (client, route) = (Client::connect()?, format!("/api/sessions/{}/export?format={format}", url_encode(session)));
+    let client = Client::connect()?;
+    let route = format!("/api/sessions/{}/export?format={format}", url_encode(session));
     if !format.eq_ignore_ascii_case("umodel") {
         return super::save(client.request("GET", &route, &[], ())?, output);
     }
@@ -98,10 +100,8 @@ pub fn export(session: &str, format: &str, output: &Path) -> Result<()> {
 }
 
 pub fn coverage(report: &Path, repo: &Path) -> Result<()> {
-    let (file, checkout) = (
-        std::fs::File::open(report).with_context(|| report.display().to_string())?,
-        Checkout::named(repo, sightline_code::Role::is_read)?,
-    );
+    let file = std::fs::File::open(report).with_context(|| report.display().to_string())?;
+    let checkout = Checkout::named(repo, sightline_code::Role::is_read)?;
     let client = Client::connect()?;
     let functions = client.post::<usize>(&format!("/api/coverage?repo={}", repository(&client, &checkout)?), file);
     print_line(format_args!(

@@ -60,7 +60,9 @@ pub(super) fn is_a_file(subject: &Path) -> bool {
 }
 
 fn of_stored_session(id: &str, code: &CodeOptions) -> Result<Report> {
-    let (client, session, query) = (Client::connect()?, format!("/api/sessions/{}", url_encode(id)), code_query(code)?);
+    let client = Client::connect()?;
+    let session = format!("/api/sessions/{}", url_encode(id));
+    let query = code_query(code)?;
     match query.is_empty() {
         true => client.get(&format!("{session}/report")),
         false => client.post(&format!("{session}/checkout?{query}"), ()),

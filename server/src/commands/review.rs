@@ -56,7 +56,9 @@ impl Host for Terminal {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (settings, folder, mut inputs) = (Settings::read(setting)?, DataFolder::locate()?, Inputs::default());
+    let settings = Settings::read(setting)?;
+    let folder = DataFolder::locate()?;
+    let mut inputs = Inputs::default();
     let change = Change::read(
         Checkout::named(&options.repo, sightline_code::Role::is_read)?,
         &options.base,

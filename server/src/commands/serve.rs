@@ -39,7 +39,8 @@ pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
 fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Result<()> {
     folder.withdraw();
     service::log::start();
-    let (listener, runtime) = (listen(options)?, tokio::runtime::Runtime::new()?);
+    let listener = listen(options)?;
+    let runtime = tokio::runtime::Runtime::new()?;
     // From here on a signal waits for us, so that it never leaves Postgres running.
     let stopping = runtime.block_on(async { on_stop_signal() })?;
     let url = setting("SIGHTLINE_DATABASE_URL");
@@ -86,7 +87,8 @@ fn listen(options: &ServeOptions) -> Result<TcpListener> {
 fn on_stop_signal() -> Result<CancellationToken> {
     let stopping = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, stopping) = (signal(kind)?, stopping.clone());
+        let mut signals = signal(kind)?;
+        let stopping = stopping.clone();
         tokio::spawn(async move { signals.recv().await.inspect(|()| stopping.cancel()) });
     }
     Ok(stopping)
@@ -142,7 +144,9 @@ async fn answer(
         service::collect(&reader, &client, folder.spool())?;
     }
     folder.publish(&Address { url: client.url.clone(), pid: std::process::id() })?;
-    let (options, folder, own) = (options.clone(), folder.clone(), server.clone());
+    let options = options.clone();
+    let folder = folder.clone();
+    let own = server.clone();
     std::thread::spawn(move || {
         let discovers = options.discover || own.discovery.is_remembered();
         let outcomes = [discovers.then(|| own.discovery.start()), Some(greet(&options, &folder, &client, plays_demo))];

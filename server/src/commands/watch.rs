@@ -38,7 +38,8 @@ pub fn run(options: Options) -> Result<()> {
     let (texts, roots): (Vec<PathBuf>, Vec<PathBuf>) =
         options.paths.iter().cloned().partition(|it| is_plain(it, &options));
     ensure!(texts.is_empty() || options.paths.len() == 1, "a plain-text log has to be watched by itself");
-    let (folder, client) = (DataFolder::locate()?, Client::connect()?);
+    let folder = DataFolder::locate()?;
+    let client = Client::connect()?;
     let connect = || Sender::new(client.clone(), options.repo.clone(), folder.spool());
     let sender = Arc::new(loop {
         match connect() {
@@ -81,12 +82,14 @@ fn follow_text(path: &Path, options: &Options, folder: &DataFolder, sender: &Sen
     let session = options.session.clone().unwrap_or_else(|| format!("text-{:.12}", NodeId::of(&[&name]).to_string()));
     let cwd = std::path::absolute(options.repo.as_deref().unwrap_or(Path::new(".")))?;
     let reader = plain::Reader::new(&options.pattern, &session, &cwd.to_string_lossy())?;
-    let (mut reader, mut has_steps) = (if path.is_file() { reader } else { reader.unrepeatable() }, false);
+    let mut reader = if path.is_file() { reader } else { reader.unrepeatable() };
+    let mut has_steps = false;
     let mut latest_line = Instant::now();
     eprintln!("The session is {session}");
     loop {
         let first = lines.recv_timeout(POLL);
-        let (has_ended, mut events) = (matches!(first, Err(RecvTimeoutError::Disconnected)), Vec::new());
+        let has_ended = matches!(first, Err(RecvTimeoutError::Disconnected));
+        let mut events = Vec::new();
         for line in first.into_iter().chain(lines.try_iter().take(1000)) {
             latest_line = Instant::now();
             events.extend(reader.take(line));

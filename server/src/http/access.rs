@@ -118,8 +118,8 @@ pub(super) async fn guard(State(server): Shared, request: Request, next: Next) -
 }
 
 async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<Response> {
-    let (host, origin) =
-        (text(request.headers(), header::HOST).unwrap_or_default(), text(request.headers(), header::ORIGIN));
+    let host = text(request.headers(), header::HOST).unwrap_or_default();
+    let origin = text(request.headers(), header::ORIGIN);
     if !server.access.knows_host(host) {
         let message = "this Host is not one of the server's; add it to SIGHTLINE_ALLOWED_HOSTS if it should be";
         return Ok(refusal(StatusCode::FORBIDDEN, message));
@@ -127,7 +127,8 @@ async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<
     {
         return Ok(refusal(StatusCode::FORBIDDEN, "requests from another Origin are refused"));
     }
-    let (path, has_origin) = (request.uri().path().to_owned(), origin.is_some());
+    let path = request.uri().path().to_owned();
+    let has_origin = origin.is_some();
     let is_secure = text(request.headers(), "x-forwarded-proto") == Some("https");
     if path == "/healthz" || path.starts_with("/pkg/") || path.starts_with("/webhooks/") {
         return Ok(next.run(request).await);
@@ -141,7 +142,8 @@ async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<
         request.extensions_mut().insert(server.reader.as_seen_by(person));
         let mut response = next.run(request).await;
         if carrier == Carrier::Link {
-            let (name, secure) = (&server.access.cookie, if is_secure { "; Secure" } else { "" });
+            let name = &server.access.cookie;
+            let secure = if is_secure { "; Secure" } else { "" };
             let cookie =
                 format!("{name}={}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax{secure}", url_encode(&token));
             response.headers_mut().extend(HeaderValue::try_from(cookie).map(|cookie| (header::SET_COOKIE, cookie)));

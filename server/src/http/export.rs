@@ -35,7 +35,8 @@ pub(super) async fn export(
             ("html", "text/html; charset=utf-8", Ok(blocking(render).await?))
         }
         "umodel" => {
-            let (summary, graph) = (reader.summary(&id).await?, reader.graph(&id, None).await?);
+            let summary = reader.summary(&id).await?;
+            let graph = reader.graph(&id, None).await?;
             let seconds = |time: Option<i64>| time.map_or(jiff::Timestamp::now().as_second(), |it| it / 1000);
             let files = sightline_query::umodel::files(&graph, (seconds(summary.started), seconds(summary.ended)));
             ("umodel.json", "application/json", serde_json::to_string(&files))

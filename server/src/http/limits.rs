@@ -33,7 +33,8 @@ impl Limits {
     }
 
     fn allows(&self, name: &str) -> bool {
-        let (mut allowances, most) = (self.allowances.lock(), self.rate * BURST_SECONDS);
+        let mut allowances = self.allowances.lock();
+        let most = self.rate * BURST_SECONDS;
         let (since, left) = allowances.entry(name.into()).or_insert((Instant::now(), most));
         *left = most.min(*left + std::mem::replace(since, Instant::now()).elapsed().as_secs_f64() * self.rate);
         let is_allowed = *left >= 1.0;

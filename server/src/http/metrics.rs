@@ -23,9 +23,13 @@ pub struct Meters {
 
 pub(super) async fn observe(State(server): Shared, request: Request, next: Next) -> Response {
     // The query is left out, since it may hold a token.
-    let (started, method, path) = (Instant::now(), request.method().clone(), request.uri().path().to_owned());
+    let started = Instant::now();
+    let method = request.method().clone();
+    let path = request.uri().path().to_owned();
     let response = next.run(request).await;
-    let (meters, took, status) = (&server.meters, started.elapsed(), response.status().as_u16());
+    let meters = &server.meters;
+    let took = started.elapsed();
+    let status = response.status().as_u16();
     meters.by_class[usize::from(status / 100).clamp(1, 5) - 1].fetch_add(1, Relaxed);
     meters.microseconds.fetch_add(took.as_micros() as u64, Relaxed);
     for (count, _) in meters.within.iter().zip(BUCKET_SECONDS).filter(|(_, most)| took.as_secs_f64() <= *most) {
@@ -36,12 +40,15 @@ pub(super) async fn observe(State(server): Shared, request: Request, next: Next)
 }
 
 pub(super) async fn metrics(State(server): Shared) -> impl IntoResponse {
-    let (mut text, meters, measures) = (String::new(), &server.meters, &server.reader.sessions.analyst.measures);
+    let mut text = String::new();
+    let meters = &server.meters;
+    let measures = &server.reader.sessions.analyst.measures;
     let mut family = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
         writeln!(text, "# HELP sightline_{name} {help}\n# TYPE sightline_{name} {kind}").ok();
         samples.iter().for_each(|(ending, value)| _ = writeln!(text, "sightline_{name}{ending} {value}"));
     };
-    let (read, one) = (|count: &AtomicU64| count.load(Relaxed) as f64, |value: f64| vec![(String::new(), value)]);
+    let read = |count: &AtomicU64| count.load(Relaxed) as f64;
+    let one = |value: f64| vec![(String::new(), value)];
     let classes = (1..).zip(&meters.by_class).map(|(class, count)| (format!("{{status=\"{class}xx\"}}"), read(count)));
     family("requests_total", "counter", "Requests answered.", classes.collect());
     let bucket = |(most, count): (f64, _)| {

@@ -7,7 +7,8 @@ use sightline_model::{ApiError, Role};
 
 pub(super) async fn document() -> Json<Value> {
     let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
-    let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
+    let mut schemas = settings.into_generator();
+    let mut paths = json!({});
     let content = |schema| json!({"application/json": {"schema": schema}});
     let refusal = json!({"description": "A refusal", "content": content(schemas.subschema_for::<ApiError>())});
     for route in super::routes::all() {

@@ -60,7 +60,8 @@ pub(super) async fn mcp(
     let (repository, (head, body)) = (within?.0.repo, request.into_parts());
     let request = Request::from_parts(head, Body::from(super::intake::whole(body).await?));
     let handler = mcp::Handler(Arc::new(move |tool, arguments| {
-        let (reader, repository) = (reader.clone(), repository.clone());
+        let reader = reader.clone();
+        let repository = repository.clone();
         Box::pin(async move { tools::call(&reader, repository, &tool, arguments).await.map_err(|it| it.for_client()) })
     }));
     Ok(handler.over_http().oneshot(request).await.into_response())

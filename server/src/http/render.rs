@@ -22,7 +22,9 @@ pub(super) async fn page(State(data): State<Router>, request: Request) -> Respon
     // Only the first call can succeed, and only the first is needed.
     any_spawner::Executor::init_tokio().ok();
     let provide = move || {
-        let (data, reader, page) = (data.clone(), reader.clone(), expect_context::<ResponseOptions>());
+        let data = data.clone();
+        let reader = reader.clone();
+        let page = expect_context::<ResponseOptions>();
         provide_context(Routes(Arc::new(move |url| Box::pin(ask(data.clone(), reader.clone(), url, page.clone())))));
     };
     let options = LeptosOptions::builder().output_name("sightline").site_pkg_dir("pkg").build();

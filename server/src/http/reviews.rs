@@ -23,10 +23,8 @@ pub(super) async fn gitlab(State(server): Shared, headers: HeaderMap, body: Body
 }
 
 async fn queue(server: &Server, kind: Kind, headers: HeaderMap, body: Body) -> Result<Response> {
-    let (header, body) = (
-        |name: &str| headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default().into(),
-        super::intake::whole(body).await?,
-    );
+    let header = |name: &str| headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default().into();
+    let body = super::intake::whole(body).await?;
     let Some(forge) = Forge::read(kind, sightline_collect::setting).filter(|forge| forge.has_signed(header, &body))
     else {
         let message =

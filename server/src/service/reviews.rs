@@ -103,7 +103,8 @@ impl Host for Stored<'_> {
     }
 
     fn checkpoint(&self, state: &State) -> bool {
-        let (saved, review) = (json!(state).to_string(), json!(state.review).to_string());
+        let saved = json!(state).to_string();
+        let review = json!(state.review).to_string();
         let update = self.store.update_review(self.id, "running", Some(&self.repository), Some(&saved), Some(&review));
         self.reader.wait(update).inspect(|_| self.reader.sessions.analyst.tell(News::Reviewed)).unwrap_or(false)
     }
@@ -152,10 +153,13 @@ fn carry_out(
     link: &str,
 ) -> anyhow::Result<Option<Review>> {
     anyhow::ensure!(row.attempts <= MAX_ATTEMPTS, "it was interrupted {MAX_ATTEMPTS} times, and has been set aside");
-    let (request, settings) = (serde_json::from_str::<Request>(&row.request)?, Settings::read(setting)?);
+    let request = serde_json::from_str::<Request>(&row.request)?;
+    let settings = Settings::read(setting)?;
     let forge = Forge::read(request.forge, setting).context("this server has no settings for the forge")?;
-    let (change, thread) = (forge.fetch(&request, clones)?, forge.thread(&request));
-    let (mut inputs, key) = (Inputs { comments: thread.comments()?, ..Inputs::default() }, change.checkout.identity());
+    let change = forge.fetch(&request, clones)?;
+    let thread = forge.thread(&request);
+    let mut inputs = Inputs { comments: thread.comments()?, ..Inputs::default() };
+    let key = change.checkout.identity();
     let host =
         Stored { reader, store, id: row.id, repository: reader.wait(reader.sessions.repository_id(key.clone()))? };
     reader

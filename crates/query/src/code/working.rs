@@ -62,7 +62,9 @@ impl Working {
 
     fn catch_up(&mut self) -> Result<()> {
         let name = format!("{}", jiff::Timestamp::now().as_nanosecond());
-        let (marker, mut changed, mut is_sure) = (self.marker.path().join(&name), BTreeSet::new(), false);
+        let marker = self.marker.path().join(&name);
+        let mut changed = BTreeSet::new();
+        let mut is_sure = false;
         if self.watch.is_whole && std::fs::create_dir(&marker).and_then(|()| std::fs::remove_dir(&marker)).is_ok() {
             while let Some(paths) =
                 self.changes.recv_timeout(Duration::from_secs(1)).ok().filter(|paths| !paths.is_empty())
@@ -101,9 +103,11 @@ impl Working {
     }
 
     fn update(&mut self, paths: BTreeSet<String>) {
-        let (root, tree) = (self.checkout.root(), &self.code.tree);
+        let root = self.checkout.root();
+        let tree = &self.code.tree;
         let look = |path: String| {
-            let (file, known) = (root.join(&path), tree.get(&path));
+            let file = root.join(&path);
+            let known = tree.get(&path);
             if !file.symlink_metadata().is_ok_and(|it| it.is_file()) {
                 return known.map(|_| (path, None));
             }
@@ -126,7 +130,8 @@ impl Working {
         if changes.is_empty() {
             return;
         }
-        let (mut tree, mut graph) = (Tree::clone(&self.code.tree), self.code.graph.clone());
+        let mut tree = Tree::clone(&self.code.tree);
+        let mut graph = self.code.graph.clone();
         for (path, now) in &changes {
             let Some((blob, _)) = now else {
                 _ = tree.remove(path);

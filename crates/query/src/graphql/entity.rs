@@ -52,7 +52,8 @@ impl Entity {
     }
 
     fn symbol(&self) -> Option<Symbol<'_>> {
-        let (code, node) = (self.view.code.as_ref()?, &self.node);
+        let code = self.view.code.as_ref()?;
+        let node = &self.node;
         match self.overload {
             Some(overload) => code.graph.find(node.path.as_ref()?, node.kind.symbol()?, &node.qualified_name, overload),
             None => code.in_file(node.path.as_ref()?, node.id),
@@ -362,7 +363,8 @@ impl Entity {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Change>> {
-        let (loads, names) = (Loads::of(context), lineage(self.target(), &self.view.remarks.renames));
+        let loads = Loads::of(context);
+        let names = lineage(self.target(), &self.view.remarks.renames);
         loads.page(
             self.done(loads)
                 .await?

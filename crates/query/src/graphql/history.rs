@@ -143,7 +143,8 @@ pub(super) struct CorrectionEntry {
 
 impl CorrectionEntry {
     pub fn of(Correction { id, author, time, entry, .. }: &Correction, in_force: bool) -> Self {
-        let (time, text) = (written(*time), entry.text().map(str::to_owned));
+        let time = written(*time);
+        let text = entry.text().map(str::to_owned);
         Self {
             id: *id,
             author: author.clone(),
@@ -368,7 +369,8 @@ impl Repository {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<Entity>> {
-        let (code, path) = (self.0.code().map_err(failure)?, path.replace('\\', "/"));
+        let code = self.0.code().map_err(failure)?;
+        let path = path.replace('\\', "/");
         let keeps = |it: sightline_code::Symbol<'_>| {
             kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(it.kind().as_str()))
                 && it.path().starts_with(path.trim_start_matches("./"))
@@ -400,7 +402,8 @@ impl Repository {
         #[graphql(default = 200)] first: usize,
         #[graphql(default)] offset: usize,
     ) -> Result<Vec<CorrectionEntry>> {
-        let (history, holding) = (&self.0.remarks.history, in_force(&self.0.remarks.history));
+        let history = &self.0.remarks.history;
+        let holding = in_force(&self.0.remarks.history);
         Loads::of(context).page(
             history.iter().map(|it| CorrectionEntry::of(it, holding.iter().any(|held| held.id == it.id))),
             first,

@@ -153,7 +153,8 @@ impl Mutation {
         repository: Option<String>,
         #[graphql(default)] author: String,
     ) -> Result<CorrectionEntry> {
-        let (view, entry) = (view_to_change(context, session, repository).await?, entry.entry()?);
+        let view = view_to_change(context, session, repository).await?;
+        let entry = entry.entry()?;
         let stored = blocking(move || view.correct(&view.reader, &author, entry)).await.map_err(failure)?;
         Ok(CorrectionEntry::of(&stored, true))
     }
