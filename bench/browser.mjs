@@ -17,12 +17,21 @@ async function open(path) {
   return page.evaluate(() => window.painted(() => document.querySelector(".canvas")?._cyreg?.cy.nodes().length, 0));
 }
 
+// The page holds the session once it names a revision. That of release 0.1.0 never does, and is ready by then.
+async function openWhole(path) {
+  await open(path);
+  await page.evaluate(() => {
+    const since = performance.now();
+    return window.painted(() => document.querySelector("[data-revision]") || performance.now() - since > 20000, since);
+  });
+}
+
 const jobs = {
   async *opening(paths, runs) {
     for (let run = 0; run < runs; run++) for (const path of paths) yield open(path);
   },
   async *stepping(path, steps) {
-    await open(path);
+    await openWhole(path);
     for (let run = 0; run < steps; run++) {
       yield page.evaluate(() => {
         const step = () => document.querySelector(".details").dataset.step;
@@ -34,7 +43,7 @@ const jobs = {
     }
   },
   async *arriving(path, events) {
-    await open(path);
+    await openWhole(path);
     for (const event of events) {
       await page.waitForTimeout(300);
       yield page.evaluate((event) => {
