@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -112,24 +113,31 @@ def first_run(server: Server, logs: Path) -> Figures:
     postgres = int(next(server.data.glob("*/postmaster.pid")).read_text().split()[0])
     figures.cpu = cpu_seconds(server.pid) + cpu_seconds(postgres)
     figures.data_folder, figures.peak_memory = size_of(server.data), memory(server.pid, "VmHWM")
-    time.sleep(IDLE_SECONDS)
-    figures.idle_memory = memory(server.pid, "VmRSS")
     verdicts = Counter(it["counts"]["verdict"] if it["counts"] else "set aside" for it in sessions)
     print(f"{server.binary}: {json.dumps(verdicts)}", file=sys.stderr)
     return figures
 
 
-def measured(logs: Path, binary: Path | None = None) -> Figures:
-    with temporary_home() as server:
-        server.binary = binary or server.binary
-        return first_run(server, logs)
+def measured(logs: Path) -> list[Figures]:
+    """Ours, and then the baseline's. They run one after the other, and then idle together."""
+    with ExitStack() as stack:
+        runs = []
+        for binary in [None, *([BASELINE] if BASELINE else [])]:
+            server = stack.enter_context(temporary_home())
+            server.binary = binary or server.binary
+            runs.append((server, first_run(server, logs)))
+        time.sleep(IDLE_SECONDS)
+        for server, figures in runs:
+            figures.idle_memory = memory(server.pid, "VmRSS")
+        return [figures for _, figures in runs]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         logs = lay_out_logs(Path(folder).resolve())
         size = size_of(logs)
-        ours, theirs = measured(logs), measured(logs, BASELINE) if BASELINE else None
+        ours, *baselines = measured(logs)
+    theirs = next(iter(baselines), None)
     table(f"{LOGS} logs, {size / MEGABYTE:.0f} MB", "Now", "Baseline", "Ratio")
     measures = [
         (f"{FIRST_PAGE} are listed", "first_page", 1, "s"),

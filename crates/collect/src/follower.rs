@@ -97,14 +97,13 @@ impl Follower {
     fn read_backlog(&self) {
         let next = || self.progress.lock().waiting.front().cloned();
         while let Some((path, _)) = next() {
-            let Ok(sessions) = self.follow(&path) else {
+            if self.follow(&path).is_err() {
                 std::thread::sleep(RESCAN);
                 continue;
-            };
-            // Waiting for each analysis keeps them in this order, and leaves the server room for live work.
-            sessions.iter().for_each(|session| self.sender.wait_for_analysis(session));
+            }
             let mut progress = self.progress.lock();
-            (_, progress.done) = (progress.waiting.pop_front(), progress.done + 1);
+            progress.waiting.pop_front();
+            progress.done += 1;
         }
     }
 
@@ -149,18 +148,14 @@ impl Follower {
         }
     }
 
-    /// Returns the sessions that got records. An error means that the server is away, and the log still has them.
-    fn follow(&self, path: &Path) -> anyhow::Result<BTreeSet<String>> {
+    /// An error means that the server is away, and the log still has the records.
+    fn follow(&self, path: &Path) -> anyhow::Result<()> {
         let tail = self.tails.lock().entry(path.into()).or_default().clone();
         // A database with a long past must not hold up the other logs.
-        let Some(mut tail) = tail.try_lock_for(RESCAN / 10) else { return Ok(BTreeSet::new()) };
-        let mut sessions = BTreeSet::new();
+        let Some(mut tail) = tail.try_lock_for(RESCAN / 10) else { return Ok(()) };
         let is_resting = self.rests.lock().get(path).is_some_and(|until| Instant::now() < *until);
-        let Some(now) = self.new_stamp(path).filter(|_| !is_resting) else { return Ok(sessions) };
-        let mut deliver = |delivery, log: &Log| {
-            sessions.extend(self.sender.send(delivery, Some(log))?);
-            Ok(())
-        };
+        let Some(now) = self.new_stamp(path).filter(|_| !is_resting) else { return Ok(()) };
+        let mut deliver = |delivery, log: &Log| self.sender.send(delivery, Some(log)).map(drop);
         let is_database = Database::is_one(path);
         let outcome = if is_database { self.read_database(path, &mut deliver) } else { tail.catch_up(path, deliver) };
         match outcome {
@@ -176,13 +171,13 @@ impl Follower {
             // With no stamp kept, it is tried again at each scan.
             Err(error) if error.is::<Unreadable>() => {
                 self.set_fault(path, Some(error));
-                return Ok(sessions);
+                return Ok(());
             }
             Err(error) if error.is::<ReadError>() || Refusal::is_final(&error) => self.set_fault(path, Some(error)),
             Err(error) => return Err(error),
         }
         self.stamps.lock().insert(path.into(), now);
-        Ok(sessions)
+        Ok(())
     }
 
     /// Delivers the sessions that have changed. One that cannot be read does not keep the others back.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sightline_capture::Batch;
 use sightline_git::Checkout;
-use sightline_model::{About, RepositoryKey, Source, url_encode};
+use sightline_model::{About, RepositoryKey, Source};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -95,10 +95,5 @@ impl Sender {
         }
         self.known.lock().insert(session.into(), (root, shared));
         Ok(())
-    }
-
-    /// A token that may not read is refused at once, and then there is no waiting.
-    pub(crate) fn wait_for_analysis(&self, session: &str) {
-        self.client.get::<serde::de::IgnoredAny>(&format!("/api/sessions/{}", url_encode(session))).ok();
     }
 }

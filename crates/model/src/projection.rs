@@ -69,6 +69,15 @@ impl Projection {
         before_first_change.min(delta.summary.steps).min(self.last_step())
     }
 
+    /// Puts each of these steps in the place of its equal, so that from now on their addresses tell that they are.
+    pub fn share_steps(&mut self, steps: &[Arc<ProjectedStep>]) {
+        for (known, step) in self.steps.iter_mut().zip(steps) {
+            if !Arc::ptr_eq(known, step) && known == step {
+                *known = step.clone();
+            }
+        }
+    }
+
     pub fn apply(&mut self, delta: Delta) {
         let kept = self.steps_kept_by(&delta);
         self.steps.truncate(delta.summary.steps as usize);

@@ -74,7 +74,7 @@ pub(super) fn all() -> Vec<Route> {
         route("POST /api/sessions/{id}/code", Send, intake::code, "Store a session's code; gives the offered blobs that are missing").takes::<CodeUpload>().gives::<Vec<String>>(),
         route("POST /api/sessions/{id}/checkout", Correct, api::relocate, "Name a session's clone or commit").asked::<CodeLocation>().gives::<Report>(),
 
-        route("GET /api/sessions", Read, api::list, "Reader, newest first").asked::<api::Paging>().gives::<Vec<SessionSummary>>(),
+        route("GET /api/sessions", Read, api::list, "Sessions, newest first").asked::<api::Paging>().gives::<Vec<SessionSummary>>(),
         route("GET /api/sessions/{id}", Read, api::summary, "One session's summary").gives::<SessionSummary>(),
         route("GET /api/sessions/{id}/report", Read, api::report, "The verdict").gives::<Report>(),
         route("GET /api/sessions/{id}/graph", Read, api::graph, "The session layer at a step").asked::<api::AtStep>().gives::<Graph>(),
@@ -91,7 +91,7 @@ pub(super) fn all() -> Vec<Route> {
         route("POST /api/tools/{name}", Read, queries::tool, "One MCP tool, given its arguments").asked::<queries::InRepository>().gives::<String>(),
         route("POST /api/guidance", Read, queries::guidance, "What to tell the agent at a hook call").gives::<Option<String>>(),
         route("POST /api/coverage", Correct, queries::coverage, "Import an LCOV report; gives the number of functions").asked::<queries::InRepository>().gives::<usize>(),
-        route("GET /api/compare", Read, queries::compare, "Reader that used the graph against those that did not").gives::<Comparison>(),
+        route("GET /api/compare", Read, queries::compare, "Sessions that used the graph against those that did not").gives::<Comparison>(),
         route("GET /api/templates", Read, queries::templates, "Saved templates"),
         route("POST /api/templates", Correct, queries::save_template, "Save or edit a template").takes::<Draft>(),
         route("POST /api/templates/delete", Correct, queries::delete_template, "Delete a template").takes::<admin::Named>(),

@@ -1,4 +1,4 @@
-//! Reader, what was done in them, and what people have said.
+//! Sessions, what was done in them, and what people have said.
 
 use super::context::{Done, Loads, ReportOf, StepKey, failure};
 use super::entity::{Component, CustomInstance, Entity};

@@ -92,7 +92,7 @@ impl Analyst {
         let revision = row.revision;
         let session_key = claim.session_key();
         let (claim, latest, writes) = blocking(move || {
-            let delta = analysis.into_delta(&projection, revision, repository, summary);
+            let delta = analysis.into_delta(&mut projection, revision, repository, summary);
             let is_whole = matches!(delta.report, ReportChange::Whole(_));
             let told = (!is_whole).then(|| (projection.revision, Arc::new(delta.clone())));
             let writes = Writes::applying(&mut projection, delta, &claim)?;

@@ -186,7 +186,8 @@ impl FileEvidence {
             Some(line) if replay::agree(line, shown) => 1.0,
             _ => 0.8 * f64::from(anywhere.contains(shown.trim())),
         });
-        let facts = self.quoted.snippets.iter().map(|snippet| apply::contains_loosely(text, snippet));
+        let contains = apply::loose_search(text);
+        let facts = self.quoted.snippets.iter().map(|snippet| contains(snippet));
         let facts = facts
             .chain(self.shown.length.map(|it| it.abs_diff(lines.len()) <= 1))
             .chain(self.quoted.blob_prefix.as_ref().map(|it| blob.starts_with(it)));

@@ -58,15 +58,14 @@ impl Analysis {
     /// The delta that takes a projection of the same session to this analysis. `summary` is filled in from it.
     pub fn into_delta(
         self,
-        from: &Projection,
+        from: &mut Projection,
         revision: i64,
         repository: RepositoryId,
         summary: SessionSummary,
     ) -> Delta {
+        from.share_steps(&self.steps);
         let is_known = |step: &Arc<ProjectedStep>| {
-            from.steps()
-                .get(step.row.number as usize - 1)
-                .is_some_and(|known| Arc::ptr_eq(known, step) || known == step)
+            from.steps().get(step.row.number as usize - 1).is_some_and(|known| Arc::ptr_eq(known, step))
         };
         let times = || self.steps.iter().filter_map(|step| step.time);
         let summary = match summary.error {

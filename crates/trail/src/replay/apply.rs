@@ -1,6 +1,7 @@
 //! Applies edits to text. Formatters run between an agent's edits, so layout need not match.
 
 use sightline_capture::{Hunk, Replacement};
+use std::cell::LazyCell;
 use std::ops::Range;
 
 /// The new text, and the 0-based lines of it that the edit spelled out.
@@ -18,7 +19,9 @@ fn plain(letter: char) -> char {
 }
 
 fn without_layout(text: &str) -> String {
-    text.chars().filter(|&letter| !is_layout(letter)).map(plain).collect()
+    let mut letters = String::with_capacity(text.len());
+    letters.extend(text.chars().filter(|&letter| !is_layout(letter)).map(plain));
+    letters
 }
 
 /// Where `wanted` stands in `text`, with layout left out of both.
@@ -33,8 +36,13 @@ fn find_loosely(text: &str, wanted: &str) -> Option<Range<usize>> {
     Some(start..last_at + last_letter.len_utf8())
 }
 
-pub(crate) fn contains_loosely(text: &str, wanted: &str) -> bool {
-    text.contains(wanted) || find_loosely(text, wanted).is_some()
+/// Tells whether `text` has a passage, with layout left out of both. It may be asked about many.
+pub(crate) fn loose_search(text: &str) -> impl Fn(&str) -> bool {
+    let haystack = LazyCell::new(move || without_layout(text));
+    move |wanted| {
+        let needle = || Some(without_layout(wanted)).filter(|needle| !needle.is_empty());
+        text.contains(wanted) || needle().is_some_and(|needle| haystack.contains(&needle))
+    }
 }
 
 fn lines_of(text: &str, range: Range<usize>) -> Range<usize> {

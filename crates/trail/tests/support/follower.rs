@@ -41,7 +41,7 @@ impl Follower {
         self.contents.append(&mut analysis.contents);
         self.latest_bases.clone_from(&analysis.snapshots);
         let revision = self.server.revision + 1;
-        let delta = analysis.into_delta(&self.server, revision, repository, SessionSummary::default());
+        let delta = analysis.into_delta(&mut self.server, revision, repository, SessionSummary::default());
         self.browser.apply(serde_json::from_str(&serde_json::to_string(&delta).unwrap()).unwrap());
         self.server.apply(delta);
         self.look_back

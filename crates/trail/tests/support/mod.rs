@@ -105,7 +105,7 @@ pub fn analysed(repository: Option<&Commits>, rev: Option<&str>, events: &[Value
 }
 
 pub fn projection_of(analysis: Analysis) -> Projection {
-    analysis.into_delta(&Projection::default(), 1, RepositoryId::NONE, SessionSummary::default()).into()
+    analysis.into_delta(&mut Projection::default(), 1, RepositoryId::NONE, SessionSummary::default()).into()
 }
 
 pub type Files = [(&'static str, &'static str)];
