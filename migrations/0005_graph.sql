@@ -82,10 +82,33 @@ CREATE TABLE steps (
     paths       text NOT NULL,  -- these two are in lower case, for searching
     words       tsvector NOT NULL,
     body        text NOT NULL,  -- JSON
-    detail      bytea NOT NULL,  -- JSON, compressed with zstd
+    detail      bytea NOT NULL,  -- these two are JSON, compressed with zstd
+    whole_call  bytea,  -- its input and output, where `detail` has parts of them
+    bulk_hash   bigint NOT NULL,  -- of that and of its writings
     PRIMARY KEY (session_key, number)
 );
 CREATE INDEX steps_by_word ON steps USING gin (words);
+
+CREATE TABLE messages (
+    session_key integer NOT NULL,
+    number      integer NOT NULL,
+    time        bigint,  -- Unix milliseconds
+    words       tsvector NOT NULL,
+    body        bytea NOT NULL,  -- JSON, compressed with zstd
+    PRIMARY KEY (session_key, number)
+);
+CREATE INDEX messages_by_word ON messages USING gin (words);
+
+-- The lines that a step added and removed.
+CREATE TABLE writings (
+    session_key integer NOT NULL,
+    step        integer NOT NULL,
+    time        bigint,  -- Unix milliseconds
+    keys        integer[] NOT NULL,  -- hashes of its paths and of its longest lines
+    body        bytea NOT NULL,  -- JSON, compressed with zstd
+    PRIMARY KEY (session_key, step)
+);
+CREATE INDEX writings_by_key ON writings USING gin (keys);
 
 -- A version of a node or an edge holds from `from_step` until just before `until_step`.
 -- The id of a symbol is the same in every session on its repository.
@@ -144,10 +167,20 @@ CREATE TABLE touches (
 );
 CREATE INDEX touches_by_symbol ON touches (symbol, time);
 
+-- Whether any of the symbols whose ids stand one after another is of a kind.
+CREATE FUNCTION has_kind(ids bytea, wanted text) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT EXISTS (
+        SELECT FROM generate_series(1, length(ids), 16) AS start JOIN symbols ON id = substring(ids FROM start FOR 16)
+        WHERE kind = wanted
+    )
+$$;
+
 -- A foreign key would be checked for each row that is written, and a session writes thousands.
 CREATE FUNCTION forget_projection(key integer) RETURNS void LANGUAGE sql AS $$
     DELETE FROM report_parts WHERE session_key = key;
     DELETE FROM steps WHERE session_key = key;
+    DELETE FROM messages WHERE session_key = key;
+    DELETE FROM writings WHERE session_key = key;
     DELETE FROM nodes WHERE session_key = key;
     DELETE FROM edges WHERE session_key = key;
     DELETE FROM touches WHERE session_key = key;
@@ -167,3 +200,6 @@ ALTER TABLE contents ALTER packed SET STORAGE EXTERNAL;
 ALTER TABLE facts ALTER body SET STORAGE EXTERNAL;
 ALTER TABLE report_parts ALTER body SET STORAGE EXTERNAL;
 ALTER TABLE steps ALTER detail SET STORAGE EXTERNAL;
+ALTER TABLE steps ALTER whole_call SET STORAGE EXTERNAL;
+ALTER TABLE messages ALTER body SET STORAGE EXTERNAL;
+ALTER TABLE writings ALTER body SET STORAGE EXTERNAL;

@@ -30,8 +30,25 @@ pub(crate) fn time(milliseconds: i64, has_text: bool) -> AnyView {
     view! { <time>{text}</time> }.into_any()
 }
 
-pub(crate) fn label(Label { text, class, href, title, time: when }: Label) -> AnyView {
-    let content = (prose(&text), when.map(|when| time(when, !text.is_empty())));
+fn marked(text: &str, marks: &[(usize, usize)]) -> AnyView {
+    let mut letters = text.chars();
+    let mut parts = Vec::new();
+    let mut done = 0;
+    for &(start, end) in marks {
+        parts.push(letters.by_ref().take(start - done).collect::<String>().into_any());
+        let matched: String = letters.by_ref().take(end - start).collect();
+        parts.push(view! { <mark>{matched}</mark> }.into_any());
+        done = end;
+    }
+    parts.push(letters.collect::<String>().into_any());
+    parts.into_any()
+}
+
+pub(crate) fn label(Label { text, class, href, title, time: when, marks }: Label) -> AnyView {
+    let content = (
+        if marks.is_empty() { prose(&text) } else { marked(&text, &marks) },
+        when.map(|when| time(when, !text.is_empty())),
+    );
     let (title, is_on) = (Some(title).filter(|title| !title.is_empty()), class.ends_with(" on"));
     // The router must leave downloads, and other sites, to the browser.
     let rel = (href.starts_with("/api/") || !href.starts_with('/')).then_some("external");

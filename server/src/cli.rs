@@ -38,6 +38,8 @@ enum Command {
     },
     /// Give the verdict on a log file or a stored session
     Report(commands::report::Options),
+    /// Say which session wrote a line, a symbol or a commit, and why
+    Why(commands::why::Options),
     /// Print the code graph of a folder as JSON
     Graph {
         dir: PathBuf,
@@ -73,7 +75,7 @@ enum Command {
     /// Write a session out
     Export {
         session: String,
-        #[arg(long, value_parser = ["sightline", "html", "umodel"], ignore_case = true, default_value = "sightline")]
+        #[arg(long, value_parser = ["sightline", "html", "markdown", "umodel"], ignore_case = true, default_value = "sightline")]
         format: String,
         /// A file; for umodel, a folder
         #[arg(short, long, value_name = "PATH")]
@@ -146,6 +148,7 @@ impl Cli {
             Command::Stop => commands::control::stop(),
             Command::Import { paths, code, json } => commands::import::run(&paths, &code, json),
             Command::Report(options) => commands::report::run(&options),
+            Command::Why(options) => commands::why::run(&options),
             Command::Graph { dir, detail } => commands::graph::run(&dir, &detail),
             Command::Connect(options) => commands::connect::run(options),
             Command::Hook { .. } => unreachable!("hooks are taken before the command line is parsed"),

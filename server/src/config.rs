@@ -7,7 +7,7 @@ use sightline_code::decode;
 use sightline_collect::{DataFolder, setting};
 
 const KEYS: &str = "allowed_hosts database_url discover host log log_format max_files max_source_mib port postgres_bin \
-    public_url rate_limit retention_days team token url \
+    prices public_url rate_limit retention_days team token url \
     llm_api llm_url llm_key llm_model llm_strong_model llm_context llm_token_field llm_prices llm_strong_prices \
     review_budget review_checklist review_concurrency review_confidence review_eslint_config review_graph_context \
     review_linters review_style review_tests review_trust review_verify \

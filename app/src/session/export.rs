@@ -6,9 +6,9 @@ use super::parts::*;
 use super::viewer::Viewer;
 use crate::blocks::block;
 use leptos::prelude::*;
+use sightline_model::MessageKind;
 use sightline_model::page::Block;
-use sightline_model::text::shorten;
-use sightline_screen::{Export, Selection, words};
+use sightline_screen::{Export, Selection, Told, words};
 
 /// With more edits than this, their diffs start folded.
 const FEW_EDITS: usize = 20;
@@ -40,12 +40,11 @@ fn content(export: &Export, picture: Block) -> AnyView {
     let selection = Selection::of(summary.id.clone());
     let viewer = &Viewer { selection: &selection, repository, may_correct: false, state: None };
     let diffs = edits.iter().filter_map(|step| {
-        let content = any_of([reasoning(step.detail.why.as_ref()), changes(viewer, &step.detail.changes)]);
+        let content = any_of([
+            request_and_reason(step.detail.request.as_ref(), step.detail.reason.as_ref()),
+            changes(viewer, &step.detail.changes),
+        ]);
         fold(&format!("Step {}: {}", step.row.number, step.row.sentence), edits.len() <= FEW_EDITS, content)
-    });
-    let turns = export.turns.iter().map(|turn| {
-        let steps = turn.steps.iter().map(|step| viewer.step_parts(step));
-        slots([typed(&shorten(&turn.prompt, 1500)), viewer.rows(usize::MAX, steps)])
     });
     slots([
         Some(view! { <h1>{summary.title.clone()}</h1> }.into_any()),
@@ -55,6 +54,20 @@ fn content(export: &Export, picture: Block) -> AnyView {
         section("Graph", Some(block(picture))),
         section("Notes", remarks(viewer, &export.remarks)),
         section("Diffs", each(diffs)),
-        section("Timeline", each(turns)),
+        section("Conversation", each(export.conversation.iter().filter_map(told))),
     ])
+}
+
+fn told(told: &Told) -> Slot {
+    match told {
+        Told::Message(message) => {
+            let is_agents = matches!(message.kind, MessageKind::Reply | MessageKind::Reasoning | MessageKind::Plan);
+            let is_aside = matches!(message.kind, MessageKind::Reasoning | MessageKind::Context);
+            fold(message.heading(), !is_aside, if is_agents { Some(said(&message.text)) } else { typed(&message.text) })
+        }
+        Told::Step(step, call) => {
+            let content = slots([plain(&call.input), plain(&call.output)]);
+            fold(&format!("{}. {}", step.number, step.sentence), false, Some(content))
+        }
+    }
 }

@@ -144,6 +144,12 @@ pub(super) fn reasoning(why: Option<&Why>) -> Slot {
     why.map(|why| slots([Some(said(&why.text)), aside(&format!("From {}", why.source.explain()))]))
 }
 
+/// For an edit.
+pub(super) fn request_and_reason(request: Option<&Why>, reason: Option<&Why>) -> Slot {
+    let reason = reasoning(reason).or_else(|| aside("The log gives no reason for this edit."));
+    any_of([section("Request", reasoning(request)), section("Why", reason)])
+}
+
 fn code_block(class: &'static str, lines: AnyView) -> AnyView {
     view! { <div class=class tabindex="0"><div>{lines}</div></div> }.into_any()
 }

@@ -28,6 +28,7 @@ struct Given {
     old: Option<NodeId>,
     steps: Vec<u32>,
     why: Option<Why>,
+    request: Option<Why>,
     uses: Vec<Use>,
     /// Of the runs since its last edit to code, and since that to its interface.
     run_prints: [u64; 2],
@@ -82,11 +83,12 @@ struct Inquiry<'a, 'r> {
 
 impl<'a> Inquiry<'a, '_> {
     fn given(&self) -> Given {
-        let EditedSymbol { old_id, steps, why, last_code_edit, last_interface_edit, .. } = self.edited;
+        let EditedSymbol { old_id, steps, why, request, last_code_edit, last_interface_edit, .. } = self.edited;
         Given {
             old: *old_id,
             steps: steps.clone(),
             why: why.clone(),
+            request: request.clone(),
             uses: self.uses.iter().map(|it| it.item.clone()).collect(),
             run_prints: [last_code_edit, last_interface_edit].map(|edit| self.runs.print_since(edit.unwrap_or(0))),
         }
@@ -105,7 +107,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn symbol(&self) -> ChangedSymbol {
-        let EditedSymbol { change, steps, why, .. } = self.edited;
+        let EditedSymbol { change, steps, why, request, .. } = self.edited;
         let symbol = change.symbol();
         let current = self.facts.current(self.edited);
         let mut links = current.map(Symbol::callers).unwrap_or_default();
@@ -133,6 +135,7 @@ impl<'a> Inquiry<'a, '_> {
             is_test: symbol.is_test || current.is_some_and(Symbol::is_test),
             steps: steps.clone(),
             why: why.clone(),
+            request: request.clone(),
             callers_complete: unknown.is_none() && links.possible.is_empty(),
             callers: self.callers(&links.found, current),
             possible_callers: self.callers(&links.possible, current),

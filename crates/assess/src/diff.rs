@@ -51,6 +51,7 @@ pub fn assess_diff(
         last_code_edit: (change.extent != Extent::Cosmetic).then_some(STEP),
         last_interface_edit: change.changes_interface().then_some(STEP),
         why: None,
+        request: None,
         change,
     });
     assess(&Facts {

@@ -97,6 +97,7 @@ pub struct EditedSymbol<'a> {
     /// The last that deleted, renamed or moved it, or changed what it asks of callers.
     pub last_interface_edit: Option<u32>,
     pub why: Option<Why>,
+    pub request: Option<Why>,
 }
 
 pub struct InterfaceEdit<'a> {

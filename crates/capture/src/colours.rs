@@ -25,7 +25,7 @@ fn has_escape(call: &Call) -> bool {
 
 pub(crate) fn take_out_of_item(item: &mut Item) {
     match item {
-        Item::Prompt { text, .. } | Item::Statement { text, .. } => take_out_of_text(text),
+        Item::Prompt { text, .. } | Item::Statement { text, .. } | Item::Aside { text, .. } => take_out_of_text(text),
         // What a file holds stays as it is.
         Item::Call(call) if has_escape(call) && !matches!(call.operations[..], [Operation::Read { .. }]) => {
             let outputs = Arc::make_mut(call).output.iter_mut();

@@ -9,7 +9,8 @@ use std::sync::Arc;
 fn signature(item: &Item) -> String {
     match item {
         Item::Prompt { text, .. } => format!("prompt {}", text.trim()),
-        Item::Statement { text, .. } | Item::PlanItem(text) => format!("said {text}"),
+        Item::Statement { text, .. } | Item::Aside { text, .. } | Item::PlanItem(text) => format!("said {text}"),
+        Item::Spent(_) => "spent".into(),
         Item::Compaction => "compaction".into(),
         Item::Call(call) => call.signature(),
     }
@@ -109,7 +110,12 @@ fn repeats_last_words(item: &Item, log: &[Item]) -> bool {
 }
 
 /// The log wins, and the other channel fills its gaps.
-pub(crate) fn weave(mut log: Transcript, other: Transcript) -> Transcript {
+pub(crate) fn weave(mut log: Transcript, mut other: Transcript) -> Transcript {
+    // Both would count the same replies.
+    let is_spent = |item: &Item| matches!(item, Item::Spent(_));
+    if other.items.iter().any(is_spent) && log.items.iter().any(is_spent) {
+        other.items.retain(|item| !is_spent(item));
+    }
     let places = matches(&log.items, &other.items);
     let last_match = places.iter().rposition(Option::is_some);
     let (mut added, mut cursor): (Vec<(usize, Item)>, usize) = (Vec::new(), 0);

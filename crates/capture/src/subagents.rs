@@ -56,7 +56,10 @@ impl Transcript {
         let mut said = Vec::new();
         for item in child.items.into_iter().skip(inherited.map_or(0, |last| last + 1)) {
             match item {
-                Item::Statement { text, subagent } => said.push(Item::Statement { text, subagent: speaker(subagent) }),
+                Item::Statement { kind, text, subagent } => {
+                    said.push(Item::Statement { kind, text, subagent: speaker(subagent) })
+                }
+                Item::Spent(_) => said.push(item),
                 Item::Call(call) => {
                     let mut call = Arc::unwrap_or_clone(call);
                     let came_before = |it: &Item| call.time.is_some() && it.time() <= call.time;
@@ -70,7 +73,7 @@ impl Transcript {
                     let cwd = call.cwd.or(child.cwd.clone());
                     self.push_call(Call { id: own_id(&call.id), cwd, subagent: speaker(call.subagent), ..call });
                 }
-                Item::Prompt { .. } | Item::PlanItem(_) | Item::Compaction => {}
+                Item::Prompt { .. } | Item::Aside { .. } | Item::PlanItem(_) | Item::Compaction => {}
             }
         }
         self.items.extend(said.into_iter().chain(later));

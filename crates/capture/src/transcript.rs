@@ -1,9 +1,9 @@
 //! A session in terms that do not depend on the agent.
 
-use crate::Hunk;
+use crate::{Hunk, Spent};
 use jiff::Timestamp;
 use serde_json::Value;
-use sightline_model::{ActionKind, SymbolKind};
+use sightline_model::{ActionKind, MessageKind, SymbolKind};
 use std::sync::Arc;
 
 /// How the guidance begins that sends an agent back to work.
@@ -22,14 +22,17 @@ pub struct Transcript {
     pub cwd: Option<String>,
     pub commit: Option<String>,
     pub branch: Option<String>,
+    /// That of its latest edit, where the log says.
+    pub edited_branch: Option<String>,
     pub items: Vec<Item>,
     /// Nodes and relations of users' own types.
     pub instances: Vec<sightline_model::Instance>,
     /// What a watcher saw happen in the checkout, in order.
     pub observations: Vec<crate::Observation>,
-    /// All that the model read and wrote, cached or not, where the log says.
-    pub tokens: Option<u64>,
-    pub usage: sightline_model::TokenUsage,
+    /// Tokens of which the log gives a sum and no kinds.
+    pub unsplit_tokens: Option<u64>,
+    /// Where the log states one for the whole session.
+    pub cost_usd: Option<f64>,
     /// Lines of its logs that could not be read; see [`crate::lost_lines`].
     pub lost_lines: usize,
     /// Results whose call is not in the log, as when its line was damaged.
@@ -46,11 +49,18 @@ pub enum Item {
         text: String,
         time: Option<Timestamp>,
     },
-    /// Reasoning, or something said to the user. `subagent` is the id of the call that started the speaker.
+    /// A reply or reasoning. `subagent` is the id of the call that started the speaker.
     Statement {
+        kind: MessageKind,
         text: String,
         subagent: Option<String>,
     },
+    /// An interruption, or context from the client. It opens no turn, and explains no step.
+    Aside {
+        kind: MessageKind,
+        text: String,
+    },
+    Spent(Arc<Spent>),
     /// The item of its plan that the agent is now working on.
     PlanItem(String),
     Compaction,
@@ -212,8 +222,8 @@ impl FileEdit {
 }
 
 impl Item {
-    pub(crate) fn statement(text: &str, subagent: Option<String>) -> Option<Self> {
-        (!text.trim().is_empty()).then(|| Self::Statement { text: text.trim().to_owned(), subagent })
+    pub(crate) fn statement(kind: MessageKind, text: &str, subagent: Option<String>) -> Option<Self> {
+        (!text.trim().is_empty()).then(|| Self::Statement { kind, text: text.trim().to_owned(), subagent })
     }
 }
 
@@ -233,18 +243,32 @@ impl Transcript {
     }
 
     pub(crate) fn say(&mut self, text: &str, subagent: Option<String>) {
-        self.items.extend(Item::statement(text, subagent));
+        self.items.extend(Item::statement(MessageKind::Reply, text, subagent));
+    }
+
+    pub(crate) fn think(&mut self, text: &str, subagent: Option<String>) {
+        self.items.extend(Item::statement(MessageKind::Reasoning, text, subagent));
+    }
+
+    pub(crate) fn interrupt(&mut self, text: &str) {
+        self.items.push(Item::Aside { kind: MessageKind::Interruption, text: text.trim().into() });
+    }
+
+    pub(crate) fn add_context(&mut self, text: &str) {
+        let text = Some(text.trim()).filter(|text| !text.is_empty());
+        self.items.extend(text.map(|text| Item::Aside { kind: MessageKind::Context, text: text.into() }));
+    }
+
+    pub(crate) fn compact(&mut self, summary: &str) {
+        self.items.push(Item::Compaction);
+        self.add_context(summary);
     }
 
     pub(crate) fn prompt(&mut self, text: &str, time: Option<Timestamp>) {
         // Some agents take a hook's guidance for the user's next prompt.
-        let is_typed = !text.trim().is_empty() && !text.trim_start().starts_with(BEFORE_STOPPING);
-        self.items.extend(is_typed.then(|| Item::Prompt { text: text.trim().into(), time }));
-    }
-
-    pub(crate) fn count_tokens(&mut self, usage: &Value, fields: &[&str]) {
-        for count in fields.iter().filter_map(|field| usage[field].as_u64()) {
-            self.tokens = Some(self.tokens.unwrap_or(0).saturating_add(count));
+        match text.trim() {
+            text if text.is_empty() || text.starts_with(BEFORE_STOPPING) => self.add_context(text),
+            text => self.items.push(Item::Prompt { text: text.into(), time }),
         }
     }
 

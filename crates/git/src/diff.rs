@@ -29,18 +29,6 @@ impl Checkout {
         Some(run(self.root(), &["merge-base", "--end-of-options", a, b])?.trim().to_owned())
     }
 
-    /// The id and subject of each commit in a range, newest first; with paths, of those that touch them.
-    pub fn log(&self, range: &str, limit: usize, paths: &[&str]) -> Vec<(String, String)> {
-        let limit = format!("--max-count={limit}");
-        let start = ["--literal-pathspecs", "log", "--format=%H %s", &limit, "--end-of-options", range, "--"];
-        let output = run(self.root(), &[&start, paths].concat()).unwrap_or_default();
-        output
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .map(|(id, subject)| (id.into(), subject.into()))
-            .collect()
-    }
-
     /// With no `head`, up to the working tree, new files included. Both are full commit ids.
     pub fn differences(&self, base: &str, head: Option<&str>) -> Option<Vec<Difference>> {
         // Plumbing, which neither refreshes the index nor heeds the user's taste in diffs.
@@ -103,43 +91,12 @@ impl Checkout {
 
 type Edits = Vec<(Range<usize>, Range<usize>)>;
 
-/// With no context, every line of content starts with a sign, so none can pass for a header.
 fn edits_by_path(patch: &str) -> HashMap<String, Edits> {
-    let (mut edits, mut path, mut is_in_header) = (HashMap::<String, Edits>::new(), String::new(), true);
-    for line in patch.split('\n') {
-        if line.starts_with("diff --git ") {
-            is_in_header = true;
-        } else if let Some(ranges) = line.strip_prefix("@@ -") {
-            is_in_header = false;
-            let mut ranges = ranges.split(' ').map(|it| range(it.trim_start_matches('+')));
-            edits.entry(path.clone()).or_default().extend(ranges.next().flatten().zip(ranges.next().flatten()));
-        } else if is_in_header
-            && let Some(name) = line.strip_prefix("--- ").or(line.strip_prefix("+++ "))
-            && name != "/dev/null"
-        {
-            path = unquote(name.trim_end_matches('\t')).get(2..).unwrap_or_default().to_owned();
-        }
+    let range = |first: u32, lines: &[String]| first as usize - 1..first as usize - 1 + lines.len();
+    let mut edits = HashMap::<_, Vec<_>>::new();
+    for file in crate::patch::parse(patch) {
+        let ranges = file.hunks.iter().map(|it| (range(it.old_start, &it.removed), range(it.new_start, &it.added)));
+        edits.entry(file.path).or_default().extend(ranges);
     }
     edits
-}
-
-fn range(written: &str) -> Option<Range<usize>> {
-    let (start, length) = written.split_once(',').unwrap_or((written, "1"));
-    let (start, length): (usize, usize) = (start.parse().ok()?, length.parse().ok()?);
-    // An empty range is named by the line before it.
-    let start = if length == 0 { start } else { start.checked_sub(1)? };
-    Some(start..start + length)
-}
-
-fn unquote(name: &str) -> String {
-    let Some(inner) = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) else { return name.into() };
-    let (mut bytes, mut plain) = (inner.bytes(), Vec::new());
-    while let Some(byte) = bytes.next() {
-        plain.push(match if byte == b'\\' { bytes.next() } else { None } {
-            Some(first @ b'0'..=b'3') => bytes.by_ref().take(2).fold(first - b'0', |sum, digit| sum << 3 | digit & 7),
-            Some(letter) => b"abtnvfr".iter().position(|it| *it == letter).map_or(letter, |at| 7 + at as u8),
-            None => byte,
-        });
-    }
-    String::from_utf8_lossy(&plain).into_owned()
 }

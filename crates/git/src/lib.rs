@@ -4,7 +4,9 @@ mod checkout;
 mod checkpoints;
 mod diff;
 mod folder;
+mod lines;
 mod objects;
+mod patch;
 mod status;
 mod submodules;
 mod watch;
@@ -13,6 +15,7 @@ pub use checkout::Checkout;
 pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files};
+pub use lines::{Blamed, BlamedFile};
 pub use watch::{Watch, on_change};
 
 use std::path::PathBuf;

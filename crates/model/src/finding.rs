@@ -199,15 +199,3 @@ pub struct JudgedUse {
     /// What a broken one does wrong, to follow "it".
     pub fault: Option<String>,
 }
-
-/// The tokens of a session, as its log counts them. `input_tokens` leaves out those read from or written to a cache.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct TokenUsage {
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    pub cache_read_tokens: u64,
-    pub cache_write_tokens: u64,
-    /// Null unless the log states it.
-    pub cost_usd: Option<f64>,
-}

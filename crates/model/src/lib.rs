@@ -2,6 +2,8 @@
 
 mod access;
 mod activity;
+mod authorship;
+mod conversation;
 mod correction;
 mod custom;
 mod delivery;
@@ -16,13 +18,17 @@ mod projection;
 mod record;
 mod report;
 mod repository;
+mod search;
 mod spelled;
 mod step;
 mod summary;
 pub mod text;
+mod usage;
 
 pub use access::*;
 pub use activity::*;
+pub use authorship::*;
+pub use conversation::*;
 pub use correction::*;
 pub use custom::*;
 pub use delivery::*;
@@ -36,6 +42,8 @@ pub use projection::*;
 pub use record::{Record, Source};
 pub use report::*;
 pub use repository::*;
+pub use search::*;
 pub use spelled::UnknownWord;
 pub use step::*;
 pub use summary::*;
+pub use usage::*;

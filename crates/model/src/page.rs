@@ -23,6 +23,9 @@ pub struct Label {
     /// Unix milliseconds, shown after the text in the reader's own time zone.
     #[serde(skip_serializing_if = "is_default")]
     pub time: Option<i64>,
+    /// Where a search has matched, in characters. With any, backticks are text like the rest.
+    #[serde(skip_serializing_if = "is_default")]
+    pub marks: Vec<(usize, usize)>,
 }
 
 impl<T: Into<String>> From<T> for Label {

@@ -2,7 +2,7 @@
 
 use crate::{
     Assessment, ChangedFile, ChangedSymbol, Check, CommitReport, Finding, Note, Report, Segment, Skipped, TestStatus,
-    TurnReport, Verdict,
+    TurnReport, Undone, Verdict,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -15,6 +15,7 @@ pub struct ReportPatch {
     shell_edited_files: ListPatch<String>,
     segments: ListPatch<Segment>,
     skipped: ListPatch<Skipped>,
+    undone: ListPatch<Undone>,
     assessment: AssessmentPatch,
     turns: PartsPatch<TurnReport>,
     commits: PartsPatch<CommitReport>,
@@ -173,6 +174,7 @@ impl ReportPatch {
             shell_edited_files: ListPatch::between(&old.shell_edited_files, &take(&mut new.shell_edited_files)),
             segments: ListPatch::between(&old.segments, &take(&mut new.segments)),
             skipped: ListPatch::between(&old.skipped, &take(&mut new.skipped)),
+            undone: ListPatch::between(&old.undone, &take(&mut new.undone)),
             assessment: AssessmentPatch::between(&old.assessment, &take(&mut new.assessment)),
             turns: PartsPatch::between(&old.turns, &take(&mut new.turns)),
             commits: PartsPatch::between(&old.commits, &take(&mut new.commits)),
@@ -182,14 +184,16 @@ impl ReportPatch {
 
     /// Takes the report that was `old`.
     pub fn apply(self, report: &mut Report) {
-        let Report { edited_files, shell_edited_files, segments, skipped, assessment, turns, commits, .. } =
+        let Report { edited_files, shell_edited_files, segments, skipped, undone, assessment, turns, commits, .. } =
             std::mem::take(report);
         let head = self.head;
-        *report = Report { edited_files, shell_edited_files, segments, skipped, assessment, turns, commits, ..head };
+        *report =
+            Report { edited_files, shell_edited_files, segments, skipped, undone, assessment, turns, commits, ..head };
         self.edited_files.apply(&mut report.edited_files);
         self.shell_edited_files.apply(&mut report.shell_edited_files);
         self.segments.apply(&mut report.segments);
         self.skipped.apply(&mut report.skipped);
+        self.undone.apply(&mut report.undone);
         self.assessment.apply(&mut report.assessment);
         self.turns.apply(&mut report.turns);
         self.commits.apply(&mut report.commits);

@@ -2,11 +2,13 @@
 //! The store, the server and the browser each keep a projection, and apply the same deltas to it.
 
 use crate::{
-    Attention, ChangedSymbol, FindingRule, GraphChange, Layer, NodeId, Report, ReportPatch, RepositoryId, SessionId,
-    SessionSummary, Step, StepDetail, Target, Touch, TurnReport,
+    Attention, ChangedSymbol, FindingRule, GraphChange, Layer, Message, MessagesChange, NodeId, Report, ReportPatch,
+    RepositoryId, SessionId, SessionSummary, SessionWriting, Step, StepDetail, Target, Touch, TurnReport, WholeCall,
+    Writing,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 /// A step with all that it brought.
@@ -17,6 +19,56 @@ pub struct ProjectedStep {
     pub time: Option<i64>,
     pub detail: StepDetail,
     pub graph: GraphChange,
+    pub bulk: Bulk,
+}
+
+/// What the store keeps of a step, and hands out when it is asked for. Copies of a projection have the hash alone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Bulk {
+    pub hash: i64,
+    #[serde(skip)]
+    pub content: Option<Arc<BulkContent>>,
+}
+
+#[derive(Debug, Hash)]
+pub struct BulkContent {
+    pub writings: Vec<Writing>,
+    /// Absent where the step's detail has all of it.
+    pub whole_call: Option<WholeCall>,
+}
+
+impl PartialEq for Bulk {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
+    }
+}
+
+impl From<BulkContent> for Bulk {
+    fn from(content: BulkContent) -> Self {
+        if content.writings.is_empty() && content.whole_call.is_none() {
+            return Self::default();
+        }
+        Self { hash: FxBuildHasher.hash_one(&content).cast_signed(), content: Some(content.into()) }
+    }
+}
+
+impl ProjectedStep {
+    pub fn writings(&self, session: &SessionId) -> Vec<SessionWriting> {
+        let whose =
+            |writing| SessionWriting { session: session.clone(), step: self.row.number, time: self.time, writing };
+        self.bulk.writings().iter().cloned().map(whose).collect()
+    }
+}
+
+impl Bulk {
+    pub fn writings(&self) -> &[Writing] {
+        self.content.as_ref().map_or(&[], |content| &content.writings)
+    }
+
+    pub fn whole_call(&self) -> Option<&WholeCall> {
+        self.content.as_ref()?.whole_call.as_ref()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +80,7 @@ pub struct Delta {
     pub summary: SessionSummary,
     /// Those that are new or differ, in order.
     pub steps: Vec<Arc<ProjectedStep>>,
+    pub messages: MessagesChange,
     pub report: ReportChange,
 }
 
@@ -39,6 +92,12 @@ pub enum ReportChange {
     Whole(Box<Report>),
 }
 
+#[derive(Clone, Copy)]
+pub enum Happened<'p> {
+    Message(&'p Arc<Message>),
+    Step(&'p Arc<ProjectedStep>),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Projection {
     pub revision: i64,
@@ -46,6 +105,7 @@ pub struct Projection {
     pub summary: SessionSummary,
     report: Report,
     steps: Vec<Arc<ProjectedStep>>,
+    messages: Vec<Arc<Message>>,
     layer: Layer,
     /// Positions in the report's `changed`.
     changed: FxHashMap<NodeId, usize>,
@@ -87,6 +147,8 @@ impl Projection {
                 None => self.steps.push(step),
             }
         }
+        self.messages.truncate(delta.messages.kept as usize);
+        self.messages.extend(delta.messages.added);
         self.layer.truncate(kept);
         self.steps[kept as usize..].iter().for_each(|step| self.layer.push(&step.graph));
         self.revision = delta.revision;
@@ -126,6 +188,22 @@ impl Projection {
     /// Step `n` is at index `n - 1`.
     pub fn steps(&self) -> &[Arc<ProjectedStep>] {
         &self.steps
+    }
+
+    /// Message `n` is at index `n - 1`.
+    pub fn messages(&self) -> &[Arc<Message>] {
+        &self.messages
+    }
+
+    /// Each message and each step, in the order in which they came.
+    pub fn in_order(&self) -> impl Iterator<Item = Happened<'_>> {
+        let mut messages = self.messages.iter().peekable();
+        let mut steps = self.steps.iter().peekable();
+        std::iter::from_fn(move || {
+            let next_step = steps.peek().map_or(u32::MAX, |step| step.row.number);
+            let message = messages.next_if(|message| message.after_step < next_step).map(Happened::Message);
+            message.or_else(|| steps.next().map(Happened::Step))
+        })
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = &Step> + Clone {

@@ -1,8 +1,8 @@
 //! The verdict on a session, and the evidence for it.
 
 use crate::{
-    Attention, ChangeKind, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, SessionId, Skipped, SymbolKind,
-    TokenUsage, Why,
+    Attention, ChangeKind, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, SessionId, Skipped, Spending,
+    SymbolKind, TokenUsage, Undone, Why,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -21,8 +21,11 @@ pub struct Report {
     /// All that the model read and wrote, cached or not, where the log says.
     #[serde(default)]
     pub tokens: Option<u64>,
+    #[serde(flatten)]
+    pub spending: Spending,
+    /// The one that it last committed or edited on, or else began on.
     #[serde(default)]
-    pub usage: TokenUsage,
+    pub branch: Option<String>,
     pub edited_files: Vec<String>,
     pub shell_edited_files: Vec<String>,
     pub base: Base,
@@ -30,6 +33,8 @@ pub struct Report {
     pub assessment: Assessment,
     pub turns: Vec<TurnReport>,
     pub commits: Vec<CommitReport>,
+    #[serde(default)]
+    pub undone: Vec<Undone>,
     /// Code that a checkout, pull, merge or rebase brought in. It is never the agent's change.
     pub segments: Vec<Segment>,
     /// Files that differed from the base in a way that no tool call explains.
@@ -104,7 +109,10 @@ pub struct ChangedSymbol {
     pub is_test: bool,
     /// The steps that changed it.
     pub steps: Vec<u32>,
+    /// The agent's reason for the change; null where the log has none.
     pub why: Option<Why>,
+    #[serde(default)]
+    pub request: Option<Why>,
     pub callers_complete: bool,
     pub callers: Vec<Caller>,
     /// Places that may call it, where the target could not be established.
@@ -223,6 +231,8 @@ pub struct TurnReport {
     pub prompt: String,
     pub first_step: u32,
     pub last_step: u32,
+    #[serde(default)]
+    pub usage: TokenUsage,
     #[serde(flatten)]
     pub assessment: Assessment,
 }

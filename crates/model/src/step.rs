@@ -1,7 +1,7 @@
 //! A step: one tool call, told as a sentence.
 
 use crate::spelled::spelled;
-use crate::{ActionKind, ChangeKind, Extent, NodeId, StepId, TestStatus};
+use crate::{ActionKind, ChangeKind, Extent, NodeId, StepId, TestStatus, WholeCall};
 use serde::{Deserialize, Serialize};
 
 /// A row of the timeline.
@@ -35,7 +35,13 @@ pub struct Step {
 pub struct StepDetail {
     pub tool: String,
     pub time: Option<String>,
+    /// The words that came just before it, whatever they say.
     pub why: Option<Why>,
+    /// For an edit: what the person asked for, and the passage in which the agent gave its cause or purpose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Why>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Why>,
     pub conclusion: Option<String>,
     /// From the agent's words around this step: what it meant to do, what else it weighed, and what it found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -53,6 +59,9 @@ pub struct StepDetail {
     pub input: String,
     /// The start and end of a long output.
     pub output: String,
+    /// The length of the whole output, where `output` is a part of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole_output_bytes: Option<usize>,
     pub tests: Option<TestRun>,
     /// What the step was about, most telling first.
     pub targets: Vec<Target>,
@@ -96,35 +105,46 @@ spelled! {
     }
 }
 
-/// The best available explanation of an action, and where it was found.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+/// Words that explain an action, quoted, and where they were found.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Why {
     pub text: String,
     pub source: WhySource,
+    /// The number of the message that has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum WhySource {
-    Reasoning,
-    EarlierStatement,
-    PlanItem,
-    ClosingSummary,
-    CommitMessage,
-    Prompt,
+impl Why {
+    /// Of a request or a reason.
+    pub const MAX_CHARACTERS: usize = 700;
+}
+
+spelled! {
+    pub enum WhySource {
+        Reasoning = "reasoning",
+        EarlierStatement = "earlier_statement",
+        PlanItem = "plan_item",
+        ClosingSummary = "closing_summary",
+        CommitMessage = "commit_message",
+        Prompt = "prompt",
+        Comment = "comment",
+        ApprovedPlan = "approved_plan",
+    }
 }
 
 impl WhySource {
     pub fn explain(self) -> &'static str {
         match self {
             Self::Reasoning => "the agent, at this step",
-            Self::EarlierStatement => "the agent, earlier in the turn",
-            Self::PlanItem => "the current plan item",
-            Self::ClosingSummary => "the agent's closing summary",
+            Self::EarlierStatement => "the agent, earlier",
+            Self::PlanItem => "the plan",
+            Self::ClosingSummary => "the agent, afterwards",
             Self::CommitMessage => "the commit message",
             Self::Prompt => "the prompt",
+            Self::Comment => "a comment in the edit",
+            Self::ApprovedPlan => "the plan that the person approved",
         }
     }
 }
@@ -135,6 +155,15 @@ pub struct Mention {
     pub spelling: String,
     pub target: Target,
     pub confidence: f32,
+}
+
+impl StepDetail {
+    /// Those in which a search finds the step. Without `whole`, a long input or output is searched at its ends.
+    pub fn searched_texts<'a>(&'a self, row: &'a Step, whole: Option<&'a WholeCall>) -> [&'a str; 6] {
+        let own_words = self.why.as_ref().map_or("", |why| &why.text);
+        let [input, output] = whole.map_or([&self.input, &self.output], |whole| [&whole.input, &whole.output]);
+        [output, input, own_words, self.conclusion.as_deref().unwrap_or_default(), &row.sentence, &self.tool]
+    }
 }
 
 impl Step {

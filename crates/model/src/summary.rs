@@ -1,6 +1,6 @@
 //! A session, and its verdict, in a few words.
 
-use crate::{Base, Caller, Counts, Fit, SessionId, TestStatus, Verdict};
+use crate::{Base, Caller, Counts, Fit, SessionId, Spending, TestStatus, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// A session as the list shows it.
@@ -18,6 +18,11 @@ pub struct SessionSummary {
     pub ended: Option<i64>,
     #[serde(default)]
     pub tokens: Option<u64>,
+    #[serde(flatten)]
+    pub spending: Spending,
+    /// The one that it last committed or edited on, or else began on.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// How many of its calls were to Sightline's own tools, and how long they took.
     #[serde(default)]
     pub graph_calls: u32,

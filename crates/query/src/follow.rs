@@ -2,7 +2,7 @@
 
 use crate::{Reader, Result};
 use futures_util::Stream;
-use sightline_model::{Delta, ReportChange, RepositoryId, SessionId};
+use sightline_model::{Delta, MessagesChange, ReportChange, RepositoryId, SessionId};
 use sightline_sessions::{Latest, News};
 use sightline_trail::ANALYSIS_VERSION;
 use std::sync::Arc;
@@ -78,6 +78,7 @@ impl Follower {
             repository: projection.repository.clone(),
             summary: projection.summary.clone(),
             steps,
+            messages: MessagesChange { kept: 0, added: projection.messages().to_vec() },
             report: ReportChange::Whole(projection.report().clone().into()),
         })))
     }

@@ -2,14 +2,18 @@
 
 mod code;
 pub mod compare;
+mod conversation;
 mod corrections;
+pub mod costs;
 pub mod coverage;
 mod follow;
 pub mod graphql;
 pub mod guidance;
 pub mod impact;
+mod landing;
 pub mod live;
 pub mod mcp;
+mod memory;
 mod onboarding;
 mod reader;
 pub mod screen;
@@ -19,6 +23,7 @@ pub mod templates;
 pub mod tools;
 pub mod umodel;
 mod view;
+pub mod why;
 
 pub use code::{Code, Remarks};
 pub use follow::Update;

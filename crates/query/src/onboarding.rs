@@ -146,15 +146,9 @@ pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Re
         let mut changed = Vec::new();
         for session in crate::similar::sessions_about(view, task)?.into_iter().take(3) {
             let report = reader.wait(reader.report(&session.id))?;
-            changed.extend(
-                report
-                    .assessment
-                    .changed
-                    .iter()
-                    .filter(|it| !it.is_test)
-                    .take(5)
-                    .map(|it| format!("{}:{} {} in \"{:.60}\"", it.path, it.line, it.qualified_name, session.title)),
-            );
+            let production = report.assessment.changed.iter().filter(|it| !it.is_test);
+            let present = production.filter_map(|it| code.in_file(&it.path, it.id)).take(5);
+            changed.extend(present.map(|it| format!("{} in \"{:.60}\"", cite(it, it.lines().0), session.title)));
         }
         answer.list("Changed by past sessions on similar tasks", changed);
     }

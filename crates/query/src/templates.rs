@@ -223,8 +223,9 @@ pub(crate) fn answer(view: &View, symbol: Option<Symbol<'_>>, answer: &mut Answe
             &[symbol].into_iter().chain(symbol.contents()).chain(neighbours(symbol)).collect::<Vec<_>>(),
         ),
         None => view
-            .current_session()?
-            .map(|projection| for_session(&view.reader, &projection))
+            .own_sessions()?
+            .first()
+            .map(|projection| for_session(&view.reader, projection))
             .transpose()?
             .unwrap_or_default(),
     };

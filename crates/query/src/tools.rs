@@ -2,7 +2,7 @@
 
 use crate::impact::{Direction, Impact, MAX_DEPTH};
 use crate::{Error, Reader, Result, blocking};
-use crate::{View, Within, onboarding, similar, templates};
+use crate::{View, Within, memory, onboarding, similar, templates, why};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sightline_code::Symbol;
@@ -14,6 +14,9 @@ pub const MAX_BUDGET: usize = 19_000;
 /// Follows the name of whoever's token an agent used.
 pub const BY_AGENT: &str = " (agent)";
 
+const NOT_CAPTURED: &str = "No session of yours has been captured in this checkout, so what you have seen is unknown. \
+    `sightline connect AGENT --write` sets that up.";
+
 type Parameter = (&'static str, &'static str, &'static str);
 const NAME: Parameter = ("name", "string", "A function, method, class or file: NAME, Class.NAME, PATH::NAME or PATH");
 
@@ -21,8 +24,12 @@ const NAME: Parameter = ("name", "string", "A function, method, class or file: N
 const TOOLS: [(&str, &str, &[Parameter], usize); 6] = [
     (
         "symbol",
-        "Where a symbol is defined, who calls it, what it calls, people's notes on it and what earlier sessions did to it. Exact, unlike a text search.",
-        &[NAME],
+        "Where a symbol is defined, who calls it, what it calls, people's notes on it and why earlier sessions changed it. Exact, unlike a text search.",
+        &[(
+            "name",
+            "string",
+            "NAME, Class.NAME, PATH::NAME or PATH; PATH:LINE or a commit, for who wrote it and why; SESSION#STEP, to open a step",
+        )],
         1,
     ),
     (
@@ -38,13 +45,17 @@ const TOOLS: [(&str, &str, &[Parameter], usize); 6] = [
     (
         "missed",
         "Before finishing: the calls that your change broke, and what of it no test or compiler has checked.",
-        &[("session", "string", "The session's id; your latest on this repository unless given")],
+        &[("session", "string", "The session's id; your own unless given")],
         0,
     ),
     (
         "similar",
-        "Code built like a symbol, and past sessions and saved templates about it or about a task.",
-        &[NAME, ("task", "string", "What you are trying to do")],
+        "Code built like a symbol, and past sessions and saved templates about it or about a task; or the sessions that added or removed a text, and what they concluded.",
+        &[
+            NAME,
+            ("task", "string", "What you are trying to do"),
+            ("text", "string", "A name or a piece of code, which may be gone"),
+        ],
         0,
     ),
     (
@@ -170,12 +181,8 @@ pub async fn call(reader: &Reader, repository: Option<String>, tool: &str, argum
         match tool {
             "symbol" => symbol(&view, name.unwrap_or_default(), &mut answer)?,
             "impact" => impact(&view, named()?, &arguments, &mut answer)?,
-            "missed" => missed(&view, &mut answer)?,
-            "similar" => {
-                let symbol = name.map(|_| named()).transpose()?;
-                similar::answer(&view, symbol, task, &mut answer)?;
-                templates::answer(&view, symbol, &mut answer)?;
-            }
+            "missed" => missed(&view, arguments.session.as_ref(), &mut answer)?,
+            "similar" => similar(&view, &arguments, &mut answer)?,
             "map" => onboarding::answer(&view, task, &mut answer)?,
             _ => record(&view, &arguments, &mut answer)?,
         }
@@ -205,9 +212,36 @@ fn remark(view: &View, correction: &Correction) -> String {
     format!("[{who}] {}{}", correction.entry.sentence(), text.unwrap_or_default())
 }
 
+fn similar(view: &View, arguments: &Arguments, answer: &mut Answer) -> Result<()> {
+    let name = arguments.name.as_deref();
+    // A name that the code no longer has is still worth looking for in what sessions wrote.
+    let symbol = match name.map(|name| view.code()?.the_symbol(name)).transpose() {
+        Err(Error::NotFound(missing)) => {
+            answer.say(format!("In the code as it is, {missing}."));
+            None
+        }
+        found => found?,
+    };
+    similar::answer(view, symbol, arguments.task.as_deref(), answer)?;
+    let text = arguments.text.as_deref().or(symbol.map(Symbol::name)).or(name);
+    if let Some(text) = text.filter(|text| !text.trim().is_empty()) {
+        memory::changers_of(view, text, answer)?;
+    }
+    templates::answer(view, symbol, answer)
+}
+
 fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
+    let name = name.trim();
+    if let Some((session, step)) = memory::split_step(name) {
+        return memory::step(view, &session, step, answer);
+    }
     let code = view.code()?;
-    let reader = &view.reader;
+    if why::split_lines(name).is_some() || why::is_a_hash(name) && code.named(name).is_empty() {
+        let folder = view.folder.clone().ok_or_else(why::no_checkout)?;
+        let provenance = view.reader.wait(view.reader.why_in(folder, view.repository.clone(), name.into(), None))?;
+        memory::provenance(&provenance, answer);
+        return Ok(());
+    }
     let symbol = match (code.the_symbol(name), code.named(name.trim())) {
         (Err(Error::Invalid(_)), candidates) => {
             answer.list_of(
@@ -266,17 +300,7 @@ fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
     answer.list("Contains", links(symbol.outgoing(), EdgeKind::Contains));
     let ids: Vec<NodeId> =
         sightline_model::lineage(code.target(symbol), &view.remarks.renames).iter().map(|it| it.id).collect();
-    let touches = reader.wait(reader.touches(&ids))?;
-    answer.list_of("History", &touches, |(session, touch)| {
-        format!(
-            "{} at step {} of \"{}\" ({})",
-            touch.attention.as_str(),
-            touch.step,
-            one_line(&session.title, 70),
-            session.id
-        )
-    });
-    Ok(())
+    memory::history(view, &ids, answer)
 }
 
 fn impact(view: &View, symbol: Symbol<'_>, arguments: &Arguments, answer: &mut Answer) -> Result<()> {
@@ -332,24 +356,54 @@ fn impact(view: &View, symbol: Symbol<'_>, arguments: &Arguments, answer: &mut A
     Ok(())
 }
 
-fn missed(view: &View, answer: &mut Answer) -> Result<()> {
-    match view.current_session()? {
-        None => answer.say("No session on this repository has been captured, so what you have seen is unknown. `sightline connect AGENT --write` sets that up."),
-        Some(projection) => {
-            answer.say(format!("Session {} (\"{}\"), {}.", projection.id(), one_line(&projection.summary.title, 70), count(projection.last_step(), "step")));
-            verdict(&projection.report().assessment, answer);
-            let is_unseen = |anchor: &Anchor| {
-                let id = view.locate(anchor).map_or(anchor.id, |it| it.id(&view.repository));
-                !projection.layer().facts(id, projection.last_step()).and_then(|it| it.attention).is_some_and(Attention::is_shown)
-            };
-            let requests = in_force(&view.remarks.history).into_iter().filter_map(|it| match &it.entry {
-                Entry::LookHere { symbol, .. } if is_unseen(symbol) => Some(format!("{} {}", view.locate(symbol).map_or(symbol.path.clone(), |it| cite(it, it.lines().0)), remark(view, it))),
-                _ => None,
-            });
-            answer.list("People ask you to look here too", requests);
+/// The step in which an agent is asking this very question.
+fn is_asking(projection: &Projection) -> bool {
+    projection
+        .steps()
+        .last()
+        .is_some_and(|it| it.row.outcome == Outcome::Unanswered && it.detail.tool.ends_with("missed"))
+}
+
+fn missed(view: &View, named: Option<&SessionId>, answer: &mut Answer) -> Result<()> {
+    let mut candidates = match named {
+        Some(session) => vec![view.reader.wait(view.reader.open(session))?],
+        None => view.own_sessions()?,
+    };
+    if candidates.iter().any(|it| is_asking(it)) {
+        candidates.retain(|it| is_asking(it));
+    }
+    match &candidates[..] {
+        [] => answer.say(NOT_CAPTURED),
+        [own] => missed_in(view, own, answer),
+        several => {
+            answer.list_of("Several sessions are running here. Ask again with yours as `session`", several, |it| {
+                format!("{} (\"{}\")", it.id(), one_line(&it.summary.title, 70))
+            })
         }
     }
     Ok(())
+}
+
+fn missed_in(view: &View, projection: &Projection, answer: &mut Answer) {
+    let title = one_line(&projection.summary.title, 70);
+    answer.say(format!("Session {} (\"{title}\"), {}.", projection.id(), count(projection.last_step(), "step")));
+    verdict(&projection.report().assessment, answer);
+    let is_unseen = |anchor: &Anchor| {
+        let id = view.locate(anchor).map_or(anchor.id, |it| it.id(&view.repository));
+        !projection
+            .layer()
+            .facts(id, projection.last_step())
+            .and_then(|it| it.attention)
+            .is_some_and(Attention::is_shown)
+    };
+    let requests = in_force(&view.remarks.history).into_iter().filter_map(|it| match &it.entry {
+        Entry::LookHere { symbol, .. } if is_unseen(symbol) => {
+            let place = view.locate(symbol).map_or(symbol.path.clone(), |it| cite(it, it.lines().0));
+            Some(format!("{place} {}", remark(view, it)))
+        }
+        _ => None,
+    });
+    answer.list("People ask you to look here too", requests);
 }
 
 pub(crate) fn verdict(assessment: &Assessment, answer: &mut Answer) {

@@ -38,6 +38,11 @@ pub struct At {
     projection: OnceCell<Arc<Projection>>,
 }
 
+fn is_running(session: &SessionSummary) -> bool {
+    let since = jiff::Timestamp::now().as_millisecond() - i64::from(crate::ACTIVE_MINUTES) * 60_000;
+    session.ended.is_some_and(|ended| ended > since)
+}
+
 /// The latest session of the repository with this id or name, or else of any.
 async fn latest_session(reader: &Reader, named: Option<&str>) -> Result<SessionId> {
     // A session that has just arrived is in no repository until it has been analysed.
@@ -58,26 +63,46 @@ async fn latest_session(reader: &Reader, named: Option<&str>) -> Result<SessionI
     }
 }
 
+impl Reader {
+    /// The checkout that was named, or else that of the repository's latest session, if the server may read it.
+    pub(crate) async fn folder_of(&self, within: &Within) -> Result<Option<(PathBuf, RepositoryId)>> {
+        let session = match within.repository.as_deref() {
+            Some(folder) if folder.starts_with('/') => return self.checkout_at(folder).await.map(Some),
+            _ if self.access().is_team => return Ok(None),
+            named => latest_session(self, named).await?,
+        };
+        let row = self.sessions.refresh(&session).await?;
+        let folder = match row.checkout {
+            Some(named) => Some(named),
+            None => self.report(&session).await?.cwd,
+        };
+        let is_in_git = |folder: &String| {
+            folder.starts_with('/') && Path::new(folder).ancestors().any(|it| it.join(".git").exists())
+        };
+        let Some(folder) = folder.filter(is_in_git) else { return Ok(None) };
+        // The folder may be gone, or hold another repository by now.
+        Ok(self.checkout_at(&folder).await.ok().filter(|(_, id)| Some(id) == row.repository.as_ref()))
+    }
+
+    /// The id of the repository that a folder holds, or that has a name.
+    pub async fn repository_named(&self, named: &str) -> Result<RepositoryId> {
+        if named.starts_with('/') {
+            return Ok(self.checkout_at(named).await?.1);
+        }
+        let session = latest_session(self, Some(named)).await?;
+        Ok(self.sessions.row(&session).await?.repository.unwrap_or_default())
+    }
+}
+
 impl View {
     pub async fn of(reader: &Reader, within: &Within) -> Result<Self> {
-        let session = match (&within.session, within.repository.as_deref()) {
-            (Some(session), _) => return Self::of_session(reader, session, within.step).await,
-            (_, Some(folder)) if folder.starts_with('/') => return Self::of_folder(reader, folder).await,
-            (_, named) => latest_session(reader, named).await?,
-        };
-        let row = reader.sessions.refresh(&session).await?;
-        let folder = match row.checkout {
-            _ if reader.access().is_team => None,
-            Some(named) => Some(named),
-            None => reader.report(&session).await?.cwd,
-        };
-        if let Some(folder) = folder.filter(|it| it.starts_with('/'))
-            && Path::new(&folder).ancestors().any(|it| it.join(".git").exists())
-            && reader.checkout_at(&folder).await.is_ok_and(|(_, id)| Some(id) == row.repository)
-        {
-            return Self::of_folder(reader, &folder).await;
+        if let Some(session) = &within.session {
+            return Self::of_session(reader, session, within.step).await;
         }
-        Self::of_session(reader, &session, None).await
+        match reader.folder_of(within).await? {
+            Some((root, repository)) => Self::of_folder(reader, root, repository).await,
+            None => Self::of_session(reader, &latest_session(reader, within.repository.as_deref()).await?, None).await,
+        }
     }
 
     pub async fn of_session(reader: &Reader, session: &SessionId, step: Option<u32>) -> Result<Self> {
@@ -95,8 +120,7 @@ impl View {
         .await
     }
 
-    async fn of_folder(reader: &Reader, folder: &str) -> Result<Self> {
-        let (root, repository) = reader.checkout_at(folder).await?;
+    async fn of_folder(reader: &Reader, root: PathBuf, repository: RepositoryId) -> Result<Self> {
         let remarks = Arc::new(reader.remarks(&repository).await?);
         let code = reader.working_code(&root, &repository, remarks.clone()).await?;
         Ok(Self { reader: reader.clone(), repository, code: Some(code), at: None, remarks, folder: Some(root) })
@@ -114,25 +138,30 @@ impl View {
         Ok(Some((at.projection.get_or_try_init(|| self.reader.open(&at.session)).await?, at.step)))
     }
 
-    /// The session that the view is of; else the asker's latest, in this checkout if there is one. It blocks.
-    pub fn current_session(&self) -> Result<Option<Arc<Projection>>> {
+    /// Those that may be the asker's own, latest first: sent under its name, and run in this checkout if there is one.
+    /// It blocks.
+    pub fn own_sessions(&self) -> Result<Vec<Arc<Projection>>> {
         let reader = &self.reader;
-        if let Some((projection, _)) = reader.wait(self.projection())? {
-            return Ok(Some(projection.clone()));
-        }
-        let mut elsewhere = None;
         let latest = reader.store.latest_sessions(&self.repository, &reader.access().person.name, SESSIONS_TO_TRY);
+        let mut own: Vec<Arc<Projection>> = Vec::new();
         for session in reader.wait(latest)? {
+            let summary = reader.wait(reader.summary(&session))?;
+            if summary.error.is_some() || !own.is_empty() && !is_running(&summary) {
+                continue;
+            }
             let projection = reader.wait(reader.open(&session))?;
             let cwd = projection.report().cwd.as_ref().and_then(|cwd| std::fs::canonicalize(cwd).ok());
             // Worktrees may lie inside their checkout, so it is the nearest one that counts.
             let root = cwd.iter().flat_map(|cwd| cwd.ancestors()).find(|it| it.join(".git").exists());
-            if root.is_none() || root == self.folder.as_deref() {
-                return Ok(Some(projection));
+            let is_here = |folder: &PathBuf| match root {
+                Some(root) => root == folder,
+                None => cwd.as_ref().is_some_and(|cwd| cwd.starts_with(folder) || folder.starts_with(cwd)),
+            };
+            if self.folder.as_ref().is_none_or(is_here) {
+                own.push(projection);
             }
-            elsewhere.get_or_insert(projection);
         }
-        Ok(elsewhere)
+        Ok(own)
     }
 
     /// The corrections in force that are about a symbol, under any name that it has had. It blocks.

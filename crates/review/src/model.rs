@@ -51,6 +51,8 @@ pub struct Review {
     #[serde(default)]
     pub uses: Vec<sightline_model::JudgedUse>,
     pub sessions: Vec<SessionLink>,
+    /// Each hunk that a session wrote, with the step, its request and its reason.
+    pub hunks: Vec<ExplainedHunk>,
     /// The hunks that no session explains.
     pub unexplained: Vec<Place>,
     pub dropped: Vec<Dropped>,
@@ -82,6 +84,14 @@ pub struct Place {
     pub start_line: u32,
     pub end_line: u32,
     pub side: Side,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExplainedHunk {
+    #[serde(flatten)]
+    pub place: Place,
+    #[serde(flatten)]
+    pub origin: sightline_model::LineOrigin,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use sightline_model::text::{count, one_line};
 
-use crate::{FileStatus, Finding, Review, Side, Status, Usage};
+use crate::{ExplainedHunk, FileStatus, Finding, Review, Side, Status, Usage};
+
+pub const EXPLAINED_HUNKS: &str = "Who wrote each hunk, and why";
 
 pub fn headline(review: &Review) -> String {
     let findings = count(review.findings.len(), "finding");
@@ -39,7 +41,14 @@ pub fn sections(review: &Review) -> Vec<(&'static str, Vec<String>)> {
     });
     let unexplained = review.unexplained.iter().filter(|_| !review.sessions.is_empty());
     let checklist = review.checklist.iter().filter(|_| review.status != Status::StaticOnly);
-    let all: [(_, Vec<String>); 7] = [
+    let explained = review.hunks.iter().map(|ExplainedHunk { place, origin }| {
+        let reason = origin.reason.as_ref().map_or("The log gives no reason.".into(), |it| one_line(&it.text, 200));
+        format!(
+            "{}:{}-{}, step {} of {}: {reason}",
+            place.path, place.start_line, place.end_line, origin.step, origin.session_id
+        )
+    });
+    let all: [(_, Vec<String>); 8] = [
         ("Why it is incomplete", review.errors.clone()),
         (
             "Files not reviewed",
@@ -62,6 +71,7 @@ pub fn sections(review: &Review) -> Vec<(&'static str, Vec<String>)> {
                 .map(|it| format!("{} ({}, {}, matched by {})", it.title, it.id, it.verdict.as_str(), it.matched_by))
                 .collect(),
         ),
+        (EXPLAINED_HUNKS, explained.collect()),
         (
             "Hunks that no session explains",
             unexplained.map(|it| format!("{}:{}-{}", it.path, it.start_line, it.end_line)).collect(),
@@ -130,7 +140,8 @@ pub fn markdown(review: &Review, listed: impl Fn(&Finding) -> bool) -> String {
             .filter(|it| listed(it))
             .map(|it| format!("- {} {}\n", inert(&format!("`{}`", place(it))), comment(it))),
     );
-    for (title, rows) in sections(review) {
+    // This text is posted on a forge, whose readers may have no right to the sessions' words.
+    for (title, rows) in sections(review).into_iter().filter(|(title, _)| *title != EXPLAINED_HUNKS) {
         text += &format!("\n#### {title}\n\n");
         text.extend(rows.iter().map(|row| format!("- \u{200b}{}\n", inert(row))));
     }

@@ -134,12 +134,12 @@ impl Run<'_> {
     fn collect_context(&mut self, room: usize) -> Outcome {
         let (change, review) = (self.change, &mut self.state.review);
         let commits =
-            change.checkout.log(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")), 10_000, &[]);
+            change.checkout.commits_in(&format!("{}..{}", change.base, change.head.as_deref().unwrap_or("HEAD")));
         if review.title.is_empty() {
             review.title = match (&change.head, commits.first()) {
                 (None, _) => "Work in the checkout".into(),
                 (Some(_), None) => "No commits beyond the base".into(),
-                (Some(_), Some((_, subject, ..))) => subject.clone(),
+                (Some(_), Some(latest)) => latest.subject.clone(),
             };
         }
         (review.base, review.head) = (change.base.clone(), change.head.clone());

@@ -11,6 +11,7 @@ mod pointing;
 mod replica;
 mod selection;
 mod timeline;
+mod transcript;
 mod view;
 pub mod words;
 
@@ -21,6 +22,7 @@ pub use pointing::*;
 pub use replica::*;
 pub use selection::*;
 pub use timeline::*;
+pub use transcript::as_markdown;
 pub use view::*;
 
 use serde::{Deserialize, Serialize};

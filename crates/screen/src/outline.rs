@@ -79,10 +79,7 @@ impl Filter {
 }
 
 fn has_words(ProjectedStep { row, detail, .. }: &ProjectedStep, words: &[&str]) -> bool {
-    let reason = detail.why.as_ref().map_or("", |why| &why.text);
-    let conclusion = detail.conclusion.as_deref().unwrap_or_default();
-    let text =
-        [&row.sentence, &detail.tool, reason, conclusion, &detail.input, &detail.output].join(" ").to_lowercase();
+    let text = detail.searched_texts(row, None).join(" ").to_lowercase();
     words.iter().all(|word| text.contains(word))
 }
 

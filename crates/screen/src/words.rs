@@ -27,5 +27,6 @@ pub fn facts(summary: &SessionSummary) -> String {
         Some(summary.format.clone()),
         Some(count(summary.steps, "step")),
         summary.started.zip(summary.ended).map(|(started, ended)| duration(ended - started)),
+        summary.spending.usage.brief(),
     ])
 }

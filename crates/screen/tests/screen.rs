@@ -32,6 +32,7 @@ fn reading(number: u32, name: &str) -> ProjectedStep {
     let targeting = Edge { step: Some(number), ..Edge::exact(EdgeKind::Targets, step.node(), id(name), "read") };
     let targets = vec![Target { id: id(name), name: name.into(), path: "cart.py".into() }];
     ProjectedStep {
+        bulk: Default::default(),
         row: Step {
             number,
             id: step,

@@ -20,9 +20,10 @@ pub use knowledge::Knowledge;
 pub use location::{CodeLocation, Locations};
 pub use sightline_store::News;
 
+use sightline_capture::{BadPrice, Prices};
 use sightline_model::{Person, Report, RepositoryId, RepositoryKey, SessionId, SessionSummary};
 use sightline_store::{SessionRow, Store};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// The sessions as one person may see them: what lies outside that person's repositories does not exist.
 #[derive(Clone)]
@@ -30,6 +31,13 @@ pub struct Sessions {
     pub access: Access,
     pub analyst: Arc<Analyst>,
     store: Store,
+}
+
+/// The list prices, with those that the settings give in their place.
+pub fn prices() -> Result<&'static Prices> {
+    static PRICES: LazyLock<std::result::Result<Prices, BadPrice>> =
+        LazyLock::new(|| Prices::overridden(&std::env::var("SIGHTLINE_PRICES").unwrap_or_default()));
+    PRICES.as_ref().map_err(|error| Error::Invalid(format!("the setting `prices`: {error}")))
 }
 
 impl Sessions {

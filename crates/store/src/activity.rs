@@ -130,10 +130,10 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?.into_iter().map(|file| (file.path, file.changers)).collect())
     }
 
-    /// Those that were last sent anything, the sender's own before any other.
+    /// Those of a sender that were last sent anything.
     pub async fn latest_sessions(&self, repository: &RepositoryId, sender: &str, limit: i64) -> Result<Vec<SessionId>> {
         let query = sqlx::query_scalar!(
-            "SELECT id FROM sessions WHERE repository_id = $1 AND review IS NULL ORDER BY sender = $2 DESC, changed_at DESC LIMIT $3",
+            "SELECT id FROM sessions WHERE repository_id = $1 AND review IS NULL AND sender = $2 ORDER BY changed_at DESC LIMIT $3",
             repository.as_str(),
             sender,
             limit

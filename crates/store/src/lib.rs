@@ -32,9 +32,11 @@ pub use projections::{Head, SegmentStart, SessionStep, Writes};
 pub use queue::{Claim, Listener, News};
 pub use records::{Appended, Arrival, Arrived, SourceKey, StoredSource};
 pub use reviews::{ReviewJob, ReviewRow};
+pub use search::Hit;
 pub use sessions::SessionRow;
 pub use trees::BaseId;
 pub use upkeep::Totals;
+pub use words::TextQuery;
 
 use sightline_model::RepositoryId;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};

@@ -1,15 +1,14 @@
 //! Searches that cost about the same however much is stored.
 
-use crate::columns::{all_from_json, from_json, node_id, text, variant};
-use crate::words::query_of;
-use crate::{Result, Store};
-use sightline_model::{FoundStep, FoundSymbol, Search, SessionSummary, Target};
+use crate::columns::{all_from_json, column, node_id, text, variant};
+use crate::{Result, Store, TextQuery};
+use sightline_model::{FoundSymbol, RepositoryId, Search, SessionId, SessionSummary, Target};
 
 /// So many of the latest sessions are read through before the index is asked, since a common word is found at once.
 const RECENT_SESSIONS: i64 = 20;
 /// The same, for the words of their titles.
 const RECENT_TITLES: i64 = 200;
-const MAX_INDEXED_HITS: i64 = 2000;
+const MAX_INDEXED_HITS: i64 = 20_000;
 /// Which index serves depends on the filters that are set, so each search is planned for itself.
 const BEGIN_SEARCH: &str =
     "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off";
@@ -21,24 +20,30 @@ fn containing<'a>(pieces: impl IntoIterator<Item = &'a str>) -> String {
     pieces.into_iter().fold("%".to_owned(), |pattern, piece| pattern + &literal(piece) + "%")
 }
 
-struct StepHit {
-    session_id: String,
-    title: String,
-    body: String,
+/// A step or a message that has the words.
+pub struct Hit {
+    pub session: SessionId,
+    pub title: String,
+    pub number: i32,
 }
 
 impl Store {
-    /// Touched symbols that pass the filters, each in the latest session that has it. With `letters`, those whose
-    /// name has them in that order. Short names come first, since they are the closer matches.
-    pub async fn search_symbols(&self, search: &Search, letters: Option<&str>, limit: i64) -> Result<Vec<FoundSymbol>> {
+    /// Touched symbols that pass the filters, each in the latest session that has it. A name has to have the letters
+    /// of one of the spellings, in their order. Those that have most come first, and then the shortest.
+    pub async fn search_symbols(
+        &self,
+        search: &Search,
+        spellings: &[Vec<&str>],
+        limit: i64,
+    ) -> Result<Vec<FoundSymbol>> {
         let query = sqlx::query!(
             r#"WITH own AS (SELECT session_key FROM projections WHERE session_id = $1)
             SELECT (SELECT session_id FROM projections WHERE session_key = latest.session_key) AS "session!", id, name, path, kind, attention
             FROM (
                 SELECT * FROM symbols
-                WHERE within(repository_id, $8) AND ($2::text IS NULL OR kind = $2) AND lower(path) LIKE $3 AND lower(name) LIKE $4
+                WHERE within(repository_id, $8) AND ($2::text IS NULL OR kind = $2) AND lower(path) LIKE $3 AND lower(name) LIKE ANY($4)
                     AND ($1 IS NULL OR id IN (SELECT symbol FROM touches JOIN own USING (session_key)))
-                ORDER BY length(name), id
+                ORDER BY CASE WHEN cardinality($4) > 1 THEN (SELECT -count(*) FROM unnest($4) piece WHERE lower(name) LIKE piece) END, length(name), id
             ) named, LATERAL (
                 SELECT session_key, attention FROM touches WHERE symbol = named.id AND ($1 IS NULL OR session_key = (TABLE own))
                     AND ($5::bigint IS NULL OR time >= $5) AND ($6::bigint IS NULL OR time <= $6)
@@ -47,7 +52,7 @@ impl Store {
             search.session.as_deref().map(text),
             search.entity.as_deref().map(text),
             containing([search.path.as_str()]),
-            containing(letters.unwrap_or_default().split_inclusive(|_| true)),
+            &column(spellings, |pieces| containing(pieces.iter().copied())),
             search.since,
             search.until,
             limit,
@@ -66,53 +71,104 @@ impl Store {
     }
 
     /// Latest first.
-    pub async fn search_steps(&self, search: &Search, limit: i64) -> Result<Vec<FoundStep>> {
-        let words = query_of(&search.text);
-        if words.is_none() && !search.text.trim().is_empty() {
-            return Ok(Vec::new());
-        }
+    pub async fn search_steps(&self, search: &Search, words: &TextQuery, limit: i64) -> Result<Vec<Hit>> {
+        let words = words.for_postgres();
         let path = containing([search.path.as_str()]);
-        let kind = search.action.map(|kind| kind.as_str());
+        let kinds = search.action_kinds();
+        let entity = search.entity.as_deref().map(text);
         let mut transaction = self.pool.begin_with(BEGIN_SEARCH).await?;
         // `OFFSET 0` keeps the planner to one session's rows.
         let in_order = sqlx::query_as!(
-            StepHit,
-            "SELECT session_id, title, body FROM (
+            Hit,
+            "SELECT session_id AS session, title, number FROM (
                 SELECT session_id, session_key, title FROM projections
                 WHERE within(repository_id, $7) AND ($8::text IS NULL OR session_id = $8) ORDER BY active_at DESC LIMIT $9
              ) p, LATERAL (
-                SELECT body FROM (SELECT * FROM steps WHERE session_key = p.session_key ORDER BY number DESC OFFSET 0) own
-                WHERE ($1::text IS NULL OR words @@ $1::tsquery) AND paths LIKE $2 AND ($3::text IS NULL OR kind = $3)
-                    AND ($4::bigint IS NULL OR time >= $4) AND ($5::bigint IS NULL OR time <= $5) LIMIT $6
+                SELECT number FROM (SELECT * FROM steps WHERE session_key = p.session_key ORDER BY number DESC OFFSET 0) own
+                WHERE ($1::text IS NULL OR words @@ $1::tsquery) AND paths LIKE $2 AND ($3::text[] IS NULL OR kind = ANY($3))
+                    AND ($4::bigint IS NULL OR time >= $4) AND ($5::bigint IS NULL OR time <= $5)
+                    AND ($10::text IS NULL OR has_kind(targets, $10)) LIMIT $6
              ) hits LIMIT $6",
-            words, path, kind, search.since, search.until, limit, self.scope(),
-            search.session.as_deref().map(text), words.is_some().then_some(RECENT_SESSIONS)
+            words, path, kinds.as_deref() as _, search.since, search.until, limit, self.scope(),
+            search.session.as_deref().map(text), words.is_some().then_some(RECENT_SESSIONS), entity
         );
-        let mut hits = in_order.fetch_all(&mut *transaction).await?;
-        if (hits.len() as i64) < limit && words.is_some() && search.session.is_none() {
-            let by_index = sqlx::query_as!(
-                StepHit,
-                "SELECT session_id, title, body FROM (
-                    SELECT session_key, number, body FROM steps
-                    WHERE words @@ $1::text::tsquery AND paths LIKE $2 AND ($3::text IS NULL OR kind = $3)
-                        AND ($4::bigint IS NULL OR time >= $4) AND ($5::bigint IS NULL OR time <= $5)
-                        AND ($7::text[] IS NULL OR session_key IN (SELECT session_key FROM projections WHERE within(repository_id, $7)))
-                    LIMIT $8
-                 ) hits, LATERAL (SELECT session_id, title, active_at FROM projections WHERE session_key = hits.session_key OFFSET 0) p
-                 ORDER BY active_at DESC, number DESC LIMIT $6",
-                words, path, kind, search.since, search.until, limit, self.scope(), MAX_INDEXED_HITS
-            );
-            hits = by_index.fetch_all(&mut *transaction).await?;
+        let hits = in_order.fetch_all(&mut *transaction).await?;
+        if hits.len() as i64 == limit || words.is_none() || search.session.is_some() {
+            return Ok(hits);
         }
-        let found = |hit: StepHit| {
-            Ok(FoundStep { session_id: hit.session_id.into(), session_title: hit.title, step: from_json(&hit.body)? })
-        };
-        hits.into_iter().map(found).collect()
+        let by_index = sqlx::query_as!(
+            Hit,
+            "SELECT session_id AS session, title, number FROM (
+                SELECT session_key, number FROM steps
+                WHERE words @@ $1::text::tsquery AND paths LIKE $2 AND ($3::text[] IS NULL OR kind = ANY($3))
+                    AND ($4::bigint IS NULL OR time >= $4) AND ($5::bigint IS NULL OR time <= $5)
+                    AND ($9::text IS NULL OR has_kind(targets, $9))
+                    AND ($7::text[] IS NULL OR session_key IN (SELECT session_key FROM projections WHERE within(repository_id, $7)))
+                LIMIT $8
+             ) hits, LATERAL (SELECT session_id, title, active_at FROM projections WHERE session_key = hits.session_key OFFSET 0) p
+             ORDER BY active_at DESC, number DESC LIMIT $6",
+            words, path, kinds.as_deref() as _, search.since, search.until, limit, self.scope(), MAX_INDEXED_HITS, entity
+        );
+        Ok(by_index.fetch_all(&mut *transaction).await?)
     }
 
-    /// By the words of their title, id, repository and format; latest first.
+    /// Latest first.
+    pub async fn search_messages(&self, search: &Search, words: &TextQuery, limit: i64) -> Result<Vec<Hit>> {
+        let words = words.for_postgres();
+        let mut transaction = self.pool.begin_with(BEGIN_SEARCH).await?;
+        let in_order = sqlx::query_as!(
+            Hit,
+            "SELECT session_id AS session, title, number FROM (
+                SELECT session_id, session_key, title FROM projections
+                WHERE within(repository_id, $5) AND ($6::text IS NULL OR session_id = $6) ORDER BY active_at DESC LIMIT $7
+             ) p, LATERAL (
+                SELECT number FROM (SELECT * FROM messages WHERE session_key = p.session_key ORDER BY number DESC OFFSET 0) own
+                WHERE words @@ $1::text::tsquery AND ($2::bigint IS NULL OR time >= $2) AND ($3::bigint IS NULL OR time <= $3) LIMIT $4
+             ) hits LIMIT $4",
+            words, search.since, search.until, limit, self.scope(), search.session.as_deref().map(text), RECENT_SESSIONS
+        );
+        let hits = in_order.fetch_all(&mut *transaction).await?;
+        if hits.len() as i64 == limit || search.session.is_some() {
+            return Ok(hits);
+        }
+        let by_index = sqlx::query_as!(
+            Hit,
+            "SELECT session_id AS session, title, number FROM (
+                SELECT session_key, number FROM messages
+                WHERE words @@ $1::text::tsquery AND ($2::bigint IS NULL OR time >= $2) AND ($3::bigint IS NULL OR time <= $3)
+                    AND ($5::text[] IS NULL OR session_key IN (SELECT session_key FROM projections WHERE within(repository_id, $5)))
+                LIMIT $6
+             ) hits, LATERAL (SELECT session_id, title, active_at FROM projections WHERE session_key = hits.session_key OFFSET 0) p
+             ORDER BY active_at DESC, number DESC LIMIT $4",
+            words, search.since, search.until, limit, self.scope(), MAX_INDEXED_HITS
+        );
+        Ok(by_index.fetch_all(&mut *transaction).await?)
+    }
+
+    /// Those about which people have said anything.
+    pub async fn corrected_repositories(&self) -> Result<Vec<RepositoryId>> {
+        let query = sqlx::query_scalar!(
+            "SELECT DISTINCT repository_id FROM corrections WHERE within(repository_id, $1)",
+            self.scope()
+        );
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(RepositoryId::from).collect())
+    }
+
+    /// For each of the commits, the sessions whose logs show its hash as one that they made.
+    pub async fn committers(&self, commits: &[&str]) -> Result<Vec<(String, SessionId)>> {
+        let query = sqlx::query!(
+            r#"SELECT commit AS "commit!", session_id FROM unnest($1::text[], $2::text[]) AS wanted (commit, hash)
+            JOIN projections ON words @@ hash::tsquery WHERE within(repository_id, $3)"#,
+            commits as _,
+            &column(commits, |commit| TextQuery::for_commit(commit).for_postgres()) as _,
+            self.scope()
+        );
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(|row| (row.commit, row.session_id.into())).collect())
+    }
+
+    /// By the words of their title, id, repository, branch, commits and format; latest first.
     pub async fn search_sessions(&self, search: &Search, version: i32, limit: i64) -> Result<Vec<SessionSummary>> {
-        let words = query_of(&search.text);
+        let words = TextQuery::new(&search.text).for_postgres();
         let mut transaction = self.pool.begin_with(BEGIN_SEARCH).await?;
         let in_order = sqlx::query_scalar!(
             "SELECT summary FROM (SELECT * FROM projections ORDER BY active_at DESC LIMIT $7) recent

@@ -117,6 +117,17 @@ impl Store {
         Ok(query.fetch_one(&self.pool).await?)
     }
 
+    /// The few sessions that were last sent records which are not analysed yet.
+    pub async fn latest_waiting(&self, version: i32) -> Result<Vec<SessionId>> {
+        let query = sqlx::query_scalar!(
+            r#"SELECT id AS "id!" FROM session_states WHERE (version IS DISTINCT FROM $1 OR projected < revision)
+                AND within(repository_id, $2) ORDER BY changed_at DESC LIMIT 8"#,
+            version,
+            self.scope()
+        );
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(SessionId::from).collect())
+    }
+
     pub async fn database_bytes(&self) -> Result<i64> {
         Ok(sqlx::query_scalar!(r#"SELECT pg_database_size(current_database()) AS "bytes!""#)
             .fetch_one(&self.pool)

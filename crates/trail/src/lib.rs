@@ -7,6 +7,7 @@
 mod anchors;
 mod base;
 mod checks;
+mod conversation;
 mod journal;
 mod parsed;
 mod paths;
@@ -20,17 +21,18 @@ mod watched;
 
 pub use anchors::{Locator, find_in_file};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, build_graph};
+pub use parsed::forget_idle_parses;
 pub use project::{Analysis, Cause, LookBack, unified};
 pub use running::Running;
 pub use sightline_assess::Coverage;
 pub use watched::could_have_caused;
 
-use sightline_capture::{Call, Transcript};
+use sightline_capture::{Call, Prices, Transcript};
 use sightline_model::RepositoryId;
 use sightline_model::{Repository, SessionId, Snapshot, Workplace};
 
 /// Raise this when the same records would give another projection: stored ones are then rebuilt.
-pub const ANALYSIS_VERSION: i32 = 4;
+pub const ANALYSIS_VERSION: i32 = 5;
 
 pub struct Context<'a> {
     pub session_id: &'a SessionId,
@@ -44,6 +46,7 @@ pub struct Context<'a> {
     pub coverage: &'a Coverage,
     /// The bases that an earlier analysis found, the report's first. They win over any that fit no better.
     pub kept_bases: &'a [Snapshot],
+    pub prices: &'a Prices,
 }
 
 impl Default for Context<'_> {
@@ -60,6 +63,7 @@ impl Default for Context<'_> {
             corrections: &[],
             coverage: &NO_COVERAGE,
             kept_bases: &[],
+            prices: Prices::listed(),
         }
     }
 }

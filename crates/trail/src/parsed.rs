@@ -1,14 +1,14 @@
 //! The versions of files that were parsed lately. A live session is analysed again at each event, with the same versions.
 
 use parking_lot::Mutex;
-use std::sync::{Arc, LazyLock};
-
 use rustc_hash::FxHashMap;
 use sightline_code::{Content, Outline};
 use sightline_model::NodeId;
+use std::sync::{Arc, LazyLock};
 
 /// Of source. Twice this much is remembered at most.
-const GENERATION_BYTES: usize = 16 << 20;
+const GENERATION_BYTES: usize = 8 << 20;
+const BYTES_FOR_AN_ENTRY: usize = 256;
 
 struct Generations<T> {
     young: FxHashMap<NodeId, T>,
@@ -18,26 +18,41 @@ struct Generations<T> {
 
 type Memo<T> = LazyLock<Mutex<Generations<T>>>;
 
+static CONTENTS: Memo<Content> = memo();
+static OUTLINES: Memo<Arc<Outline>> = memo();
+
 const fn memo<T>() -> Memo<T> {
     LazyLock::new(|| Mutex::new(Generations { young: FxHashMap::default(), old: FxHashMap::default(), bytes: 0 }))
 }
 
+impl<T> Generations<T> {
+    fn age(&mut self) {
+        self.old = std::mem::take(&mut self.young);
+        self.bytes = 0;
+    }
+}
+
+/// Lets go of what has not been used since the call before this one.
+pub fn forget_idle_parses() {
+    CONTENTS.lock().age();
+    OUTLINES.lock().age();
+}
+
 fn remembered<T: Clone>(memo: &Memo<T>, path: &str, text: &str, parse: impl FnOnce(&str, &str) -> T) -> T {
-    let (key, lock) = (NodeId::of(&[path, text]), || memo.lock());
-    if let Some(known) = lock().young.get(&key) {
+    let key = NodeId::of(&[path, text]);
+    if let Some(known) = memo.lock().young.get(&key) {
         return known.clone();
     }
-    let earlier = lock().old.remove(&key);
-    let (parsed, mut kept) = (earlier.unwrap_or_else(|| parse(path, text)), lock());
-    kept.bytes += text.len() + 256;
+    let earlier = memo.lock().old.remove(&key);
+    let parsed = earlier.unwrap_or_else(|| parse(path, text));
+    let mut kept = memo.lock();
+    kept.bytes += text.len() + BYTES_FOR_AN_ENTRY;
     if kept.bytes > GENERATION_BYTES {
-        (kept.old, kept.bytes) = (std::mem::take(&mut kept.young), 0);
+        kept.age();
     }
     kept.young.insert(key, parsed.clone());
     parsed
 }
-
-static CONTENTS: Memo<Content> = memo();
 
 pub(crate) fn content(path: &str, text: &str) -> Content {
     remembered(&CONTENTS, path, text, Content::from_text)
@@ -45,7 +60,6 @@ pub(crate) fn content(path: &str, text: &str) -> Content {
 
 /// Outlines are made first, and in parallel. The walk over the steps then finds each version's content parsed.
 pub(crate) fn outline(path: &str, text: &str) -> Arc<Outline> {
-    static OUTLINES: Memo<Arc<Outline>> = memo();
     remembered(&OUTLINES, path, text, |path, text| {
         let (outline, content) = Outline::with_content(path, text);
         if let Some(content) = content {

@@ -35,6 +35,6 @@ impl Running {
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         let outputs: usize = self.steps.iter().map(|step| step.text().len()).sum();
-        self.steps.len() * BYTES_FOR_A_STEP + outputs + self.walk.files() * BYTES_FOR_A_FILE + self.planning.bytes()
+        self.steps.len() * BYTES_FOR_A_STEP + 2 * outputs + self.walk.files() * BYTES_FOR_A_FILE + self.planning.bytes()
     }
 }

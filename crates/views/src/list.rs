@@ -67,6 +67,7 @@ fn row(session: SessionSummary) -> Vec<Vec<Label>> {
     let steps = session.counts.map(|_| count(session.steps, "step"));
     let headlines = session.counts.iter().filter(|_| session.review.is_none()).flat_map(|counts| counts.headlines());
     let facts = steps.into_iter().chain(headlines.map(|(strong, rest, _)| format!("{strong} {rest}")));
+    let facts = facts.chain(session.spending.usage.brief());
     let standing = match (session.counts, &session.error) {
         (_, Some(_)) => verdict(Verdict::Red).class("red").title("Its analysis failed"),
         _ if let Some(review) = session.review => label(format!("Review {review}")).href(format!("/reviews/{review}")),

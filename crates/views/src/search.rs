@@ -9,9 +9,17 @@ use sightline_query::{Error, Reader, Result};
 
 const LIMIT: usize = 30;
 
+/// `2026-3-2 9:15` becomes `2026-03-02 09:15`.
+fn with_two_digits(written: &str) -> String {
+    let is_separator = |letter: char| "- T:".contains(letter);
+    let pad =
+        |part: &str| if part.trim_end_matches(is_separator).len() == 1 { format!("0{part}") } else { part.into() };
+    written.split_inclusive(is_separator).map(pad).collect()
+}
+
 /// A date, or a date and time; in UTC unless it says otherwise. A date alone ends at its end.
 fn moment(address: &Address, key: &str) -> Result<Option<i64>> {
-    let written = address.get(key).replace('/', "-");
+    let written = with_two_digits(&address.get(key).replace('/', "-"));
     let civil = || written.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(jiff::tz::TimeZone::UTC).ok();
     match written.parse::<jiff::Timestamp>().ok().or_else(|| Some(civil()?.timestamp())) {
         _ if written.is_empty() => Ok(None),
@@ -35,6 +43,7 @@ pub fn search_from(address: &Address) -> Result<Search> {
     Ok(Search {
         text: address.get("q").into(),
         session: given("session").map(Into::into),
+        repository: given("repo"),
         entity: given("entity"),
         action: given("action").map(kind).transpose()?,
         path: address.get("path").replace('\\', "/").trim_start_matches("./").into(),
@@ -43,20 +52,34 @@ pub fn search_from(address: &Address) -> Result<Search> {
     })
 }
 
-/// Symbols, steps, sessions, and nodes of users' own types.
-fn results(found: Found, is_across_sessions: bool) -> [(&'static str, Vec<Vec<Label>>); 4] {
+fn marked(Snippet { snippet, marks }: Snippet) -> Label {
+    Label { marks, ..muted(snippet) }
+}
+
+/// Each sort with its title.
+fn results(found: Found, is_across_sessions: bool) -> [(&'static str, Vec<Vec<Label>>); 6] {
+    let within = |title: &str| if is_across_sessions { format!("{} · ", one_line(title, 40)) } else { String::new() };
     let symbol = |it: FoundSymbol| {
         let link = Address::of_session(&it.session_id).with("focus", it.symbol.id);
         let name = if it.kind == SymbolKind::File { file_name(&it.symbol.path) } else { &it.symbol.name };
         vec![code(name).href(link), muted(format!("{} · {}", it.symbol.path, it.attention.as_str()))]
     };
     let step = |it: FoundStep| {
-        let within =
-            if is_across_sessions { format!("{} · ", one_line(&it.session_title, 40)) } else { String::new() };
         vec![
             label(it.step.sentence).href(Address::of_session(&it.session_id).with("step", it.step.number)),
-            muted(format!("{within}step {}", it.step.number)),
+            muted(format!("{}step {}", within(&it.session_title), it.step.number)),
+            marked(it.snippet),
         ]
+    };
+    let message = |it: FoundMessage| {
+        let session = Address::of_session(&it.session_id);
+        let link = if it.after_step > 0 { session.with("step", it.after_step) } else { session };
+        let name = format!("{}{}", within(&it.session_title), it.kind);
+        vec![label(name).href(link), muted(format!("message {}", it.number)).time(it.time), marked(it.snippet)]
+    };
+    let note = |it: FoundNote| {
+        let link = it.session_id.map(|session| String::from(Address::of_session(&session))).unwrap_or_default();
+        vec![label(it.about).href(link), muted(it.author).time(Some(it.time)), marked(it.snippet)]
     };
     let session = |it: SessionSummary| {
         vec![
@@ -76,6 +99,8 @@ fn results(found: Found, is_across_sessions: bool) -> [(&'static str, Vec<Vec<La
         ("Symbols", found.symbols.into_iter().map(symbol).collect()),
         ("Sessions", found.sessions.into_iter().map(session).collect()),
         ("Your own nodes", found.instances.into_iter().map(instance).collect()),
+        ("Notes", found.notes.into_iter().map(note).collect()),
+        ("Messages", found.messages.into_iter().map(message).collect()),
         ("Steps", found.steps.into_iter().map(step).collect()),
     ]
 }
@@ -95,6 +120,7 @@ pub fn search(reader: &Reader, address: &Address) -> Result<Page> {
     let fields = vec![
         text("q", "Name or text"),
         text("path", "Path"),
+        text("repo", "Repository"),
         choice("entity", "Entity", address.get("entity"), [("", "Any")].into_iter().chain(kinds.map(|it| (it, it)))),
         choice(
             "action",
@@ -114,7 +140,7 @@ pub fn search(reader: &Reader, address: &Address) -> Result<Page> {
     }
     match search_from(address) {
         Ok(search) if search == Search::default() => {
-            blocks.push(aside("Names are matched loosely, in any naming style; the text of steps word by word."))
+            blocks.push(aside("Names are matched loosely, in any naming style. Messages, outputs and notes are matched word by word; put a phrase in double quotes. A commit's hash finds the sessions that wrote it."))
         }
         Ok(search) => {
             let found = reader.wait(reader.search(&search, LIMIT))?;

@@ -14,7 +14,9 @@ pub mod report;
 mod report_text;
 pub mod review;
 pub mod serve;
+mod terminal;
 pub mod watch;
+pub mod why;
 
 use crate::cli::CodeOptions;
 use sightline_model::url_encode;

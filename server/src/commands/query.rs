@@ -47,7 +47,7 @@ fn without_errors(answer: &Value) -> Result<()> {
 }
 
 /// How the server knows a checkout: by its folder if it can read that, and else by its root commit or its name.
-fn repository(client: &Client, checkout: &Checkout) -> Result<String> {
+pub(super) fn repository(client: &Client, checkout: &Checkout) -> Result<String> {
     Ok(url_encode(&match client.is_elsewhere(&client.get("/api/about")?) {
         true => {
             let key = checkout.identity();

@@ -121,6 +121,7 @@ pub(super) fn analyse_file(path: &Path, wanted: Option<&str>, code: &CodeOptions
         repository_id: &checkout.as_ref().map(Checkout::local_id).unwrap_or_default(),
         repository: checkout.as_ref().map(|checkout| checkout as &dyn Repository),
         rev: code.rev.as_deref(),
+        prices: sightline_sessions::prices()?,
         ..Default::default()
     };
     let mut analysis = sightline_trail::analyse(&transcript, &context)?;

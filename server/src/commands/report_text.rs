@@ -1,51 +1,25 @@
 //! A report, for a person at a terminal.
 
+use super::terminal::Page;
 use sightline_model::text::{count, one_line};
 use sightline_model::*;
-use std::io::IsTerminal;
 
 const MAX_CALLERS: usize = 8;
 const MAX_EVIDENCE: usize = 6;
 
-struct Page {
-    lines: Vec<String>,
-    has_colour: bool,
-}
-
-impl Page {
-    /// Text from a log must not steer the terminal.
-    fn line(&mut self, level: Option<Verdict>, text: String) {
-        let text: String = text.chars().filter(|letter| !letter.is_control()).collect();
-        self.lines.push(match level.filter(|_| self.has_colour) {
-            Some(Verdict::Red) => format!("\x1b[31m{text}\x1b[0m"),
-            Some(Verdict::Amber) => format!("\x1b[33m{text}\x1b[0m"),
-            Some(Verdict::Green) => format!("\x1b[32m{text}\x1b[0m"),
-            None => text,
-        });
-    }
-
-    fn plain(&mut self, text: String) {
-        self.line(None, text);
-    }
-
-    fn section(&mut self, title: &str, rows: impl IntoIterator<Item = String>) {
-        for (index, row) in rows.into_iter().enumerate() {
-            if index == 0 {
-                self.lines.extend([String::new(), title.to_owned()]);
-            }
-            self.plain(format!("  {row}"));
-        }
-    }
-}
-
 pub(super) fn render(report: &Report) -> String {
-    let mut page = Page {
-        lines: Vec::new(),
-        has_colour: std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
-    };
+    let mut page = Page::new();
     let Report { assessment, base, .. } = report;
     page.plain(report.title.clone());
-    page.plain(format!("{} · {} · {}", report.session_id, report.format, count(report.tool_calls, "tool call")));
+    let facts = [report.session_id.to_string(), report.format.clone(), count(report.tool_calls, "tool call")];
+    page.plain(
+        facts
+            .into_iter()
+            .chain(report.branch.clone())
+            .chain(report.spending.usage.brief())
+            .collect::<Vec<_>>()
+            .join(" · "),
+    );
     page.plain(format!(
         "Base: {}{}",
         base.commit.as_ref().map(|it| format!("{it:.10}, ")).unwrap_or_default(),
@@ -96,7 +70,13 @@ pub(super) fn render(report: &Report) -> String {
         report.segments.iter().filter(|it| !it.incoming_files.is_empty()).map(incoming),
     );
     page.section("Changed by no tool call", report.unattributed_files.iter().cloned());
-    page.lines.join("\n")
+    page.section("Undone", report.undone.iter().map(undone));
+    page.finish()
+}
+
+fn undone(Undone { step, path, undone_at, objection }: &Undone) -> String {
+    let objection = objection.as_ref().map(|it| format!(", after: {}", one_line(&it.text, 100))).unwrap_or_default();
+    format!("{path}: step {step}, at step {undone_at}{objection}")
 }
 
 fn verdict(page: &mut Page, assessment: &Assessment) {
@@ -144,13 +124,11 @@ fn symbol_block(page: &mut Page, symbol: &ChangedSymbol, repeats_why: bool) {
         symbol.path,
         symbol.line
     ));
-    if let Some(why) = &symbol.why {
-        page.plain(if repeats_why {
-            "  Why: as above".into()
-        } else {
-            format!("  Why: {} ({})", one_line(&why.text, 200), why.source.explain())
-        });
-    }
+    page.plain(match &symbol.why {
+        Some(_) if repeats_why => "  Why: as above".into(),
+        Some(why) => format!("  Why: {} ({})", one_line(&why.text, 300), why.source.explain()),
+        None => "  Why: the log gives no reason".into(),
+    });
     if !symbol.affects_callers() {
         return;
     }

@@ -113,5 +113,6 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn author_in(log: &Path, repo: &Path) -> Result<Author> {
     let analysis = super::report::analyse_file(log, None, &CodeOptions { repo: Some(repo.into()), rev: None })?;
-    Ok(Author::of(analysis.report, &analysis.steps, true))
+    let writings = analysis.steps.iter().flat_map(|step| step.writings(&analysis.report.session_id)).collect();
+    Ok(Author::of(analysis.report, &analysis.steps, writings, true))
 }

@@ -19,6 +19,7 @@ use crate::{config, demo, http, service};
 const GRACE: Duration = Duration::from_secs(10);
 
 pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
+    sightline_sessions::prices()?;
     let folder = DataFolder::locate()?;
     // Other commands take the lock for an instant to see whether it is free, and a server may be starting or stopping.
     for _ in 0..1200 {

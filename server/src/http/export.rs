@@ -12,7 +12,7 @@ use super::{Asker, Parameters, Result};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub(super) struct Wanted {
-    /// `sightline`, `html` or `umodel`.
+    /// `sightline`, `html`, `markdown` or `umodel`.
     format: String,
 }
 
@@ -34,6 +34,15 @@ pub(super) async fn export(
             };
             ("html", "text/html; charset=utf-8", Ok(blocking(render).await?))
         }
+        "markdown" => {
+            let projection = reader.open(&id).await?;
+            let calls = reader.whole_calls(&projection).await?;
+            (
+                "md",
+                "text/markdown; charset=utf-8",
+                Ok(blocking(move || Ok(sightline_screen::as_markdown(&projection, &calls))).await?),
+            )
+        }
         "umodel" => {
             let summary = reader.summary(&id).await?;
             let graph = reader.graph(&id, None).await?;
@@ -41,7 +50,11 @@ pub(super) async fn export(
             let files = sightline_query::umodel::files(&graph, (seconds(summary.started), seconds(summary.ended)));
             ("umodel.json", "application/json", serde_json::to_string(&files))
         }
-        other => return Err(invalid(format!("`{other}` is no format; they are sightline, html and umodel")).into()),
+        other => {
+            return Err(
+                invalid(format!("`{other}` is no format; they are sightline, html, markdown and umodel")).into()
+            );
+        }
     };
     let name: String = id.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).collect();
     let saved_as = format!("attachment; filename=\"{name}.{ending}\"");

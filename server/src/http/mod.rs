@@ -4,6 +4,7 @@ mod access;
 mod admin;
 mod api;
 mod assets;
+mod conversation;
 mod error;
 mod export;
 mod intake;

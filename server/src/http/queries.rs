@@ -26,7 +26,7 @@ use super::{Answer, Asker, Parameters, Posted, Result};
 #[derive(Deserialize, schemars::JsonSchema)]
 pub(super) struct InRepository {
     /// A repository's name or id, or the folder of a checkout on the server's machine.
-    repo: Option<String>,
+    pub repo: Option<String>,
 }
 
 #[derive(Deserialize)]

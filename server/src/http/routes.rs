@@ -7,12 +7,17 @@ use axum::http::Method;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use sightline_model::Right::{self, Administer, Connect, Correct, Read, Send};
-use sightline_model::{About, CodeUpload, Found, Graph, Imported, Person, Report, SessionSummary, Token};
+use sightline_model::{
+    About, Authorship, CodeUpload, Found, Graph, Imported, Landing, Message, Patch, Person, Report, SessionSummary,
+    TextPart, Token,
+};
 use sightline_query::compare::Comparison;
 use sightline_query::templates::Draft;
 use sightline_sessions::{CodeLocation, EventsReceipt};
 
-use super::{Server, admin, api, assets, export, intake, metrics, openapi, pages, queries, reviews, stream};
+use super::{
+    Server, admin, api, assets, conversation, export, intake, metrics, openapi, pages, queries, reviews, stream,
+};
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
@@ -78,12 +83,18 @@ pub(super) fn all() -> Vec<Route> {
         route("GET /api/sessions/{id}", Read, api::summary, "One session's summary").gives::<SessionSummary>(),
         route("GET /api/sessions/{id}/report", Read, api::report, "The verdict").gives::<Report>(),
         route("GET /api/sessions/{id}/graph", Read, api::graph, "The session layer at a step").asked::<api::AtStep>().gives::<Graph>(),
+        route("GET /api/sessions/{id}/messages", Read, conversation::messages, "All that was said, whole").asked::<conversation::MessagePage>().gives::<Vec<Message>>(),
+        route("GET /api/sessions/{id}/steps/{step}/input", Read, conversation::input, "A call's input, in parts").asked::<conversation::Part>().gives::<TextPart>(),
+        route("GET /api/sessions/{id}/steps/{step}/output", Read, conversation::output, "A call's output, in parts").asked::<conversation::Part>().gives::<TextPart>(),
+        route("GET /api/sessions/{id}/steps/{step}/output.txt", Read, conversation::plain_output, "A call's output, as plain text"),
+        route("GET /api/sessions/{id}/landing", Read, conversation::landing, "The commits that have its lines, and whether they are merged").gives::<Landing>(),
+        route("POST /api/authors", Read, conversation::authors, "The steps that wrote each of these patches").asked::<queries::InRepository>().takes::<Vec<Patch>>().gives::<Vec<Authorship>>(),
         route("GET /api/sessions/{id}/stream", Read, stream::one_session, "Server-sent events; resumes from Last-Event-ID"),
-        route("GET /api/sessions/{id}/export", Read, export::export, "A bundle, one HTML file, or UModel files by name").asked::<export::Wanted>(),
+        route("GET /api/sessions/{id}/export", Read, export::export, "A bundle, one HTML file, Markdown, or UModel files by name").asked::<export::Wanted>(),
         route("GET /api/sessions/{id}/corrections", Read, api::corrections, "What people have said about the session's repository"),
         route("POST /api/sessions/{id}/corrections", Correct, api::correct, "Add a note or a correction, or undo one").asked::<api::AtStep>(),
         route("GET /api/stream", Read, stream::anything, "Server-sent events: something has changed"),
-        route("GET /api/search", Read, api::search, "Symbols, steps and sessions; takes the search page's parameters").gives::<Found>(),
+        route("GET /api/search", Read, api::search, "Symbols, steps, sessions, messages and notes; takes the search page's parameters").gives::<Found>(),
 
         route("POST /graphql", Read, queries::graphql, "GraphQL; a subscription needs `Accept: text/event-stream`"),
         route("GET /graphql", Read, queries::schema, "The GraphQL schema"),

@@ -49,7 +49,10 @@ impl Context {
         for id in named.iter().chain(found.iter().filter(|id| !named.contains(id))) {
             let is_named = named.contains(id);
             match reader.open(id).await {
-                Ok(session) => authors.push(Author::of(session.report().clone(), session.steps(), is_named)),
+                Ok(session) => {
+                    let writings = store.writings_of(&[id]).await?;
+                    authors.push(Author::of(session.report().clone(), session.steps(), writings, is_named));
+                }
                 Err(error) if is_named => return Err(error),
                 Err(error) => tracing::warn!(session = %id, %error, "a review goes without a session"),
             }

@@ -130,6 +130,17 @@ fn trouble(viewer: &Viewer<'_>, trouble: &Trouble) -> Vec<AnyView> {
         Trouble::FailedEdits { edits, first_step } => failures(count(edits, "edit") + " did not apply", first_step),
         Trouble::Reworked { ref symbol, edits } => vec![viewer.symbol(symbol), muted(&format!("edited {edits} times"))],
         Trouble::Reverted(ref symbol) => vec![viewer.symbol(symbol), muted("edited, then reverted")],
+        Trouble::SteppedIn { after_step, ref words } => {
+            vec![
+                viewer.step_link(after_step.max(1), Link::new("", "The person stepped in")),
+                muted(&format!("after step {after_step}")),
+                muted(words),
+            ]
+        }
+        Trouble::Undone(Undone { step, ref path, undone_at, .. }) => {
+            let edit = format!("An edit to {} was undone", ticked(file_name(path)));
+            vec![viewer.step_link(step, Link::new("", &edit)), muted(&format!("step {step}, at {undone_at}"))]
+        }
     }
 }
 
@@ -146,7 +157,11 @@ fn keeping(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
         None => group("buttons", slots([mark("It succeeded", true), mark("It failed", false)])),
     };
     slots([
-        buttons(vec![download("html", "Download as one page"), download("sightline", "Download a bundle")]),
+        buttons(vec![
+            download("html", "Download as one page"),
+            download("markdown", "Download as Markdown"),
+            download("sightline", "Download a bundle"),
+        ]),
         Some(outcome),
         viewer.template_form(),
     ])

@@ -3,7 +3,8 @@
 use super::corrections::remarks;
 use crate::session::forms::Field;
 use crate::session::parts::*;
-use crate::session::viewer::{Viewer, button};
+use crate::session::state::api_url;
+use crate::session::viewer::{Link, Viewer, button};
 use leptos::prelude::*;
 use sightline_model::text::file_name;
 use sightline_model::*;
@@ -28,7 +29,14 @@ pub(super) fn step(viewer: &Viewer<'_>, panel: &StepPanel) -> AnyView {
     slots([
         heading(vec![text(&step.sentence)]),
         line(dated(&facts(step, detail), panel.time)),
-        section("Why", reasoning(detail.why.as_ref())),
+        panel
+            .undone_at
+            .and_then(|it| line(viewer.step_link(it, Link::new("amber alarm", &format!("Undone at step {it}"))))),
+        if is_edit {
+            request_and_reason(detail.request.as_ref(), detail.reason.as_ref())
+        } else {
+            section("Why", reasoning(detail.why.as_ref()))
+        },
         section("Change", changes(viewer, &detail.changes)),
         fold("What led here", true, panel.chain.as_ref().map(|it| chain(viewer, it))),
         section(&format!("Shown · {}", shown.len()), viewer.rows(12, shown.iter().map(|it| target(viewer, it)))),
@@ -36,11 +44,17 @@ pub(super) fn step(viewer: &Viewer<'_>, panel: &StepPanel) -> AnyView {
         section("Said next", detail.conclusion.as_deref().map(said)),
         fold(&format!("Named in its words · {}", mentions.len()), false, mention_rows),
         fold("Input", !is_edit, plain(&detail.input)),
-        fold("Output", !is_edit, plain(&detail.output)),
+        fold("Output", !is_edit, any_of([plain(&detail.output), whole_output(viewer, panel)])),
         fold("Prompt", false, plain(&panel.prompt)),
         section("Notes", remarks(viewer, &panel.notes)),
         fold("Add a note", false, form),
     ])
+}
+
+fn whole_output(viewer: &Viewer<'_>, StepPanel { step, detail, .. }: &StepPanel) -> Slot {
+    let name = format!("Open the whole output, {} kB", detail.whole_output_bytes?.div_ceil(1000));
+    let href = api_url(&viewer.selection.session, &format!("steps/{}/output.txt", step.number));
+    line(view! { <a rel="external" href=href>{name}</a> }.into_any())
 }
 
 fn facts(step: &Step, detail: &StepDetail) -> String {

@@ -73,7 +73,7 @@ fn ways_on(viewer: &Viewer<'_>, SymbolHeading { symbol, kind, .. }: &SymbolHeadi
 
 /// Its one change, with the reason; or the net change, and each edit with its own.
 fn edits(viewer: &Viewer<'_>, SymbolPanel { edits, net_diff, .. }: &SymbolPanel) -> Slot {
-    let edit = |SymbolEdit { step, why, change }: &SymbolEdit| {
+    let edit = |SymbolEdit { step, request, reason, change }: &SymbolEdit| {
         let title = match (change.change, change.extent) {
             (ChangeKind::Modify, Extent::Signature) => "Change · signature changed",
             (_, Extent::Cosmetic) => "Change · comments or layout",
@@ -81,7 +81,10 @@ fn edits(viewer: &Viewer<'_>, SymbolPanel { edits, net_diff, .. }: &SymbolPanel)
             (other, _) => other.past_tense(),
         };
         let link = line(viewer.step_link(*step, Link::new("muted", &format!("Go to step {step}"))));
-        slots([section("Why", reasoning(why.as_ref())), section(title, any_of([diff(change.diff.as_deref()), link]))])
+        slots([
+            request_and_reason(request.as_ref(), reason.as_ref()),
+            section(title, any_of([diff(change.diff.as_deref()), link])),
+        ])
     };
     let each_edit = each(edits.iter().map(edit));
     if edits.len() <= 1 {

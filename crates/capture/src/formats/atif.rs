@@ -4,7 +4,7 @@ use super::{Format, listed, log_of, split_list};
 use crate::json::Lenient;
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
-use crate::{Call, Item, Transcript};
+use crate::{Call, Transcript};
 use serde_json::Value;
 
 const USAGE: UsageFields = UsageFields {
@@ -43,14 +43,18 @@ fn read<'a>(head: &Value, steps: impl Iterator<Item = &'a Value>) -> Transcript 
     let mut transcript = Transcript { cwd: extra["cwd"].owned().or(extra["cwds"][0].owned()), ..Transcript::default() };
     for (index, step) in steps.enumerate() {
         let (message, time) = (step["message"].content(), step["timestamp"].time());
-        transcript.add_usage(&step["metrics"], &USAGE);
-        transcript.count_tokens(&step["metrics"], &["prompt_tokens", "completion_tokens"]);
+        if step["is_copied_context"] != true {
+            let model = step["model_name"].as_str().unwrap_or(head["agent"]["model_name"].text());
+            transcript.add_usage(&step["metrics"], &USAGE, model);
+        }
         match step["source"].text() {
             "user" => transcript.prompt(&message, time),
-            "agent" => [step["reasoning_content"].text(), &message].iter().for_each(|text| transcript.say(text, None)),
-            "system" => {
-                transcript.items.extend(step["extra"]["context_management"].is_object().then_some(Item::Compaction))
+            "agent" => {
+                transcript.think(step["reasoning_content"].text(), None);
+                transcript.say(&message, None);
             }
+            "system" if step["extra"]["context_management"].is_object() => transcript.compact(&message),
+            "system" => transcript.add_context(&message),
             unknown => transcript.count_unknown(unknown, step),
         }
         let (calls, results) = (step["tool_calls"].items(), step["observation"]["results"].items());

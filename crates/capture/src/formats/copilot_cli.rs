@@ -1,6 +1,6 @@
 //! Copilot CLI: `{type, data}` events, in which a tool's start and completion pair by id.
 
-use super::{Format, by_time, log_of};
+use super::{Format, INTERRUPTED, by_time, log_of};
 use crate::json::{Lenient, elapsed, number_after};
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
@@ -27,8 +27,8 @@ pub(super) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
-const FAMILIES: [&str; 10] =
-    ["session", "system", "assistant", "tool", "subagent", "hook", "permission", "skill", "user", "abort"];
+const FAMILIES: [&str; 9] =
+    ["session", "system", "assistant", "tool", "subagent", "hook", "permission", "skill", "user"];
 
 fn interpret(lines: &[Value]) -> Transcript {
     let completions = lines.iter().filter(|line| line["type"] == "tool.execution_complete");
@@ -43,16 +43,18 @@ fn interpret(lines: &[Value]) -> Transcript {
                 transcript.commit = context["headCommit"].owned();
             }
             "session.compaction_complete" | "session.truncation" => transcript.items.push(Item::Compaction),
-            "session.shutdown" => {
-                transcript.add_usage(&data["tokenDetails"], &USAGE);
-                let details = data["tokenDetails"].as_object().into_iter().flatten();
-                details.for_each(|(_, detail)| transcript.count_tokens(detail, &["tokenCount"]));
-            }
+            "session.shutdown" => match data["modelMetrics"].as_object() {
+                Some(models) if models.values().any(|it| it["tokenDetails"].is_object()) => {
+                    models.iter().for_each(|(model, it)| transcript.add_usage(&it["tokenDetails"], &USAGE, model))
+                }
+                _ => transcript.add_usage(&data["tokenDetails"], &USAGE, data["currentModel"].text()),
+            },
+            "abort" => transcript.interrupt(INTERRUPTED),
             "user.message" if subagent.is_none() => transcript.prompt(data["content"].text(), time),
-            "assistant.message" | "assistant.reasoning" => {
-                ["reasoningText", "content"]
-                    .iter()
-                    .for_each(|field| transcript.say(data[field].text(), subagent.clone()));
+            "assistant.reasoning" => transcript.think(data.any(&["content", "reasoningText"]).text(), subagent),
+            "assistant.message" => {
+                transcript.think(data["reasoningText"].text(), subagent.clone());
+                transcript.say(data["content"].text(), subagent);
             }
             "tool.execution_start" if called.insert(data["toolCallId"].text()) => {
                 let result = results.get(data["toolCallId"].text());

@@ -4,6 +4,7 @@ use super::lists::latest_list;
 use super::{Format, log_of, split_list};
 use crate::json::Lenient;
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Call, FileChange, FileEdit, Hunk, Identity, Item, Operation, Output, Transcript};
 use serde_json::{Value, json};
 
@@ -19,6 +20,7 @@ pub(super) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
+const USAGE: UsageFields = UsageFields { input: "/inputTokens", outputs: &["/outputTokens"], ..UsageFields::NONE };
 const FROM_USER: u32 = 1;
 const FROM_AGENT: u32 = 2;
 const SUMMARY_CAPABILITY: u32 = 22;
@@ -29,14 +31,14 @@ fn interpret(records: &[Value]) -> Transcript {
     let mut transcript = Transcript { title: about["name"].owned(), ..Transcript::default() };
     for (index, bubble) in latest_list(records, |bubble| bubble["createdAt"].time(), progress) {
         let time = bubble["createdAt"].time().or(about["createdAt"].time());
-        transcript.count_tokens(&bubble["tokenCount"], &["inputTokens", "outputTokens"]);
+        transcript.add_usage(&bubble["tokenCount"], &USAGE, bubble["modelInfo"]["modelName"].text());
         match bubble["type"].number() {
             _ if bubble["capabilityType"].number() == Some(SUMMARY_CAPABILITY) => {
                 transcript.items.push(Item::Compaction)
             }
             Some(FROM_USER) => transcript.prompt(bubble["text"].text(), time),
             Some(FROM_AGENT) => {
-                transcript.say(bubble["thinking"]["text"].text(), None);
+                transcript.think(bubble["thinking"]["text"].text(), None);
                 transcript.say(bubble["text"].text(), None);
                 if bubble["toolFormerData"]["name"].is_string() || bubble["after"].is_string() {
                     match call(index, bubble) {

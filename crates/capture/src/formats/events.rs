@@ -6,23 +6,34 @@ use crate::json::{Lenient, digest};
 use crate::lines::JsonStream;
 use crate::reader::{is_usable_id, record};
 use crate::tools::{self, Margins};
+use crate::usage::UsageFields;
 use crate::{Batch, Call, Item, ReadError, Transcript, colours};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
-use sightline_model::{ActionKind, CustomType, Instance, Record};
+use sightline_model::{ActionKind, CustomType, Instance, MessageKind, Record};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) const FORMAT: Format = Format {
     name: "sightline",
-    recognises: |event| !event["session_id"].is_null() && event.any(&["tool_name", "reasoning", "prompt"]).is_string(),
+    recognises: |event| !event["session_id"].is_null() && event.any(&SUBSTANCE).is_string(),
     identify: |_| channel_of(None, SOURCE),
     switches_to: |event| Some(channel_of(id_text(&event["session_id"]), SOURCE)),
     record_id: |event| id_text(&event["event_id"]),
     ..Format::LINES
 };
 const SOURCE: &str = "events";
+/// An event has at least one of these.
+const SUBSTANCE: [&str; 4] = ["tool_name", "reasoning", "prompt", "reply"];
+const USAGE: UsageFields = UsageFields {
+    input: "/input_tokens",
+    outputs: &["/output_tokens"],
+    cache_read: "/cache_read_tokens",
+    cache_write: "/cache_write_tokens",
+    cost_usd: "/cost_usd",
+    ..UsageFields::NONE
+};
 
 #[derive(Debug, Default)]
 pub struct EventBatch {
@@ -92,8 +103,8 @@ pub(crate) fn check(event: &Value) -> Result<String, (&'static str, String)> {
     {
         return Err(fault(field, message));
     }
-    if ["tool_name", "reasoning", "prompt"].iter().all(|field| event[field].text().trim().is_empty()) {
-        return Err(fault("tool_name", "is required, unless the event has `reasoning` or `prompt`"));
+    if SUBSTANCE.iter().all(|field| event[field].text().trim().is_empty()) {
+        return Err(fault("tool_name", "is required, unless the event has `reasoning`, `prompt` or `reply`"));
     }
     Ok(session)
 }
@@ -153,7 +164,7 @@ impl Event {
             call_id: id_text(&event["call_id"]).map(Arc::from),
             cwd: event["cwd"].owned(),
             title,
-            tokens: event["tokens"].as_u64(),
+            tokens: event["tokens"].as_u64().filter(|_| USAGE.read(&event["usage"], "").is_none()),
             instances: instances(event).unwrap_or_default(),
             items: items(event, time),
         }
@@ -163,8 +174,11 @@ impl Event {
 fn items(event: &Value, time: Option<Timestamp>) -> Vec<Item> {
     let subagent = id_text(&event["parent_id"]);
     let mut items = Vec::from_iter(event["prompt"].owned().map(|text| Item::Prompt { text, time }));
-    for field in ["reasoning", "intent"] {
-        items.extend(Item::statement(event[field].text(), subagent.clone()));
+    items.extend(USAGE.read(&event["usage"], event["model"].text()));
+    for (field, kind) in
+        [("reasoning", MessageKind::Reasoning), ("intent", MessageKind::Reply), ("reply", MessageKind::Reply)]
+    {
+        items.extend(Item::statement(kind, event[field].text(), subagent.clone()));
     }
     if !event.any(&["tool_name", "reasoning"]).is_null() {
         items.push(Item::Call(Call { time, subagent, cwd: event["cwd"].owned(), ..call(event) }.into()));
@@ -187,9 +201,7 @@ pub(crate) fn interpret(events: &mut [Event]) -> Transcript {
         transcript.cwd = transcript.cwd.or_else(|| event.cwd.clone());
         transcript.title = event.title.clone().or(transcript.title);
         transcript.instances.extend_from_slice(&event.instances);
-        if let Some(count) = event.tokens {
-            transcript.tokens = Some(transcript.tokens.unwrap_or(0).saturating_add(count));
-        }
+        transcript.add_unsplit_tokens(event.tokens);
         // The folder is written into the event's own call, so that the next transcript can share that.
         if let Some(Item::Call(call)) = event.items.last_mut()
             && event.cwd.is_none()

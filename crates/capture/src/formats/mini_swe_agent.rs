@@ -1,8 +1,9 @@
 //! mini-swe-agent: one JSON document, in which each reply holds one shell command.
 
-use super::{Format, benchmark_task, between, listed, log_of, split_list};
+use super::{Format, add_benchmark_prompt, between, listed, log_of, split_list};
 use crate::json::{Lenient, digest};
-use crate::{Call, Item, Operation, Output, Transcript};
+use crate::usage::UsageFields;
+use crate::{Call, Operation, Output, Transcript};
 use regex::Regex;
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -19,6 +20,14 @@ pub(super) const FORMAT: Format = Format {
     ..Format::LINES
 };
 
+const USAGE: UsageFields = UsageFields {
+    input: "/prompt_tokens",
+    outputs: &["/completion_tokens"],
+    cache_read: "/prompt_tokens_details/cached_tokens",
+    input_includes_cache: true,
+    ..UsageFields::NONE
+};
+
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)```(?:bash|mswea_bash_command)\s*\n(.*?)\n```").expect("the pattern is a constant")
 });
@@ -26,18 +35,25 @@ static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
 fn interpret(records: &[Value]) -> Transcript {
     let indexed = listed(records);
     let cwd = records.iter().find_map(|record| record["info"]["config"]["environment"]["cwd"].owned());
-    let mut transcript = Transcript { cwd: cwd.clone(), ..Transcript::default() };
+    let costs = records.iter().filter_map(|record| record["info"]["model_stats"]["instance_cost"].as_f64());
+    let cost_usd = costs.filter(|&cost| cost > 0.0).reduce(f64::max);
+    let mut transcript = Transcript { cwd: cwd.clone(), cost_usd, ..Transcript::default() };
     for (position, &(index, message)) in indexed.iter().enumerate() {
         let text = message["content"].content();
         if message["role"] == "user" && transcript.items.is_empty() {
-            transcript.items.push(Item::Prompt { text: benchmark_task(&text), time: None });
+            add_benchmark_prompt(&mut transcript, &text, None);
         } else if !["system", "user", "assistant", "tool", "exit"].contains(&message["role"].text()) {
             transcript.count_unknown(message["role"].text(), message);
         } else if message["role"] == "assistant" {
             let prose = COMMAND.replace_all(&text, "");
-            transcript.items.extend(Item::statement(prose.trim().trim_start_matches("THOUGHT:"), None));
+            let response = &message["extra"]["response"];
+            transcript.add_usage(&response["usage"], &USAGE, response["model"].text());
+            transcript.think(message["reasoning_content"].text(), None);
+            let asked = commands(message, &text, index);
+            // A reply whose commands never ran has them nowhere else.
+            transcript.say(if asked.is_empty() { &text } else { &prose }, None);
             let later = indexed[position + 1..].iter().map(|it| it.1).take_while(|it| it["role"] != "assistant");
-            for (id, command) in commands(message, &text, index) {
+            for (id, command) in asked {
                 let answer = later.clone().find(|it| it["tool_call_id"].as_str().is_none_or(|answered| answered == id));
                 transcript.push_call(Call {
                     id,

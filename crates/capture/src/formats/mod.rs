@@ -107,6 +107,8 @@ impl Format {
 }
 
 const MAIN_SOURCE: &str = "log";
+/// For a log that marks an interruption, and has no words for it.
+const INTERRUPTED: &str = "The turn was interrupted.";
 
 pub(crate) fn source_of_subagent(id: &str) -> String {
     format!("{MAIN_SOURCE}:{}", sightline_model::text::one_line(id, 60))
@@ -152,4 +154,13 @@ fn benchmark_task(prompt: &str) -> String {
     let titled = || prompt.split_once("ISSUE:\n")?.1.split("\nINSTRUCTIONS:").next();
     let task = between(prompt, "pr_description").or_else(|| between(prompt, "issue_description")).or_else(titled);
     task.unwrap_or(prompt).trim().trim_start_matches("Consider the following PR description:").trim().into()
+}
+
+/// The issue is the prompt, and the whole is kept beside it.
+fn add_benchmark_prompt(transcript: &mut Transcript, whole: &str, time: Option<jiff::Timestamp>) {
+    let task = benchmark_task(whole);
+    transcript.prompt(&task, time);
+    if task != whole.trim() {
+        transcript.add_context(whole);
+    }
 }

@@ -1,7 +1,7 @@
 //! OpenCode's export, `{info, messages: [{info, parts}]}`. A session in its database is put into the same shape.
 
 use super::lists::latest_list;
-use super::{Format, log_of, split_list};
+use super::{Format, INTERRUPTED, log_of, split_list};
 use crate::json::{Lenient, elapsed};
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
@@ -48,14 +48,17 @@ fn interpret(records: &[Value]) -> Transcript {
         let (time, is_user) = (message["info"]["time"]["created"].time(), message["info"]["role"] == "user");
         // A fork copies its parent's messages, with the times that they had.
         let inherited = time.zip(info["time"]["created"].time()).is_some_and(|(sent, forked)| sent < forked);
-        transcript.add_usage(&message["info"], &USAGE);
-        transcript.count_tokens(&message["info"]["tokens"], &["input", "output", "reasoning"]);
-        transcript.count_tokens(&message["info"]["tokens"]["cache"], &["read", "write"]);
+        if !inherited {
+            transcript.add_usage(&message["info"], &USAGE, message["info"]["modelID"].text());
+        }
         for part in message["parts"].items() {
             match part["type"].text() {
-                "text" if part["synthetic"] == true || message["info"]["summary"] == true => {}
+                "text" if part["synthetic"] == true || message["info"]["summary"] == true => {
+                    transcript.add_context(part["text"].text())
+                }
                 "text" if is_user => transcript.prompt(part["text"].text(), time),
-                "text" | "reasoning" => transcript.say(part["text"].text(), None),
+                "text" => transcript.say(part["text"].text(), None),
+                "reasoning" => transcript.think(part["text"].text(), None),
                 "compaction" => transcript.items.push(Item::Compaction),
                 "tool" if called.insert(part["callID"].text()) => {
                     transcript.push_call(Call { inherited, ..call(part) })
@@ -63,6 +66,9 @@ fn interpret(records: &[Value]) -> Transcript {
                 known if known == "tool" || BOOKKEEPING.contains(&known) => {}
                 unknown => transcript.count_unknown(unknown, part),
             }
+        }
+        if message["info"]["error"]["name"] == "MessageAbortedError" {
+            transcript.interrupt(INTERRUPTED);
         }
     }
     transcript

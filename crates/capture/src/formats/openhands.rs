@@ -1,10 +1,10 @@
 //! OpenHands' evaluation output: a whole run on each line, in which an observation names its action as its cause.
 
-use super::{Format, benchmark_task, listed, log_of, split_list};
+use super::{Format, add_benchmark_prompt, listed, log_of, split_list};
 use crate::json::{Lenient, elapsed};
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
-use crate::{Call, Identity, Item, Output, Transcript};
+use crate::{Call, Identity, Output, Transcript};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -45,15 +45,14 @@ fn interpret(records: &[Value]) -> Transcript {
         events.iter().filter_map(|&event| Some((event["cause"].number()?, event))).collect();
     let run = records.iter().rfind(|record| record["instance_id"].is_string()).unwrap_or(&Value::Null);
     let mut transcript = Transcript { commit: run["instance"]["base_commit"].owned(), ..Transcript::default() };
-    transcript.add_usage(&run["metrics"], &USAGE);
-    transcript.count_tokens(&run["metrics"]["accumulated_token_usage"], &["prompt_tokens", "completion_tokens"]);
+    transcript.add_usage(&run["metrics"], &USAGE, run["metadata"]["llm_config"]["model"].text());
     let mut cwd = None;
     for event in events.iter().filter(|event| event["observation"].is_null()) {
         let (arguments, time) = (&event["args"], event["timestamp"].time());
         match event["action"].text() {
             _ if event["tool_call_metadata"].is_object() => {
                 let result = event["id"].number().and_then(|id| results.get(&id).copied());
-                transcript.say(arguments["thought"].text(), None);
+                transcript.think(arguments["thought"].text(), None);
                 let duration_ms = elapsed(time, result.and_then(|result| result["timestamp"].time()));
                 transcript.push_call(Call { time, duration_ms, cwd: cwd.clone(), ..call(event, result) });
                 transcript.say(arguments["final_thought"].text(), None);
@@ -63,10 +62,10 @@ fn interpret(records: &[Value]) -> Transcript {
             "message" if event["source"] == "user" => {
                 let uploaded = super::between(arguments["content"].text(), "uploaded_files");
                 transcript.cwd = transcript.cwd.take().or(uploaded.map(|folder| folder.trim().to_owned()));
-                transcript.prompt(&benchmark_task(arguments["content"].text()), time);
+                add_benchmark_prompt(&mut transcript, arguments["content"].text(), time);
             }
             "message" | "finish" => transcript.say(arguments.any(&["content", "final_thought"]).text(), None),
-            "condensation" => transcript.items.push(Item::Compaction),
+            "condensation" => transcript.compact(arguments["summary"].text()),
             "system" | "recall" | "change_agent_state" | "condensation_request" => {}
             unknown => transcript.count_unknown(unknown, event),
         }

@@ -1,10 +1,10 @@
 //! pi: a `session` line, then entries. Branches that were left are kept, since their edits stay on disk.
 
-use super::{Format, by_time, log_of};
+use super::{Format, INTERRUPTED, by_time, log_of};
 use crate::json::{Lenient, elapsed, number_after};
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
-use crate::{Call, Item, Operation, Output, Transcript};
+use crate::{Call, Operation, Output, Transcript};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
 
@@ -40,10 +40,12 @@ fn interpret(lines: &[Value]) -> Transcript {
         match (line["type"].text(), message["role"].text()) {
             ("message", "user") => transcript.prompt(&message["content"].content(), time),
             ("message", "assistant") => {
-                transcript.add_usage(&message["usage"], &USAGE);
-                transcript.count_tokens(&message["usage"], &["input", "output", "cacheRead", "cacheWrite"]);
+                if time >= forked {
+                    transcript.add_usage(&message["usage"], &USAGE, message["model"].text());
+                }
                 for block in message["content"].items() {
-                    transcript.say(block.any(&["text", "thinking"]).text(), None);
+                    transcript.think(block["thinking"].text(), None);
+                    transcript.say(block["text"].text(), None);
                     if block["id"].is_string() && block["name"].is_string() && called.insert(block["id"].text()) {
                         let result = results.get(block["id"].text()).copied();
                         let duration_ms = elapsed(time, result.and_then(|result| result["timestamp"].time()));
@@ -55,8 +57,11 @@ fn interpret(lines: &[Value]) -> Transcript {
                         });
                     }
                 }
+                if message["stopReason"] == "aborted" {
+                    transcript.interrupt(INTERRUPTED);
+                }
             }
-            ("compaction" | "branch_summary", _) => transcript.items.push(Item::Compaction),
+            ("compaction" | "branch_summary", _) => transcript.compact(line["summary"].text()),
             ("session_info", _) => transcript.title = line["name"].owned(),
             (known, _) if known == "message" || BOOKKEEPING.contains(&known) => {}
             (unknown, _) => transcript.count_unknown(unknown, line),

@@ -52,10 +52,12 @@ fn interpret(lines: &[Value]) -> Transcript {
                 gemini::prompt(&mut transcript, &gemini::joined(&line["message"]["parts"]), line["uuid"].text(), time);
             }
             ("assistant", _) => {
-                transcript.add_usage(&line["usageMetadata"], &USAGE);
-                transcript.count_tokens(&line["usageMetadata"], &["promptTokenCount", "candidatesTokenCount"]);
+                transcript.add_usage(&line["usageMetadata"], &USAGE, line["model"].text());
                 for part in parts(line) {
-                    transcript.say(part["text"].text(), None);
+                    match part["thought"] == true {
+                        true => transcript.think(part["text"].text(), None),
+                        false => transcript.say(part["text"].text(), None),
+                    }
                     if let Some(id) = part["functionCall"]["id"].as_str().filter(|id| called.insert(*id)) {
                         transcript.push_call(call(&part["functionCall"], time, results.get(id).copied()));
                     }

@@ -1,10 +1,10 @@
 //! SWE-agent: one document, whose steps are command lines. Its older tools act on "the open file".
 
-use super::{Format, benchmark_task, listed, log_of, split_list};
+use super::{Format, add_benchmark_prompt, benchmark_task, listed, log_of, split_list};
 use crate::json::{Lenient, digest};
 use crate::tools::{self, Margins};
 use crate::usage::UsageFields;
-use crate::{Call, FileChange, FileEdit, Item, Operation, Output, Replacement, Transcript};
+use crate::{Call, FileChange, FileEdit, Operation, Output, Replacement, Transcript};
 use serde_json::{Value, json};
 
 const USAGE: UsageFields = UsageFields {
@@ -44,16 +44,20 @@ const REFUSALS: [&str; 12] = [
     "The path ",
 ];
 
-fn task(document: &Value) -> String {
+fn first_prompt(document: &Value) -> String {
     let first = document["history"].items().iter().find(|it| it["role"] == "user" && it["is_demo"] != true);
-    first.map(|message| benchmark_task(&message["content"].content())).unwrap_or_default()
+    first.map(|message| message["content"].content()).unwrap_or_default()
+}
+
+fn task(document: &Value) -> String {
+    benchmark_task(&first_prompt(document))
 }
 
 /// The history, and each step's `messages` or `query`, say everything again.
 fn split(mut document: Value) -> Vec<Value> {
-    let task = task(&document);
+    let prompt = first_prompt(&document);
     let Some(fields) = document.as_object_mut() else { return Vec::new() };
-    fields.insert("history".into(), json!([{"role": "user", "content": task}]));
+    fields.insert("history".into(), json!([{"role": "user", "content": prompt}]));
     for step in fields
         .get_mut("trajectory")
         .and_then(Value::as_array_mut)
@@ -69,9 +73,8 @@ fn split(mut document: Value) -> Vec<Value> {
 fn interpret(records: &[Value]) -> Transcript {
     let (mut transcript, mut window) = (Transcript::default(), Window::default());
     let head = records.iter().rfind(|record| record["history"].is_array()).unwrap_or(&Value::Null);
-    transcript.items.push(Item::Prompt { text: task(head), time: None });
-    transcript.add_usage(&head["info"]["model_stats"], &USAGE);
-    transcript.count_tokens(&head["info"]["model_stats"], &["tokens_sent", "tokens_received"]);
+    add_benchmark_prompt(&mut transcript, &first_prompt(head), None);
+    transcript.add_usage(&head["info"]["model_stats"], &USAGE, "");
     let mut cwd = None;
     for (index, step) in listed(records) {
         let state = serde_json::from_str(step["state"].text()).unwrap_or_else(|_| step["state"].clone());

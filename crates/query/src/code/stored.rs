@@ -5,7 +5,7 @@ use super::{Code, Remarks};
 use crate::{Reader, Result};
 use rayon::prelude::*;
 use sightline_code::Content;
-use sightline_model::{Node, NodeId, Projection, RepositoryId, SessionId, SymbolKind, Tree};
+use sightline_model::{Landing, Node, NodeId, Projection, RepositoryId, SessionId, SymbolKind, Tree};
 use sightline_sessions::cache::{Cache, IDLE};
 use sightline_sessions::{graph_bytes, stored_content};
 use sightline_store::{BaseId, FileVersion, Head, SegmentStart};
@@ -28,6 +28,8 @@ pub(crate) struct Codes {
     pub(super) working: Cache<PathBuf, Slot>,
     /// The checkout and the repository of each folder that a client has named.
     pub(super) folders: Cache<String, (PathBuf, RepositoryId)>,
+    /// By session and revision. Work that is merged stays so.
+    pub(crate) merged: Cache<(SessionId, i64), Landing>,
 }
 
 impl Default for Codes {
@@ -37,6 +39,7 @@ impl Default for Codes {
             edited: Cache::new(256, IDLE),
             working: Cache::new(1024, WORKING_IDLE),
             folders: Cache::new(1, WORKING_IDLE),
+            merged: Cache::new(8, WORKING_IDLE),
         }
     }
 }

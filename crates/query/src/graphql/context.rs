@@ -40,6 +40,7 @@ macro_rules! keys {
 keys! {
     /// A session, and the number of a step.
     StepKey(SessionId, u32);
+    CallOf(SessionId, u32);
     ActionsOn(NodeId);
     TouchesOf(NodeId);
     CallsTo(NodeId);
@@ -119,6 +120,17 @@ impl Loader<StepKey> for Batches {
         let wanted: Vec<_> = keys.iter().map(|StepKey(session, number)| (session, *number)).collect();
         let steps = self.0.store.steps(&wanted).await.map_err(failure)?;
         Ok(steps.into_iter().map(|done| (StepKey(done.session.clone(), done.step.number), Arc::new(done))).collect())
+    }
+}
+
+impl Loader<CallOf> for Batches {
+    type Value = Arc<WholeCall>;
+    type Error = Error;
+
+    async fn load(&self, keys: &[CallOf]) -> Loaded<CallOf, Self::Value> {
+        let wanted: Vec<_> = keys.iter().map(|CallOf(session, number)| (session, *number)).collect();
+        let calls = self.0.calls(&wanted).await.map_err(failure)?;
+        Ok(calls.into_iter().map(|(session, number, call)| (CallOf(session, number), call.into())).collect())
     }
 }
 

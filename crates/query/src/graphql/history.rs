@@ -1,7 +1,9 @@
 //! Sessions, what was done in them, and what people have said.
 
-use super::context::{Done, Loads, ReportOf, StepKey, failure};
+use super::context::{CallOf, Done, Loads, ReportOf, StepKey, failure};
+use super::costs::{Landing, ModelUsage, Turn, Usage};
 use super::entity::{Component, CustomInstance, Entity};
+use super::words::{Message, Quote, TextPart, Undone};
 use crate::{View, Within};
 use async_graphql::{Context, Enum, Json, Object, Result, SimpleObject};
 use sightline_model::*;
@@ -20,6 +22,11 @@ pub(super) struct Action(pub Done);
 impl Action {
     pub fn is_of_kind(&self, kind: Option<&str>) -> bool {
         kind.is_none_or(|kind| kind.eq_ignore_ascii_case(self.0.step.kind.as_str()))
+    }
+
+    async fn whole_call(&self, context: &Context<'_>) -> Result<Arc<WholeCall>> {
+        let call = Loads::of(context).loader.load_one(CallOf(self.0.session.clone(), self.0.step.number)).await?;
+        Ok(call.unwrap_or_default())
     }
 
     pub fn all_changes(&self) -> impl Iterator<Item = Change> {
@@ -72,6 +79,31 @@ impl Action {
     }
     async fn intent(&self) -> Option<&str> {
         self.0.detail.why.as_ref().map(|why| why.text.as_str())
+    }
+    /// For an edit: what the person asked for.
+    async fn request(&self) -> Option<Quote> {
+        self.0.detail.request.as_ref().map(Quote::from)
+    }
+    /// For an edit: the passage that gives its cause or purpose; null where the log has none.
+    async fn reason(&self) -> Option<Quote> {
+        self.0.detail.reason.as_ref().map(Quote::from)
+    }
+    async fn input(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default)] offset: usize,
+        #[graphql(default = 65536)] bytes: usize,
+    ) -> Result<TextPart> {
+        Ok(TextPart::of(&self.whole_call(context).await?.input, offset, bytes))
+    }
+    /// With what a command that it left running printed later. A part has a megabyte at most.
+    async fn output(
+        &self,
+        context: &Context<'_>,
+        #[graphql(default)] offset: usize,
+        #[graphql(default = 65536)] bytes: usize,
+    ) -> Result<TextPart> {
+        Ok(TextPart::of(&self.whole_call(context).await?.output, offset, bytes))
     }
     async fn alternatives(&self) -> &[String] {
         &self.0.detail.alternatives
@@ -157,7 +189,7 @@ impl CorrectionEntry {
     }
 }
 
-fn written(milliseconds: i64) -> String {
+pub(super) fn written(milliseconds: i64) -> String {
     jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default().to_string()
 }
 
@@ -193,6 +225,52 @@ impl Session {
     /// red, amber or green, for the whole session.
     async fn verdict(&self) -> Option<&str> {
         Some(self.0.counts?.verdict.as_str())
+    }
+    /// The one that it last committed or edited on.
+    async fn branch(&self) -> Option<&str> {
+        self.0.branch.as_deref()
+    }
+    async fn landing(&self, context: &Context<'_>) -> Result<Landing> {
+        Loads::of(context).reader.landing(&self.0).await.map(Landing::from).map_err(failure)
+    }
+    async fn usage(&self) -> Usage {
+        self.0.spending.usage.into()
+    }
+    async fn usage_by_model(&self) -> Vec<ModelUsage> {
+        let models = self.0.spending.usage_by_model.iter();
+        models.map(|it| ModelUsage { model: it.model.clone(), usage: it.usage.into() }).collect()
+    }
+    /// On the edits that it took back, and on the steps since the edit before each.
+    async fn usage_undone(&self) -> Usage {
+        self.0.spending.usage_undone.into()
+    }
+    async fn turns(&self, context: &Context<'_>) -> Result<Vec<Turn>> {
+        let report = Loads::of(context).loader.load_one(ReportOf(self.0.id.clone())).await?;
+        let turn = |&TurnReport { number, first_step, last_step, usage, .. }| Turn {
+            number,
+            first_step,
+            last_step,
+            usage: usage.into(),
+        };
+        Ok(report.iter().flat_map(|it| &it.turns).map(turn).collect())
+    }
+    async fn undone(&self, context: &Context<'_>) -> Result<Vec<Undone>> {
+        let report = Loads::of(context).loader.load_one(ReportOf(self.0.id.clone())).await?;
+        Ok(report.iter().flat_map(|it| &it.undone).map(Undone::from).collect())
+    }
+    /// All that was said, in order.
+    async fn messages(
+        &self,
+        context: &Context<'_>,
+        kind: Option<String>,
+        #[graphql(default = 5000)] first: usize,
+        #[graphql(default)] offset: usize,
+    ) -> Result<Vec<Message>> {
+        let loads = Loads::of(context);
+        let kind: Option<MessageKind> = kind.map(|kind| kind.parse()).transpose()?;
+        let projection = loads.reader.open(&self.0.id).await.map_err(failure)?;
+        let so_far = projection.messages().iter().take_while(|it| self.1.is_none_or(|step| it.after_step <= step));
+        loads.page(so_far.filter(|it| kind.is_none_or(|kind| it.kind == kind)).cloned().map(Message), first, offset)
     }
     /// Why the verdict is what it is, gravest first.
     async fn findings(&self, context: &Context<'_>) -> Result<Vec<Finding>> {

@@ -1,10 +1,12 @@
 //! GraphQL over everything. A request carries its person's view of the sessions, so every field obeys the same rule.
 
 mod context;
+mod costs;
 mod entity;
 mod history;
 mod mutation;
 mod root;
+mod words;
 
 use crate::Reader;
 use async_graphql::{Request, ServerError};

@@ -1,8 +1,10 @@
 //! Where queries and subscriptions begin.
 
 use super::context::{Loads, failure};
+use super::costs::{CostGroup, CostGrouping};
 use super::entity::Entity;
 use super::history::{Action, Repository, Session};
+use super::words::Provenance;
 use crate::Within;
 use async_graphql::{Context, Json, Object, Result};
 use futures_util::{Stream, StreamExt, stream};
@@ -67,6 +69,28 @@ impl Query {
     ) -> Result<Entity> {
         let within = Within { session: session.map(SessionId::from), step, repository };
         Entity::named(&Loads::of(context).view(within).await?, &name).await
+    }
+
+    /// Who wrote PATH:LINE, a range, a file, a symbol or a commit, and why. The server has to have the checkout.
+    async fn why(
+        &self,
+        context: &Context<'_>,
+        subject: String,
+        repository: Option<String>,
+        rev: Option<String>,
+    ) -> Result<Provenance> {
+        Loads::of(context).reader.why(repository, subject, rev).await.map(Provenance::from).map_err(failure)
+    }
+
+    /// What sessions cost, in groups; with `repository`, those on the repository of that name.
+    async fn costs(
+        &self,
+        context: &Context<'_>,
+        by: CostGrouping,
+        repository: Option<String>,
+    ) -> Result<Vec<CostGroup>> {
+        let groups = Loads::of(context).reader.costs(by.into(), repository.as_deref()).await.map_err(failure)?;
+        Ok(groups.into_iter().map(CostGroup).collect())
     }
 
     /// The node and relation types that users have declared.

@@ -43,7 +43,8 @@ pub fn screen(reader: &Reader, projection: &Projection, selection: &Selection) -
 /// It blocks.
 pub fn export(reader: &Reader, projection: &Projection) -> Result<Export> {
     let remarks = reader.wait(reader.remarks(&projection.repository))?;
-    Export::new(projection, &annotations(reader, projection, &remarks)?).map_err(not_found)
+    let calls = reader.wait(reader.whole_calls(projection))?;
+    Export::new(projection, &annotations(reader, projection, &remarks)?, calls).map_err(not_found)
 }
 
 pub(crate) fn not_found(cause: NoSuchStep) -> Error {

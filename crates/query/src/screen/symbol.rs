@@ -51,7 +51,12 @@ impl<'a> Panels<'a, '_> {
         let edit = |step: u32| {
             let detail = &self.view.projection.step(step)?.detail;
             let change = detail.changes.iter().find(|it| it.target.id == entity.id)?;
-            Some(SymbolEdit { step, why: detail.why.clone(), change: change.clone() })
+            Some(SymbolEdit {
+                step,
+                request: detail.request.clone(),
+                reason: detail.reason.clone(),
+                change: change.clone(),
+            })
         };
         let touching = self.view.layer().steps_touching(entity.id, self.view.step).into_iter();
         let mut edits: Vec<SymbolEdit> = touching.rev().filter_map(edit).take(MAX_EDITS).collect();

@@ -41,7 +41,8 @@ pub struct SymbolPanel {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SymbolEdit {
     pub step: u32,
-    pub why: Option<Why>,
+    pub request: Option<Why>,
+    pub reason: Option<Why>,
     pub change: StepChange,
 }
 

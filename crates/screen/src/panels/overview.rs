@@ -3,7 +3,7 @@
 use super::{NamedSymbol, Remark};
 use crate::{Entity, TemplateOffer, View};
 use serde::{Deserialize, Serialize};
-use sightline_model::text::count;
+use sightline_model::text::{count, one_line};
 use sightline_model::*;
 use std::sync::Arc;
 
@@ -58,6 +58,8 @@ pub enum Trouble {
     FailedEdits { edits: usize, first_step: u32 },
     Reworked { symbol: NamedSymbol, edits: usize },
     Reverted(NamedSymbol),
+    SteppedIn { after_step: u32, words: String },
+    Undone(Undone),
 }
 
 fn named(symbol: &ChangedSymbol) -> NamedSymbol {
@@ -135,6 +137,14 @@ impl View<'_> {
         let edited = callables.into_iter().flatten().filter(|node| node.attention() == Attention::Edited);
         let reverted = edited.filter_map(Entity::of).filter(|it| !it.is_deleted() && self.change_of(it.id).is_none());
         troubles.extend(reverted.map(|it| Trouble::Reverted(it.named())));
+
+        let objections = self.projection.messages().iter().filter(|it| it.steps_in && it.has_own_words());
+        let objections = objections.take_while(|it| it.after_step <= self.step);
+        troubles.extend(
+            objections.map(|it| Trouble::SteppedIn { after_step: it.after_step, words: one_line(it.own_words(), 200) }),
+        );
+        let undone = self.projection.report().undone.iter().filter(|it| it.undone_at <= self.step);
+        troubles.extend(undone.cloned().map(Trouble::Undone));
         troubles
     }
 

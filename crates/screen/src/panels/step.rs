@@ -17,6 +17,8 @@ pub struct StepPanel {
     /// For an edit.
     pub chain: Option<Chain>,
     pub prompt: String,
+    /// The step that took its edit back.
+    pub undone_at: Option<u32>,
     pub notes: Vec<Remark>,
 }
 
@@ -30,6 +32,7 @@ impl<'a> View<'a> {
             detail: detail.clone(),
             chain: if detail.changes.is_empty() { None } else { self.chain(&targets, row.number) },
             prompt: self.projection.turn(row.turn).map(|turn| shorten(&turn.prompt, 1500)).unwrap_or_default(),
+            undone_at: self.projection.report().undone.iter().find(|it| it.step == row.number).map(|it| it.undone_at),
             notes: self.remarks(|it| matches!(it.correction.entry, Entry::StepNote { step, .. } if step == row.id)),
         }
     }

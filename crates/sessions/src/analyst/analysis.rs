@@ -86,6 +86,7 @@ impl Analyst {
                 corrections: &corrections,
                 coverage: &coverage.unwrap_or_default(),
                 kept_bases: &kept_bases,
+                prices: crate::prices()?,
             };
             let analysis = match &mut ongoing {
                 Some(ongoing) => ongoing.running.analyse(&transcript, &context),

@@ -45,7 +45,10 @@ impl Analyst {
 
     fn keep(&self, latest: Latest) {
         let projection = &latest.projection;
-        let bytes = projection.steps().len() * BYTES_FOR_A_STEP + projection.layer().size() * BYTES_FOR_A_NODE_OR_EDGE;
+        let outputs = projection.steps().iter().filter_map(|step| step.bulk.whole_call()).map(|it| it.output.len());
+        let texts: usize = projection.messages().iter().map(|it| it.text.len()).chain(outputs).sum();
+        let bytes =
+            texts + projection.steps().len() * BYTES_FOR_A_STEP + projection.layer().size() * BYTES_FOR_A_NODE_OR_EDGE;
         self.projections.put(projection.id().clone(), latest, bytes);
     }
 

@@ -2,11 +2,13 @@
 
 mod differences;
 mod edges;
+mod messages;
 mod nodes;
 mod read;
 mod steps;
 mod touches;
 mod write;
+mod writings;
 
 pub use steps::SessionStep;
 pub use write::Writes;

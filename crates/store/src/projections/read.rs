@@ -1,9 +1,9 @@
 //! Reads projections back, whole or in part.
 
-use super::{Head, edges, nodes, steps};
-use crate::columns::{column, from_json, unpack_json};
+use super::{Head, edges, messages, nodes, steps};
+use crate::columns::{all_from_json, column, from_json, unpack_json};
 use crate::{Error, Result, Store};
-use sightline_model::{Delta, Projection, Report, ReportChange, SessionId, SessionSummary};
+use sightline_model::{Delta, MessagesChange, Projection, Report, ReportChange, SessionId, SessionSummary};
 use sqlx::PgExecutor;
 use std::sync::Arc;
 
@@ -70,6 +70,16 @@ impl Store {
         Ok(summaries)
     }
 
+    /// Of those that have been analysed, in no order.
+    pub async fn summaries_of(&self, sessions: &[&SessionId]) -> Result<Vec<SessionSummary>> {
+        let query = sqlx::query_scalar!(
+            "SELECT summary FROM projections WHERE session_id = ANY($1) AND within(repository_id, $2)",
+            &column(sessions, |session| crate::columns::text(session)),
+            self.scope()
+        );
+        all_from_json(query.fetch_all(&self.pool).await?)
+    }
+
     pub async fn head(&self, session: &SessionId) -> Result<Head> {
         Ok(head(&self.pool, session).await?.1)
     }
@@ -86,6 +96,7 @@ impl Store {
         let report =
             reports(&mut *snapshot, &[session]).await?.pop().ok_or_else(|| Error::damaged("a report is missing"))?;
         let mut steps = steps::read(&mut snapshot, key).await?;
+        let messages = MessagesChange { kept: 0, added: messages::read(&mut snapshot, key).await? };
         let nodes = nodes::read(&mut snapshot, key).await?;
         let edges = edges::read(&mut snapshot, key).await?;
         snapshot.commit().await?;
@@ -107,6 +118,6 @@ impl Store {
             change.removed_edges.extend((!is_replaced).then_some(key));
         }
         let steps = steps.into_iter().map(Arc::new).collect();
-        Ok(Delta { revision, repository, summary, steps, report: ReportChange::Whole(report.into()) }.into())
+        Ok(Delta { revision, repository, summary, steps, messages, report: ReportChange::Whole(report.into()) }.into())
     }
 }

@@ -2,9 +2,9 @@
 
 use super::differences::{Differences, versions};
 use super::steps::StepRow;
-use super::{SegmentStart, edges, nodes, steps, touches};
+use super::{SegmentStart, edges, messages, nodes, steps, touches, writings};
 use crate::columns::{pack_json, text};
-use crate::words::index_of;
+use crate::words::{index_of, short_hash};
 use crate::{Claim, News, Result, Store};
 use sightline_model::{Delta, Edge, LatestActivity, Node, Projection, Rename, ReportChange};
 
@@ -16,6 +16,8 @@ pub struct Writes {
     /// Whatever is stored of the session is of another analysis, and goes.
     starts_anew: bool,
     steps: Vec<StepRow>,
+    messages: messages::Altered,
+    writings: writings::Altered,
     nodes: Differences<Node>,
     edges: Differences<Edge>,
     touches: touches::Altered,
@@ -39,6 +41,8 @@ impl Writes {
         let edges_before = altered_edges(projection);
         let touches_before = touches::Before::of(projection, &delta);
         let steps = delta.steps.iter().map(|step| StepRow::of(step)).collect::<Result<_>>()?;
+        let messages = messages::Altered::by(&delta.messages, projection)?;
+        let writings = writings::Altered::by(&delta, projection)?;
         let patch = match &delta.report {
             ReportChange::Whole(_) => None,
             change => Some(pack_json(change)?),
@@ -52,6 +56,8 @@ impl Writes {
         Ok(Self {
             starts_anew,
             steps,
+            messages,
+            writings,
             nodes: Differences::between(nodes_before, altered_nodes(projection), kept),
             edges: Differences::between(edges_before, altered_edges(projection), kept),
             touches: touches_before.compared_with(projection),
@@ -64,6 +70,10 @@ impl Claim {
     async fn write_head(&mut self, version: i32, projection: &Projection, renames: &[Rename]) -> Result<()> {
         let summary = &projection.summary;
         let repository_name = summary.repository.as_deref().unwrap_or_default();
+        let commits = projection.report().commits.iter().filter_map(|it| it.commit.as_deref());
+        let names = [&*summary.title, &summary.id, &summary.format, repository_name];
+        let words: Vec<&str> =
+            names.into_iter().chain(summary.branch.as_deref()).chain(commits.map(short_hash)).collect();
         sqlx::query!(
             "WITH dropped AS (DELETE FROM steps WHERE session_key = $2 AND number > $12),
              forgotten AS (DELETE FROM renames WHERE session_id = $1 AND ($13::text IS NULL OR repository_id <> $3)),
@@ -83,7 +93,7 @@ impl Claim {
             version,
             summary.ended.map(|ended| ended.max(0)),
             text(&summary.title),
-            index_of(&[&summary.title, &summary.id, &summary.format, repository_name]),
+            index_of(&words),
             serde_json::to_string(summary)?,
             serde_json::to_string(&LatestActivity::of(projection))?,
             serde_json::to_string(&SegmentStart::all_of(projection.report()))?,
@@ -136,6 +146,8 @@ impl Store {
         claim.write_report(projection.revision, &writes.report).await?;
         let mut transaction = claim.transaction;
         steps::write(&mut transaction, key, projection.revision, &writes.steps).await?;
+        messages::write(&mut transaction, key, &writes.messages).await?;
+        writings::write(&mut transaction, key, &writes.writings).await?;
         nodes::write(&mut transaction, key, &writes.nodes).await?;
         edges::write(&mut transaction, key, &writes.edges).await?;
         touches::write(&mut transaction, key, &projection.repository, &writes.touches).await?;

@@ -45,6 +45,7 @@ async fn advance(
         repository: "repository".into(),
         summary: SessionSummary { id: session.into(), steps: steps.len() as u32, ..SessionSummary::default() },
         steps: steps.iter().filter(|step| projection.step(step.row.number) != Some(step)).cloned().collect(),
+        messages: Default::default(),
         report: ReportChange::Patch(ReportPatch::between(projection.report(), report).into()),
     };
     let claim = database.store.claim(&session.into()).await?.unwrap();

@@ -221,6 +221,11 @@ impl<'a> Changes<'a> {
         self.edits.get(&step).map_or(&[], Vec::as_slice)
     }
 
+    /// Each step that changed a file, in order.
+    pub fn all(&self) -> impl Iterator<Item = (u32, &[FileDelta<'a>])> {
+        self.edits.iter().map(|(&step, files)| (step, files.as_slice()))
+    }
+
     pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'_>> {
         let side = |pick: fn(&FileDelta<'a>) -> usize| {
             files.iter().map(|it| &*self.outlines[&(it.path, pick(it))]).collect::<Vec<_>>()

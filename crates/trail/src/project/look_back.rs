@@ -85,6 +85,7 @@ impl Inputs {
             (first_difference(&self.commits, &before.commits, |it| Some(it.0)), Cause::Commit),
             (at_index(records), Cause::Hindsight),
             (first_difference(&self.gaps, &before.gaps, |gap| gap.step), Cause::Hindsight),
+            (facts.first_explained_anew, Cause::Words),
         ];
         let found = first_steps.into_iter().filter_map(|(step, cause)| Some((step?.max(1), cause)));
         let (step, cause) = found.min_by_key(|&(step, _)| step).unwrap_or((1, Cause::NewSteps));

@@ -1,8 +1,10 @@
 //! Walks the replayed steps with the code graph in hand, and produces everything that is stored and shown.
 
 mod attention;
+mod authorship;
 mod changes;
 mod code;
+mod cost;
 mod gaps;
 mod layer;
 mod look_back;
@@ -16,11 +18,13 @@ mod words;
 
 use crate::Context;
 use crate::base::{self, Plan};
+use crate::conversation::{Conversation, Edit, Explanations};
 use crate::reasoning::vocabulary::Vocabulary;
 use crate::reasoning::{Reading, Readings};
 use crate::replay::Replayed;
 use crate::script::{Script, ScriptStep};
 use attention::Attentions;
+use authorship::Authorship;
 use changes::{Changes, KnownEdits};
 use code::{Code, CodeState};
 use layer::{Layer, LayerState};
@@ -31,8 +35,8 @@ use scopes::{Scopes, ScopesState};
 use sightline_code::CodeGraph;
 use sightline_model::text::count;
 use sightline_model::{
-    Delta, ProjectedStep, Projection, Rename, Report, ReportChange, ReportPatch, RepositoryId, Segment, SessionSummary,
-    Snapshot,
+    BulkContent, Delta, Message, MessagesChange, ProjectedStep, Projection, Rename, Report, ReportChange, ReportPatch,
+    RepositoryId, Segment, SessionSummary, Snapshot, Undone, WhySource,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -44,6 +48,7 @@ use words::{Words, WordsState};
 pub struct Analysis {
     pub report: Report,
     pub steps: Vec<Arc<ProjectedStep>>,
+    pub messages: Vec<Arc<Message>>,
     /// The file versions that nodes point into, redacted, by blob id.
     pub contents: BTreeMap<String, Arc<str>>,
     /// The base of each segment that has one; the report's comes first.
@@ -78,6 +83,8 @@ impl Analysis {
                 started: times().min(),
                 ended: times().max(),
                 tokens: self.report.tokens,
+                spending: self.report.spending.clone(),
+                branch: self.report.branch.clone(),
                 counts: Some(self.report.assessment.counts()),
                 ..summary
             },
@@ -91,6 +98,7 @@ impl Analysis {
             repository,
             summary,
             steps: self.steps.into_iter().filter(|it| !is_known(it)).collect(),
+            messages: MessagesChange::between(from.messages(), &self.messages),
             report,
         }
     }
@@ -109,6 +117,9 @@ struct Facts<'a> {
     /// One for each step.
     readings: &'a [Arc<Reading>],
     vocabulary: &'a Vocabulary,
+    explanations: &'a Explanations,
+    /// The first edit whose request or reason is not what the last walk had.
+    first_explained_anew: Option<u32>,
 }
 
 impl Facts<'_> {
@@ -127,6 +138,9 @@ pub(crate) struct Walk {
     edits: KnownEdits,
     readings: Readings,
     vocabulary: Vocabulary,
+    conversation: Conversation,
+    authorship: Authorship,
+    explanations: Explanations,
     steps: Vec<Arc<ProjectedStep>>,
     code: CodeState,
     layer: LayerState,
@@ -145,6 +159,33 @@ impl Walk {
     pub fn files(&self) -> usize {
         self.code.graph.files().count()
     }
+
+    /// Gives the first edit whose request or reason has changed.
+    fn explain_edits(&mut self, script: &Script<'_>, replayed: &Replayed, commit_steps: &[u32]) -> Option<u32> {
+        let edit = |(number, terms)| {
+            let step = script.step(number);
+            let next_commit = commit_steps.get(commit_steps.partition_point(|&it| it < number));
+            let commit = next_commit.and_then(|&it| replayed.steps[it as usize - 1].commit.as_ref());
+            Edit {
+                step: number,
+                turn: step.turn as u32 + 1,
+                subagent: step.call.subagent.as_ref().map(|_| step.parent.unwrap_or(0)),
+                terms,
+                commit_message: commit.map(|it| it.message.as_str()),
+            }
+        };
+        let edits: Vec<Edit<'_>> = self.authorship.terms().map(edit).collect();
+        self.explanations.update(&self.conversation, &edits, script.steps.len() as u32)
+    }
+
+    fn undone(&self) -> Vec<Undone> {
+        let undone = self.authorship.undone.iter().map(|(step, path, undone_at)| {
+            let objection =
+                self.conversation.objection_between(*step, *undone_at).map(|it| it.quoted(WhySource::Prompt));
+            Undone { step: *step, path: path.clone(), undone_at: *undone_at, objection }
+        });
+        undone.collect()
+    }
 }
 
 /// With no `earlier`, the walk is a new one and will not be used again.
@@ -159,16 +200,25 @@ pub(crate) fn project(
     let earlier_steps = earlier.as_ref().map(|it| it.steps);
     walk.readings.update(script, &replayed, earlier_steps.unwrap_or_default());
     walk.vocabulary.update(&walk.readings.all, script, &replayed, earlier_steps);
+    let changes = Changes::of(&replayed, context.repository_id, &mut walk.edits);
+    let commits = (1..).zip(&replayed.steps).filter(|(_, it)| it.commit.is_some());
+    let commit_steps: Vec<u32> = commits.map(|(step, _)| step).collect();
+    walk.conversation.update(script);
+    walk.authorship.update(script, &replayed, &changes);
+    let first_explained_anew = walk.explain_edits(script, &replayed, &commit_steps);
+    let undone = walk.undone();
     let facts = Facts {
         script,
         plan,
         replayed: &replayed,
         context,
-        changes: Changes::of(&replayed, context.repository_id, &mut walk.edits),
+        changes,
         gaps: gaps::of(script, plan, &replayed),
-        commit_steps: (1..).zip(&replayed.steps).filter(|(_, it)| it.commit.is_some()).map(|(step, _)| step).collect(),
+        commit_steps,
         readings: &walk.readings.all,
         vocabulary: &walk.vocabulary,
+        explanations: &walk.explanations,
+        first_explained_anew,
     };
     let mut look_back = LookBack::default();
     let mut reconsidered = FxHashSet::default();
@@ -199,19 +249,25 @@ pub(crate) fn project(
         layer.before_edits(step.number, code.graph());
         resolved.extend(code.advance(&facts, step.number, true));
         scopes.after_edits(step.number, &mut code);
-        let (row, detail) = steps::describe(&facts, step, code.graph(), &mut layer, &mut words);
+        let (row, mut detail) = steps::describe(&facts, step, code.graph(), &mut layer, &mut words);
+        let whole_call = narrate::add_call(step, &mut detail);
+        let bulk = BulkContent { writings: walk.authorship.writings(step), whole_call }.into();
         let graph = layer.finish_step(step, code.graph(), &resolved);
-        let projected = ProjectedStep { row, time: step.call.time.map(|time| time.as_millisecond()), detail, graph };
+        let projected =
+            ProjectedStep { row, time: step.call.time.map(|time| time.as_millisecond()), detail, graph, bulk };
         walk.steps.push(replaced.next().filter(|before| **before == projected).unwrap_or_else(|| projected.into()));
     }
     let no_code = CodeGraph::default();
     let mut report = report(&facts, if script.steps.is_empty() { &no_code } else { code.graph() });
     scopes.finish(&mut report);
+    report.undone = undone;
+    cost::add_to(&mut report, &facts);
     let mut contents = layer.contents;
     contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
     Analysis {
         report,
         steps: walk.steps.clone(),
+        messages: walk.conversation.messages.clone(),
         contents,
         snapshots: plan.snapshots(),
         renames: facts.changes.renames.clone(),
@@ -246,11 +302,20 @@ fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
         segments: plan.segments.windows(2).map(|pair| segment(&pair[0], &pair[1])).collect(),
         unattributed_files: replayed.unattributed_files.iter().cloned().collect(),
         skipped: graph.skipped(),
-        tokens: script.transcript.tokens,
-        usage: script.transcript.usage,
+        branch: branch(facts),
         warnings: unknown.chain(is_blind.then(|| NO_RESULTS.into())).chain(plan.warnings.iter().cloned()).collect(),
         ..Report::default()
     }
+}
+
+/// The one that the session last committed on, or else edited on, or else began on.
+fn branch(Facts { script, replayed, commit_steps, changes, .. }: &Facts<'_>) -> Option<String> {
+    let transcript = script.transcript;
+    let last_edit = changes.last_edit(&(0..=script.steps.len() as u32));
+    let closing = commit_steps.last().filter(|&&step| Some(step) >= last_edit || transcript.edited_branch.is_none());
+    let committed_on = closing.and_then(|&step| replayed.steps[step as usize - 1].commit.as_ref()?.branch.as_ref());
+    let named = [committed_on, transcript.edited_branch.as_ref(), transcript.branch.as_ref()];
+    named.into_iter().flatten().find(|name| !name.is_empty() && *name != "HEAD").cloned()
 }
 
 fn segment(before: &base::Segment, after: &base::Segment) -> Segment {

@@ -183,22 +183,32 @@ fn test_result(run: TestRun) -> String {
     }
 }
 
-/// The command, or the arguments one to a line. An edit's text is left to its diff.
-pub(super) fn input(step: &ScriptStep) -> String {
+/// Gives the detail the call's input and output, or parts of them. Returns the whole call, if anything was left out.
+pub(super) fn add_call(step: &ScriptStep, detail: &mut StepDetail) -> Option<WholeCall> {
+    const MAX_ARGUMENT_CHARACTERS: usize = 1500;
+    let whole = WholeCall { input: input(step, usize::MAX), output: step.whole_text().into_owned() };
+    detail.input = preview(&input(step, MAX_ARGUMENT_CHARACTERS));
+    detail.output = preview(&whole.output);
+    detail.whole_output_bytes = (detail.output != whole.output.trim_end()).then_some(whole.output.len());
+    (detail.whole_output_bytes.is_some() || detail.input != whole.input.trim_end()).then_some(whole)
+}
+
+/// The command, or the arguments one to a line.
+fn input(step: &ScriptStep, longest_argument: usize) -> String {
     let show = |value: &serde_json::Value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
-    let text = match (command(step).filter(|_| step.call.operations.len() == 1), &step.call.input) {
+    match (command(step).filter(|_| step.call.operations.len() == 1), &step.call.input) {
         (Some(command), _) => command.to_owned(),
-        (_, serde_json::Value::Object(arguments)) => {
-            arguments.iter().map(|(name, value)| format!("{name}: {}\n", shorten(&show(value), 1500))).collect()
-        }
+        (_, serde_json::Value::Object(arguments)) => arguments
+            .iter()
+            .map(|(name, value)| format!("{name}: {}\n", shorten(&show(value), longest_argument)))
+            .collect(),
         (_, serde_json::Value::Null) => String::new(),
         (_, other) => show(other),
-    };
-    preview(&text)
+    }
 }
 
 /// The start and the end of a long text.
-pub(super) fn preview(text: &str) -> String {
+fn preview(text: &str) -> String {
     const HALF: usize = 2500;
     if text.len() <= 2 * HALF + 200 {
         return text.trim_end().into();

@@ -253,8 +253,8 @@ impl<'a> Scopes<'a> {
     }
 
     fn edited_symbol(&self, change: SymbolChange<'a>, id: NodeId, edits: &[SymbolEdit]) -> EditedSymbol<'a> {
-        let why =
-            edits.iter().filter_map(|it| self.facts.script.step(it.step).why.as_ref()).min_by_key(|why| why.source);
+        let explanations = edits.iter().filter_map(|it| self.facts.explanations.at(it.step));
+        let best = explanations.min_by_key(|it| std::cmp::Reverse(it.score));
         let changes_code = change.extent != Extent::Cosmetic;
         EditedSymbol {
             id,
@@ -265,7 +265,8 @@ impl<'a> Scopes<'a> {
                 .iter()
                 .rfind(|it| it.changes_interface && change.changes_interface())
                 .map(|it| it.step),
-            why: why.map(|why| why.shortened(600)),
+            why: best.and_then(|it| it.reason.clone()),
+            request: best.and_then(|it| it.request.clone()),
             change,
         }
     }
@@ -310,6 +311,7 @@ impl<'a> Scopes<'a> {
                 prompt: shorten(turn.prompt, 4000),
                 first_step: turn.first_step,
                 last_step: turn.last_step,
+                usage: TokenUsage::default(),
                 assessment,
             })
             .collect();

@@ -30,8 +30,10 @@ pub(super) fn describe(
     detail.time = step.call.time.map(|time| time.to_string());
     detail.why = step.why.as_ref().map(|why| why.shortened(2000));
     detail.conclusion = step.conclusion.as_ref().map(|text| shorten(text, 1000));
-    detail.input = narrate::input(step);
-    detail.output = narrate::preview(step.call.output.as_ref().map_or("", |it| &it.text));
+    if let Some(explained) = facts.explanations.at(step.number) {
+        detail.request.clone_from(&explained.request);
+        detail.reason.clone_from(&explained.reason);
+    }
     let tests = record.runs.iter().filter(|it| it.run.check.kind == CheckKind::Test).map(|it| it.counts);
     detail.tests = tests.reduce(|a, b| if a.status == TestStatus::Failed { a } else { b });
     let classified =

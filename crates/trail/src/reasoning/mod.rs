@@ -5,8 +5,8 @@ pub(crate) mod focus;
 pub(crate) mod names;
 mod output;
 pub(crate) mod resolve;
-mod sentences;
-mod speech;
+pub(crate) mod sentences;
+pub(crate) mod speech;
 pub(crate) mod tools;
 pub(crate) mod vocabulary;
 

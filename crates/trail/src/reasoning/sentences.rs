@@ -89,7 +89,7 @@ impl Thoughts {
 }
 
 /// A full stop inside a code span, a name or "e.g." ends nothing.
-pub(super) fn sentences(text: &str) -> Vec<String> {
+pub(crate) fn sentences(text: &str) -> Vec<String> {
     let mut sentences = Vec::new();
     for line in prose(text).filter(|line| !line.starts_with('|')) {
         let line = MARKUP.replace(line, "").replace("**", "");
@@ -111,7 +111,7 @@ pub(super) fn sentences(text: &str) -> Vec<String> {
 }
 
 /// Without its code spans, whose words are no cues. Every byte keeps its place.
-pub(super) fn without_code(sentence: &str) -> String {
+pub(crate) fn without_code(sentence: &str) -> String {
     let parts = sentence.split('`').enumerate();
     parts
         .map(|(index, part)| if index % 2 == 1 { "_".repeat(part.len()) } else { part.into() })

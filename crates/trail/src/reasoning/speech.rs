@@ -41,7 +41,9 @@ pub(super) fn of<'t>(script: &Script<'t>) -> Vec<Speech<'t>> {
     for item in &script.transcript.items {
         match item {
             Item::Prompt { .. } => speakers.entry(None).or_default().end_turn(&mut speeches),
-            Item::Statement { text, subagent } => speakers.entry(subagent.as_deref()).or_default().waiting.push(text),
+            Item::Statement { text, subagent, .. } => {
+                speakers.entry(subagent.as_deref()).or_default().waiting.push(text)
+            }
             Item::Call(call) => {
                 let Some(index) = indices.next() else { continue };
                 let speaker = speakers.entry(call.subagent.as_deref()).or_default();
@@ -60,7 +62,7 @@ pub(super) fn of<'t>(script: &Script<'t>) -> Vec<Speech<'t>> {
 }
 
 /// The lines of a text that lie outside its fenced blocks.
-pub(super) fn prose(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn prose(text: &str) -> impl Iterator<Item = &str> {
     let mut is_fenced = false;
     text.lines().map(str::trim).filter(move |line| {
         let is_fence = line.starts_with("```") && !line[3..].contains("```") || line.starts_with("~~~");

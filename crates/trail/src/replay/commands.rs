@@ -11,8 +11,9 @@ use sightline_model::{BaseSource, TestStatus};
 use std::sync::Arc;
 use std::sync::LazyLock;
 
-static COMMITTED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\[[^\]\n]* ([0-9a-f]{7,40})\] ").expect("the pattern is a constant"));
+static COMMITTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^\[([^\]\n]*?)(?: \(root-commit\))? ([0-9a-f]{7,40})\] ").expect("the pattern is a constant")
+});
 
 impl Replay<'_> {
     pub(super) fn command(&mut self, effect: &Effect) {
@@ -85,7 +86,10 @@ impl Replay<'_> {
             Action::EditUnknownFiles => self.edit_unknown_files(),
             Action::Opaque | Action::Check(_) => self.loosen(Looseness::Reformatted),
             Action::Commit(message) => {
-                let id = COMMITTED.captures(self.step.text()).map(|found| found[1].to_owned());
+                let printed = COMMITTED.captures(self.step.text());
+                let id = printed.as_ref().map(|found| found[2].to_owned());
+                // Off a branch, git prints "detached HEAD".
+                let branch = printed.map(|found| found[1].to_owned()).filter(|name| !name.contains(' '));
                 // A wrapper may hide git's exit code.
                 let mut checks = self.step.runs().iter().map(|it| &it.run.check);
                 let was_refused = checks.any(|it| it.command == IN_COMMIT_HOOK && it.status == TestStatus::Failed);
@@ -93,7 +97,7 @@ impl Replay<'_> {
                     || self.step.succeeded() && !was_refused && !self.step.text().contains("nothing to commit")
                 {
                     self.note_passed_hooks();
-                    self.record.commit = Some(CommitRecord { id, message: message.clone() });
+                    self.record.commit = Some(CommitRecord { id, branch, message: message.clone() });
                     for history in
                         self.progress.done.files.values_mut().filter(|it| it.committed + 1 < it.versions.len())
                     {

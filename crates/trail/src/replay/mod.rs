@@ -54,6 +54,7 @@ pub(crate) struct StepRecord {
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct CommitRecord {
     pub id: Option<String>,
+    pub branch: Option<String>,
     pub message: String,
 }
 

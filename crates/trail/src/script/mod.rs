@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use sightline_capture::{Call, Item, Operation, Output, Transcript};
 use sightline_model::text::{file_name, shorten};
 use sightline_model::{Why, WhySource};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) struct Script<'t> {
@@ -140,7 +141,8 @@ impl<'t> Script<'t> {
                 }
                 Item::PlanItem(text) => planned = Explanation::of(text, WhySource::PlanItem),
                 Item::Compaction => was_compacted = true,
-                Item::Statement { text, subagent } => {
+                Item::Aside { .. } | Item::Spent(_) => {}
+                Item::Statement { text, subagent, .. } => {
                     let speech = speakers.entry(subagent.as_deref()).or_default();
                     speech.fresh.push(text);
                     if let Some(step) = speech.last_step.take() {
@@ -238,7 +240,7 @@ impl Explanation {
     }
 
     pub fn shortened(&self, limit: usize) -> Why {
-        Why { text: shorten(&self.text, limit), source: self.source }
+        Why { text: shorten(&self.text, limit), source: self.source, message: None }
     }
 }
 
@@ -279,15 +281,26 @@ impl ScriptStep {
         self.found_runs.as_deref().unwrap_or_default()
     }
 
-    fn look_for_runs(&self) -> Option<Arc<[FoundRun]>> {
-        let output = self.output().filter(|_| self.was_started())?;
+    /// With what the command printed beyond that, and what later steps read from the file to which its output went.
+    pub fn whole_text(&self) -> Cow<'_, str> {
         let read_later = || {
             let lines = self.readers.iter().flat_map(|reader| reader.text().lines());
             lines.flat_map(|line| [crate::replay::without_number(line), "\n"]).collect::<String>()
         };
-        let rest = output.printed.clone().or_else(|| (!self.readers.is_empty()).then(read_later));
-        let whole = rest.map(|text| Output { text: format!("{}\n{text}", output.text), ..output.clone() });
-        let runs = checks::runs_in(&self.effects, whole.as_ref().unwrap_or(output), self.command_line());
+        let printed = self.output().and_then(|output| output.printed.clone());
+        match printed.or_else(|| (!self.readers.is_empty()).then(read_later)) {
+            Some(rest) => format!("{}\n{rest}", self.text()).into(),
+            None => self.text().into(),
+        }
+    }
+
+    fn look_for_runs(&self) -> Option<Arc<[FoundRun]>> {
+        let output = self.output().filter(|_| self.was_started())?;
+        let whole = match self.whole_text() {
+            Cow::Owned(text) => &Output { text, ..output.clone() },
+            Cow::Borrowed(_) => output,
+        };
+        let runs = checks::runs_in(&self.effects, whole, self.command_line());
         (!runs.is_empty()).then(|| runs.into())
     }
 

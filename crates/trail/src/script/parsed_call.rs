@@ -3,12 +3,14 @@
 use crate::paths;
 use crate::shell::{self, Action, Effect, Text};
 use sightline_capture::{Call, Operation, Output, parse_agent_patch, side_files};
+use sightline_model::MessageKind;
 use std::sync::Arc;
 
 pub(crate) struct ParsedCall {
     pub call: Arc<Call>,
     pub cwd: String,
     pub effects: Vec<Effect>,
+    pub dialogue: Vec<(MessageKind, String)>,
     /// The later calls that collected more output from a command that this one left running.
     pub(super) polls: Vec<Arc<Call>>,
     /// The call's own with that of the polls, if there are any.
@@ -34,6 +36,7 @@ impl ParsedCall {
         let mut parsed = Self {
             effects: call.operations.iter().flat_map(of_operation).collect(),
             whole_output: call.output.as_ref().filter(|_| !polls.is_empty()).map(|own| with_polls(own, &polls)),
+            dialogue: call.dialogue(),
             call,
             cwd,
             polls,

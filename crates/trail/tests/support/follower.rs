@@ -63,6 +63,7 @@ impl Follower {
             for (own, expected) in followed.steps().iter().zip(fresh.steps()) {
                 assert_same(own, expected, &format!("{place}, step {}", own.row.number));
             }
+            assert_same(&followed.messages(), &fresh.messages(), &place);
             assert_same(followed.report(), fresh.report(), &place);
             assert_same(&followed.summary, &fresh.summary, &place);
             for step in [fresh.last_step() / 2, fresh.last_step()] {

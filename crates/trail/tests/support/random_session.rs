@@ -56,7 +56,9 @@ const COMMANDS: [&str; 14] = [
     "mypy .",
 ];
 
-const WORDS: [&str; 4] = [
+const WORDS: [&str; 6] = [
+    "The total is wrong because `add_tax` rounds too early.",
+    "I changed pay.py and cart.py so that the rate is read once.",
     "I will fix `add_tax`.",
     "`Cart.total` is used by `sendMail`.",
     "Refactor `with_tax` in pay.py.",

@@ -3,9 +3,9 @@
 use serde_json::json;
 use sightline_model::Verdict;
 use sightline_model::page::{Block, CodeLine, Page};
-use sightline_model::text::count;
+use sightline_model::text::{count, one_line};
 use sightline_query::{Reader, Result};
-use sightline_review::{Decision, FileDiff, Finding, Review, Row, Severity, output};
+use sightline_review::{Decision, ExplainedHunk, FileDiff, Finding, Review, Row, Severity, output};
 
 use super::{decisions, pictures, review_in, standing};
 use crate::Address;
@@ -45,8 +45,9 @@ pub fn review(reader: &Reader, number: &str) -> Result<Page> {
             muted(format!("matched by {}", it.matched_by)),
         ]
     });
-    let lists =
-        output::sections(&review).into_iter().filter(|it| !["Sessions", "Why it is incomplete"].contains(&it.0));
+    let lists = output::sections(&review)
+        .into_iter()
+        .filter(|it| !["Sessions", "Why it is incomplete", output::EXPLAINED_HUNKS].contains(&it.0));
     let lists = lists.filter_map(|(title, items)| {
         fold(format!("{title} ({})", items.len()), false, rows(items.into_iter().map(|it| vec![label(it)]), 200))
     });
@@ -125,6 +126,21 @@ fn card(review: &Review, finding: &Finding, id: i64, decision: Decision) -> Bloc
     Block::Group("finding".into(), String::new(), blocks)
 }
 
+/// The step that wrote a hunk, and its reason.
+fn origin(review: &Review, path: &str, rows: &[Row]) -> Option<Block> {
+    let starts_here = |it: &&ExplainedHunk| {
+        it.place.path == path && rows.iter().any(|row| row.position() == (it.place.side, it.place.start_line))
+    };
+    let origin = &review.hunks.iter().find(starts_here)?.origin;
+    let title = &review.sessions.iter().find(|it| it.id == origin.session_id)?.title;
+    let link = Address::of_session(&origin.session_id).with("step", origin.step);
+    let reason = origin.reason.as_ref().map_or("The log gives no reason.".into(), |it| one_line(&it.text, 300));
+    Some(Block::Line(
+        String::new(),
+        vec![label(format!("Step {} of {}", origin.step, one_line(title, 60))).href(link), muted(reason)],
+    ))
+}
+
 fn file(review: &Review, diff: &FileDiff, room: &mut usize) -> Option<Block> {
     let is_lit =
         |row: &Row| review.findings.iter().any(|it| it.path == diff.path && (it.side, it.line) == row.position());
@@ -133,7 +149,10 @@ fn file(review: &Review, diff: &FileDiff, room: &mut usize) -> Option<Block> {
         Some(_) => diff
             .hunks
             .iter()
-            .map(|rows| Block::Code("source".into(), rows.iter().map(|row| code_line(row, is_lit(row))).collect()))
+            .flat_map(|rows| {
+                let lines = rows.iter().map(|row| code_line(row, is_lit(row))).collect();
+                origin(review, &diff.path, rows).into_iter().chain([Block::Code("source".into(), lines)])
+            })
             .collect(),
         None => vec![aside(format!("{}, which this page has no room for.", count(size, "line")))],
     };

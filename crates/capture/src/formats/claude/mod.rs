@@ -23,6 +23,7 @@ const USAGE: UsageFields = UsageFields {
     outputs: &["/output_tokens"],
     cache_read: "/cache_read_input_tokens",
     cache_write: "/cache_creation_input_tokens",
+    long_cache_write: "/cache_creation/ephemeral_1h_input_tokens",
     ..UsageFields::NONE
 };
 
@@ -115,6 +116,23 @@ fn messages<'a>(lines: &[&'a Value]) -> Vec<Message<'a>> {
     lines.iter().map(message).collect()
 }
 
+fn reply_id(line: &Value) -> &str {
+    line["message"]["id"].as_str().unwrap_or(line["uuid"].text())
+}
+
+/// Each line of a reply has its usage so far. A fork copies lines that its parent has paid for.
+fn usage_of_each_reply<'a>(messages: &[Message<'a>]) -> HashMap<&'a str, &'a Value> {
+    let mut usages: HashMap<&str, &Value> = HashMap::new();
+    for Message { line, .. } in messages.iter().filter(|it| it.outer["forkedFrom"].is_null()) {
+        let usage = &line["message"]["usage"];
+        let known = usages.entry(reply_id(line)).or_insert(usage);
+        if usage["output_tokens"].as_u64() >= known["output_tokens"].as_u64() {
+            *known = usage;
+        }
+    }
+    usages
+}
+
 fn interpret(lines: &[Value]) -> Transcript {
     read(&order::in_order(lines))
 }
@@ -135,6 +153,7 @@ fn read(lines: &[&Value]) -> Transcript {
     let mut called = HashSet::new();
     let mut plan = tools::Plan::default();
     let mut branches = Branches::default();
+    let mut uncounted = usage_of_each_reply(&messages);
     for Message { line, outer, subagent } in messages {
         transcript.cwd = transcript.cwd.or_else(|| outer["cwd"].owned());
         transcript.branch = transcript.branch.or_else(|| outer["gitBranch"].owned());
@@ -142,7 +161,10 @@ fn read(lines: &[&Value]) -> Transcript {
         let time = outer["timestamp"].time();
         match line["type"].text() {
             "assistant" => {
-                transcript.items.extend(Item::statement(line["message"]["content"].text(), subagent.clone()));
+                if let Some(usage) = uncounted.remove(reply_id(line)) {
+                    transcript.add_usage(usage, &USAGE, line["message"]["model"].text());
+                }
+                transcript.say(line["message"]["content"].text(), subagent.clone());
                 for block in line["message"]["content"].items() {
                     if block["type"] != "tool_use" {
                         if !matches!(
@@ -151,19 +173,18 @@ fn read(lines: &[&Value]) -> Transcript {
                         ) {
                             transcript.count_unknown(block["type"].text(), block);
                         }
-                        transcript
-                            .items
-                            .extend(Item::statement(block.any(&["text", "thinking"]).text(), subagent.clone()));
+                        transcript.think(block["thinking"].text(), subagent.clone());
+                        transcript.say(block["text"].text(), subagent.clone());
                     } else if called.insert(block["id"].text()) {
                         let result = results.get(block["id"].text()).copied();
                         transcript
                             .items
                             .extend(plan.observe(block, result.map(|it| it.1)).filter(|_| subagent.is_none()));
-                        transcript.push_call(Call {
-                            cwd: outer["cwd"].owned(),
-                            subagent: subagent.clone(),
-                            ..call(block, time, result)
-                        });
+                        let call = call(block, time, result);
+                        if call.edits().next().is_some() {
+                            transcript.edited_branch = outer["gitBranch"].owned();
+                        }
+                        transcript.push_call(Call { cwd: outer["cwd"].owned(), subagent: subagent.clone(), ..call });
                     }
                 }
             }
@@ -173,6 +194,7 @@ fn read(lines: &[&Value]) -> Transcript {
                     branches.begin_turn(&mut transcript, line, time);
                     transcript.prompt(&text, time);
                 }
+                prompts::add_what_was_not_typed(&mut transcript, line);
             }
             "attachment" if line["attachment"]["type"] == "file" => {
                 transcript.push_call(prompts::given_file(line, time))
@@ -190,16 +212,6 @@ fn read(lines: &[&Value]) -> Transcript {
     }
     background::link(&mut transcript, lines.iter().filter_map(|line| background::notice_in(line)));
     side_files::attach(&mut transcript, lines);
-    // Each line of one reply repeats its usage.
-    let usages: HashMap<&str, &Value> =
-        lines.iter().map(|it| (it["message"]["id"].text(), &it["message"]["usage"])).collect();
-    for usage in usages.values() {
-        transcript.add_usage(usage, &USAGE);
-        transcript.count_tokens(
-            usage,
-            &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
-        );
-    }
     // A session that starts from an approved plan opens with the refusal of its parent's last call.
     let was_refused = |line: &Value| line["toolUseResult"] == "User rejected tool use";
     transcript.lost_calls =

@@ -2,24 +2,40 @@
 
 use super::blocks;
 use crate::json::{Lenient, enclosed};
-use crate::{Call, Operation};
+use crate::{Call, Operation, Transcript};
 use jiff::Timestamp;
 use serde_json::Value;
 
+const INTERRUPTED: &str = "[Request interrupted";
+
 pub(crate) fn is_from_the_client(text: &str) -> bool {
-    let openings =
-        ["<system-reminder", "<ide_", "<local-command", "<task-notification", "<bash-", "[Request interrupted"];
+    let openings = ["<system-reminder", "<ide_", "<local-command", "<task-notification", "<bash-", INTERRUPTED];
     openings.iter().any(|opening| text.trim_start().starts_with(opening))
 }
 
-pub(super) fn typed(line: &Value) -> Option<String> {
+fn may_be_typed(line: &Value) -> bool {
     let is_made_up = ["isMeta", "isCompactSummary", "isSynthetic"].iter().any(|flag| line[flag] == true);
-    if is_made_up || blocks(line, "tool_result").next().is_some() {
+    !is_made_up && blocks(line, "tool_result").next().is_none()
+}
+
+fn texts(line: &Value) -> impl Iterator<Item = &str> {
+    line["message"]["content"].as_str().into_iter().chain(blocks(line, "text").map(|block| block["text"].text()))
+}
+
+pub(super) fn add_what_was_not_typed(transcript: &mut Transcript, line: &Value) {
+    for text in texts(line).filter(|text| !may_be_typed(line) || is_from_the_client(text)) {
+        match text.trim_start().starts_with(INTERRUPTED) {
+            true => transcript.interrupt(text),
+            false => transcript.add_context(text),
+        }
+    }
+}
+
+pub(super) fn typed(line: &Value) -> Option<String> {
+    if !may_be_typed(line) {
         return None;
     }
-    let content = &line["message"]["content"];
-    let parts = content.as_str().into_iter().chain(blocks(line, "text").map(|block| block["text"].text()));
-    let text = parts.filter(|part| !is_from_the_client(part)).collect::<Vec<_>>().join("\n");
+    let text = texts(line).filter(|part| !is_from_the_client(part)).collect::<Vec<_>>().join("\n");
     let tag = |name: &str| enclosed(&text, &format!("<{name}>"), &format!("</{name}>"));
     let command = tag("command-name").map(|name| format!("{name} {}", tag("command-args").unwrap_or_default()));
     Some(command.as_deref().unwrap_or(&text).trim().to_owned()).filter(|text| !text.is_empty())

@@ -33,9 +33,7 @@ fn interpret(lines: &[Value]) -> Transcript {
     let cost = lines.iter().filter_map(|line| line["total_cost_usd"].as_f64()).reduce(f64::max);
     lines.retain(|line| !BOOKKEEPING.contains(&line["type"].text()));
     lines.iter_mut().for_each(as_in_a_log);
-    let mut transcript = super::read(&lines.iter().collect::<Vec<_>>());
-    transcript.usage.cost_usd = cost;
-    transcript
+    Transcript { cost_usd: cost, ..super::read(&lines.iter().collect::<Vec<_>>()) }
 }
 
 fn as_in_a_log(line: &mut Value) {

@@ -11,7 +11,7 @@ use crate::usage::UsageFields;
 use crate::{Call, Identity, Item, Transcript};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use sightline_model::NodeId;
+use sightline_model::{MessageKind, NodeId};
 
 const USAGE: UsageFields = UsageFields {
     input: "/inputTokens",
@@ -20,6 +20,7 @@ const USAGE: UsageFields = UsageFields {
     cache_write: "/cacheWriteTokens",
     cost_usd: "/cost",
     input_includes_cache: true,
+    ..UsageFields::NONE
 };
 
 pub(super) const FORMAT: Format = Format {
@@ -75,11 +76,14 @@ fn interpret(records: &[Value]) -> Transcript {
         let whole = [json!({"type": "text", "text": message["content"]})];
         let blocks = if message["content"].is_string() { &whole } else { message["content"].items() };
         match message["role"].text() {
-            _ if message["isSummary"] == true => task.transcript.items.push(Item::Compaction),
+            _ if message["isSummary"] == true => task.transcript.compact(&message["content"].content()),
             "assistant" => {
                 task.settle();
-                task.transcript.add_usage(&message["metrics"], &USAGE);
-                task.transcript.count_tokens(&message["metrics"], &["inputTokens", "outputTokens"]);
+                task.transcript.add_usage(
+                    &message["metrics"],
+                    &USAGE,
+                    message["modelInfo"].any(&["id", "modelId"]).text(),
+                );
                 blocks.iter().for_each(|block| task.take_from_model(block, index, time));
             }
             "user" => task.take_from_client(blocks, index, time),
@@ -101,8 +105,14 @@ impl Task {
     }
 
     fn say(&mut self, text: &str) {
-        self.pending
-            .extend(Item::statement(&text.replace("<thinking>", "").replace("</thinking>", ""), None).map(Entry::Done));
+        let (thought, reply) = text.split_once("</thinking>").unwrap_or(("", text));
+        self.add_statement(MessageKind::Reasoning, thought);
+        self.add_statement(MessageKind::Reply, reply);
+    }
+
+    fn add_statement(&mut self, kind: MessageKind, text: &str) {
+        let text = text.replace("<thinking>", "").replace("</thinking>", "");
+        self.pending.extend(Item::statement(kind, &text, None).map(Entry::Done));
     }
 
     fn take_from_model(&mut self, block: &Value, index: u32, time: Option<Timestamp>) {
@@ -117,7 +127,9 @@ impl Task {
                 }
                 self.say(rest);
             }
-            "thinking" | "reasoning" | "redacted_thinking" => self.say(block.any(&["thinking", "text"]).text()),
+            "thinking" | "reasoning" | "redacted_thinking" => {
+                self.add_statement(MessageKind::Reasoning, block.any(&["thinking", "text"]).text())
+            }
             unknown => self.transcript.count_unknown(unknown, block),
         }
     }

@@ -5,8 +5,9 @@ mod output;
 mod script;
 pub(super) mod stream;
 mod tools;
+mod usage;
 
-use super::{Format, by_time, log_of, source_of_subagent};
+use super::{Format, INTERRUPTED, by_time, log_of, source_of_subagent};
 use crate::json::{Lenient, digest, elapsed};
 use crate::prompts::Files;
 use crate::usage::UsageFields;
@@ -69,6 +70,7 @@ fn interpret(lines: &[Value]) -> Transcript {
     let (mut transcript, mut tools, mut called) = (Transcript::default(), tools::Tools::default(), HashSet::new());
     let (mut cwd, mut fork, mut inherited) = (None, None, false);
     let mut turn_starts = Vec::new();
+    let mut meter = usage::Meter::default();
     for &(time, line) in &lines {
         let payload = &line["payload"];
         let items_before = transcript.items.len();
@@ -85,11 +87,13 @@ fn interpret(lines: &[Value]) -> Transcript {
                 inherited = fork.is_some();
                 transcript.version = payload["cli_version"].owned();
             }
-            ("turn_context", _) => cwd = payload["cwd"].owned().or(cwd),
-            ("event_msg", "token_count") => {
-                transcript.tokens = payload["info"]["total_token_usage"]["total_tokens"].as_u64().or(transcript.tokens);
+            ("turn_context", _) => {
+                cwd = payload["cwd"].owned().or(cwd);
+                meter.take_context(payload);
             }
-            ("compacted", _) => transcript.items.push(Item::Compaction),
+            ("event_msg", "token_count") => meter.count(&mut transcript, &payload["info"], inherited),
+            ("event_msg", "turn_aborted") if payload["reason"] == "interrupted" => transcript.interrupt(INTERRUPTED),
+            ("compacted", _) => transcript.compact(payload["message"].text()),
             ("event_msg", _) if let Some(text) = prompt_in_event(payload) => transcript.prompt(&text, time),
             ("event_msg", "item_completed") if !items::is_known(&payload["item"]) => {
                 transcript.count_unknown(payload["item"]["type"].text(), payload)
@@ -101,7 +105,7 @@ fn interpret(lines: &[Value]) -> Transcript {
                 tools::attach_patch(&mut transcript, payload)
             }
             ("response_item", "message") => match (payload["role"].text(), payload["content"].content()) {
-                ("assistant", text) => transcript.items.extend(Item::statement(&text, None)),
+                ("assistant", text) => transcript.say(&text, None),
                 ("user", text) if !has_prompt_events && !text.starts_with('<') && !text.starts_with("# AGENTS.md") => {
                     transcript.prompt(&text, time);
                 }
@@ -109,7 +113,8 @@ fn interpret(lines: &[Value]) -> Transcript {
                 (unknown, _) => transcript.count_unknown(unknown, payload),
             },
             ("response_item", "reasoning") => {
-                transcript.items.extend(Item::statement(&payload["summary"].content(), None))
+                transcript.think(&payload["summary"].content(), None);
+                transcript.think(&payload["content"].content(), None);
             }
             ("response_item", kind) if kind.ends_with("_call") => {
                 let id = payload.any(&["call_id", "id"]).owned().unwrap_or_else(|| digest(line));
@@ -137,9 +142,6 @@ fn interpret(lines: &[Value]) -> Transcript {
             turn_starts.push(items_before);
         }
     }
-    let totals =
-        of_type("token_count").map(|(_, it)| &it["payload"]["info"]["total_token_usage"]).rfind(|it| it.is_object());
-    transcript.add_usage(totals.unwrap_or(&Value::Null), &USAGE);
     transcript.cwd = transcript.cwd.or(cwd);
     transcript.lost_calls = outputs.keys().filter(|id| !id.is_empty() && !called.contains(**id)).count();
     transcript

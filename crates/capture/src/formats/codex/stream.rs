@@ -32,10 +32,7 @@ fn interpret(lines: &[Value]) -> Transcript {
                         add_item(&mut transcript, run, item);
                     }
                 }
-                "turn.completed" => {
-                    transcript.add_usage(&line["usage"], &USAGE);
-                    transcript.count_tokens(&line["usage"], &["input_tokens", "output_tokens"]);
-                }
+                "turn.completed" => transcript.add_usage(&line["usage"], &USAGE, ""),
                 "turn.started" | "turn.failed" | "error" => {}
                 unknown => transcript.count_unknown(unknown, line),
             }
@@ -50,7 +47,8 @@ fn add_item(transcript: &mut Transcript, run: usize, item: &Value) {
     output.failed |= matches!(item["status"].text(), "failed" | "declined");
     let mut call = Call { id: format!("{run}-{}", item["id"].text()), tool: kind.into(), ..Call::default() };
     call.operations = match kind {
-        "agent_message" | "reasoning" => return transcript.say(item["text"].text(), None),
+        "agent_message" => return transcript.say(item["text"].text(), None),
+        "reasoning" => return transcript.think(item["text"].text(), None),
         "error" => return,
         "command_execution" => vec![Operation::Shell { command: script_of(item["command"].text()), cwd: None }],
         "file_change" => item["changes"].items().iter().map(edit).collect(),

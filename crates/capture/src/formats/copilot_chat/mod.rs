@@ -75,7 +75,7 @@ fn add_rounds<'a>(transcript: &mut Transcript, request: &'a Value, called: &mut 
         if calls.peek().is_none() && !round["toolCalls"].items().is_empty() {
             continue;
         }
-        transcript.say(&round["thinking"]["text"].content(), None);
+        transcript.think(&round["thinking"]["text"].content(), None);
         transcript.say(round["response"].text(), None);
         calls.for_each(|call| transcript.push_call(tools::call(call, request)));
         transcript.items.extend(round["summary"].is_string().then_some(Item::Compaction));

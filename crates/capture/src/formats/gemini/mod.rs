@@ -84,27 +84,32 @@ fn interpret(records: &[Value]) -> Transcript {
         places.insert(message["id"].text(), transcript.items.len());
         answered.extend(message["content"].items().iter().filter_map(|part| part["functionResponse"]["id"].as_str()));
         match message["type"].text() {
-            "user" if text.contains("<state_snapshot>") => transcript.items.push(Item::Compaction),
-            "user" if text.starts_with("<session_context>") => {}
+            "user" if text.contains("<state_snapshot>") => transcript.compact(&text),
+            "user" if text.starts_with("<session_context>") => transcript.add_context(&text),
             "user" => prompt(&mut transcript, &joined(&message["content"]), message["id"].text(), time),
             "gemini" => {
-                let thoughts = message["thoughts"].items().iter().map(|thought| thought["description"].text());
-                thoughts.chain([text.as_str()]).for_each(|said| transcript.say(said, None));
-                transcript.add_usage(&message["tokens"], &USAGE);
-                transcript.count_tokens(&message["tokens"], &["total"]);
+                transcript.add_usage(&message["tokens"], &USAGE, message["model"].text());
+                message["thoughts"].items().iter().for_each(|it| transcript.think(&thought(it), None));
+                transcript.say(&text, None);
                 for record in message["toolCalls"].items().iter().filter(|it| called.insert(it["id"].text())) {
                     transcript.cwd = transcript.cwd.take().or_else(|| root(record));
                     let duration_ms = elapsed(time, record["timestamp"].time());
                     transcript.push_call(Call { time, duration_ms, ..call(record) });
                 }
             }
-            "info" | "error" | "warning" => {}
+            "info" if text.starts_with("Request cancelled") => transcript.interrupt(&text),
+            "info" | "error" | "warning" => transcript.add_context(&text),
             unknown => transcript.count_unknown(unknown, message),
         }
     }
     transcript.lost_calls = answered.difference(&called).count();
     transcript.title = records.iter().rev().find_map(|it| it["summary"].owned().or(it["$set"]["summary"].owned()));
     transcript
+}
+
+fn thought(thought: &Value) -> String {
+    let subject = thought["subject"].owned().map(|subject| format!("**{subject}**\n\n"));
+    subject.unwrap_or_default() + thought["description"].text()
 }
 
 /// A record that is no message. A `$patch` that updates messages repeats or shortens what the model has had already.

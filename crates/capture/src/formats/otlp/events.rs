@@ -121,8 +121,8 @@ fn interpret(events: &[Value]) -> Transcript {
                 transcript.say(logged(&attributes["response"]), None)
             }
             "compaction" => transcript.items.push(Item::Compaction),
-            "api_request" => transcript.add_usage(&as_numbers(attributes), &CLAUDE_USAGE),
-            "sse_event" => transcript.add_usage(&as_numbers(attributes), &CODEX_USAGE),
+            "api_request" => transcript.add_usage(&as_numbers(attributes), &CLAUDE_USAGE, attributes["model"].text()),
+            "sse_event" => transcript.add_usage(&as_numbers(attributes), &CODEX_USAGE, attributes["model"].text()),
             "agent_communication" => {
                 let delegation =
                     transcript.calls_mut().filter(|it| it.tool == "spawn_agent" && it.child.is_none()).last();

@@ -19,6 +19,15 @@ use wire::Signal;
 const USAGE: UsageFields =
     UsageFields { input: "/gen_ai.usage.input_tokens", outputs: &["/gen_ai.usage.output_tokens"], ..UsageFields::NONE };
 
+const OPEN_INFERENCE_USAGE: UsageFields = UsageFields {
+    input: "/llm.token_count.prompt",
+    outputs: &["/llm.token_count.completion"],
+    cache_read: "/llm.token_count.prompt_details.cache_read",
+    cache_write: "/llm.token_count.prompt_details.cache_write",
+    input_includes_cache: true,
+    ..UsageFields::NONE
+};
+
 pub(super) const FORMAT: Format = Format {
     name: "otlp",
     recognises: |export| export["resourceSpans"].is_array() || export["batches"][0]["resource"].is_object(),
@@ -155,12 +164,8 @@ fn interpret(spans: &[Value]) -> Transcript {
             }
             // An agent's span repeats what the model's spans inside it say.
             if has_kind(span, &["chat", "generate_content", "text_completion", "llm"]) {
+                add_usage(&mut transcript, attributes);
                 transcript.say(&last_message(attributes, "output", "assistant"), subagent);
-                transcript.add_usage(attributes, &USAGE);
-                transcript.count_tokens(
-                    attributes,
-                    &["gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens", "llm.token_count.total"],
-                );
             }
         } else if called.insert(call_id(span)) {
             transcript.push_call(Call {
@@ -173,6 +178,14 @@ fn interpret(spans: &[Value]) -> Transcript {
         }
     }
     transcript
+}
+
+fn add_usage(transcript: &mut Transcript, attributes: &Value) {
+    let model = attributes.any(&["gen_ai.response.model", "gen_ai.request.model", "llm.model_name"]).text();
+    match USAGE.read(attributes, model).or_else(|| OPEN_INFERENCE_USAGE.read(attributes, model)) {
+        Some(spent) => transcript.items.push(spent),
+        None => transcript.add_unsplit_tokens(attributes["llm.token_count.total"].as_u64()),
+    }
 }
 
 fn call(span: &Value) -> Call {

@@ -1,0 +1,137 @@
+//! The words by which people assent and object, and agents explain.
+
+use crate::reasoning::pattern;
+use crate::reasoning::sentences::without_code;
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// An objection is made at the start of a prompt. Further on, such words are mostly quoted.
+const OPENING_BYTES: usize = 240;
+const MAX_ASSENT_CHARACTERS: usize = 60;
+
+static ASSENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)^(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|please|pls|great|good|perfect|cool|agreed?|approved?|lgtm|thanks",
+        r"|(?:sounds|looks) (?:good|great|right)|makes sense|go|go (?:ahead|for it|with)|proceed|let'?s|can you|you can",
+        r"|do|fix|implement|apply|make|add|address|execute|try|start|and|now|then|with|all|both|of|it|that|this|them|those|these",
+        r"|the|your|plan|changes?|fix(?:es)?|suggestions?|recommendations?|option|approach|first|second|one|[0-9a-d])\b[ ,.!'&#)-]*",
+        r"|(?u:(?:好的?|可以|是的?|对|行|同意|没问题|就这样|开始|执行|修复|改|吧|да|давай|хорошо|ок|делай|согласен)[ ,.!，。！]*))+$",
+    ))
+});
+static GOING_ON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)^(?:(?:ok|okay|please|sorry|yes)[ ,.]+)*(?:continue|go on|keep going|carry on|resume|try again|retry",
+        r"|(?u:继续|продолжай))(?: please| from where you left off)?[ .!]*$",
+    ))
+});
+static OBJECTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)^(?:no+|nope|nah|wait|stop|hold on|hang on|wrong|but|actually|hmm+,? (?:no|but))\b",
+        r"|\b(?:revert|undo|roll ?back|(?:put|change|bring) (?:it|that|this|them) back|why (?:did|are|would) you",
+        r"|(?:i|we) (?:do not|don'?t|didn'?t|did not) (?:want|like|ask|need|think|mean)|not what i|i (?:said|meant|told you)",
+        r"|(?:that|this|it)(?:'s| is| seems| looks| feels) (?:still )?(?:wrong|incorrect|not (?:right|correct|working|good|true))",
+        r"|you (?:broke|missed|forgot|should ?n[o']?t|were not supposed)|(?:don'?t|do not) do (?:that|this)",
+        r"|still (?:fail\w*|broken|not|does ?n[o']?t|wrong)|(?:did|does) ?n[o']?t work)\b",
+        r"|(?u:^(?:不|等等|停|нет|стоп|подожди)|不对|错了|撤销|回滚|改回|还是不行|откати|верни|неправильно|не работает)",
+    ))
+});
+static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:because|since|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|root cause|turns out|leads? to",
+        r"|(?:bug|problem|issue|culprit|reason|failure|error|mismatch|gap|goal|point|concern)s?(?: here)?(?: is| was| are| were|:)",
+        r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|allow|let|keep|support|enable|match|reflect|catch|guard|stop",
+        r"|preserve|satisfy|reduce|eliminate|mean|break|handle|distinguish)s?|avoid(?:s|ing)|prevent(?:s|ing)|ensur(?:es|ing)",
+        r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
+        r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
+        r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
+        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed|ing)|panics?|crash(?:es|ed)?|races?|leaks?)\b",
+        r"|\bso `|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|所以|потому|чтобы|так как|из-за|иначе|причина)",
+    ))
+});
+static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:instead|rather than|but|currently|previously|used to|still|already|only|needs?|must|should|requires?d?",
+        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|when|verif(?:y|ies|ying)|cover(?:s|ing)",
+        r"|for (?:consistency|clarity|compatibility|safety))\b|(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
+    ))
+});
+/// Words about the course of the work, in which a cue explains no edit.
+static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|examine|explore|understand|inspect|grep|re-read)",
+        r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
+        r"|pre-?existing|unrelated|(?:has|have)(?: not|n't) been read|modified (?:since|by)|old_string|edit (?:failed|tool))\b",
+    ))
+});
+
+/// How far words say why, and not just what.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(super) enum Force {
+    /// "Now apply the fix."
+    Describes,
+    /// "It should take a list instead."
+    Contrasts,
+    /// "It fails because the list is empty."
+    Explains,
+}
+
+pub(super) fn force_of(sentence: &str) -> Force {
+    let words = without_code(&sentence.replace('’', "'"));
+    match () {
+        () if words.ends_with('?') => Force::Describes,
+        () if CAUSE.find(&words).is_some_and(|cue| !PROGRESS.is_match(&words[..cue.end()])) => Force::Explains,
+        () if CONTRAST.is_match(&words) && !PROGRESS.is_match(&words) => Force::Contrasts,
+        () => Force::Describes,
+    }
+}
+
+pub(super) fn is_about_progress(sentence: &str) -> bool {
+    PROGRESS.is_match(sentence)
+}
+
+fn is_short(prompt: &str) -> bool {
+    prompt.chars().nth(MAX_ASSENT_CHARACTERS).is_none()
+}
+
+/// "Yes, go ahead."
+pub(super) fn assents(prompt: &str) -> bool {
+    is_short(prompt) && ASSENT.is_match(&prompt.to_lowercase())
+}
+
+/// "Continue."
+pub(super) fn goes_on(prompt: &str) -> bool {
+    is_short(prompt) && GOING_ON.is_match(&prompt.to_lowercase())
+}
+
+pub(super) fn objects(prompt: &str) -> bool {
+    let opening = prompt[..prompt.floor_char_boundary(OPENING_BYTES)].split("\n\n").next().unwrap_or_default();
+    OBJECTION.is_match(&opening.to_lowercase().replace('’', "'"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn assent_has_no_substance_of_its_own() {
+        for prompt in ["Yes, go ahead", "ok do it!", "fix 1 and 3", "Option B", "好的，开始吧", "Да, давай"]
+        {
+            assert!(assents(prompt), "{prompt}");
+        }
+        for prompt in ["Yes, and rename it to total", "fix the tests", "go fmt", ""] {
+            assert!(!assents(prompt), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn an_objection_opens_its_prompt() {
+        for prompt in
+            ["No, keep the old name", "Please revert that", "I don’t want a flag", "不对，改回去", "Нет, верни"]
+        {
+            assert!(objects(prompt), "{prompt}");
+        }
+        for prompt in ["Now add notes", "Implement this plan:\n\nIf it fails, revert the row"] {
+            assert!(!objects(prompt), "{prompt}");
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A text as the passages that could each be quoted as a reason.
+
+use super::cues::{self, Force};
+use crate::reasoning::pattern;
+use crate::reasoning::sentences::sentences;
+use regex::Regex;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use sightline_code::spelling;
+use sightline_model::Why;
+use sightline_model::text::file_name;
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+/// What lies beyond this in one message is not looked at.
+const MAX_TEXT_BYTES: usize = 60_000;
+const LEAST_WORD_LETTERS: usize = 4;
+const COMMON_WORDS: &str = "this that with from then than have been will would should could also just when what which \
+    there their them they into only need needs now add added adds update updated change changed changes make file files \
+    code test tests function func return const string error errors true false null none self import type value name \
+    first next each other some more same these those does line lines case else used uses using call calls";
+
+static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_][A-Za-z0-9_-]*(?:\.[a-z]{1,5}\b)?"));
+static FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\.(?:go|rs|py|tsx?|jsx?|mjs|java|kt|cs|rb|php|c|h|cpp|vue|mdx?|ya?ml|toml|json|sh|sql|css|html)$")
+});
+static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]) +"));
+
+/// The hash of a name as it is written, or of a word's stem.
+pub(super) type Term = u64;
+
+pub(super) fn term(name: &str) -> Term {
+    FxBuildHasher.hash_one(name)
+}
+
+/// `charge_card` and `chargeCard`, and not `charge`.
+fn is_compound(name: &str) -> bool {
+    spelling::words(name).nth(1).is_some()
+}
+
+fn stem(word: &str) -> Option<Term> {
+    static COMMON: LazyLock<FxHashSet<&str>> = LazyLock::new(|| COMMON_WORDS.split(' ').collect());
+    let word = Some(word).filter(|word| word.len() >= LEAST_WORD_LETTERS)?.to_ascii_lowercase();
+    let endings = ["ation", "ing", "ion", "ed", "es", "ly", "s", "e"];
+    let cut =
+        endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|rest| rest.len() >= LEAST_WORD_LETTERS));
+    (!COMMON.contains(word.as_str())).then(|| FxBuildHasher.hash_one((cut.unwrap_or(&word), "stem")))
+}
+
+/// The names and words in prose or code.
+#[derive(Clone, Default)]
+pub(super) struct Vocabulary {
+    pub files: FxHashSet<Term>,
+    pub compounds: FxHashSet<Term>,
+    /// Names of one word, as they are written.
+    pub simple_names: FxHashSet<Term>,
+    pub stems: FxHashSet<Term>,
+}
+
+impl Vocabulary {
+    pub fn add(&mut self, text: &str) {
+        for found in NAME.find_iter(text).map(|it| it.as_str()) {
+            if FILE.is_match(found) {
+                self.files.insert(term(file_name(found)));
+                continue;
+            }
+            for name in found.split('.') {
+                let names = if is_compound(name) { &mut self.compounds } else { &mut self.simple_names };
+                names.insert(term(name));
+                self.stems.extend(spelling::words(name).filter_map(stem));
+            }
+        }
+    }
+}
+
+pub(super) struct Passage {
+    /// In bytes.
+    pub place: Range<usize>,
+    pub force: Force,
+    pub is_about_progress: bool,
+    pub own: Vocabulary,
+    /// That of the heading or the list item under which it stands.
+    pub heading: Vocabulary,
+}
+
+/// Paragraphs and list items, outside fenced code. One that is too long to quote is cut between sentences.
+pub(super) fn passages(text: &str) -> Vec<Passage> {
+    let mut heading = Vocabulary::default();
+    let mut found = Vec::new();
+    for place in blocks(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]) {
+        let block = &text[place.clone()];
+        if is_heading(block) {
+            heading = Vocabulary::default();
+            heading.add(block);
+            continue;
+        }
+        for place in quotable_parts(block).map(|part| place.start + part.start..place.start + part.end) {
+            let sentences = sentences(&text[place.clone()].replace('\n', " ").replace('|', ""));
+            let force =
+                sentences.iter().map(|it| cues::force_of(it)).fold(Force::Describes, |a, b| if b > a { b } else { a });
+            let mut own = Vocabulary::default();
+            own.add(&text[place.clone()]);
+            let is_about_progress = sentences.iter().all(|it| cues::is_about_progress(it));
+            found.push(Passage { place, force, is_about_progress, own, heading: heading.clone() });
+        }
+    }
+    found
+}
+
+fn is_heading(block: &str) -> bool {
+    let is_bold = block.starts_with("**") && block.trim_end_matches(':').ends_with("**") && block.len() < 100;
+    block.starts_with('#') || is_bold || block.starts_with("**File") || block.starts_with("File:")
+}
+
+fn blocks(text: &str) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    let mut is_fenced = false;
+    let mut is_open = false;
+    let mut start = 0;
+    for written in text.split_inclusive('\n') {
+        let line = written.trim();
+        let first = start + written.len() - written.trim_start().len();
+        start += written.len();
+        let is_fence = line.starts_with("```") || line.starts_with("~~~");
+        is_fenced ^= is_fence && !line[3..].contains("```");
+        let marker = ITEM.find(line).map_or(0, |it| it.end());
+        let is_nested = marker > 0 && written.starts_with([' ', '\t']);
+        let stands_alone = is_heading(line) || line.starts_with('|');
+        match blocks.last_mut() {
+            _ if is_fenced || is_fence || !line.contains(char::is_alphabetic) => is_open = false,
+            Some(open) if is_open && !stands_alone && (marker == 0 || is_nested) => open.end = first + line.len(),
+            _ => {
+                blocks.push(first + marker..first + line.len());
+                is_open = !stands_alone;
+            }
+        }
+    }
+    blocks
+}
+
+fn quotable_parts(block: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = Some(&block[start..]).filter(|rest| !rest.is_empty())?;
+        let longest = &rest[..rest.floor_char_boundary(Why::MAX_CHARACTERS)];
+        let stop = || [". ", "\n", "。"].iter().filter_map(|it| Some(longest.rfind(it)? + it.len())).max();
+        let length = if longest.len() < rest.len() { stop().unwrap_or(longest.len()) } else { rest.len() };
+        start += length;
+        Some(start - length..start)
+    })
+}

@@ -1,0 +1,316 @@
+//! Chooses the passage that explains an edit. A passage scores by how far it says why, times how surely it is about
+//! this edit: by where it stands, and by the names and words that the two have in common.
+
+use super::cues::Force;
+use super::passages::{Passage, Term, Vocabulary, passages, term};
+use super::{Conversation, request};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use sightline_model::text::file_name;
+use sightline_model::{Message, MessageKind, Why, WhySource};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// Below this, the log is taken to have no reason.
+const LEAST_SCORE: f32 = 0.5;
+/// How many messages before an edit and after it are read, beside the plan and the closing summary.
+const MESSAGES_BEFORE: usize = 30;
+const MESSAGES_AFTER: usize = 4;
+/// A prompt this long that has headings is a plan which was handed over.
+const LEAST_PLAN_BYTES: usize = 500;
+const MAX_CODE_BYTES: usize = 20_000;
+
+/// What an edit is about.
+#[derive(Default)]
+pub(crate) struct Terms {
+    files: FxHashSet<Term>,
+    symbols: FxHashSet<Term>,
+    added: Vocabulary,
+    removed: Vocabulary,
+    /// Those that it added, as paragraphs.
+    comments: String,
+}
+
+impl Terms {
+    pub fn add_file(&mut self, path: &str) {
+        self.files.insert(term(file_name(path)));
+    }
+
+    pub fn add_symbol(&mut self, name: &str) {
+        self.symbols.insert(term(name));
+    }
+
+    pub fn add_removed(&mut self, lines: &str) {
+        self.removed.add(&lines[..lines.floor_char_boundary(MAX_CODE_BYTES)]);
+    }
+
+    pub fn add_added(&mut self, lines: &str, is_code: bool) {
+        let lines = &lines[..lines.floor_char_boundary(MAX_CODE_BYTES)];
+        self.added.add(lines);
+        for line in lines.lines().map(str::trim).chain([""]).filter(|_| is_code) {
+            match ["///", "//", "# ", "* "].iter().find_map(|start| line.strip_prefix(start)) {
+                Some(comment) => self.comments.extend([comment.trim(), "\n"]),
+                None if self.comments.ends_with("\n\n") => {}
+                None => self.comments.push('\n'),
+            }
+        }
+    }
+
+    /// From 0 to 1.
+    fn likeness(&self, passage: &Passage) -> f32 {
+        let shared = |words: &Vocabulary| {
+            let count =
+                |of: &FxHashSet<Term>, is_own: &dyn Fn(&Term) -> bool| of.iter().filter(|it| is_own(it)).count() as f32;
+            let sides = |name: &Term| [&self.added, &self.removed].map(|side| side.compounds.contains(name));
+            count(&words.files, &|it| self.files.contains(it)).min(1.0)
+                + count(&words.compounds, &|it| self.symbols.contains(it)).min(2.0)
+                + 0.4 * count(&words.simple_names, &|it| self.symbols.contains(it)).min(1.0)
+                + 0.7 * count(&words.compounds, &|it| sides(it)[0] != sides(it)[1]).min(3.0)
+                + 0.3 * count(&words.compounds, &|it| sides(it) == [true, true]).min(2.0)
+        };
+        let stems = &passage.own.stems;
+        let common = stems.iter().filter(|it| self.added.stems.contains(it) || self.removed.stems.contains(it)).count();
+        // A long edit has some words in common with anything.
+        let chance = (self.added.stems.len() + self.removed.stems.len()) as f32 / 600.0;
+        let by_words =
+            (common as f32 - chance.min(0.5) * stems.len() as f32).max(0.0) / (4.0 + stems.len() as f32).sqrt();
+        let likeness = 1.0 - (-(shared(&passage.own) + 0.6 * shared(&passage.heading) + by_words) / 1.8).exp();
+        let named = if passage.own.files.is_empty() { &passage.heading.files } else { &passage.own.files };
+        if !named.is_empty() && named.is_disjoint(&self.files) { likeness / 2.0 } else { likeness }
+    }
+}
+
+pub(crate) struct Edit<'a> {
+    pub step: u32,
+    pub turn: u32,
+    /// As in a message.
+    pub subagent: Option<u32>,
+    pub terms: &'a Arc<Terms>,
+    /// Of the commit that took it in.
+    pub commit_message: Option<&'a str>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Explained {
+    pub request: Option<Why>,
+    pub reason: Option<Why>,
+    /// The reason's score in hundredths, by which the best of a symbol's edits is chosen.
+    pub score: u32,
+}
+
+/// Where an edit's explanation is looked for, by position among the messages.
+#[derive(Clone, PartialEq)]
+struct Sources {
+    /// A hash of where this edit and those before it stand.
+    edits_so_far: u64,
+    request: Option<usize>,
+    plan: Option<usize>,
+    nearby: std::ops::Range<usize>,
+    closing_summary: Option<usize>,
+}
+
+struct Known {
+    terms: Arc<Terms>,
+    sources: Sources,
+    commit_message: Option<String>,
+    explained: Arc<Explained>,
+}
+
+/// The explanation of each edit, and what it was found in, so that one more event costs little.
+#[derive(Default)]
+pub(crate) struct Explanations {
+    by_step: FxHashMap<u32, Known>,
+    /// One for each message, once it has been needed.
+    passages: Vec<Option<Vec<Passage>>>,
+}
+
+/// What the session so far means for the next edit.
+#[derive(Default)]
+struct Backdrop {
+    edits_so_far: u64,
+    messages_read: usize,
+    request: Option<usize>,
+    plan: Option<usize>,
+}
+
+impl Backdrop {
+    fn read_until(&mut self, messages: &[Arc<Message>], end: usize) {
+        for position in self.messages_read..end {
+            let message = &messages[position];
+            let is_handed_over = message.kind == MessageKind::Prompt && is_a_plan(&message.text);
+            if is_handed_over || request::is_proposed_plan(message) {
+                self.plan = Some(position);
+            }
+            if message.has_own_words() {
+                self.request = request::find(&messages[..=position]);
+            }
+        }
+        self.messages_read = end;
+    }
+}
+
+fn is_a_plan(prompt: &str) -> bool {
+    let first_line = prompt.lines().next().unwrap_or_default();
+    prompt.len() >= LEAST_PLAN_BYTES && first_line.to_lowercase().contains("plan") && prompt.contains("\n#")
+}
+
+impl Explanations {
+    pub fn at(&self, step: u32) -> Option<&Arc<Explained>> {
+        Some(&self.by_step.get(&step)?.explained)
+    }
+
+    /// Takes the edits in order. Gives the first step whose explanation is not what it was.
+    pub fn update(&mut self, conversation: &Conversation, edits: &[Edit<'_>], last_step: u32) -> Option<u32> {
+        let messages = &conversation.messages;
+        self.passages.truncate(conversation.kept);
+        self.passages.resize_with(messages.len(), || None);
+        self.by_step.retain(|step, _| edits.binary_search_by_key(step, |edit| edit.step).is_ok());
+        let mut backdrop = Backdrop::default();
+        let mut first_altered = None;
+        for (position, edit) in edits.iter().enumerate() {
+            let here = conversation.first_after(edit.step);
+            backdrop.read_until(messages, here);
+            backdrop.edits_so_far =
+                FxBuildHasher.hash_one((backdrop.edits_so_far, edit.step, edit.turn, edit.subagent));
+            let sources = Sources::of(edit, messages, here, &backdrop, last_step);
+            let known = self.by_step.get(&edit.step);
+            let is_current = |it: &Known| {
+                Arc::ptr_eq(&it.terms, edit.terms)
+                    && it.sources == sources
+                    && it.commit_message.as_deref() == edit.commit_message
+                    && sources.nearby.end.max(sources.closing_summary.map_or(0, |it| it + 1)) <= conversation.kept
+            };
+            if known.is_some_and(is_current) {
+                continue;
+            }
+            let before = known.map(|it| it.explained.clone());
+            let explained = self.explain(&edits[..=position], &sources, messages);
+            if before.as_deref() != Some(&explained) {
+                first_altered.get_or_insert(edit.step);
+            }
+            let commit_message = edit.commit_message.map(str::to_owned);
+            let known = Known { terms: edit.terms.clone(), sources, commit_message, explained: explained.into() };
+            self.by_step.insert(edit.step, known);
+        }
+        first_altered
+    }
+
+    /// Explains the last of these edits.
+    fn explain(&mut self, edits: &[Edit<'_>], sources: &Sources, messages: &[Arc<Message>]) -> Explained {
+        let edit = &edits[edits.len() - 1];
+        let mut best = Best { terms: edit.terms, score: LEAST_SCORE, why: None };
+        let mut said_since = 0;
+        let mut spoken = Vec::new();
+        for position in sources.nearby.clone().rev() {
+            let message = &messages[position];
+            if matches!(message.kind, MessageKind::Reply | MessageKind::Reasoning | MessageKind::Plan) {
+                let edits_since =
+                    edits.len() - 1 - edits.partition_point(|it| it.step <= message.after_step).min(edits.len() - 1);
+                spoken.push((position, Setting::of(message, edit, edits_since, said_since)));
+                said_since += usize::from(message.after_step < edit.step && message.kind == MessageKind::Reply);
+            }
+        }
+        let approved = sources.request.filter(|&position| !messages[position].has_own_words());
+        spoken.extend(approved.map(|position| (position, Setting::APPROVED)));
+        spoken.extend(sources.plan.map(|position| (position, Setting::of_plan(&messages[position], edit))));
+        spoken.extend(sources.closing_summary.map(|position| (position, Setting::CLOSING)));
+        for (position, setting) in spoken {
+            let message = &messages[position];
+            let own = self.passages[position].get_or_insert_with(|| passages(&message.text));
+            best.consider(&message.text, own, setting, Some(message.number));
+        }
+        let commit_message = edit.commit_message.unwrap_or_default();
+        best.consider(commit_message, &passages(commit_message), Setting::COMMIT, None);
+        best.consider(&edit.terms.comments, &passages(&edit.terms.comments), Setting::COMMENT, None);
+        Explained {
+            request: sources.request.map(|position| request::quote(&messages[position])),
+            score: best.why.as_ref().map_or(0, |_| (best.score * 100.0) as u32),
+            reason: best.why,
+        }
+    }
+}
+
+impl Sources {
+    /// `here` is the position of the first message after the edit.
+    fn of(edit: &Edit<'_>, messages: &[Arc<Message>], here: usize, backdrop: &Backdrop, last_step: u32) -> Self {
+        let turn_end = messages.partition_point(|it| it.turn <= edit.turn);
+        let ends_turn = |position: usize| {
+            let next_turn_starts_after = messages.get(turn_end).map_or(last_step, |it| it.after_step);
+            messages[position].after_step == next_turn_starts_after
+        };
+        let is_reply = |&position: &usize| messages[position].kind == MessageKind::Reply;
+        let closing_summary = (here..turn_end).rev().take_while(|&position| ends_turn(position)).find(is_reply);
+        Self {
+            edits_so_far: backdrop.edits_so_far,
+            request: backdrop.request,
+            plan: backdrop.plan,
+            nearby: here.saturating_sub(MESSAGES_BEFORE)..turn_end.clamp(here, here + MESSAGES_AFTER),
+            closing_summary,
+        }
+    }
+}
+
+/// How a text stands to an edit.
+#[derive(Clone, Copy)]
+struct Setting {
+    source: WhySource,
+    /// How likely its words are to be about the edit, whatever they name.
+    presumption: f32,
+    /// How much it counts for that they name the same things.
+    reach: f32,
+    /// What a passage is worth that says what the change is, and not why.
+    description: f32,
+}
+
+impl Setting {
+    const APPROVED: Self = Self { source: WhySource::PlanItem, presumption: 0.25, reach: 0.9, description: 0.55 };
+    const CLOSING: Self = Self { source: WhySource::ClosingSummary, presumption: 0.2, reach: 0.9, description: 0.55 };
+    const COMMIT: Self = Self { source: WhySource::CommitMessage, presumption: 0.25, reach: 0.8, description: 0.5 };
+    const COMMENT: Self = Self { source: WhySource::Comment, presumption: 0.62, reach: 0.0, description: 0.0 };
+
+    fn of_plan(plan: &Message, edit: &Edit<'_>) -> Self {
+        if plan.turn == edit.turn { Self::APPROVED } else { Self { presumption: 0.0, reach: 0.7, ..Self::APPROVED } }
+    }
+
+    /// Takes how many other edits, and how many replies, came between the message and the edit.
+    fn of(message: &Message, edit: &Edit<'_>, edits_since: usize, said_since: usize) -> Self {
+        let earlier = Self { source: WhySource::EarlierStatement, presumption: 0.0, reach: 0.8, description: 0.3 };
+        match (edits_since, said_since) {
+            _ if message.kind == MessageKind::Plan => Self { source: WhySource::PlanItem, ..earlier },
+            _ if message.after_step >= edit.step => Self { source: WhySource::ClosingSummary, reach: 0.65, ..earlier },
+            _ if message.turn != edit.turn || message.subagent != edit.subagent => Self { reach: 0.7, ..earlier },
+            (0, 0) if message.after_step + 1 == edit.step => {
+                Self { source: WhySource::Reasoning, presumption: 0.6, reach: 0.9, description: 0.35 }
+            }
+            (0, 0..=2) => Self { presumption: 0.4, reach: 0.9, ..earlier },
+            (1..=3, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
+            (0..=3, 0..=3) => Self { presumption: 0.15, ..earlier },
+            _ => earlier,
+        }
+    }
+}
+
+struct Best<'a> {
+    terms: &'a Terms,
+    score: f32,
+    why: Option<Why>,
+}
+
+impl Best<'_> {
+    fn consider(&mut self, text: &str, passages: &[Passage], setting: Setting, message: Option<u32>) {
+        // The more a text says, the less likely is any one passage of it to be meant.
+        let presumption = setting.presumption / (1.0 + passages.len().saturating_sub(3) as f32 / 12.0);
+        for passage in passages.iter().filter(|it| !it.is_about_progress || it.force == Force::Explains) {
+            let force = match passage.force {
+                Force::Explains => 1.0,
+                Force::Contrasts => 0.3 + setting.description.max(0.4),
+                Force::Describes => setting.description,
+            };
+            let score = force * (presumption + setting.reach * self.terms.likeness(passage));
+            if score > self.score {
+                self.score = score;
+                self.why =
+                    Some(Why { text: text[passage.place.clone()].trim().into(), source: setting.source, message });
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The request and the reason behind an edit, the lines that it wrote, what was undone, and what it all cost.
+
+mod support;
+
+use serde_json::{Value, json};
+use sightline_model::{StepDetail, Why, WhySource};
+use sightline_trail::Analysis;
+use support::*;
+
+const CART: &str = "def cart_total(items):\n    return sum(it.price for it in items)\n";
+const MAIL: &str = "def send_mail(to):\n    return smtp.send(to)\n";
+
+fn session(events: &[Value]) -> Analysis {
+    analysed(Some(&Commits(vec![vec![("cart.py", CART), ("mail.py", MAIL)]])), Some("c0"), events)
+}
+
+fn says(text: &str) -> Value {
+    json!({"reply": text})
+}
+
+fn asks(text: &str) -> Value {
+    json!({"prompt": text})
+}
+
+fn count_quantities() -> Value {
+    edit("cart.py", "it.price for", "it.price * it.quantity for")
+}
+
+fn retry_mail() -> Value {
+    edit("mail.py", "smtp.send(to)", "smtp.send(to, retries=MAX_RETRIES)")
+}
+
+fn edits(analysis: &Analysis) -> Vec<&StepDetail> {
+    analysis.steps.iter().map(|step| &step.detail).filter(|it| !it.changes.is_empty()).collect()
+}
+
+fn told(why: &Option<Why>) -> Option<(&str, WhySource)> {
+    why.as_ref().map(|it| (it.text.as_str(), it.source))
+}
+
+#[test]
+fn the_diagnosis_is_the_reason_and_filler_is_none() {
+    let diagnosis = "The bug is that `cart_total` ignores the quantity.";
+    let events = [
+        asks("Totals are low"),
+        says(diagnosis),
+        sh("cat cart.py", CART),
+        says("Now apply the fix:"),
+        count_quantities(),
+    ];
+    let analysis =
+        session(&[&events[..], &[asks("Also retry mail"), says("Now update the mailer:"), retry_mail()]].concat());
+    let reasons: Vec<_> = edits(&analysis).into_iter().map(|it| told(&it.reason)).collect();
+    assert_eq!(reasons, [Some((diagnosis, WhySource::EarlierStatement)), None]);
+    assert_eq!(told(&analysis.report.assessment.changed[0].request), Some(("Totals are low", WhySource::Prompt)));
+}
+
+#[test]
+fn each_edit_takes_its_own_item_of_the_summary() {
+    let items = ["`send_mail` retries, so that a busy server loses no mail", "`cart_total` was missing the quantity"];
+    let summary = format!("Done:\n\n- {}\n- {}\n\nAll tests pass.", items[0], items[1]);
+    let analysis = session(&[asks("Mend both"), count_quantities(), retry_mail(), says(&summary)]);
+    let reasons: Vec<_> = edits(&analysis).into_iter().map(|it| told(&it.reason)).collect();
+    assert_eq!(reasons, [items[1], items[0]].map(|it| Some((it, WhySource::ClosingSummary))));
+}
+
+#[test]
+fn assent_stands_for_the_plan_and_going_on_for_the_request_before() {
+    let plan = "I would multiply by the quantity in `cart_total`.";
+    let analysis = session(&[
+        asks("Why are totals low?"),
+        says(plan),
+        asks("Yes, go ahead"),
+        count_quantities(),
+        asks("continue"),
+        retry_mail(),
+    ]);
+    let requests: Vec<_> = edits(&analysis).into_iter().map(|it| told(&it.request)).collect();
+    assert_eq!(requests, [Some((plan, WhySource::ApprovedPlan)); 2]);
+}
+
+#[test]
+fn what_is_put_back_after_an_objection_is_undone_and_its_cost_is_known() {
+    let paid = |mut event: Value, dollars: f64| {
+        event["usage"] = json!({"output_tokens": 10, "cost_usd": dollars});
+        event
+    };
+    for undo in [edit("cart.py", " * it.quantity", ""), sh("git checkout -- cart.py", "")] {
+        let events = [
+            asks("Go"),
+            paid(retry_mail(), 1.0),
+            paid(count_quantities(), 2.0),
+            asks("No, revert the cart"),
+            paid(undo, 4.0),
+        ];
+        let Analysis { report, steps, messages, .. } = session(&events);
+        let undone: Vec<_> = report.undone.iter().map(|it| (it.step, it.undone_at, told(&it.objection))).collect();
+        assert_eq!(undone, [(2, 3, Some(("No, revert the cart", WhySource::Prompt)))]);
+        assert_eq!(messages.iter().map(|it| it.steps_in).collect::<Vec<_>>(), [false, true]);
+        assert_eq!([report.spending.usage.cost_usd, report.spending.usage_undone.cost_usd], [Some(7.0), Some(2.0)]);
+        assert_eq!(report.turns.iter().map(|it| it.usage.output_tokens).collect::<Vec<_>>(), [20, 10]);
+        assert!(steps[2].bulk.writings().iter().all(|it| it.added.is_empty()), "putting a line back is not writing it");
+    }
+}
+
+#[test]
+fn moving_a_file_neither_writes_nor_undoes_its_lines() {
+    let Analysis { report, steps, .. } = session(&[count_quantities(), sh("git mv cart.py basket.py", "")]);
+    assert_eq!(steps[0].bulk.writings()[0].added, ["    return sum(it.price * it.quantity for it in items)"]);
+    assert!(steps[1].bulk.writings().iter().all(|it| it.added.is_empty()));
+    assert_eq!(report.undone, []);
+}
