@@ -18,6 +18,8 @@ CORPUS = Path(os.environ["SIGHTLINE_BENCH_CORPUS"])
 SESSIONS = Path(os.environ["SIGHTLINE_BENCH_SESSIONS"])
 # An earlier release's binary, to measure against in the same run.
 BASELINE = Path(named).resolve() if (named := os.environ.get("SIGHTLINE_BENCH_BASELINE")) else None
+# Enough for `events` never to come back to a file, whose reads would then contradict its edits.
+MOST_FILES = 220
 Event = dict[str, Any]
 
 
@@ -60,7 +62,7 @@ def committed_copy(server: Server, package: str, more: dict[str, str] | None = N
 
 def session(name: str, folder: Path, steps: int, start: int = 0) -> list[Event]:
     """Of ten steps, six read, one searches, two edit and one tests; the files differ every ten."""
-    files = [it for it in sorted(folder.glob("*/**/*.py")) if 4000 < it.stat().st_size < 20_000][:200]
+    files = [it for it in sorted(folder.glob("*/**/*.py")) if 4000 < it.stat().st_size < 20_000][:MOST_FILES]
     texts = {file: file.read_text().splitlines(keepends=True) for file in files}
     events = []
     for seq in range(start, start + steps):

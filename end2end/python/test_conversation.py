@@ -1,6 +1,8 @@
 """Every word is kept, served, exported and found."""
 
+import contextlib
 import json
+import re
 import urllib.parse
 
 import pytest
@@ -9,34 +11,46 @@ from running_server import ROOT, commit
 SAMPLES = ROOT.parent / "shared/sessions"
 # A shorter text may as well be a status or a name.
 LEAST_MESSAGE = 20
-SPEAKERS = {"user", "assistant", "agent", "gemini", "user.message", "assistant.message", "user_message", "agent_message"}
+SPEAKERS = ["user", "assistant", "agent", "gemini", "user.message", "assistant.message", "user_message", "agent_message"]
 TEXT_FIELDS = ["text", "thinking", "content", "message", "reasoning_content", "parts", "data"]
+# What some formats put among the words: wrappers, calls, results and the harness's own text.
+NOT_SAID = re.compile(
+    r"</?(?:user_query|task)>|\[REDACTED\]$|```bash\n.*?```|<(read_file|search_files|replace_in_file|execute_command)>.*"
+    r"|^(?:<returncode>|\[\w+ for |<environment_details>|<attempt_completion>|Please always provide|Give exactly).*",
+    re.DOTALL,
+)
 
 
 def records(file):
-    text = file.read_text(encoding="utf-8-sig")
-    try:
-        return [json.loads(text)]
-    except json.JSONDecodeError:
-        return [json.loads(line) for line in text.split("\n") if line.startswith("{") and line.rstrip().endswith("}")]
+    text, found = file.read_text(encoding="utf-8-sig"), []
+    for part in [text, *text.split("\n")]:
+        with contextlib.suppress(json.JSONDecodeError):
+            found.append(json.loads(part))
+    return found
 
 
 def said_in(value, is_speech=False):
     """The texts that a log gives to the person or the agent, read with no help from Sightline."""
-    if isinstance(value, str) and is_speech:
-        yield value.strip()
-    elif isinstance(value, list):
-        for inner in value:
-            yield from said_in(inner, is_speech)
-    elif isinstance(value, dict) and "tool" not in str(value.get("type")):
-        roles = [value.get("role"), value.get("type"), value.get("source"), value.get("info", {})]
-        speaks = any((it.get("role") if isinstance(it, dict) else it) in SPEAKERS for it in roles if not isinstance(it, list))
-        for field, inner in value.items():
-            yield from said_in(inner, (is_speech or speaks) and field in TEXT_FIELDS)
+    match value:
+        case str() if is_speech:
+            yield from (part.strip() for part in NOT_SAID.split(value) if part)
+        case list():
+            yield from (text for inner in value for text in said_in(inner, is_speech))
+        case {"trajectory": steps} if steps and "thought" in steps[0]:
+            yield from (step["thought"].strip() for step in steps)
+        case {"action": str(action), "args": dict(arguments)}:
+            yield from said_in(arguments.get("content" if action == "message" else "thought"), is_speech=True)
+        case {"observation": _} | {"type": "tool_use" | "tool_result" | "tool"} | {"parentToolUseID": _}:
+            pass
+        case dict():
+            speaks = any(value.get(field) in SPEAKERS for field in ["role", "type", "source"])
+            for field, inner in value.items():
+                yield from said_in(inner, (is_speech or speaks) and field in TEXT_FIELDS)
 
 
 def logs(folder):
-    return sorted(it for it in folder.rglob("*") if it.suffix in {".json", ".jsonl", ".traj"} and it.parent != SAMPLES)
+    files = folder.glob("*/*" if folder == SAMPLES else "*")
+    return sorted(it for it in files if it.suffix in {".json", ".jsonl", ".traj"})
 
 
 def stored(server, file):
@@ -57,7 +71,8 @@ def test_each_message_of_each_log_is_in_the_api_and_the_markdown(make_home, fold
         assert [it["number"] for it in messages if it["text"] not in markdown] == [], file
         said = {it for record in records(file) for it in said_in(record) if len(it) >= LEAST_MESSAGE} if markdown else set()
         checked += len(said)
-        lost += [(str(file), text[:200]) for text in said if not any(text in it["text"] for it in messages)]
+        # A subagent's task is the input of the step that started it.
+        lost += [(str(file), text[:200]) for text in said if text not in markdown]
     assert lost == []
     assert checked > 20
 

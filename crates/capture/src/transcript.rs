@@ -325,6 +325,7 @@ impl Call {
     pub fn is_to_sightline(&self) -> bool {
         let asks_by_shell =
             |it: &Operation| matches!(it, Operation::Shell { command, .. } if command.contains("sightline query"));
-        self.tool.to_lowercase().contains("sightline") || self.operations.iter().any(asks_by_shell)
+        ["sightline", "Sightline"].iter().any(|name| self.tool.contains(name))
+            || self.operations.iter().any(asks_by_shell)
     }
 }

@@ -50,7 +50,12 @@ impl<'s> Ingest<'s> {
     }
 
     /// Stores a batch under the first id that is free, or whose session the batch continues.
-    pub(crate) async fn append(self, Batch { identity, records }: Batch) -> Result<Stored> {
+    pub(crate) async fn append(self, batch: Batch) -> Result<Stored> {
+        self.append_quietly(batch).await.inspect(|_| self.0.analyst.wake())
+    }
+
+    /// The caller sees to the analysis.
+    async fn append_quietly(self, Batch { identity, records }: Batch) -> Result<Stored> {
         let Sessions { store, analyst, .. } = self.0;
         let source = Source { name: identity.source.clone(), format: identity.format.clone(), records };
         let headline = sightline_capture::headline(&source);
@@ -66,7 +71,6 @@ impl<'s> Ingest<'s> {
                 }
             };
             analyst.measures.stored(added);
-            analyst.wake();
             return Ok(Stored { session, added });
         }
         Err(Error::Invalid(format!("the id {} is taken by another session", identity.fallback_id())))
@@ -168,7 +172,7 @@ impl<'s> Ingest<'s> {
         let mut added = BTreeMap::<(SessionId, String), u64>::new();
         while let Some(batch) = batches.recv().await {
             let source = batch.identity.source.clone();
-            let stored = self.append(batch).await?;
+            let stored = self.append_quietly(batch).await?;
             *added.entry((stored.session, source)).or_default() += stored.added;
         }
         let warnings = reading.await.map_err(|error| Error::Unanalysable(error.to_string()))??;

@@ -49,13 +49,20 @@ pub(crate) fn short_hash(commit: &str) -> &str {
     commit.get(..7).unwrap_or(commit)
 }
 
-/// As a `tsvector`. If the texts have too many words, the first texts lose theirs.
+/// Tools that read a file put a number and a tab or an arrow before each line.
+fn without_line_number(line: &str) -> &str {
+    let rest = line.trim_start_matches(|letter: char| letter == ' ' || letter.is_ascii_digit());
+    if rest.starts_with(['\t', '→']) { rest } else { line }
+}
+
+/// As a `tsvector`. If the texts have too many words, numbers are left out, and then the words of the first texts.
 pub(crate) fn index_of(texts: &[&str]) -> String {
     let mut met = HashSet::new();
-    let distinct =
-        texts.iter().rev().flat_map(|text| words(text)).map(|(_, word)| word).filter(|word| met.insert(*word));
+    let lines = texts.iter().rev().flat_map(|text| text.lines()).map(without_line_number);
+    let distinct = lines.flat_map(words).map(|(_, word)| word).filter(|word| met.insert(*word));
+    let (numbers, others): (Vec<&str>, Vec<&str>) = distinct.partition(|word| word.starts_with(char::is_numeric));
     let mut index = String::new();
-    for hump in distinct.flat_map(humps) {
+    for hump in others.into_iter().chain(numbers).flat_map(humps) {
         if index.len() > MAX_INDEX_BYTES {
             break;
         }

@@ -18,7 +18,7 @@ pub enum Subject {
         rev: Option<String>,
         path: String,
         lines: RangeInclusive<u32>,
-        /// Of those lines.
+        /// Of the whole file.
         text: Vec<String>,
     },
 }
@@ -69,11 +69,11 @@ impl Subject {
     fn narrowed(self, lines: RangeInclusive<u32>) -> Result<Self> {
         let Self::Lines { rev, path, text, .. } = self else { return Ok(self) };
         let positions = (*lines.start() as usize).wrapping_sub(1)..*lines.end() as usize;
-        let Some(own) = text.get(positions).filter(|own| !own.is_empty()) else {
+        if text.get(positions).is_none_or(<[_]>::is_empty) {
             let missing = if *lines.start() == 0 || lines.is_empty() { lines.start() } else { lines.end() };
             return Err(Error::NotFound(format!("{path} has no line {missing}; it has {}", count(text.len(), "line"))));
-        };
-        Ok(Self::Lines { rev, path, lines, text: own.to_vec() })
+        }
+        Ok(Self::Lines { rev, path, lines, text })
     }
 }
 

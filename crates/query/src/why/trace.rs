@@ -73,7 +73,7 @@ fn redacted(patch: &Patch) -> Patch {
 
 fn untracked(path: &str, lines: RangeInclusive<u32>, text: &[String]) -> (Vec<Trail>, Patches) {
     let source = BlamedFile { path: path.into(), ..BlamedFile::default() };
-    let hunk = PatchHunk { new_start: *lines.start(), added: text.to_vec(), ..PatchHunk::default() };
+    let hunk = PatchHunk { new_start: 1, added: text.to_vec(), ..PatchHunk::default() };
     let file = PatchedFile { path: path.into(), old_path: path.into(), hunks: vec![hunk] };
     let trails = lines.map(|line| vec![Blamed { line, source: source.clone(), source_line: line }]).collect();
     (trails, Patches { all: vec![Patch { commit: None, files: vec![file] }], by_source: [(source, 0)].into() })

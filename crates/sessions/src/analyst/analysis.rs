@@ -61,13 +61,13 @@ impl Analyst {
             self.store.corrections(&repository_id),
             self.store.repository_name(&repository_id)
         )?;
-        let own_calls = || transcript.calls().filter(|call| call.is_to_sightline());
+        let own_calls: Vec<_> = transcript.calls().filter(|call| call.is_to_sightline()).collect();
         let summary = SessionSummary {
             id: row.id.clone(),
             review: row.review,
             repository: Some(repository_name).filter(|name| !name.is_empty()),
-            graph_calls: own_calls().count() as u32,
-            graph_milliseconds: own_calls().filter_map(|call| call.duration_ms).sum(),
+            graph_calls: own_calls.len() as u32,
+            graph_milliseconds: own_calls.iter().filter_map(|call| call.duration_ms).sum(),
             ..SessionSummary::default()
         };
         // A session that is analysed a second time is likely to be running, whatever its clock says.

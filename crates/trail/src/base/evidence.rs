@@ -212,19 +212,40 @@ impl Judge<'_> {
         self.blobs(self.evidence.files.keys().map(|path| tree.get(&**path).cloned()).collect(), plan)
     }
 
-    fn blobs(&self, blobs: Vec<Option<String>>, plan: &Plan) -> f64 {
-        let mut agreed = 0.0;
-        let mut total = 0.0;
-        for (file, blob) in self.evidence.files.values().zip(blobs) {
-            let share = match blob {
-                Some(blob) if !file.shown.is_absent => *file.agreements.lock().entry(blob).or_insert_with_key(|blob| {
-                    plan.text_of(blob, Some(self.repository)).map_or(0.0, |text| file.agreement(blob, &text))
-                }),
-                blob => f64::from(blob.is_none() && file.shown.is_absent),
+    /// The first of the commits that agree best. Each is given up as soon as it cannot beat an earlier one.
+    pub fn best<'c>(&self, commits: impl Iterator<Item = &'c str>, plan: &Plan) -> Option<&'c str> {
+        let files: Vec<_> = self.evidence.by_weight().collect();
+        let mut best = None;
+        let mut least_loss = f64::INFINITY;
+        for commit in commits {
+            let add_loss = |loss: f64, (path, file): &(&Arc<str>, &Arc<FileEvidence>)| {
+                let blob = self.repository.blob_ids(commit, &[path]).pop().flatten();
+                Some(loss + (1.0 - self.share(file, blob, plan)) * file.weight()).filter(|&loss| loss < least_loss)
             };
-            agreed += share * file.weight();
-            total += file.weight();
+            if let Some(loss) = files.iter().try_fold(0.0, add_loss) {
+                best = Some(commit);
+                least_loss = loss;
+            }
+            if least_loss <= 0.0 {
+                break;
+            }
         }
+        best
+    }
+
+    fn share(&self, file: &FileEvidence, blob: Option<String>, plan: &Plan) -> f64 {
+        match blob {
+            Some(blob) if !file.shown.is_absent => *file.agreements.lock().entry(blob).or_insert_with_key(|blob| {
+                plan.text_of(blob, Some(self.repository)).map_or(0.0, |text| file.agreement(blob, &text))
+            }),
+            blob => f64::from(blob.is_none() && file.shown.is_absent),
+        }
+    }
+
+    fn blobs(&self, blobs: Vec<Option<String>>, plan: &Plan) -> f64 {
+        let files = || self.evidence.files.values();
+        let agreed: f64 = files().zip(blobs).map(|(file, blob)| self.share(file, blob, plan) * file.weight()).sum();
+        let total: f64 = files().map(|file| file.weight()).sum();
         if total > 0.0 { agreed / total } else { 1.0 }
     }
 }

@@ -353,18 +353,20 @@ fn choose(
         return (BaseSource::Matched, Some(kept.clone()));
     }
     let branch = segment.target.as_deref().or(script.transcript.branch.as_deref());
-    let candidates = if evidence.is_empty() && segment.target.is_none() {
+    let mut candidates = if evidence.is_empty() && segment.target.is_none() {
         Vec::new()
     } else {
         repository.candidates(time, branch, &evidence.telling_paths())
     };
-    let ranked = candidates.iter().filter(|commit| !evidence.is_own_commit(&commit.id)).map(|commit| {
+    candidates.retain(|commit| !evidence.is_own_commit(&commit.id));
+    // Of equally good commits: the latest before the session, or else the first after it.
+    candidates.sort_by_key(|commit| {
         let is_earlier = time.is_none_or(|time| commit.time <= time);
-        // Of equally good commits: the latest before the session, or else the first after it.
         let nearness = (if is_earlier { commit.time } else { -commit.time }, std::cmp::Reverse(commit.distance));
-        (judge.commit(&commit.id, plan), (is_earlier, commit.distance.is_some(), nearness), &commit.id)
+        (is_earlier, commit.distance.is_some(), nearness)
     });
-    let best = ranked.max_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+    let best = judge.best(candidates.iter().rev().map(|commit| commit.id.as_str()), plan);
+    let best = best.map(|commit| (judge.commit(commit, plan), commit));
     let best_share = best.map_or(0.0, |(share, ..)| share);
     if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= best_share.max(MATCHES)) {
         return (BaseSource::Log, snapshot_of(repository, commit));
@@ -374,7 +376,7 @@ fn choose(
         (Some((share, kept)), _) if kept.commit.is_some() && share >= best_share => {
             return (BaseSource::Matched, Some(kept.clone()));
         }
-        (_, Some((share, _, commit))) if share >= MATCHES && kept.is_none_or(|it| share >= it.0) => {
+        (_, Some((share, commit))) if share >= MATCHES && kept.is_none_or(|it| share >= it.0) => {
             return (BaseSource::Matched, snapshot_of(repository, commit));
         }
         _ => {}

@@ -44,7 +44,7 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
         r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
         r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
-        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed|ing)|panics?|crash(?:es|ed)?|races?|leaks?)\b",
+        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed|ing)|matters|panics?|crash(?:es|ed)?|races?|leaks?)\b",
         r"|\bso `|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|所以|потому|чтобы|так как|из-за|иначе|причина)",
     ))
 });
@@ -52,23 +52,39 @@ static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:instead|rather than|but|currently|previously|used to|still|already|only|needs?|must|should|requires?d?",
         r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|when|verif(?:y|ies|ying)|cover(?:s|ing)",
+        r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|compile\w* error",
         r"|for (?:consistency|clarity|compatibility|safety))\b|(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
     ))
 });
 /// Words about the course of the work, in which a cue explains no edit.
 static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|examine|explore|understand|inspect|grep|re-read)",
+        r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|continue|examine|explore|understand|inspect|grep|re-read)",
         r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
-        r"|pre-?existing|unrelated|(?:has|have)(?: not|n't) been read|modified (?:since|by)|old_string|edit (?:failed|tool))\b",
+        r"|pre-?existing|unrelated|(?:has|have)(?: not|n't) been read|modified (?:since|by)|old_string|edit (?:failed|tool|should have|went)",
+        r"|exact (?:string|content|text|indentation)|make it unique)\b",
     ))
 });
 
+/// A sentence that announces work, or says that it is done.
+static NARRATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)^(?:now|next|then|first|also|finally|good|great|perfect|excellent|done|ok|okay|right|all|both|step|here)\b",
+        r"|\b(?:let me|let's|i|i'll|i'm|i've|we'll)\b|^(?:\w+ing|\w+ed|add|update|remove|fix|replace|create|rename|change)\b",
+    ))
+});
+/// "I need to add it" has a cue for contrast, and no more to say than "I will".
+static RESOLVE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:i|we) (?:also |just |now |still |only )?(?:need|should|must)\b"));
+const LEAST_WORDS_OF_A_STATEMENT: usize = 6;
+
 /// How far words say why, and not just what.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Force {
     /// "Now apply the fix."
     Describes,
+    /// "The list is built in two places."
+    States,
     /// "It should take a list instead."
     Contrasts,
     /// "It fails because the list is empty."
@@ -77,11 +93,18 @@ pub(super) enum Force {
 
 pub(super) fn force_of(sentence: &str) -> Force {
     let words = without_code(&sentence.replace('’', "'"));
-    match () {
-        () if words.ends_with('?') => Force::Describes,
-        () if CAUSE.find(&words).is_some_and(|cue| !PROGRESS.is_match(&words[..cue.end()])) => Force::Explains,
-        () if CONTRAST.is_match(&words) && !PROGRESS.is_match(&words) => Force::Contrasts,
-        () => Force::Describes,
+    if words.ends_with('?') {
+        Force::Describes
+    } else if CAUSE.find(&words).is_some_and(|cue| !PROGRESS.is_match(&words[..cue.end()])) {
+        Force::Explains
+    } else if PROGRESS.is_match(&words) {
+        Force::Describes
+    } else if CONTRAST.is_match(&RESOLVE.replace_all(&words, "")) {
+        Force::Contrasts
+    } else if !NARRATION.is_match(&words) && words.split(' ').count() >= LEAST_WORDS_OF_A_STATEMENT {
+        Force::States
+    } else {
+        Force::Describes
     }
 }
 

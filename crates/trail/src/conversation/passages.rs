@@ -2,7 +2,7 @@
 
 use super::cues::{self, Force};
 use crate::reasoning::pattern;
-use crate::reasoning::sentences::sentences;
+use crate::reasoning::sentences::{sentences, without_code};
 use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use sightline_code::spelling;
@@ -15,6 +15,8 @@ use std::sync::LazyLock;
 /// What lies beyond this in one message is not looked at.
 const MAX_TEXT_BYTES: usize = 60_000;
 const LEAST_WORD_LETTERS: usize = 4;
+/// Fewer words than these, outside code, are a label or a list of names.
+const LEAST_PROSE_WORDS: usize = 4;
 const COMMON_WORDS: &str = "this that with from then than have been will would should could also just when what which \
     there their them they into only need needs now add added adds update updated change changed changes make file files \
     code test tests function func return const string error errors true false null none self import type value name \
@@ -23,6 +25,11 @@ const COMMON_WORDS: &str = "this that with from then than have been will would s
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_][A-Za-z0-9_-]*(?:\.[a-z]{1,5}\b)?"));
 static FILE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\.(?:go|rs|py|tsx?|jsx?|mjs|java|kt|cs|rb|php|c|h|cpp|vue|mdx?|ya?ml|toml|json|sh|sql|css|html)$")
+});
+static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)^[#* ]*(?:the )?(?:context|problem|why|motivation|background|goal|purpose|overview|root cause|issue|bug)s?\b",
+    )
 });
 static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]) +"));
 
@@ -77,34 +84,67 @@ pub(super) struct Passage {
     /// In bytes.
     pub place: Range<usize>,
     pub force: Force,
-    pub is_about_progress: bool,
+    /// It opens a section such as "Context" or "Problem", and so is about the whole of the work.
+    pub states_purpose: bool,
     pub own: Vocabulary,
-    /// That of the heading or the list item under which it stands.
-    pub heading: Vocabulary,
+    /// That of the heading under which it stands, or of the list that it introduces.
+    pub around: Vocabulary,
+}
+
+impl Vocabulary {
+    fn of(text: &str) -> Self {
+        let mut vocabulary = Self::default();
+        vocabulary.add(text);
+        vocabulary
+    }
+}
+
+fn has_prose(text: &str) -> bool {
+    let is_word = |word: &&str| word.trim_matches(['*', ',', '.', ':']).chars().all(char::is_alphabetic);
+    // Chinese has no spaces.
+    let other_letters = text.chars().filter(|it| it.is_alphabetic() && !it.is_ascii()).count();
+    other_letters.max(without_code(text).split_whitespace().filter(is_word).count()) >= LEAST_PROSE_WORDS
 }
 
 /// Paragraphs and list items, outside fenced code. One that is too long to quote is cut between sentences.
+/// Those that are labels, or are about the course of the work, are left out.
 pub(super) fn passages(text: &str) -> Vec<Passage> {
+    let blocks = blocks(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
     let mut heading = Vocabulary::default();
+    let mut states_purpose = false;
     let mut found = Vec::new();
-    for place in blocks(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]) {
+    for (position, Block { place, .. }) in blocks.iter().enumerate() {
         let block = &text[place.clone()];
         if is_heading(block) {
-            heading = Vocabulary::default();
-            heading.add(block);
+            heading = Vocabulary::of(block);
+            states_purpose = PURPOSE_HEADING.is_match(block);
             continue;
         }
-        for place in quotable_parts(block).map(|part| place.start + part.start..place.start + part.end) {
-            let sentences = sentences(&text[place.clone()].replace('\n', " ").replace('|', ""));
-            let force =
-                sentences.iter().map(|it| cues::force_of(it)).fold(Force::Describes, |a, b| if b > a { b } else { a });
-            let mut own = Vocabulary::default();
-            own.add(&text[place.clone()]);
-            let is_about_progress = sentences.iter().all(|it| cues::is_about_progress(it));
-            found.push(Passage { place, force, is_about_progress, own, heading: heading.clone() });
+        for own in quotable_parts(block).map(|part| place.start + part.start..place.start + part.end) {
+            // Words that end in a colon mean little without their list.
+            let fits = |item: &&Block| item.is_item && item.place.end - own.start <= Why::MAX_CHARACTERS;
+            let last_item =
+                blocks[position + 1..].iter().take_while(fits).last().filter(|_| text[own.clone()].ends_with(':'));
+            let place = own.start..last_item.map_or(own.end, |item| item.place.end);
+            let sentences = sentences(&text[own.clone()].replace('\n', " ").replace('|', ""));
+            let force = sentences.iter().map(|it| cues::force_of(it)).max().unwrap_or(Force::Describes);
+            let is_about_progress = force < Force::Explains
+                && sentences.last().is_some_and(|it| cues::is_about_progress(it))
+                && (force < Force::Contrasts || sentences.len() == 1);
+            if has_prose(&text[own.clone()]) && !is_about_progress {
+                let mut around = heading.clone();
+                around.add(&text[own.end..place.end]);
+                let states_purpose = std::mem::take(&mut states_purpose);
+                found.push(Passage { place, force, states_purpose, own: Vocabulary::of(&text[own]), around });
+            }
         }
     }
     found
+}
+
+struct Block {
+    place: Range<usize>,
+    is_item: bool,
 }
 
 fn is_heading(block: &str) -> bool {
@@ -112,8 +152,8 @@ fn is_heading(block: &str) -> bool {
     block.starts_with('#') || is_bold || block.starts_with("**File") || block.starts_with("File:")
 }
 
-fn blocks(text: &str) -> Vec<Range<usize>> {
-    let mut blocks: Vec<Range<usize>> = Vec::new();
+fn blocks(text: &str) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
     let mut is_fenced = false;
     let mut is_open = false;
     let mut start = 0;
@@ -128,9 +168,9 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
         let stands_alone = is_heading(line) || line.starts_with('|');
         match blocks.last_mut() {
             _ if is_fenced || is_fence || !line.contains(char::is_alphabetic) => is_open = false,
-            Some(open) if is_open && !stands_alone && (marker == 0 || is_nested) => open.end = first + line.len(),
+            Some(open) if is_open && !stands_alone && (marker == 0 || is_nested) => open.place.end = first + line.len(),
             _ => {
-                blocks.push(first + marker..first + line.len());
+                blocks.push(Block { place: first + marker..first + line.len(), is_item: marker > 0 });
                 is_open = !stands_alone;
             }
         }

@@ -17,6 +17,8 @@ const MESSAGES_BEFORE: usize = 30;
 const MESSAGES_AFTER: usize = 4;
 /// A prompt this long that has headings is a plan which was handed over.
 const LEAST_PLAN_BYTES: usize = 500;
+/// The purpose of a plan is less surely that of an edit to a file which the plan does not name.
+const UNNAMED_FILE_PENALTY: f32 = 0.15;
 const MAX_CODE_BYTES: usize = 20_000;
 
 /// What an edit is about.
@@ -28,6 +30,8 @@ pub(crate) struct Terms {
     removed: Vocabulary,
     /// Those that it added, as paragraphs.
     comments: String,
+    /// Nothing that is said of the code's meaning is about such an edit.
+    pub is_layout_alone: bool,
 }
 
 impl Terms {
@@ -57,6 +61,9 @@ impl Terms {
 
     /// From 0 to 1.
     fn likeness(&self, passage: &Passage) -> f32 {
+        if self.is_layout_alone {
+            return 0.0;
+        }
         let shared = |words: &Vocabulary| {
             let count =
                 |of: &FxHashSet<Term>, is_own: &dyn Fn(&Term) -> bool| of.iter().filter(|it| is_own(it)).count() as f32;
@@ -73,8 +80,8 @@ impl Terms {
         let chance = (self.added.stems.len() + self.removed.stems.len()) as f32 / 600.0;
         let by_words =
             (common as f32 - chance.min(0.5) * stems.len() as f32).max(0.0) / (4.0 + stems.len() as f32).sqrt();
-        let likeness = 1.0 - (-(shared(&passage.own) + 0.6 * shared(&passage.heading) + by_words) / 1.8).exp();
-        let named = if passage.own.files.is_empty() { &passage.heading.files } else { &passage.own.files };
+        let likeness = 1.0 - (-(shared(&passage.own) + 0.6 * shared(&passage.around) + by_words) / 1.8).exp();
+        let named = if passage.own.files.is_empty() { &passage.around.files } else { &passage.own.files };
         if !named.is_empty() && named.is_disjoint(&self.files) { likeness / 2.0 } else { likeness }
     }
 }
@@ -219,7 +226,11 @@ impl Explanations {
             best.consider(&message.text, own, setting, Some(message.number));
         }
         let commit_message = edit.commit_message.unwrap_or_default();
-        best.consider(commit_message, &passages(commit_message), Setting::COMMIT, None);
+        let mut of_commit = passages(commit_message);
+        if let Some(body) = of_commit.iter_mut().find(|it| it.place.start > 0) {
+            body.states_purpose = body.force >= Force::Contrasts;
+        }
+        best.consider(commit_message, &of_commit, Setting::COMMIT, None);
         best.consider(&edit.terms.comments, &passages(&edit.terms.comments), Setting::COMMENT, None);
         Explained {
             request: sources.request.map(|position| request::quote(&messages[position])),
@@ -259,31 +270,57 @@ struct Setting {
     reach: f32,
     /// What a passage is worth that says what the change is, and not why.
     description: f32,
+    /// What a passage on the purpose of the whole work is worth.
+    purpose: f32,
+    /// Reasoning states much on the way that is no reason.
+    is_thought: bool,
 }
 
 impl Setting {
-    const APPROVED: Self = Self { source: WhySource::PlanItem, presumption: 0.25, reach: 0.9, description: 0.55 };
-    const CLOSING: Self = Self { source: WhySource::ClosingSummary, presumption: 0.2, reach: 0.9, description: 0.55 };
-    const COMMIT: Self = Self { source: WhySource::CommitMessage, presumption: 0.25, reach: 0.8, description: 0.5 };
-    const COMMENT: Self = Self { source: WhySource::Comment, presumption: 0.62, reach: 0.0, description: 0.0 };
+    const EARLIER: Self = Self {
+        source: WhySource::EarlierStatement,
+        presumption: 0.0,
+        reach: 0.8,
+        description: 0.3,
+        purpose: 0.0,
+        is_thought: false,
+    };
+    const APPROVED: Self = Self {
+        source: WhySource::PlanItem,
+        presumption: 0.25,
+        reach: 0.9,
+        description: 0.55,
+        purpose: 0.6,
+        is_thought: false,
+    };
+    const CLOSING: Self = Self { source: WhySource::ClosingSummary, presumption: 0.2, purpose: 0.45, ..Self::APPROVED };
+    const COMMIT: Self = Self { source: WhySource::CommitMessage, reach: 0.8, description: 0.5, ..Self::APPROVED };
+    const COMMENT: Self =
+        Self { source: WhySource::Comment, presumption: 0.62, reach: 0.0, description: 0.0, ..Self::EARLIER };
 
     fn of_plan(plan: &Message, edit: &Edit<'_>) -> Self {
-        if plan.turn == edit.turn { Self::APPROVED } else { Self { presumption: 0.0, reach: 0.7, ..Self::APPROVED } }
+        if plan.turn == edit.turn {
+            Self::APPROVED
+        } else {
+            Self { presumption: 0.0, reach: 0.7, purpose: 0.3, ..Self::APPROVED }
+        }
     }
 
     /// Takes how many other edits, and how many replies, came between the message and the edit.
     fn of(message: &Message, edit: &Edit<'_>, edits_since: usize, said_since: usize) -> Self {
-        let earlier = Self { source: WhySource::EarlierStatement, presumption: 0.0, reach: 0.8, description: 0.3 };
+        let earlier = Self { is_thought: message.kind == MessageKind::Reasoning, ..Self::EARLIER };
         match (edits_since, said_since) {
             _ if message.kind == MessageKind::Plan => Self { source: WhySource::PlanItem, ..earlier },
             _ if message.after_step >= edit.step => Self { source: WhySource::ClosingSummary, reach: 0.65, ..earlier },
-            _ if message.turn != edit.turn || message.subagent != edit.subagent => Self { reach: 0.7, ..earlier },
+            _ if message.subagent != edit.subagent => Self { reach: 0.7, ..earlier },
+            (0, 0..=2) if message.turn + 1 == edit.turn => Self { presumption: 0.25, ..earlier },
+            _ if message.turn != edit.turn => Self { reach: 0.7, ..earlier },
             (0, 0) if message.after_step + 1 == edit.step => {
-                Self { source: WhySource::Reasoning, presumption: 0.6, reach: 0.9, description: 0.35 }
+                Self { source: WhySource::Reasoning, presumption: 0.7, reach: 0.9, description: 0.3, ..earlier }
             }
-            (0, 0..=2) => Self { presumption: 0.4, reach: 0.9, ..earlier },
-            (1..=3, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
-            (0..=3, 0..=3) => Self { presumption: 0.15, ..earlier },
+            (0, 0..=2) | (1..=3, 0) => Self { presumption: 0.45, reach: 0.9, ..earlier },
+            (_, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
+            (0..=3, 0..=3) => Self { presumption: 0.2, ..earlier },
             _ => earlier,
         }
     }
@@ -299,13 +336,21 @@ impl Best<'_> {
     fn consider(&mut self, text: &str, passages: &[Passage], setting: Setting, message: Option<u32>) {
         // The more a text says, the less likely is any one passage of it to be meant.
         let presumption = setting.presumption / (1.0 + passages.len().saturating_sub(3) as f32 / 12.0);
-        for passage in passages.iter().filter(|it| !it.is_about_progress || it.force == Force::Explains) {
+        let names_the_file =
+            |it: &Passage| [&it.own, &it.around].iter().any(|it| !it.files.is_disjoint(&self.terms.files));
+        let purpose = setting.purpose - if passages.iter().any(names_the_file) { 0.0 } else { UNNAMED_FILE_PENALTY };
+        for passage in passages {
             let force = match passage.force {
                 Force::Explains => 1.0,
-                Force::Contrasts => 0.3 + setting.description.max(0.4),
+                Force::Contrasts => 0.3 + setting.description.max(0.42),
+                Force::States if setting.is_thought => setting.description,
+                Force::States => setting.description.max(0.55),
                 Force::Describes => setting.description,
             };
-            let score = force * (presumption + setting.reach * self.terms.likeness(passage));
+            let likeness = self.terms.likeness(passage);
+            let as_purpose =
+                if passage.states_purpose && !self.terms.is_layout_alone { purpose + likeness / 2.0 } else { 0.0 };
+            let score = as_purpose.max(force * (presumption + setting.reach * likeness));
             if score > self.score {
                 self.score = score;
                 self.why =

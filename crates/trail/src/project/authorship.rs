@@ -2,15 +2,17 @@
 
 use super::changes::{Changes, FileDelta};
 use crate::conversation::Terms;
+use crate::paths;
 use crate::replay::history::{GAP, Stamp};
 use crate::replay::{Replayed, StepRecord};
 use crate::script::{Script, ScriptStep};
-use crate::shell::{Action, Text};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use sightline_capture::{FileChange, Origin};
+use sightline_capture::{FileChange, FileEdit, Origin};
 use sightline_model::Writing;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::Arc;
 
 /// So much of an edit's lines has to be as before it, for it to be undone.
@@ -40,38 +42,68 @@ struct Run {
     text: String,
     /// A hash of each line that has a word, whatever its spacing.
     prints: Vec<u64>,
-    /// For added lines: the session had not taken them out of some file.
+    /// The call's own text accounts for its words. Other lines came with the edit, by a program or by a person.
+    is_spelled_out: bool,
+    /// For added lines: the step composed them, and the session had not taken them out of some file.
     is_new: bool,
 }
 
-impl Run {
-    fn of(lines: &[&str]) -> Self {
-        let worded = lines.iter().filter(|line| line.contains(char::is_alphanumeric));
-        let print = |line: &&str| FxBuildHasher.hash_one(line.split_whitespace().collect::<String>());
-        Self { text: lines.join("\n"), prints: worded.map(print).collect(), is_new: true }
+/// Takes each line of a text, if it belongs to a run.
+fn runs<'a>(lines: impl Iterator<Item = Option<&'a str>>, is_spelled_out: impl Fn(&str) -> bool) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    let mut is_open = false;
+    for line in lines {
+        let Some(line) = line else {
+            is_open = false;
+            continue;
+        };
+        let is_spelled_out = is_spelled_out(line);
+        let has_word = line.contains(char::is_alphanumeric);
+        let print = has_word.then(|| FxBuildHasher.hash_one(line.split_whitespace().collect::<String>()));
+        match runs.last_mut().filter(|run| is_open && (!has_word || run.is_spelled_out == is_spelled_out)) {
+            Some(run) => {
+                run.text.extend(["\n", line]);
+                run.prints.extend(print);
+            }
+            None => runs.push(Run { text: line.into(), prints: Vec::from_iter(print), is_spelled_out, is_new: true }),
+        }
+        is_open = true;
     }
+    runs
 }
 
-/// Takes each line of a text, if it belongs to a run.
-fn runs(lines: &[Option<&str>]) -> Vec<Run> {
-    let stretches = lines.split(Option::is_none).filter(|stretch| !stretch.is_empty());
-    stretches.map(|stretch| Run::of(&stretch.iter().flatten().copied().collect::<Vec<_>>())).collect()
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 impl FileLines {
-    fn of(delta: &FileDelta<'_>, record: &StepRecord) -> Self {
+    fn of(delta: &FileDelta<'_>, step: &ScriptStep, record: &StepRecord) -> Self {
+        let path = delta.path.into();
+        if let Some(logged) = record.unplayed.get(delta.path).filter(|diff| !diff.is_empty()) {
+            let [added, removed] = [('+', '-'), ('-', '+')].map(|(sign, other)| signed_runs(logged, sign, other));
+            return Self { path, stamps: delta.stamps(), added, removed };
+        }
         let history = delta.history;
-        let [before, after] = [delta.before, delta.after].map(|index| history.ids(&history.versions[index]));
-        let missing_from = |own: &[_], other: &[_]| {
-            let other: FxHashSet<_> = other.iter().collect();
-            let line = |id: &_| Some(history.line(*id)).filter(|line| !other.contains(id) && *line != GAP);
-            runs(&own.iter().map(line).collect::<Vec<_>>())
-        };
-        let (added, removed) = match record.unplayed.get(delta.path).filter(|diff| !diff.is_empty()) {
-            Some(logged) => (signed_runs(logged, '+', '-'), signed_runs(logged, '-', '+')),
-            None => (missing_from(&after, &before), missing_from(&before, &after)),
-        };
-        Self { path: delta.path.into(), stamps: delta.stamps(), added, removed }
+        let [before, after] = [delta.before, delta.after].map(|index| history.lines(&history.versions[index]));
+        // The version after a step also has what a formatter or a person did to the file just then.
+        let edited = as_edit_tools_left(delta, step);
+        let after = edited.as_ref().map_or(after, |text| text.lines().collect());
+        let mut gone = vec![None; before.len()];
+        let mut come = vec![None; after.len()];
+        for operation in capture_diff_slices(Algorithm::Patience, &before, &after) {
+            if !matches!(operation, DiffOp::Equal { .. }) {
+                operation.old_range().for_each(|at| gone[at] = Some(before[at]).filter(|line| *line != GAP));
+                operation.new_range().for_each(|at| come[at] = Some(after[at]).filter(|line| *line != GAP));
+            }
+        }
+        let removed = runs(gone.iter().copied(), |_| true);
+        let old_words: FxHashSet<&str> = gone.iter().flatten().flat_map(|line| words(line)).collect();
+        let given = given_text(step);
+        let given_words: FxHashSet<&str> = words(&given).collect();
+        // A command may have an escape before a word.
+        let is_known = |word: &str| given_words.contains(word) || old_words.contains(word) || given.contains(word);
+        let added = runs(come.into_iter(), |line| edited.is_some() || words(line).all(is_known));
+        Self { path, stamps: delta.stamps(), added, removed }
     }
 
     fn prints(runs: &[Run]) -> impl Iterator<Item = u64> {
@@ -79,31 +111,46 @@ impl FileLines {
     }
 }
 
+/// The file with nothing but the call's own edits, where an edit tool made those.
+fn as_edit_tools_left(delta: &FileDelta<'_>, step: &ScriptStep) -> Option<String> {
+    let history = delta.history;
+    let is_of_file = |edit: &&FileEdit| Path::new(&paths::resolve(&step.cwd, &edit.path)).ends_with(delta.path);
+    let mut edits = step.call.edits().filter(is_of_file).peekable();
+    edits.peek().filter(|_| history.versions[delta.after].exists)?;
+    edits.try_fold(history.text(&history.versions[delta.before]), |text, edit| crate::preview(&text, &edit.change))
+}
+
+/// The command, and the new text of each edit.
+fn given_text(step: &ScriptStep) -> String {
+    let of_edits = step.call.edits().flat_map(|edit| match &edit.change {
+        FileChange::Write { content: text, .. } | FileChange::Lines { text, .. } => vec![text.as_str()],
+        FileChange::Replace { replacements, .. } => replacements.iter().map(|it| it.new.as_str()).collect(),
+        FileChange::Patch { hunks, .. } => {
+            hunks.iter().flat_map(|it| &it.lines).map(|(_, text)| text.as_str()).collect()
+        }
+        FileChange::Undo | FileChange::Delete | FileChange::Unknown => Vec::new(),
+    });
+    of_edits.chain([step.command_line()]).collect::<Vec<_>>().join("\n")
+}
+
 /// An edit that the log spells out has the lines around it on both sides.
 fn signed_runs(diff: &str, sign: char, other_sign: char) -> Vec<Run> {
     let of_hunk = |hunk: &str| {
         let other: FxHashSet<&str> = hunk.lines().filter_map(|line| line.strip_prefix(other_sign)).collect();
         let own = hunk.lines().filter(|line| !line.starts_with(other_sign));
-        runs(&own.map(|line| line.strip_prefix(sign).filter(|line| !other.contains(line))).collect::<Vec<_>>())
+        runs(own.map(|line| line.strip_prefix(sign).filter(|line| !other.contains(line))), |_| true)
     };
     diff.split("@@\n").flat_map(of_hunk).collect()
 }
 
-/// False for a step that moves, copies, restores or generates files: the agent did not compose what they hold.
-fn composes(step: &ScriptStep) -> bool {
-    let by_tool = step.call.edits().any(|edit| edit.change != FileChange::Undo);
-    let by_shell = step.effects.iter().any(|effect| match &effect.action {
-        Action::Write { text, .. } => !matches!(text, Text::Unknown | Text::File(_)),
-        Action::Patch { patch, reverse } => matches!(patch, Text::Literal(_)) && !reverse,
-        Action::Script(_) => true,
-        _ => false,
-    });
-    step.call.origin != Origin::Rewind && (by_tool || by_shell)
+/// All but what a formatter adds and takes away.
+fn signs(runs: &[Run]) -> impl Iterator<Item = char> {
+    runs.iter().flat_map(|run| run.text.chars()).filter(|letter| !letter.is_whitespace() && *letter != ',')
 }
 
 impl StepLines {
-    fn of<'a>(deltas: &[FileDelta<'a>], record: &StepRecord, changes: &Changes<'a>) -> Self {
-        let files: Vec<FileLines> = deltas.iter().map(|delta| FileLines::of(delta, record)).collect();
+    fn of<'a>(deltas: &[FileDelta<'a>], step: &ScriptStep, record: &StepRecord, changes: &Changes<'a>) -> Self {
+        let files: Vec<FileLines> = deltas.iter().map(|delta| FileLines::of(delta, step, record)).collect();
         let mut terms = Terms::default();
         changes.symbols(deltas).iter().for_each(|change| terms.add_symbol(&change.symbol().name));
         for file in &files {
@@ -112,6 +159,8 @@ impl StepLines {
             file.added.iter().for_each(|run| terms.add_added(&run.text, is_code));
             file.removed.iter().for_each(|run| terms.add_removed(&run.text));
         }
+        let has_same_signs = |file: &FileLines| signs(&file.added).eq(signs(&file.removed));
+        terms.is_layout_alone = files.iter().all(|file| !file.added.is_empty() && has_same_signs(file));
         Self { files, terms: terms.into() }
     }
 }
@@ -138,13 +187,17 @@ impl Authorship {
     pub fn update(&mut self, script: &Script<'_>, replayed: &Replayed, changes: &Changes<'_>) {
         let is_same =
             |(now, known): (&FileDelta<'_>, &FileLines)| now.path == known.path && now.stamps() == known.stamps;
+        let steps_before = self.by_step.len();
         self.by_step.retain(|&step, known| {
             changes.at(step).len() == known.files.len() && changes.at(step).iter().zip(&known.files).all(is_same)
         });
+        if self.by_step.len() == steps_before && changes.all().count() == steps_before {
+            return;
+        }
         for (step, deltas) in changes.all() {
-            self.by_step
-                .entry(step)
-                .or_insert_with(|| StepLines::of(deltas, &replayed.steps[step as usize - 1], changes));
+            self.by_step.entry(step).or_insert_with(|| {
+                StepLines::of(deltas, script.step(step), &replayed.steps[step as usize - 1], changes)
+            });
         }
         self.follow_lines(script);
     }
@@ -163,10 +216,10 @@ impl Authorship {
             for print in files.iter().flat_map(|file| FileLines::prints(&file.removed)) {
                 *balance.entry(print).or_default() -= 1;
             }
-            let is_composed = composes(script.step(step));
+            let is_rewind = script.step(step).call.origin == Origin::Rewind;
             for run in files.iter_mut().flat_map(|file| &mut file.added) {
                 let was_taken_out = |print: &u64| balance.get(print).is_some_and(|&count| count < 0);
-                run.is_new = is_composed && !run.prints.iter().all(was_taken_out);
+                run.is_new = run.is_spelled_out && !is_rewind && !run.prints.iter().all(was_taken_out);
                 run.prints.iter().for_each(|&print| *balance.entry(print).or_default() += 1);
             }
             for (file, before) in files.iter().zip(before) {

@@ -106,12 +106,14 @@ fn interpret(lines: &[Value]) -> Transcript {
             }
             ("response_item", "message") => match (payload["role"].text(), payload["content"].content()) {
                 ("assistant", text) => transcript.say(&text, None),
-                ("user", text) if !has_prompt_events && !text.starts_with('<') && !text.starts_with("# AGENTS.md") => {
-                    transcript.prompt(&text, time);
+                ("user", text) if text.starts_with('<') || text.starts_with("# AGENTS.md") => {
+                    transcript.add_context(&text)
                 }
+                ("user", text) if !has_prompt_events => transcript.prompt(&text, time),
                 ("user" | "developer" | "system", _) => {}
                 (unknown, _) => transcript.count_unknown(unknown, payload),
             },
+            ("response_item", "agent_message") => transcript.add_context(&payload["content"].content()),
             ("response_item", "reasoning") => {
                 transcript.think(&payload["summary"].content(), None);
                 transcript.think(&payload["content"].content(), None);
