@@ -7,7 +7,7 @@ use sightline_model::NodeId;
 use std::sync::{Arc, LazyLock};
 
 /// Of source. Twice this much is remembered at most.
-const GENERATION_BYTES: usize = 8 << 20;
+const GENERATION_BYTES: usize = 16 << 20;
 const BYTES_FOR_AN_ENTRY: usize = 256;
 
 struct Generations<T> {

@@ -74,6 +74,7 @@ impl Analyst {
         let goes_on = row.projected.is_some() || is_active(&transcript);
         let mut ongoing = goes_on.then_some(Ongoing { transcripts, checkout, running });
         let cache = self.bases_of(&repository_id, renames);
+        let cache = if goes_on { cache } else { cache.remembering_no_graph() };
         let session_id = row.id.clone();
         let rev = row.rev.clone();
         let (mut analysis, ongoing) = blocking(move || {

@@ -16,6 +16,7 @@ use tokio::task::JoinHandle;
 
 const BYTES_FOR_A_FILE: usize = 32 << 10;
 
+type BuiltGraph = (Arc<Tree>, CodeGraph);
 pub(super) type Graphs = Cache<(RepositoryId, Arc<Tree>), Arc<CodeGraph>>;
 
 /// About how much memory the graph of a tree takes.
@@ -41,7 +42,8 @@ pub struct StoredBases {
     renames: Vec<Rename>,
     /// Writes go on while the next batch is parsed.
     writes: Mutex<Vec<JoinHandle<sightline_store::Result<()>>>>,
-    built: Mutex<Vec<(Arc<Tree>, CodeGraph)>>,
+    /// Absent where no graph is to be remembered.
+    built: Option<Mutex<Vec<BuiltGraph>>>,
 }
 
 impl Analyst {
@@ -53,7 +55,7 @@ impl Analyst {
             repository: repository.clone(),
             renames,
             writes: Mutex::default(),
-            built: Mutex::default(),
+            built: Some(Mutex::default()),
         }
     }
 }
@@ -63,12 +65,17 @@ impl StoredBases {
         &self.repository
     }
 
+    /// For a session that is over: no other is likely to have started from just the same files.
+    pub fn remembering_no_graph(self) -> Self {
+        Self { built: None, ..self }
+    }
+
     /// Waits for the writes. A graph is remembered only once its files are stored, since it will not be read again.
     pub fn finish(self) -> Result<()> {
         for write in self.writes.into_inner() {
             self.runtime.block_on(write).map_err(|error| Error::Unanalysable(error.to_string()))??;
         }
-        for (tree, graph) in self.built.into_inner() {
+        for (tree, graph) in self.built.into_iter().flat_map(Mutex::into_inner) {
             let bytes = graph_bytes(&tree);
             self.graphs.put((self.repository.clone(), tree), Arc::new(graph), bytes);
         }
@@ -90,7 +97,9 @@ impl BaseCache for StoredBases {
     }
 
     fn keep_graph(&self, tree: &Arc<Tree>, graph: &CodeGraph) {
-        self.built.lock().push((tree.clone(), graph.clone()));
+        if let Some(built) = &self.built {
+            built.lock().push((tree.clone(), graph.clone()));
+        }
     }
 
     fn facts(&self, blobs: &[&str]) -> HashMap<(String, String), Content> {

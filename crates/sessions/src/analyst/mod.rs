@@ -30,8 +30,6 @@ use tokio::sync::{Notify, Semaphore, broadcast};
 
 /// A session that has done nothing for this long is no longer active.
 pub const ACTIVE_MINUTES: i32 = 15;
-/// Those of the queue, and one more for whoever is waiting for a session.
-const ANALYSES_AT_ONCE: usize = queue::WORKERS + 1;
 const PARSES_IDLE: Duration = Duration::from_mins(2);
 const SMALL_ENTRY_BYTES: usize = 1 << 10;
 
@@ -74,7 +72,8 @@ impl Analyst {
             news: broadcast::channel(1024).0,
             active_checkouts: broadcast::channel(256).0,
             has_work: Notify::new(),
-            analyses: Semaphore::new(ANALYSES_AT_ONCE),
+            // One more than the queue takes, for whoever is waiting for a session.
+            analyses: Semaphore::new(queue::workers() + 1),
             turns: Mutex::default(),
             ongoing: Cache::new(384, IDLE),
             projections: Cache::new(128, IDLE),

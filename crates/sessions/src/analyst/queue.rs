@@ -16,13 +16,17 @@ use tokio::task::{self, JoinError, JoinSet};
 
 /// How often to look for work that nobody announced, as when its server died.
 const SWEEP: Duration = Duration::from_secs(5);
-pub(super) const WORKERS: usize = 3;
 /// The queue is asked again after so many, so that a long backlog keeps neither a live session nor a newer one waiting.
 const ROUND: usize = 8;
 /// A session that was being analysed this many times in a row when a server died may be what killed it.
 const MAX_ATTEMPTS: i32 = 5;
 const SUSPECT: &str =
     "set aside, as the server stopped again and again while analysing it; `sightline rebuild` retries";
+
+/// Each analysis holds a code graph, and keeps a core busy.
+pub(super) fn workers() -> usize {
+    rayon::current_num_threads().clamp(2, 3)
+}
 
 pub(crate) fn is_fresh(row: &SessionRow, revision: i64) -> bool {
     row.version == Some(ANALYSIS_VERSION) && row.projected >= Some(revision)
@@ -48,7 +52,7 @@ impl Workers {
     }
 
     async fn make_room(&mut self) {
-        while let Some(finished) = match self.tasks.len() < WORKERS {
+        while let Some(finished) = match self.tasks.len() < workers() {
             true => self.tasks.try_join_next_with_id(),
             false => self.tasks.join_next_with_id().await,
         } {
@@ -106,7 +110,7 @@ impl Analyst {
     async fn stale_sessions(&self) -> Vec<SessionId> {
         let look = async {
             let stale = self.store.stale_sessions(ANALYSIS_VERSION).await?;
-            if stale.len() > 2 * WORKERS {
+            if stale.len() > 2 * workers() {
                 self.store.announce(&News::Backlog).await?;
             }
             Result::Ok(stale)

@@ -116,7 +116,7 @@ fn as_edit_tools_left(delta: &FileDelta<'_>, step: &ScriptStep) -> Option<String
     let history = delta.history;
     let is_of_file = |edit: &&FileEdit| Path::new(&paths::resolve(&step.cwd, &edit.path)).ends_with(delta.path);
     let mut edits = step.call.edits().filter(is_of_file).peekable();
-    edits.peek().filter(|_| history.versions[delta.after].exists)?;
+    edits.peek().filter(|edit| !matches!(edit.change, FileChange::Patch { moved_to: Some(_), .. }))?;
     edits.try_fold(history.text(&history.versions[delta.before]), |text, edit| crate::preview(&text, &edit.change))
 }
 
