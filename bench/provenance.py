@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from clones import LOG_BRANCH, borrowed, git_output, longest_logs, read_log
 from common import clone, median, row, table
@@ -21,8 +22,19 @@ PROJECTS = ["cli", "git-sync", "entire-graph", "context-evaluator", "agentv"]
 # A shorter line is in many edits by chance.
 LEAST_LINE = 12
 TIMED_FILES = 20
-EDITED_TEXT = {"new_string", "newString", "newText", "content", "old_string", "oldString", "oldText"}
+NEW_TEXT = ["new_string", "newString", "newText", "content"]
+OLD_TEXT = ["old_string", "oldString", "oldText"]
 EDITED_PATH = ["file_path", "filePath", "path"]
+
+
+class Changed(NamedTuple):
+    file_name: str
+    # `+` or `-`.
+    sign: str
+    line: str
+
+    def reversed(self) -> "Changed":
+        return self._replace(sign="-" if self.sign == "+" else "+")
 
 
 @dataclass
@@ -37,15 +49,18 @@ def squeezed(line: str) -> str:
     return "".join(line.split())
 
 
-def edited_lines(value: object) -> Iterator[tuple[str, str]]:
-    """From a log's own text, with no help from Sightline: each file's name with a line that a tool added or removed."""
+def text_at(record: dict[str, object], keys: list[str]) -> str:
+    return next((text for key in keys if isinstance(text := record.get(key), str)), "")
+
+
+def edited_lines(value: object) -> Iterator[Changed]:
+    """The lines that tools added or removed, from a log's own text and with no help from Sightline."""
     if isinstance(value, dict):
-        path = next((value[it] for it in EDITED_PATH if isinstance(value.get(it), str)), None)
-        texts = {key: set(value[key].splitlines()) for key in EDITED_TEXT & set(value) if isinstance(value[key], str)}
+        name = Path(text_at(value, EDITED_PATH)).name
+        new, old = (set(map(squeezed, text_at(value, keys).splitlines())) for keys in [NEW_TEXT, OLD_TEXT])
         is_read = "numLines" in value
-        if path and texts and not is_read:
-            counts = Counter(line for lines in texts.values() for line in lines)
-            yield from ((Path(path).name, squeezed(line)) for line, count in counts.items() if count == 1)
+        if name and not is_read:
+            yield from (Changed(name, "+" if line in new else "-", line) for line in new ^ old)
         for inner in value.values():
             yield from edited_lines(inner)
     elif isinstance(value, list):
@@ -55,13 +70,13 @@ def edited_lines(value: object) -> Iterator[tuple[str, str]]:
         yield from changed_lines(value, r"\*\*\* (?:Add|Update) File: (.*)")
 
 
-def changed_lines(patch: str, header: str) -> Iterator[tuple[str, str]]:
+def changed_lines(patch: str, header: str) -> Iterator[Changed]:
     name = ""
     for line in patch.splitlines():
         if found := re.match(header, line):
             name = Path(found[1]).name
         elif line.startswith(("+", "-")):
-            yield name, squeezed(line[1:])
+            yield Changed(name, line[0], squeezed(line[1:]))
 
 
 def records(log: str) -> Iterator[object]:
@@ -72,7 +87,7 @@ def records(log: str) -> Iterator[object]:
             continue
 
 
-def import_logs(server: Server, origin: Path, repository: Path) -> dict[str, set[tuple[str, str]]]:
+def import_logs(server: Server, origin: Path, repository: Path) -> dict[str, set[Changed]]:
     """Gives the edited lines of each session, by the id that the trailers know it by."""
     folder = server.home / f"{repository.name}-logs"
     folder.mkdir()
@@ -81,18 +96,24 @@ def import_logs(server: Server, origin: Path, repository: Path) -> dict[str, set
         session = json.loads(git_output(origin, "show", f"{LOG_BRANCH}:{place}/metadata.json"))["session_id"]
         log = read_log(origin, place)
         (folder / f"{session}.jsonl").write_text(log)
-        edits[session] = {it for record in records(log) for it in edited_lines(record) if len(it[1]) >= LEAST_LINE}
+        edits[session] = {it for record in records(log) for it in edited_lines(record) if len(it.line) >= LEAST_LINE}
     command = [str(server.binary), "import", str(folder), "--repo", str(repository)]
     subprocess.run(command, env=server.environment, capture_output=True, check=False)
     return edits
 
 
 def own_id(session: str) -> str:
-    """Entire once put a date before the agent's own id."""
-    return re.sub(r"^\d{4}-\d\d-\d\d-", "", session)
+    """Entire once put dates before the agent's own id, and Sightline adds to an id that two logs have."""
+    found = re.search(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", session)
+    return found[0] if found else session
 
 
-def cases(origin: Path, repository: Path, edits: dict[str, set[tuple[str, str]]]) -> Iterator[Case]:
+def shows_an_edit(logged: set[Changed], committed: set[Changed]) -> bool:
+    """A line that the commit moves counts if the log both removes and adds it."""
+    return any(it.reversed() in logged or it.reversed() not in committed for it in logged & committed)
+
+
+def cases(origin: Path, repository: Path, edits: dict[str, set[Changed]]) -> Iterator[Case]:
     places = git_output(origin, "ls-tree", "-r", "--name-only", LOG_BRANCH).split()
 
     @cache
@@ -105,9 +126,13 @@ def cases(origin: Path, repository: Path, edits: dict[str, set[tuple[str, str]]]
         commit = entry.split()[0]
         named = {it for key in re.findall(r"(?m)^Entire-Checkpoint: (\w+)", entry) for it in sessions_of(key)}
         if named & set(edits):
-            patch = git_output(repository, "show", "--format=", "-U0", commit)
+            try:
+                patch = git_output(repository, "show", "--format=", "-U0", commit)
+            except subprocess.CalledProcessError:
+                print(f"skipped: the clone lacks a file of {commit}", file=sys.stderr)
+                continue
             changed = set(changed_lines(patch, r"(?:---|\+\+\+) [ab]/(.*)"))
-            if shown := {it for it in named if edits.get(it, set()) & changed}:
+            if shown := {it for it in named if shows_an_edit(edits.get(it, set()), changed)}:
                 yield Case(commit, set(map(own_id, named)), set(map(own_id, shown)))
 
 

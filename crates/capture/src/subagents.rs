@@ -26,8 +26,10 @@ impl Transcript {
         }
     }
 
+    /// A fork inherits the calls with which its parent started others, and none of their work.
     fn starter_of(&self, child_id: &str) -> Option<usize> {
-        self.items.iter().position(|item| item.call().is_some_and(|call| call.child.as_deref() == Some(child_id)))
+        let is_its_start = |call: &Call| !call.inherited && call.child.as_deref() == Some(child_id);
+        self.items.iter().position(|item| item.call().is_some_and(is_its_start))
     }
 
     /// A call that is still running, or one of a format that names no child, has the child's first prompt as its task.

@@ -36,9 +36,17 @@ pub(crate) struct Chain {
     pub is_whole_run: bool,
     /// Whether it begins, and whether it ends, where a line of the writing does.
     pub has_clean_ends: [bool; 2],
+    /// How much of all that its writing added, or of all that it removed, is in the patch.
+    pub share_of_writing: f32,
+    /// Its place in the run.
+    tokens: Range<usize>,
 }
 
 impl Chain {
+    pub fn cut_to(&self, line: usize) -> Self {
+        Self { lines: line..line + 1, ..self.clone() }
+    }
+
     /// False for a line that is a part of what was written, and so may have been cut since.
     pub fn is_sure_of(&self, line: usize) -> bool {
         (self.has_clean_ends[0] || line > self.lines.start) && (self.has_clean_ends[1] || line + 1 < self.lines.end)
@@ -83,35 +91,64 @@ fn opening(tokens: &[Token]) -> &[Token] {
 }
 
 pub(crate) fn find(lines: &[Line<'_>], writings: &[&SessionWriting]) -> Vec<Chain> {
-    let mut by_opening: FxHashMap<(Side, &[Token]), Vec<usize>> = FxHashMap::default();
-    let mut places: FxHashMap<(Side, &[Token]), usize> = FxHashMap::default();
-    for (position, line) in lines.iter().enumerate() {
-        let count = places.entry((line.side, &line.tokens)).or_default();
-        *count += 1;
-        if *count <= MAX_PLACES_OF_A_LINE || line.opens_hunk {
-            by_opening.entry((line.side, opening(&line.tokens))).or_default().push(position);
-        }
-    }
+    let finder = Finder::new(lines);
     let mut chains = Vec::new();
-    for (writing, SessionWriting { writing: own, .. }) in writings.iter().enumerate() {
-        let runs =
-            own.added.iter().map(|run| (Side::Added, run)).chain(own.removed.iter().map(|run| (Side::Removed, run)));
-        for (side, run) in runs {
-            let run = Sequence::of(run.lines());
-            // Where each line would stand, if it went on with a chain that is known.
-            let mut continued: FxHashSet<(usize, usize)> = FxHashSet::default();
-            for at in 0..run.tokens.len() {
-                let rest = &run.tokens[at..];
-                let openings = (1..=opening(rest).len()).filter_map(|length| by_opening.get(&(side, &rest[..length])));
-                for &first in openings.flatten() {
-                    if rest.starts_with(&lines[first].tokens) && !continued.contains(&(first, at)) {
-                        chains.extend(follow(lines, first, &run, at, writing, &mut continued));
-                    }
+    for (position, SessionWriting { writing, .. }) in writings.iter().enumerate() {
+        chains.extend(finder.in_runs(&writing.added, Side::Added, position));
+        chains.extend(finder.in_runs(&writing.removed, Side::Removed, position));
+    }
+    chains
+}
+
+struct Finder<'a> {
+    lines: &'a [Line<'a>],
+    by_opening: FxHashMap<(Side, &'a [Token]), Vec<usize>>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(lines: &'a [Line<'a>]) -> Self {
+        let mut by_opening: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        let mut places: FxHashMap<(Side, &[Token]), usize> = FxHashMap::default();
+        for (position, line) in lines.iter().enumerate() {
+            let count = places.entry((line.side, &line.tokens)).or_default();
+            *count += 1;
+            if *count <= MAX_PLACES_OF_A_LINE || line.opens_hunk {
+                by_opening.entry((line.side, opening(&line.tokens))).or_default().push(position);
+            }
+        }
+        Self { lines, by_opening }
+    }
+
+    fn in_runs(&self, runs: &[String], side: Side, writing: usize) -> Vec<Chain> {
+        let mut chains = Vec::new();
+        let mut is_matched = Vec::new();
+        for run in runs.iter().map(|run| Sequence::of(run.lines())) {
+            let start = is_matched.len();
+            is_matched.resize(start + run.tokens.len(), false);
+            for chain in self.in_run(&run, side, writing) {
+                is_matched[start..][chain.tokens.clone()].fill(true);
+                chains.push(chain);
+            }
+        }
+        let share_of_writing = is_matched.iter().filter(|it| **it).count() as f32 / is_matched.len() as f32;
+        chains.into_iter().map(|chain| Chain { share_of_writing, ..chain }).collect()
+    }
+
+    fn in_run(&self, run: &Sequence, side: Side, writing: usize) -> Vec<Chain> {
+        let mut chains = Vec::new();
+        // Where each line would stand, if it went on with a chain that is known.
+        let mut continued: FxHashSet<(usize, usize)> = FxHashSet::default();
+        for at in 0..run.tokens.len() {
+            let rest = &run.tokens[at..];
+            let openings = (1..=opening(rest).len()).filter_map(|length| self.by_opening.get(&(side, &rest[..length])));
+            for &first in openings.flatten() {
+                if rest.starts_with(&self.lines[first].tokens) && !continued.contains(&(first, at)) {
+                    chains.extend(follow(self.lines, first, run, at, writing, &mut continued));
                 }
             }
         }
+        chains
     }
-    chains
 }
 
 /// The longest chain that begins with a line at a place in a run; `None` if that is just a piece of one line.
@@ -131,7 +168,8 @@ fn follow(
         next += 1;
     }
     let has_clean_ends = [start, end].map(|at| run.is_between_lines(at));
+    let is_whole_run = start == 0 && end == run.tokens.len();
     let chain =
-        Chain { writing, lines: first..next, is_whole_run: start == 0 && end == run.tokens.len(), has_clean_ends };
+        Chain { writing, lines: first..next, is_whole_run, has_clean_ends, share_of_writing: 0.0, tokens: start..end };
     (chain.lines.len() > 1 || chain.is_sure_of(first)).then_some(chain)
 }

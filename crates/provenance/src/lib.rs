@@ -24,7 +24,10 @@ const RECENT: i64 = 3 * 86_400_000;
 /// How many words in one chain show that a session wrote them.
 const WORDS_IF_RECENT: f32 = 6.0;
 const WORDS_IF_OLDER: f32 = 20.0;
+const WORDS_OF_A_WHOLE_WRITING: f32 = 4.0;
 const WORDS_IN_ANOTHER_FILE: f32 = 30.0;
+/// A patch that has just a part of an older writing is likelier to have copied it than to have waited for it.
+const LEAST_SHARE_OF_A_WRITING: f32 = 0.5;
 /// A session that explains less than this share of a patch needs more words than that.
 const SMALL_SHARE: f32 = 0.02;
 const WORDS_OF_A_SMALL_SHARE: f32 = 12.0;
@@ -88,13 +91,20 @@ impl<'a> Inquiry<'a> {
     }
 
     fn is_convincing(&self, chain: &Chain, weight: f32) -> bool {
+        let is_added = self.lines[chain.lines.start].side == Side::Added;
+        let is_in_place = self.is_in_place(chain);
+        if is_in_place && self.vouched_for.contains(self.session_of(chain)) {
+            return weight > 0.0;
+        }
         let is_recent = self.age(chain).is_none_or(|age| age < RECENT);
-        match self.is_in_place(chain) {
-            false => self.lines[chain.lines.start].side == Side::Added && weight >= WORDS_IN_ANOTHER_FILE,
-            true if self.vouched_for.contains(self.session_of(chain)) || is_recent && chain.is_whole_run => {
-                weight > 0.0
-            }
-            true => weight >= if is_recent { WORDS_IF_RECENT } else { WORDS_IF_OLDER },
+        if !(is_recent && is_added) && chain.share_of_writing < LEAST_SHARE_OF_A_WRITING {
+            return false;
+        }
+        match (is_in_place, is_recent) {
+            (false, _) => is_added && weight >= WORDS_IN_ANOTHER_FILE,
+            (true, true) => weight >= WORDS_IF_RECENT || chain.is_whole_run && weight > 0.0,
+            (true, false) if chain.share_of_writing == 1.0 => weight >= WORDS_OF_A_WHOLE_WRITING,
+            (true, false) => weight >= WORDS_IF_OLDER,
         }
     }
 
@@ -129,7 +139,7 @@ impl<'a> Inquiry<'a> {
         let mut best: FxHashMap<usize, f32> = FxHashMap::default();
         for chain in chains.iter().filter(|it| self.counts(it)) {
             for line in chain.lines.clone().filter(|&line| is_open[line]) {
-                let alone = Chain { lines: line..line + 1, ..**chain };
+                let alone = chain.cut_to(line);
                 let known = best.entry(line).or_default();
                 *known = known.max(self.weight(&alone, |_| true));
             }

@@ -45,3 +45,11 @@ fn a_common_line_in_old_work_is_a_coincidence() {
     assert_eq!(credits("def void():\n    return None", &[old]), [""; 0]);
     assert_eq!(credits("retries = 3", &[wrote("new", 1, -1, "pay.py", "retries = 3")]), ["1-1 new#1"]);
 }
+
+#[test]
+fn old_work_counts_if_the_patch_has_all_of_it_and_not_if_it_copies_a_part() {
+    let small = "MAX_RETRIES = settings.mail.retries";
+    assert_eq!(credits(small, &[wrote("old", 1, -900, "pay.py", small)]), ["1-1 old#1"]);
+    let module = [REFUND, &"ledger.close(year, month, day, books=all_books)\n".repeat(20)].join("\n");
+    assert_eq!(credits(REFUND, &[wrote("old", 1, -900, "pay.py", &module)]), [""; 0]);
+}

@@ -110,3 +110,35 @@ fn moving_a_file_neither_writes_nor_undoes_its_lines() {
     assert!(steps[1].bulk.writings().iter().all(|it| it.added.is_empty()));
     assert_eq!(report.undone, []);
 }
+
+fn written_paths(files: Vec<(&'static str, &'static str)>, cwd: &str, events: &[Value]) -> Vec<String> {
+    let mut events = events.to_vec();
+    events.iter_mut().for_each(|event| event["cwd"] = cwd.into());
+    let analysis = analysed(Some(&Commits(vec![files])), Some("c0"), &events);
+    analysis.steps.iter().flat_map(|it| it.bulk.writings()).map(|it| it.path.clone()).collect()
+}
+
+#[test]
+fn a_nested_worktree_is_the_project_even_if_the_checkout_around_it_is_used_more() {
+    let files = vec![("app/cart.py", CART), ("app/mail.py", MAIL), ("docs/notes.md", "Notes\n")];
+    let events = [
+        edit("/shop/app/cart.py", "sum", "max"),
+        edit("/shop/app/mail.py", "smtp", "relay"),
+        edit("docs/notes.md", "Notes", "Limits"),
+    ];
+    assert_eq!(written_paths(files, "/shop/.worktrees/1", &events), ["app/cart.py", "app/mail.py", "docs/notes.md"]);
+}
+
+#[test]
+fn a_new_file_with_a_common_name_does_not_make_its_folder_the_project() {
+    let files = vec![("README.md", "Shop\n"), ("docs/notes.md", "Notes\n")];
+    let write = json!({"tool_name": "write", "input": {"path": "docs/api/README.md", "content": "Routes\n"}});
+    assert_eq!(written_paths(files, "/shop", &[write]), ["docs/api/README.md"]);
+}
+
+#[test]
+fn a_file_that_the_log_creates_is_written_even_if_the_named_commit_has_it() {
+    let patch = "*** Begin Patch\n*** Add File: notes.md\n+Notes\n*** End Patch";
+    let create = json!({"tool_name": "apply_patch", "input": {"patch": patch}});
+    assert_eq!(written_paths(vec![("notes.md", "Notes\n")], "/shop", &[create]), ["notes.md"]);
+}

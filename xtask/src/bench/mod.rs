@@ -11,13 +11,14 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 15] = [
+const ALL: [Part; 16] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
     ("breakage", |bench| bench.drive("breakage")),
     ("history", |bench| bench.drive("history")),
     ("unmended", |bench| bench.drive("unmended")),
     ("provenance", |bench| bench.drive("provenance")),
+    ("tokens", |bench| bench.drive("tokens")),
     ("live", |bench| bench.drive("live")),
     ("events", |bench| bench.drive("events")),
     ("first_run", |bench| bench.drive("first_run")),

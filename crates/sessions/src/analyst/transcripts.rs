@@ -40,7 +40,8 @@ impl Transcripts {
     pub async fn read_on(&mut self, store: &Store, row: &SessionRow) -> Result<Whole> {
         let mut whole = self.of_one(store, &row.id).await?;
         let transcript = &mut whole.transcript;
-        let children = distinct(transcript.calls().filter_map(|call| call.child.as_ref()), &row.id);
+        let own_calls = transcript.calls().filter(|call| !call.inherited);
+        let children = distinct(own_calls.filter_map(|call| call.child.as_ref()), &row.id);
         let mut rivals = distinct(transcript.observations.iter().flat_map(|it| &it.others), &row.id);
         rivals.retain(|id| !children.contains(id));
         let others = [&children[..], &rivals].concat();

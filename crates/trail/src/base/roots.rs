@@ -64,11 +64,17 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     };
     let is_worked_below =
         |root: &str| is_within_cwd(root) && touched.iter().any(|it| paths::within(it, root).is_some());
+    // A new `docs/api/README.md` does not make `docs/api` the checkout.
+    let is_below_cwd = |root: &str| {
+        let top_folder = |rest: &str| rest.split('/').next().unwrap_or_default().to_owned() + "/";
+        let is_in_tree = |folder: String| tree.keys().any(|it| it.starts_with(&folder));
+        paths::within(root, &script.cwd).is_some_and(|rest| votes[root] >= 3 || !is_in_tree(top_folder(rest)))
+    };
     let local = repository
         .location()
         .filter(|location| !script.cwd.is_empty() && holds_cwd(location) || is_worked_below(location));
     let first =
-        local.or_else(|| best(&holds_cwd)).or_else(|| best(&is_within_cwd)).unwrap_or_else(|| script.cwd.clone());
+        local.or_else(|| best(&holds_cwd)).or_else(|| best(&is_below_cwd)).unwrap_or_else(|| script.cwd.clone());
     let is_worked_in = |root: &str| folders.iter().chain(&edited).any(|path| paths::within(path, root).is_some());
     let is_own_folder = |root: &str| {
         paths::within(root, &first).is_some_and(|rest| {
@@ -76,9 +82,10 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
                 || tree.keys().any(|it| paths::within(it, rest).is_some())
         })
     };
+    let holds_first = |root: &str| script.cwd.is_empty() || paths::within(&first, root).is_some();
     let others = votes
         .iter()
-        .filter(|&(root, &votes)| votes >= 3 && is_worked_in(root) && !is_own_folder(root) && !holds_cwd(root));
+        .filter(|&(root, &votes)| votes >= 3 && is_worked_in(root) && !is_own_folder(root) && !holds_first(root));
     let others: Vec<String> = others.map(|(root, _)| (*root).to_owned()).collect();
     let in_other_case = touched.iter().filter(|path| paths::is_on_drive(path)).filter_map(|path| {
         let written = paths::within(path, &first).filter(|it| !tree.contains_key(*it))?;

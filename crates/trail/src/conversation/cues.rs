@@ -51,8 +51,9 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
 static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:instead|rather than|but|currently|previously|used to|still|already|only|needs?|must|should|requires?d?",
-        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|when|verif(?:y|ies|ying)|cover(?:s|ing)",
-        r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|compile\w* error",
+        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|verif(?:y|ies|ying)|cover(?:s|ing)",
+        r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|unchecked",
+        r"|(?:compil\w+|lint\w*|format\w+|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
         r"|for (?:consistency|clarity|compatibility|safety))\b|(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
     ))
 });

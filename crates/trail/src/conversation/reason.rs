@@ -20,6 +20,8 @@ const LEAST_PLAN_BYTES: usize = 500;
 /// The purpose of a plan is less surely that of an edit to a file which the plan does not name.
 const UNNAMED_FILE_PENALTY: f32 = 0.15;
 const MAX_CODE_BYTES: usize = 20_000;
+/// A comment further into an addition is about one detail of it.
+const COMMENTED_LINES: usize = 25;
 
 /// What an edit is about.
 #[derive(Default)]
@@ -50,7 +52,7 @@ impl Terms {
     pub fn add_added(&mut self, lines: &str, is_code: bool) {
         let lines = &lines[..lines.floor_char_boundary(MAX_CODE_BYTES)];
         self.added.add(lines);
-        for line in lines.lines().map(str::trim).chain([""]).filter(|_| is_code) {
+        for line in lines.lines().take(COMMENTED_LINES).map(str::trim).chain([""]).filter(|_| is_code) {
             match ["///", "//", "# ", "* "].iter().find_map(|start| line.strip_prefix(start)) {
                 Some(comment) => self.comments.extend([comment.trim(), "\n"]),
                 None if self.comments.ends_with("\n\n") => {}
@@ -293,8 +295,14 @@ impl Setting {
         purpose: 0.6,
         is_thought: false,
     };
-    const CLOSING: Self = Self { source: WhySource::ClosingSummary, presumption: 0.2, purpose: 0.45, ..Self::APPROVED };
-    const COMMIT: Self = Self { source: WhySource::CommitMessage, reach: 0.8, description: 0.5, ..Self::APPROVED };
+    const CLOSING: Self = Self {
+        source: WhySource::ClosingSummary,
+        presumption: 0.2,
+        description: 0.45,
+        purpose: 0.45,
+        ..Self::APPROVED
+    };
+    const COMMIT: Self = Self { source: WhySource::CommitMessage, reach: 0.8, description: 0.45, ..Self::APPROVED };
     const COMMENT: Self =
         Self { source: WhySource::Comment, presumption: 0.62, reach: 0.0, description: 0.0, ..Self::EARLIER };
 

@@ -87,6 +87,9 @@ impl FileLines {
         let [before, after] = [delta.before, delta.after].map(|index| history.lines(&history.versions[index]));
         // The version after a step also has what a formatter or a person did to the file just then.
         let edited = as_edit_tools_left(delta, step);
+        // The commit that a resumed log names as its start may have the file already.
+        let is_created = matches!(own_edits(delta, step).next(), Some(FileChange::Write { creates: true, .. }));
+        let before = if is_created && delta.before == 0 { Vec::new() } else { before };
         let after = edited.as_ref().map_or(after, |text| text.lines().collect());
         let mut gone = vec![None; before.len()];
         let mut come = vec![None; after.len()];
@@ -111,13 +114,17 @@ impl FileLines {
     }
 }
 
+fn own_edits<'a>(delta: &FileDelta<'_>, step: &'a ScriptStep) -> impl Iterator<Item = &'a FileChange> {
+    let is_of_file = |edit: &&FileEdit| Path::new(&paths::resolve(&step.cwd, &edit.path)).ends_with(delta.path);
+    step.call.edits().filter(is_of_file).map(|edit| &edit.change)
+}
+
 /// The file with nothing but the call's own edits, where an edit tool made those.
 fn as_edit_tools_left(delta: &FileDelta<'_>, step: &ScriptStep) -> Option<String> {
     let history = delta.history;
-    let is_of_file = |edit: &&FileEdit| Path::new(&paths::resolve(&step.cwd, &edit.path)).ends_with(delta.path);
-    let mut edits = step.call.edits().filter(is_of_file).peekable();
-    edits.peek().filter(|edit| !matches!(edit.change, FileChange::Patch { moved_to: Some(_), .. }))?;
-    edits.try_fold(history.text(&history.versions[delta.before]), |text, edit| crate::preview(&text, &edit.change))
+    let mut edits = own_edits(delta, step).peekable();
+    edits.peek().filter(|change| !matches!(change, FileChange::Patch { moved_to: Some(_), .. }))?;
+    edits.try_fold(history.text(&history.versions[delta.before]), |text, change| crate::preview(&text, change))
 }
 
 /// The command, and the new text of each edit.
