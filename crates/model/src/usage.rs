@@ -66,11 +66,13 @@ impl TokenUsage {
 
 impl std::ops::AddAssign for TokenUsage {
     fn add_assign(&mut self, more: Self) {
-        self.cost_usd = match (self.is_nothing(), more.is_nothing()) {
+        let dollars = match (self.is_nothing(), more.is_nothing()) {
             (true, _) => more.cost_usd,
             (_, true) => self.cost_usd,
             _ => self.cost_usd.zip(more.cost_usd).map(|(known, more)| known + more),
         };
+        // To a billionth, so that a sum reads well and comes back from JSON as it was.
+        self.cost_usd = dollars.map(|it| (it * 1e9).round() / 1e9);
         self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
         self.cache_read_tokens = self.cache_read_tokens.saturating_add(more.cache_read_tokens);

@@ -142,3 +142,9 @@ fn a_file_that_the_log_creates_is_written_even_if_the_named_commit_has_it() {
     let create = json!({"tool_name": "apply_patch", "input": {"patch": patch}});
     assert_eq!(written_paths(vec![("notes.md", "Notes\n")], "/shop", &[create]), ["notes.md"]);
 }
+
+#[test]
+fn trouble_with_a_tool_is_no_reason() {
+    let trouble = says("The issue is that the Read tool shows tabs as spaces, so `cart_total` didn't match.");
+    assert_eq!(edits(&session(&[asks("Go"), trouble, count_quantities()]))[0].reason, None);
+}

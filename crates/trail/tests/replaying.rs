@@ -118,7 +118,8 @@ fn pulled_code_is_kept_apart_and_commits_get_verdicts() {
     let mut repository = shop();
     repository.0.push(PYTHON.to_vec());
     repository.0[1][1] = ("invoice.py", pulled);
-    let commit = sh("git commit -am 'Round further'", "[main 1234abc] Round further");
+    let message = "Round further, so that `total` keeps its cents";
+    let commit = sh(&format!("git commit -am '{message}'"), &format!("[main 1234abc] {message}"));
     let events = [
         sh("cat invoice.py", INVOICE),
         sh("git pull", "Updating"),

@@ -51,7 +51,7 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
 static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:instead|rather than|but|currently|previously|used to|still|already|only|needs?|must|should|requires?d?",
-        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|verif(?:y|ies|ying)|cover(?:s|ing)",
+        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|verif(?:y|ies|ying)|that covers?",
         r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|unchecked",
         r"|(?:compil\w+|lint\w*|format\w+|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
         r"|for (?:consistency|clarity|compatibility|safety))\b|(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
@@ -62,9 +62,16 @@ static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|continue|examine|explore|understand|inspect|grep|re-read)",
         r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
-        r"|pre-?existing|unrelated|(?:has|have)(?: not|n't) been read|modified (?:since|by)|old_string|edit (?:failed|tool|should have|went)",
+        r"|pre-?existing|unrelated|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
         r"|exact (?:string|content|text|indentation)|make it unique)\b",
     ))
+});
+
+/// The agent's trouble with its own tools, however well explained, is no reason for an edit.
+static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match)))\b",
+    )
 });
 
 /// A sentence that announces work, or says that it is done.
@@ -111,6 +118,10 @@ pub(super) fn force_of(sentence: &str) -> Force {
 
 pub(super) fn is_about_progress(sentence: &str) -> bool {
     PROGRESS.is_match(sentence)
+}
+
+pub(super) fn is_about_tools(passage: &str) -> bool {
+    TOOL_TROUBLE.is_match(passage)
 }
 
 fn is_short(prompt: &str) -> bool {

@@ -31,7 +31,7 @@ static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)^[#* ]*(?:the )?(?:context|problem|why|motivation|background|goal|purpose|overview|root cause|issue|bug)s?\b",
     )
 });
-static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]) +"));
+static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]|THOUGHT:) +"));
 
 /// The hash of a name as it is written, or of a word's stem.
 pub(super) type Term = u64;
@@ -131,7 +131,7 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
             let is_about_progress = force < Force::Explains
                 && sentences.last().is_some_and(|it| cues::is_about_progress(it))
                 && (force < Force::Contrasts || sentences.len() == 1);
-            if has_prose(&text[own.clone()]) && !is_about_progress {
+            if has_prose(&text[own.clone()]) && !is_about_progress && !cues::is_about_tools(&text[own.clone()]) {
                 let mut around = heading.clone();
                 around.add(&text[own.end..place.end]);
                 let states_purpose = std::mem::take(&mut states_purpose);

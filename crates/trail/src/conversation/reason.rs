@@ -292,14 +292,14 @@ impl Setting {
         presumption: 0.25,
         reach: 0.9,
         description: 0.55,
-        purpose: 0.6,
+        purpose: 0.52,
         is_thought: false,
     };
     const CLOSING: Self = Self {
         source: WhySource::ClosingSummary,
         presumption: 0.2,
         description: 0.45,
-        purpose: 0.45,
+        purpose: 0.38,
         ..Self::APPROVED
     };
     const COMMIT: Self = Self { source: WhySource::CommitMessage, reach: 0.8, description: 0.45, ..Self::APPROVED };
@@ -310,7 +310,7 @@ impl Setting {
         if plan.turn == edit.turn {
             Self::APPROVED
         } else {
-            Self { presumption: 0.0, reach: 0.7, purpose: 0.3, ..Self::APPROVED }
+            Self { presumption: 0.0, reach: 0.7, purpose: 0.2, ..Self::APPROVED }
         }
     }
 
@@ -357,7 +357,7 @@ impl Best<'_> {
             };
             let likeness = self.terms.likeness(passage);
             let as_purpose =
-                if passage.states_purpose && !self.terms.is_layout_alone { purpose + likeness / 2.0 } else { 0.0 };
+                if passage.states_purpose && !self.terms.is_layout_alone { purpose + 0.8 * likeness } else { 0.0 };
             let score = as_purpose.max(force * (presumption + setting.reach * likeness));
             if score > self.score {
                 self.score = score;
