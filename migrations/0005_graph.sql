@@ -203,3 +203,6 @@ ALTER TABLE steps ALTER detail SET STORAGE EXTERNAL;
 ALTER TABLE steps ALTER whole_call SET STORAGE EXTERNAL;
 ALTER TABLE messages ALTER body SET STORAGE EXTERNAL;
 ALTER TABLE writings ALTER body SET STORAGE EXTERNAL;
+
+-- The tokens that added to a session which another began.
+ALTER TABLE sessions ADD COLUMN other_senders text[] NOT NULL DEFAULT '{}';

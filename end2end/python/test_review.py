@@ -183,6 +183,23 @@ def test_the_checklist_asks_again_once(review, shop):
     assert [body["model"] for _, _, body in model.requests] == ["cheap", "strong"]
 
 
+def test_two_faults_on_one_line_are_both_reported(review, shop):
+    commit(shop, LONGER)
+    model = Model()
+    claims = {"low": "The name says little.", "critical": "Every order is charged nothing."}
+    model.remarks = [remark("return x", severity=severity, message=message) for severity, message in claims.items()]
+    assert {it["severity"]: it["message"] for it in review(model=model)["findings"]} == claims
+
+
+def test_a_model_that_checks_nothing_has_not_reviewed_and_is_asked_again(review, shop):
+    commit(shop, LONGER)
+    model = Model()
+    model.text = '{"findings": [], "checked": []}'
+    for _ in range(2):
+        found = review(code=2, model=model)
+        assert (found["status"], found["usage"]["cached"]) == ("incomplete", 0)
+
+
 @pytest.mark.parametrize("fault", ["404", "length", "content_filter", "junk", "budget", "quota"])
 def test_what_was_not_reviewed_is_never_clean(review, shop, fault):
     commit(shop, LONGER)

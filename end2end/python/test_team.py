@@ -40,7 +40,7 @@ def test_every_route_answers_the_roles_that_it_names_and_no_other(team):
         assert (
             "viewer" not in roles
             or method == "GET"
-            or path.endswith(("graphql", "mcp", "{name}", "guidance", "context", "query"))
+            or path.endswith(("graphql", "mcp", "{name}", "guidance", "context", "query", "authors"))
         )
         for role, token in team.tokens.items():
             assert (team.request(address, body, token, method)[0] == 403) == (role not in roles), (role, method, path)
@@ -71,10 +71,8 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
     assert team.get("/api/sessions/open-session/report", token=team.scoped)["verdict"] == "red"
     for method, path, roles in operations(team):
         if method == "GET" and path.startswith("/api/sessions/{id}"):
-            assert team.request(path.replace("{id}", "closed-session") + "?format=html", token=team.scoped)[0] == 404, (
-                path,
-                roles,
-            )
+            address = re.sub(r"\{\w+\}", "1", path.replace("{id}", "closed-session"))
+            assert team.request(address + "?format=html", token=team.scoped)[0] == 404, (path, roles)
     pages = [
         "/",
         "/live",
@@ -260,3 +258,21 @@ def test_doctor_completions_and_the_settings_file(make_home):
     home.stop()
     (home.data / "config.toml").write_text("\ntaem = true\n")
     assert "config.toml: line 2" in home.run("doctor").stderr
+
+
+def test_the_server_keeps_a_confined_tokens_sessions_within_its_repositories(team):
+    for route in ["/api/events", "/api/import"]:
+        status, _, answer = team.request(route, story("stray", "/work/closed"), team.scoped)
+        assert (status, answer["error"]) == (403, "this token is not for the repository closed")
+    assert team.request("/api/sessions/stray")[0] == 404
+    team.post("/api/events", story("own", "/ci/build"), token=team.scoped)
+    assert team.get("/api/sessions/own/report", token=team.scoped)["tool_calls"] == 5
+    assert team.graphql('{ session(id: "own") { repository } }')["session"]["repository"] == "open"
+    team.output("delete", "own")
+
+
+def test_a_session_names_each_token_that_added_to_it(team):
+    for seq, role in enumerate(["ingest", "reviewer", "reviewer"]):
+        team.post("/api/events", {"session_id": "shared", "seq": seq, "tool_name": "x"}, token=team.tokens[role])
+    assert "ingest began this session, and reviewer added to it" in team.report("shared")["warnings"]
+    team.output("delete", "shared")

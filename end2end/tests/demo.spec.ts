@@ -20,7 +20,7 @@ test("the demo plays live and shows the callers that the agent broke", async ({ 
   await test.step("a node opens its reason, diff and callers", async () => {
     const total = (await drawnNodes(page)).find((node) => node.label === "Cart.total");
     await page.locator(".canvas").click({ position: total?.position });
-    await expect(details.locator("blockquote")).toContainText("smallest coin of the currency");
+    await expect(details.locator("blockquote")).toContainText(["A 10% code", "smallest coin of the currency"]);
     await expect(details.locator(".diff .added").first()).toHaveText("+    def total(self, currency: str) -> Decimal:");
     await expect(details.getByRole("listitem").filter({ hasText: "refund_order" })).toContainText("broken · never seen");
   });

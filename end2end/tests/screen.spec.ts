@@ -31,7 +31,7 @@ test("a symbol has its net change and each reason, and can be watched over time"
   await expect(page.locator("#step-6")).toBeVisible();
   await follow(page, "Cart.total");
   await expect(details.locator(".diff").first()).toContainText(/- {4}def total\(self\):.*return 256/s);
-  await expect(details.locator("blockquote")).toHaveText(["The total needs the tax rate.", "It is wrong by 2**8."]);
+  await expect(details.locator("blockquote")).toHaveText(["Add tax to the total.", "The total needs the tax rate.", "It is wrong by 2**8."]);
   await expect(details.locator("blockquote strong")).toHaveText("wrong");
   await page.keyboard.press("j");
   await expect(details).toHaveAttribute("data-step", "1");

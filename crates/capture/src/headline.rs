@@ -13,6 +13,7 @@ pub struct Headline {
     pub title: Option<String>,
     /// Unix milliseconds.
     pub latest: Option<i64>,
+    pub cwd: Option<String>,
 }
 
 /// A guess from the records at each end of a batch.
@@ -26,6 +27,7 @@ pub fn headline(source: &Source) -> Headline {
     Headline {
         title: title_among(transcript.title.as_deref(), prompts).filter(|_| !is_of_subagent),
         latest: transcript.items.iter().filter_map(Item::time).max().map(|time| time.as_millisecond()),
+        cwd: transcript.cwd.clone(),
     }
 }
 

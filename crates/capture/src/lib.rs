@@ -29,7 +29,7 @@ pub use formats::watched::{Happening, Observation};
 pub use formats::{format_names, side_files};
 pub use headline::{Headline, headline, title_among};
 pub use json::{clean_escapes, path_of_uri};
-pub use lines::{LongLines, UNFINISHED};
+pub use lines::{LongLines, UNFINISHED, decompressed};
 pub use patch::{Hunk, parse_agent_patch, parse_unified_diff};
 pub use prices::{BadPrice, Prices};
 pub use reader::{

@@ -23,17 +23,21 @@ pub enum LongLines {
     Skip,
 }
 
-/// A log as it is, or decompressed if it begins as zstd or gzip does.
-pub(crate) fn opened<'a>(mut input: impl Read + Send + 'a) -> std::io::Result<JsonStream<'a>> {
+/// The input, decompressed if it begins as zstd or gzip does; and whether it does.
+pub fn decompressed<'a>(mut input: impl Read + Send + 'a) -> std::io::Result<(Box<dyn Read + Send + 'a>, bool)> {
     let mut start = Vec::new();
     input.by_ref().take(4).read_to_end(&mut start)?;
     let whole = std::io::Cursor::new(start.clone()).chain(input);
-    let compressed = |stream| JsonStream { is_compressed: true, ..stream };
     Ok(match start[..] {
-        [0x28, 0xb5, 0x2f, 0xfd] => compressed(JsonStream::new(zstd::Decoder::new(whole)?)),
-        [0x1f, 0x8b, ..] => compressed(JsonStream::new(flate2::read::MultiGzDecoder::new(whole))),
-        _ => JsonStream::new(whole),
+        [0x28, 0xb5, 0x2f, 0xfd] => (Box::new(zstd::Decoder::new(whole)?), true),
+        [0x1f, 0x8b, ..] => (Box::new(flate2::read::MultiGzDecoder::new(whole)), true),
+        _ => (Box::new(whole), false),
     })
+}
+
+pub(crate) fn opened<'a>(input: impl Read + Send + 'a) -> std::io::Result<JsonStream<'a>> {
+    let (plain, is_compressed) = decompressed(input)?;
+    Ok(JsonStream { is_compressed, ..JsonStream::new(plain) })
 }
 
 pub(crate) struct JsonStream<'a> {

@@ -5,10 +5,16 @@ use aho_corasick::AhoCorasick;
 use regex::{Captures, Regex};
 use serde_json::Value;
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 const MARK: &str = "[REDACTED]";
 const SECRET_NAME: &str = r"(?:password|passwd|passphrase|secret|secret_key_base|token|(?-i:_KEY|_PASS|_PWD)|api[_-]?key|(?:access|secret|private|signing|account|encryption|license)[_-]?key|credentials?)";
+/// After a secret's name, these say which one it is.
+const VARIANT: &str = r"(?:[_-]?(?:prod|production|dev|test|staging|live|old|new|value|[0-9]{1,2}))";
+const COLOUR: &str = r"(?:(?:\x1b|\\u001b|\\x1b|\\033)\[[0-9;]{0,12}m){0,3}";
+/// How far apart the lines of a private key may be. Line numbers, a file's name or header fields come between.
+const KEY_LINE_GAP: usize = 200;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
@@ -26,17 +32,18 @@ fn may_name_a_secret(text: &str) -> bool {
 
 fn may_hold_a_secret(text: &str) -> bool {
     static CUES: LazyLock<AhoCorasick> =
-        LazyLock::new(|| finder(&[&NAME_PARTS, &ISSUERS, &SCHEMES, &PROGRAMS, &["://", KEY_HEADER]]));
+        LazyLock::new(|| finder(&[&NAME_PARTS, &ISSUERS, &SCHEMES, &PROGRAMS, &["://", BOT_CUE, KEY_HEADER]]));
     CUES.is_match(text)
 }
 
 const NAME_PARTS: [&str; 8] = ["passw", "passp", "_pass", "_pwd", "secret", "token", "key", "credential"];
-const SCHEMES: [&str; 4] = ["earer ", "Basic ", ": Token ", ": token "];
+const SCHEMES: [&str; 5] = ["earer ", "Basic ", ": Bot ", ": Token ", ": token "];
 const PROGRAMS: [&str; 4] = ["curl ", "mysql", "sshpass ", "Cookie: "];
+const BOT_CUE: &str = ":AA";
 const KEY_HEADER: &str = "PRIVATE KEY";
 
 /// Every match of `ISSUED` has one of these in it.
-const ISSUERS: [&str; 25] = [
+const ISSUERS: [&str; 32] = [
     "sk-",
     "k_live_",
     "k_test_",
@@ -62,6 +69,13 @@ const ISSUERS: [&str; 25] = [
     "dop_v1_",
     "eyJ",
     "hooks.slack.com",
+    "xapp-",
+    "discord.com/api",
+    "MTA",
+    "MTE",
+    "MTI",
+    "MTM",
+    "MTQ",
 ];
 
 /// Keys that their issuer marks with a prefix.
@@ -72,12 +86,20 @@ static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
         r"|xox[abeprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|ya29\.[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}",
         r"|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]{30,}|dop_v1_[a-f0-9]{40,}",
         r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|hooks\.slack\.com/services/[A-Za-z0-9/]{20,}",
+        r"|xapp-[A-Za-z0-9-]{30,}|discord\.com/api/webhooks/[0-9]{10,}/[\w-]{40,}",
+        r"|MT[AEIMQ][A-Za-z0-9]{21,23}\.[\w-]{6}\.[\w-]{27,}",
     ))
 });
 static AUTHORIZATION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?-u)(?:[Bb]earer|Basic|: [Tt]oken) ([\w.~+/=-]{12,})"));
+    LazyLock::new(|| pattern(r"(?-u)(?:[Bb]earer|Basic|: [Tt]oken|: Bot) ([\w.~+/=-]{12,})"));
 static URL_PASSWORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"://[^\s:/@"'\\]{0,64}:([^\s/@"'\\$<{%\[][^\s/@"'\\]{0,128})@"#));
+static URL_USER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)://([\w-]{20,128})(?::[\w-]{0,20})?@"));
+static BOT_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[0-9]{8}:(AA[\w-]{32,})"));
+/// Django's has brackets and other signs in it.
+static SIGNING_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"SECRET_KEY ?= ?\\?["']([^\s"'\\{\[]{32,})\\?["']"#));
+static COOKIES: LazyLock<Regex> = LazyLock::new(|| pattern(r#"Cookie: [^\n'"\\]*"#));
+static LATER_COOKIE: LazyLock<Regex> = LazyLock::new(|| pattern(r"; ?[A-Za-z0-9_.-]+=([A-Za-z0-9_.%+/=:-]{8,})"));
 /// Programs that take a password after a short option, and the header that carries a session.
 static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -85,12 +107,23 @@ static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    let separator = r#"(?:\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*| )"#;
-    pattern(&format!(
-        r#"(?i-u){SECRET_NAME}(?<separator>{separator})(?<quote>\\?["'`])?(?<value>[\w+/=.~!@#%^*$&-]{{6,}})"#
-    ))
+    let separators = [
+        // After a type, or as a default, only a literal counts.
+        r#"(?:(?::[ \t]*[&\w][\w.\[\]<>|&' ]{0,40}?| \w{1,20}) = |\\?["'], ?| ?(?:\|\||\?\?) ?)(?<literal>\\?["'`])"#,
+        r#"(?<deployed>:-|\\?["']?(?:[\s0-9+]|(?u:→)|\\n){1,40}value: )"#,
+        r#"\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"#,
+        " ",
+    ];
+    let name = format!(r"{SECRET_NAME}(?:{VARIANT}|(?<suffix>(?:_|(?-i:[A-Z][a-z]))\w{{1,24}}))?");
+    let value = r#"(?<quote>\\?["'`])?(?<value>[\w+/=.~!@#%^*$&-]{6,})"#;
+    pattern(&format!("(?i-u)(?<name>{name}){COLOUR}(?<separator>{}){COLOUR}{value}", separators.join("|")))
 });
-static IS_SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){SECRET_NAME}$")));
+/// After a secret's name, these make it the name of something about the secret.
+static HARMLESS_SUFFIX: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?i-u)(?:ids?|name|ur[il]|path|file|type|hash|sha[0-9]*|digest|print|arn|ref|version)$"));
+static LOOKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i-u)(?:env|environ\.get|env\.fetch)\(\\?["']$"#));
+static COLOUR_AT_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[0-9;]{0,12}m$"));
+static IS_SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){SECRET_NAME}{VARIANT}?$")));
 static PRIVATE_KEY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END |\z)"));
 static KEY_MATERIAL: LazyLock<Regex> =
@@ -100,42 +133,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     if !may_hold_a_secret(text) {
         return text.into();
     }
-    let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
-    let starts_word = |at: usize| {
-        let before = &text.as_bytes()[..at];
-        !before.last().is_some_and(u8::is_ascii_alphanumeric) || before.ends_with(b"\\n") || before.ends_with(b"\\t")
-    };
-    let is_issued = |it: &regex::Match<'_>| {
-        starts_word(it.start()) && it.as_str()[2..].contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
-    };
-    // A hook has a few milliseconds, so a pattern is compiled only once a text has a word that it needs.
-    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    if has(&ISSUERS) {
-        spans.extend(ISSUED.find_iter(text).filter(is_issued).map(|it| it.range()));
-    }
-    let group = |found: Captures<'_>| found.get(1).map(|it| it.range());
-    if has(&SCHEMES) {
-        spans.extend(
-            AUTHORIZATION
-                .captures_iter(text)
-                .filter(|it| looks_random(&it[1]) || it[1].ends_with('='))
-                .filter_map(group),
-        );
-    }
-    if has(&PROGRAMS) {
-        spans.extend(ARGUMENT.captures_iter(text).filter_map(group));
-    }
-    if has(&["://"]) && has(&["@"]) {
-        spans.extend(URL_PASSWORD.captures_iter(text).filter_map(group));
-    }
-    if may_name_a_secret(text) {
-        let assigned = NAMED.captures_iter(text).filter(|it| is_assigned_secret(text, it));
-        spans.extend(assigned.filter_map(|it| Some(it.name("value")?.range())));
-    }
-    for block in has(&[KEY_HEADER]).then(|| PRIVATE_KEY.captures_iter(text)).into_iter().flatten().filter_map(group) {
-        let lines = KEY_MATERIAL.captures_iter(&text[block.clone()]).filter_map(group);
-        spans.extend(lines.map(|line| block.start + line.start..block.start + line.end));
-    }
+    let mut spans = secrets(text);
     if spans.is_empty() {
         return text.into();
     }
@@ -150,27 +148,118 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     (redacted + &text[copied..]).into()
 }
 
+fn secrets(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    // A hook has a few milliseconds, so a pattern is compiled only once a text has a word that it needs.
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    if has(&ISSUERS) {
+        spans.extend(ISSUED.find_iter(text).filter(|it| is_issued(text, it)).map(|it| it.range()));
+    }
+    if has(&SCHEMES) {
+        spans.extend(captured(&AUTHORIZATION, text, |it| looks_random(it) || it.ends_with('=')));
+    }
+    if has(&PROGRAMS) {
+        spans.extend(captured(&ARGUMENT, text, |it| !is_rest_of_an_option(it)));
+        for header in COOKIES.find_iter(text) {
+            let later = captured(&LATER_COOKIE, header.as_str(), looks_random);
+            spans.extend(later.map(|it| header.start() + it.start..header.start() + it.end));
+        }
+    }
+    if has(&["://"]) && has(&["@"]) {
+        spans.extend(captured(&URL_PASSWORD, text, |_| true).chain(captured(&URL_USER, text, looks_random)));
+    }
+    if has(&[BOT_CUE]) {
+        spans.extend(captured(&BOT_TOKEN, text, |_| true));
+    }
+    if has(&["SECRET_KEY"]) {
+        spans.extend(captured(&SIGNING_KEY, text, |it| !is_plain_word(it)));
+    }
+    if may_name_a_secret(text) {
+        let assigned = NAMED.captures_iter(text).filter(|it| is_assigned_secret(text, it));
+        spans.extend(assigned.filter_map(|it| Some(it.name("value")?.range())));
+    }
+    if has(&[KEY_HEADER]) {
+        spans.extend(captured(&PRIVATE_KEY, text, |_| true).flat_map(|block| key_lines(text, block)));
+    }
+    spans
+}
+
+/// Where the first group matches something that is secret.
+fn captured<'a>(
+    pattern: &'a Regex,
+    text: &'a str,
+    is_secret: fn(&str) -> bool,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    pattern.captures_iter(text).filter_map(|it| it.get(1)).filter(move |it| is_secret(it.as_str())).map(|it| it.range())
+}
+
+fn is_issued(text: &str, found: &regex::Match<'_>) -> bool {
+    let before = &text[text.ceil_char_boundary(found.start().saturating_sub(16))..found.start()];
+    let starts_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric())
+        || before.ends_with("\\n")
+        || before.ends_with("\\t")
+        || before.ends_with('m') && COLOUR_AT_END.is_match(before);
+    let is_word = |part: &str| {
+        part.bytes().all(|c| c.is_ascii_lowercase()) || part.len() <= 4 && part.bytes().all(|c| c.is_ascii_digit())
+    };
+    starts_word && !found.as_str().split(['-', '_']).all(is_word)
+}
+
+/// What follows `-p` in `-protocol=tcp`.
+fn is_rest_of_an_option(value: &str) -> bool {
+    value
+        .split_once('=')
+        .is_some_and(|(name, rest)| !rest.is_empty() && name.bytes().all(|c| c.is_ascii_lowercase() || c == b'-'))
+}
+
+/// None if the header is just a constant in code.
+fn key_lines(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
+    let mut lines: Vec<Range<usize>> = Vec::new();
+    for line in captured(&KEY_MATERIAL, &text[block.clone()], |_| true) {
+        let line = block.start + line.start..block.start + line.end;
+        let material = &text[line.clone()];
+        let goes_on = match lines.last() {
+            Some(last) => line.start - last.end <= KEY_LINE_GAP && !text[last.clone()].ends_with('='),
+            None => line.start - block.start <= KEY_LINE_GAP && material.len() >= 40 && looks_random(material),
+        };
+        if goes_on {
+            lines.push(line);
+        } else if !lines.is_empty() || line.start - block.start > KEY_LINE_GAP {
+            break;
+        }
+    }
+    lines
+}
+
 /// Tells `token = "x9Fq…"` from code such as `token = next_token` and from prose.
 fn is_assigned_secret(text: &str, found: &Captures<'_>) -> bool {
     let (whole, value, separator) = (found.get_match(), &found["value"], &found["separator"]);
-    let word = text[..whole.start()]
-        .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')
-        .next()
-        .unwrap_or_default();
-    let name = &whole.as_str()[..4];
-    let is_password = name.eq_ignore_ascii_case("pass") || name.starts_with("_P");
+    let before = &text[..whole.start()];
+    let before_word = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    let is_option = before[before_word.len()..].starts_with("--");
+    let is_quoted = found.name("quote").or(found.name("literal")).is_some();
     let is_code =
         text[whole.end()..].starts_with(['(', '[']) || value.starts_with(['$', '%', '/', '.', '~', '-', '=', '*']);
-    let is_setting = separator == "=" && (word.starts_with("--") || name.bytes().all(|c| !c.is_ascii_lowercase()));
-    match found.name("quote") {
-        _ if is_code || separator == " " && !word.starts_with("--") => false,
-        Some(_) => {
-            looks_random(value)
-                || is_password && !is_plain_word(value)
-                || is_setting && value.len() >= 16 && !is_plain_word(value)
-        }
-        None if is_setting => looks_random(value) || is_password || value.len() >= 16 && !is_plain_word(value),
-        None => looks_random(value) && (value.len() >= 20 || is_password) && !value.contains('.'),
+    let is_a_name = is_plain_word(value) && IS_SECRET_NAME.is_match(value);
+    let is_in_a_list = separator.contains(',')
+        && !LOOKUP.is_match(&before_word[before_word.ceil_char_boundary(before_word.len().saturating_sub(16))..]);
+    if is_code || is_a_name || is_in_a_list || separator == " " && !is_option {
+        return false;
+    }
+    let name = &found["name"];
+    if let Some(suffix) = found.name("suffix").filter(|_| !IS_SECRET_NAME.is_match(name)) {
+        let is_long_word = value.len() >= 20 && !value.contains('.');
+        return is_long_word && looks_random(value) && !HARMLESS_SUFFIX.is_match(suffix.as_str());
+    }
+    let is_password = name.to_ascii_lowercase().contains("pass") || name.starts_with("_PWD");
+    let is_setting = found.name("deployed").is_some()
+        || separator == "=" && (is_option || name.bytes().all(|c| !c.is_ascii_lowercase()));
+    if is_setting {
+        looks_random(value) || is_password || value.len() >= 16 && !is_plain_word(value)
+    } else if is_quoted {
+        looks_random(value) || is_password && !is_plain_word(value)
+    } else {
+        looks_random(value) && (value.len() >= 20 || is_password) && !value.contains('.')
     }
 }
 
@@ -225,45 +314,30 @@ mod tests {
         prefix.to_owned() + &"A1B2C3D4".repeat(8)[..length]
     }
 
+    #[derive(serde::Deserialize)]
+    struct Cases {
+        /// A text with `§` where the secret stands, the secret's start, and how many random characters follow that.
+        secrets: Vec<(String, String, usize)>,
+        harmless: Vec<String>,
+    }
+
+    fn cases() -> Cases {
+        serde_json::from_str(include_str!("../tests/redaction.json")).unwrap()
+    }
+
     #[test]
     fn secrets_go_and_their_surroundings_stay() {
-        for (template, secret) in [
-            ("export KEY=@ # 4be1c07aa0f1d2c3b4a5968778695a4b3c2d1e0f", fake("sk-ant-", 40)),
-            ("first\\n@ 123e4567-e89b-12d3-a456-426614174000", fake("ghp_", 36)),
-            ("id = @,", fake("AKIA", 16)),
-            ("curl -H 'Authorization: Bearer @'", fake("", 24)),
-            ("postgres://shop:@@db/shop", "hunter".to_owned()),
-            (r#"{\"api_key\": \"@\"}"#, fake("", 24)),
-            ("DB_PASSWORD=@ make run", "correcthorse".to_owned()),
-            ("mysql --password=@", "correcthorse".to_owned()),
-            ("mysql -u shop -p@ orders", "correcthorse".to_owned()),
-            ("curl -s -u admin:@ localhost", "correcthorse".to_owned()),
-            ("MAPS_KEY=@", fake("", 32)),
-            ("DB_PASS=@", "ab&cd12".to_owned()),
-            ("password = \"@\"", "hunter22!".to_owned()),
-            ("aws_secret_access_key = @", fake("wJ/", 37)),
-        ] {
-            let redacted = redact(&template.replacen('@', &secret, 1)).into_owned();
-            assert_eq!(redacted, template.replacen('@', MARK, 1));
+        for (template, prefix, length) in cases().secrets {
+            let redacted = redact(&template.replace('§', &fake(&prefix, length))).into_owned();
+            assert_eq!(redacted, template.replace('§', MARK));
             assert_eq!(redact(&redacted), redacted);
         }
     }
 
     #[test]
     fn code_about_secrets_is_left_alone() {
-        for code in [
-            "token = read_token(path)",
-            "password = form.password1",
-            "api_key=os.environ['KEY']",
-            "TOKEN=$GITHUB_TOKEN",
-            "CACHE_KEY = \"orders_by_day\"",
-            "const secret = options.oauth2ClientSecret;",
-            "token: \"identifier\"",
-            "git checkout task-runner-for-the-long-branch-2",
-            "the token 4be1c07aa0f1d2c3 is a commit",
-            "https://example.com:8080/a@b",
-        ] {
-            assert_eq!(redact(code), code);
+        for code in cases().harmless {
+            assert_eq!(redact(&code), code);
         }
     }
 

@@ -52,7 +52,7 @@ impl Checkout {
             let (old, new) = (version(old_path, old_mode, old_blob), version(new_path, new_mode, new_blob));
             differences.push(Difference { old, new, edits: Vec::new() });
         }
-        let mut edits = edits_by_path(rest);
+        let mut edits = edits_by_path(rest.trim_start_matches('\0'));
         for difference in &mut differences {
             let path = &difference.new.as_ref().or(difference.old.as_ref())?.path;
             difference.edits = edits.remove(path).unwrap_or_default();

@@ -13,6 +13,14 @@ pub struct RepositoryKey {
     pub name: String,
 }
 
+impl RepositoryKey {
+    /// For a session of which nothing is known but the folder that it ran in.
+    pub fn of_folder(cwd: &str) -> Self {
+        let cwd = cwd.replace('\\', "/");
+        Self { root_commit: None, aliases: vec![format!("cwd:{cwd:.500}")], name: crate::text::file_name(&cwd).into() }
+    }
+}
+
 /// The files that a session, or a segment of one, started from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

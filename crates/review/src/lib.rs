@@ -12,6 +12,7 @@ mod llm;
 mod model;
 pub mod output;
 mod pipeline;
+mod repeats;
 mod reviewer;
 mod sarif;
 mod settings;

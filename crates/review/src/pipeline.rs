@@ -11,7 +11,7 @@ use crate::blocks::{self, Piece};
 use crate::llm::Llm;
 use crate::reviewer::{self, Remark};
 use crate::{Author, Change, Coverage, Dropped, FileDiff, FileStatus, Finding, NodeRun, Review, Settings, Status};
-use crate::{authors, graph, linters, sarif, verifier};
+use crate::{authors, graph, linters, repeats, sarif, verifier};
 
 /// The reviewer is asked once more about what it left uncovered.
 const MAX_PASSES: u32 = 2;
@@ -211,14 +211,15 @@ impl Run<'_> {
     fn verify(&mut self, llm: &Llm<'_>, pieces: &[Piece<'_>]) -> Outcome {
         let (remarks, review) = (std::mem::take(&mut self.state.remarks), &mut self.state.review);
         let (mut standing, known) = (Vec::<(usize, Finding)>::new(), review.findings.len());
+        let was_judged = |it: &&Finding| it.verified.is_some() || self.inputs.dismissed.contains(&it.fingerprint);
         for (at, remark) in &remarks {
-            let (finding, reason) = verifier::check(self.change, self.settings, &pieces[*at], remark);
-            let mut earlier = standing
+            let (mut finding, reason) = verifier::check(self.change, self.settings, &pieces[*at], remark);
+            let earlier = standing
                 .iter()
                 .map(|it| &it.1)
                 .chain(&review.findings)
-                .chain(review.dropped.iter().map(|it| &it.finding).filter(|it| it.verified.is_some()));
-            let is_repeat = earlier.any(|it| it.fingerprint == finding.fingerprint);
+                .chain(review.dropped.iter().map(|it| &it.finding).filter(was_judged));
+            let is_repeat = repeats::settle(&mut finding, &earlier.collect::<Vec<_>>());
             match reason.or(self.inputs.objection_to(&finding, is_repeat)) {
                 Some(reason) => review.dropped.push(Dropped { finding, node: Node::Verifier.name().into(), reason }),
                 None => standing.push((*at, finding)),
@@ -243,7 +244,9 @@ impl Run<'_> {
     }
 
     fn tick_off(&mut self) -> Outcome {
-        let (open, state) = (self.open_blocks().len(), &mut self.state);
+        let open_blocks = self.open_blocks();
+        let open = open_blocks.len();
+        let state = &mut self.state;
         for (item, coverage) in &mut state.review.checklist {
             *coverage = if state.uncovered.iter().any(|it| it.contains(item)) {
                 Coverage::NotChecked
@@ -252,6 +255,10 @@ impl Run<'_> {
             };
         }
         let next = if open > 0 && state.passes < MAX_PASSES { Node::Reviewer } else { Node::Merge };
+        let item_count = state.review.checklist.len();
+        for at in open_blocks.into_iter().filter(|&at| next == Node::Merge && state.uncovered[at].len() == item_count) {
+            fail(&mut state.review, at, "not reviewed: the model checked nothing".into());
+        }
         (next, count(state.review.checklist.len(), "item"), format!("{} with items uncovered", count(open, "block")))
     }
 

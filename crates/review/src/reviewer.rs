@@ -164,7 +164,9 @@ fn ask(
             findings: answer.findings.iter().filter(|it| owner(it) == Some(at)).cloned().collect(),
             checked: answer.checked.clone(),
         };
-        llm.host.keep_answer(&question.key, &json!(own).to_string());
+        if !own.checked.is_empty() || !own.findings.is_empty() {
+            llm.host.keep_answer(&question.key, &json!(own).to_string());
+        }
         (question.at, Ok(own))
     };
     batch.iter().enumerate().map(own).collect()

@@ -49,6 +49,7 @@ impl Error {
         let Self::Store(error) = self else { return self.to_string() };
         tracing::error!(%error, "a request failed");
         match error.is_temporary() {
+            true if error.is_disk_full() => "the database's disk is full; free some space, and try again".into(),
             true => "the database is not answering; try again shortly".into(),
             false => "the database refused the request; the server's log says why".into(),
         }

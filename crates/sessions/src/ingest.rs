@@ -3,7 +3,7 @@
 use crate::{CodeLocation, Error, Result, Sessions, blocking};
 use serde::Serialize;
 use sightline_capture::{Batch, Identity, LogReader, ReadError, Rejection, Span, Whereabouts, otlp};
-use sightline_model::{Imported, Record, SessionId, Source};
+use sightline_model::{Imported, Record, RepositoryKey, SessionId, Source};
 use sightline_store::{Appended, Arrival, News, SourceKey};
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -15,6 +15,9 @@ pub struct EventsReceipt {
     duplicates: u64,
     #[schemars(with = "Vec<BTreeMap<String, serde_json::Value>>")]
     rejected: Vec<Rejection>,
+    /// How many there were in all, if `rejected` has just the first 1,000.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected_count: Option<u64>,
 }
 
 impl From<ReadError> for Error {
@@ -60,11 +63,14 @@ impl<'s> Ingest<'s> {
         let source = Source { name: identity.source.clone(), format: identity.format.clone(), records };
         let headline = sightline_capture::headline(&source);
         let arrival = Arrival { records: &source.records, title: headline.title.as_deref(), latest: headline.latest };
+        let cwd = headline.cwd.as_deref();
+        self.check_folder(cwd).await?;
         for session in ids_to_try(&identity) {
             let added = match store.append(self.sender(), source_key(&session, &identity), arrival).await? {
                 Appended::Taken => continue,
                 Appended::Continued(added) => added,
                 Appended::Begun(added) => {
+                    self.keep_in_scope(&session, cwd).await?;
                     // The list shows it before it has been analysed.
                     analyst.tell(News::Anything);
                     added
@@ -74,6 +80,30 @@ impl<'s> Ingest<'s> {
             return Ok(Stored { session, added });
         }
         Err(Error::Invalid(format!("the id {} is taken by another session", identity.fallback_id())))
+    }
+
+    fn is_confined(self) -> bool {
+        !self.0.access.person.repositories.is_empty()
+    }
+
+    /// Fails if the sender is confined, and the folder is that of another repository.
+    async fn check_folder(self, cwd: Option<&str>) -> Result<()> {
+        let Some(cwd) = cwd.filter(|_| self.is_confined()) else { return Ok(()) };
+        match self.0.store.foreign_repository(&RepositoryKey::of_folder(cwd)).await? {
+            Some(name) => Err(Error::Forbidden(format!("this token is not for the repository {name}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// A confined sender can read a session once it has a repository, and should not have to wait for the analysis.
+    async fn keep_in_scope(self, session: &SessionId, cwd: Option<&str>) -> Result<()> {
+        if self.is_confined() {
+            let row = self.0.as_owner().row(session).await?;
+            if row.repository.is_none() {
+                self.0.analyst.file_without_code(&row, cwd).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Fails if what came before a batch is no longer stored.
@@ -101,7 +131,8 @@ impl<'s> Ingest<'s> {
         for batch in events.accepted {
             accepted += self.append(batch).await?.added;
         }
-        Ok(EventsReceipt { accepted, duplicates: total - accepted, rejected: events.rejected })
+        let rejected_count = Some(events.rejected_count).filter(|&all| all > events.rejected.len() as u64);
+        Ok(EventsReceipt { accepted, duplicates: total - accepted, rejected: events.rejected, rejected_count })
     }
 
     /// Takes what a collector has read. Returns each batch's session. With `continues`, no session is begun.

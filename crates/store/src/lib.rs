@@ -74,6 +74,10 @@ impl Error {
         Self::Damaged(cause.to_string())
     }
 
+    pub fn is_disk_full(&self) -> bool {
+        matches!(self, Self::Query(sqlx::Error::Database(error)) if error.code().as_deref() == Some("53100"))
+    }
+
     /// The database is away, and the same request may work later.
     pub fn is_temporary(&self) -> bool {
         match self {

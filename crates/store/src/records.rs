@@ -142,7 +142,8 @@ impl Store {
                 INSERT INTO record_ids SELECT key, id FROM source, unnest($7::bytea[]) AS id ON CONFLICT DO NOTHING RETURNING 1
             ), moved AS (
                 UPDATE sessions SET revision = nextval('arrivals'), changed_at = now(), title = coalesce(title, $12),
-                    active_at = greatest(active_at, to_timestamp($13::bigint / 1000.0))
+                    active_at = greatest(active_at, to_timestamp($13::bigint / 1000.0)),
+                    other_senders = other_senders || ARRAY(SELECT $5 WHERE $5 <> ALL(other_senders || sender))
                 WHERE id = $1 AND EXISTS (SELECT FROM added) RETURNING revision
             ), kept AS (INSERT INTO record_batches SELECT $1, $2, revision, $8, $9, $10, $11 FROM moved)
             SELECT (SELECT count(*) FROM added) AS "added!" FROM source"#,

@@ -1,5 +1,6 @@
 //! The identity of repositories.
 
+use crate::columns::{column, text};
 use crate::{Error, Result, Store};
 use sightline_model::{RepositoryId, RepositoryKey, SessionId};
 
@@ -35,6 +36,47 @@ impl Store {
         }
         transaction.commit().await?;
         Ok(repository.id.into())
+    }
+
+    /// The name of a repository outside the scope that a folder stands for.
+    pub async fn foreign_repository(&self, folder: &RepositoryKey) -> Result<Option<String>> {
+        let query = sqlx::query_scalar!(
+            "SELECT name FROM repositories r
+            WHERE NOT within(id, $3) AND NOT within(name, $3) AND EXISTS (SELECT FROM sessions WHERE repository_id = r.id)
+                AND (name = $1 AND EXISTS (SELECT FROM trees WHERE repository_id = r.id)
+                     OR id IN (SELECT repository_id FROM repository_aliases WHERE alias = ANY($2)))",
+            text(&folder.name),
+            &column(&folder.aliases, |alias| text(alias)),
+            self.scope()
+        );
+        Ok(query.fetch_optional(&self.pool).await?)
+    }
+
+    /// Where a session with no code belongs, if the token that began it is confined: in one of that token's repositories.
+    pub async fn repository_of_sender(
+        &self,
+        session: &SessionId,
+        folder: &RepositoryKey,
+    ) -> Result<Option<RepositoryId>> {
+        let query = sqlx::query!(
+            r#"SELECT t.repositories[1] AS "first!", (
+                SELECT id FROM repositories r
+                WHERE id = ANY(t.repositories) OR name = ANY(t.repositories)
+                    OR id IN (SELECT repository_id FROM repository_aliases WHERE alias = ANY(t.repositories))
+                ORDER BY name = $2 DESC, EXISTS (SELECT FROM trees WHERE repository_id = r.id) DESC, id LIMIT 1) AS known
+            FROM (SELECT repositories FROM tokens JOIN sessions ON sender = name WHERE id = $1
+                  ORDER BY tokens.created_at DESC LIMIT 1) t
+            WHERE t.repositories <> '{}'"#,
+            session.as_str(),
+            text(&folder.name)
+        );
+        let Some(scope) = query.fetch_optional(&self.pool).await? else { return Ok(None) };
+        if let Some(id) = scope.known {
+            return Ok(Some(id.into()));
+        }
+        let key =
+            RepositoryKey { root_commit: None, aliases: vec![format!("scope:{}", scope.first)], name: scope.first };
+        self.repository_for(&key).await.map(Some)
     }
 
     pub async fn file_under(&self, session: &SessionId, repository: &RepositoryId) -> Result<()> {

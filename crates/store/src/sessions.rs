@@ -44,6 +44,15 @@ impl Store {
         }))
     }
 
+    /// The names of the tokens that sent its records. The one that began it comes first.
+    pub async fn senders(&self, session: &SessionId) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar!(
+            r#"SELECT sender || other_senders AS "senders!" FROM sessions WHERE id = $1"#,
+            session.as_str()
+        );
+        Ok(query.fetch_optional(&self.pool).await?.unwrap_or_default())
+    }
+
     pub async fn may_add_to(&self, sender: &str, session: &SessionId) -> Result<bool> {
         let query = sqlx::query_scalar!(
             r#"SELECT EXISTS (SELECT FROM sessions WHERE id = $1 AND (sender = $2 OR within(repository_id, $3))) AS "may!""#,

@@ -148,3 +148,18 @@ fn trouble_with_a_tool_is_no_reason() {
     let trouble = says("The issue is that the Read tool shows tabs as spaces, so `cart_total` didn't match.");
     assert_eq!(edits(&session(&[asks("Go"), trouble, count_quantities()]))[0].reason, None);
 }
+
+#[test]
+fn a_symbols_reason_is_not_that_of_an_edit_that_was_undone() {
+    let standing = "The total should be rounded instead.";
+    let events = [
+        says("The bug is that `cart_total` in cart.py ignores the quantity."),
+        count_quantities(),
+        asks("No, revert that"),
+        edit("cart.py", " * it.quantity", ""),
+        asks("Round it"),
+        says(standing),
+        edit("cart.py", "it.price", "round(it.price)"),
+    ];
+    assert_eq!(told(&session(&events).report.assessment.changed[0].why), Some((standing, WhySource::Reasoning)));
+}

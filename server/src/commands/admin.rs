@@ -9,6 +9,7 @@ use sightline_model::text::count;
 use sightline_model::{Person, Role, Token, url_encode};
 
 use super::print_line;
+use super::saving::{Kind, check_is_replaceable, save};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -65,9 +66,15 @@ pub fn run(command: Command) -> Result<()> {
         Command::Token(TokenCommand::Revoke { name }) => {
             client.post_json::<Value>("/api/tokens/revoke", &json!({"name": name})).map(drop)
         }
-        Command::Backup { file } => super::save(client.request("GET", "/api/backup", &[], ())?, &file),
+        Command::Backup { file } => {
+            check_is_replaceable(&file, Kind::BACKUP)?;
+            save(client.request("GET", "/api/backup", &[], ())?, &file)
+        }
         Command::Restore { file } => {
-            let restore = || client.post::<u64>("/api/restore", std::fs::File::open(&file)?);
+            let restore = || {
+                let (backup, _) = sightline_capture::decompressed(std::fs::File::open(&file)?)?;
+                client.post_stream::<u64>("/api/restore", backup)
+            };
             print_line(format_args!(
                 "Restored {}.",
                 count(restore().with_context(|| file.display().to_string())? as usize, "row")

@@ -13,6 +13,7 @@ pub mod query;
 pub mod report;
 mod report_text;
 pub mod review;
+mod saving;
 pub mod serve;
 mod terminal;
 pub mod watch;
@@ -60,18 +61,4 @@ fn code_query(code: &CodeOptions) -> anyhow::Result<String> {
         .chain(code.rev.as_ref().map(|rev| format!("rev={}", url_encode(rev))))
         .collect::<Vec<_>>()
         .join("&"))
-}
-
-/// The file gets its name once it is whole, so a failure leaves what was there.
-fn save(mut content: impl std::io::Read, file: &std::path::Path) -> anyhow::Result<()> {
-    let mut write = || {
-        if file.metadata().is_ok_and(|it| !it.is_file()) {
-            return Ok(std::io::copy(&mut content, &mut std::fs::File::create(file)?).map(drop)?);
-        }
-        let mut draft = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.parent().unwrap_or(file))?;
-        std::io::copy(&mut content, &mut draft)?;
-        draft.as_file().sync_all()?;
-        anyhow::Ok(draft.persist(file).map(drop)?)
-    };
-    anyhow::Context::with_context(write(), || format!("cannot write {}", file.display()))
 }

@@ -14,6 +14,7 @@ use sightline_model::url_encode;
 use sightline_query::mcp::Handler;
 
 use super::print_line;
+use super::saving::{Kind, check_is_replaceable, save};
 
 pub fn graphql(query: &str, variables: Option<&str>) -> Result<()> {
     let query = if query == "-" { std::io::read_to_string(std::io::stdin())? } else { query.into() };
@@ -83,7 +84,8 @@ pub fn export(session: &str, format: &str, output: &Path) -> Result<()> {
     let client = Client::connect()?;
     let route = format!("/api/sessions/{}/export?format={format}", url_encode(session));
     if !format.eq_ignore_ascii_case("umodel") {
-        return super::save(client.request("GET", &route, &[], ())?, output);
+        Kind::of_export(format).map_or(Ok(()), |kind| check_is_replaceable(output, kind))?;
+        return save(client.request("GET", &route, &[], ())?, output);
     }
     for (name, text) in client.get::<BTreeMap<PathBuf, String>>(&route)? {
         ensure!(
@@ -94,7 +96,7 @@ pub fn export(session: &str, format: &str, output: &Path) -> Result<()> {
         let file = output.join(name);
         std::fs::create_dir_all(file.parent().unwrap_or(output))
             .with_context(|| format!("cannot make {}", output.display()))?;
-        super::save(text.as_bytes(), &file)?;
+        save(text.as_bytes(), &file)?;
     }
     Ok(())
 }

@@ -45,7 +45,7 @@ impl Host for Terminal {
     fn keep_answer(&self, key: &str, answer: &str) {
         let kept = std::fs::create_dir_all(&self.0)
             .map_err(Into::into)
-            .and_then(|()| super::save(answer.as_bytes(), &self.0.join(key)));
+            .and_then(|()| super::saving::save(answer.as_bytes(), &self.0.join(key)));
         kept.inspect_err(|error| eprintln!("warning: an answer was not cached: {error:#}")).ok();
     }
 

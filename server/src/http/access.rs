@@ -30,9 +30,11 @@ fn sign_in_page(request: &Request) -> String {
         format!(r#"<input type=hidden name="{name}" value="{value}">"#)
     };
     let carried: String = query.iter().filter(|(name, _)| name != "token").map(field).collect();
+    let was_tried = query.iter().any(|(name, _)| name == "token");
+    let complaint = if was_tried { "<p role=alert><b>That token is wrong, or has been revoked.</b></p>" } else { "" };
     format!(
         "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\
-        <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><main><h1>Sign in</h1>\
+        <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><main><h1>Sign in</h1>{complaint}\
         <p>Run <code>sightline status</code> and follow the link that it prints, or paste your token.</p>\
         <form>{carried}<label>Token <input name=token type=password required></label> <button>Sign in</button></form></main>"
     )
@@ -176,6 +178,10 @@ pub(super) async fn require(right: Option<Right>, request: Request, next: Next) 
         (None, _) => {}
         (Some(right), Some(reader)) => reader.access().require(right)?,
         (Some(_), None) => return Ok(refusal(StatusCode::UNAUTHORIZED, "this route needs a token")),
+    }
+    // No id holds a NUL, and Postgres cannot be asked about one.
+    if request.uri().path().contains("%00") {
+        return Ok(super::error::unknown_route(request.uri().clone()).await);
     }
     Ok(next.run(request).await)
 }

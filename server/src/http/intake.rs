@@ -10,12 +10,12 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use futures_util::{StreamExt, TryStreamExt};
 use sightline_capture::otlp::{self, Encoding, Refusal};
-use sightline_capture::{MAX_DOCUMENT_BYTES, Span};
+use sightline_capture::{MAX_DOCUMENT_BYTES, Span, decompressed};
 use sightline_collect::Delivery;
 use sightline_model::SessionId;
 use sightline_model::{CodeUpload, Imported};
 use sightline_sessions::{Bundle, CodeLocation, Error, EventsReceipt, blocking};
-use tokio::io::{AsyncBufRead, AsyncReadExt};
+use tokio::io::AsyncBufRead;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::error::invalid;
@@ -47,7 +47,17 @@ pub(super) fn streamed(body: Body) -> impl AsyncBufRead + Unpin + Send {
 }
 
 pub(super) async fn events(Extension(reader): Asker, body: Body) -> Answer<EventsReceipt> {
-    Ok(Json(reader.sessions.ingest().post_events(whole(body).await?).await?))
+    let body = whole(body).await?;
+    let body = blocking(move || plain(body)).await?;
+    Ok(Json(reader.sessions.ingest().post_events(body).await?))
+}
+
+fn plain(body: Bytes) -> sightline_sessions::Result<Bytes> {
+    let (input, true) = decompressed(std::io::Cursor::new(body.clone())).map_err(invalid)? else { return Ok(body) };
+    let mut bytes = Vec::new();
+    let reading = input.take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut bytes);
+    reading.map_err(|error| invalid(format!("the compressed body is damaged: {error}")))?;
+    if bytes.len() > MAX_BODY_BYTES { Err(too_large()) } else { Ok(bytes.into()) }
 }
 
 pub(super) async fn records(Extension(reader): Asker, delivery: Posted<Delivery>) -> Answer<Vec<SessionId>> {
@@ -68,11 +78,14 @@ pub(super) async fn import(
     code: Parameters<CodeLocation>,
     body: Body,
 ) -> Answer<Vec<Imported>> {
-    let mut input = streamed(body);
-    let mut start = Vec::new();
-    (&mut input).take(Bundle::PROBE_BYTES).read_to_end(&mut start).await.map_err(invalid)?;
-    let is_bundle = Bundle::is_one(&start);
-    let input = Read::chain(std::io::Cursor::new(start), Drained(Some(SyncIoBridge::new(input))));
+    let input = Drained(Some(SyncIoBridge::new(streamed(body))));
+    let probe = move || {
+        let (mut input, _) = decompressed(input).map_err(invalid)?;
+        let mut start = Vec::new();
+        input.by_ref().take(Bundle::PROBE_BYTES).read_to_end(&mut start).map_err(invalid)?;
+        Ok((Bundle::is_one(&start), std::io::Cursor::new(start).chain(input)))
+    };
+    let (is_bundle, input) = blocking(probe).await?;
     if !is_bundle {
         return Ok(Json(reader.sessions.ingest().import(input, code?.0).await?));
     }

@@ -109,7 +109,11 @@ impl Host for Stored<'_> {
         let saved = json!(state).to_string();
         let review = json!(state.review).to_string();
         let update = self.store.update_review(self.id, "running", Some(&self.repository), Some(&saved), Some(&review));
-        self.reader.wait(update).inspect(|_| self.reader.sessions.analyst.tell(News::Reviewed)).unwrap_or(false)
+        let is_wanted = self.reader.wait(update).inspect(|_| self.reader.sessions.analyst.tell(News::Reviewed));
+        is_wanted.unwrap_or_else(|error| {
+            tracing::error!(%error, review = self.id, "a checkpoint was not saved; the run resumes from the one before");
+            false
+        })
     }
 }
 
@@ -117,7 +121,9 @@ impl Host for Stored<'_> {
 pub async fn keep_reviewing(reader: Reader, store: Store, clones: PathBuf, address: String) {
     let mut news = reader.sessions.analyst.subscribe();
     loop {
-        let Ok(Some(job)) = store.claim_review().await else {
+        let claim =
+            store.claim_review().await.inspect_err(|error| tracing::warn!(%error, "no review could be claimed"));
+        let Ok(Some(job)) = claim else {
             let queued = async { while !matches!(news.recv().await, Ok(News::Reviewed)) {} };
             tokio::time::timeout(Duration::from_secs(5), queued).await.ok();
             continue;
@@ -147,7 +153,7 @@ pub async fn keep_reviewing(reader: Reader, store: Store, clones: PathBuf, addre
     }
 }
 
-/// `None` if a newer push has superseded it.
+/// `None` if a newer push has superseded it, or it has to be resumed.
 fn carry_out(
     reader: &Reader,
     store: &Store,

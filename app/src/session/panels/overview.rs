@@ -139,7 +139,7 @@ fn trouble(viewer: &Viewer<'_>, trouble: &Trouble) -> Vec<AnyView> {
         }
         Trouble::Undone(Undone { step, ref path, undone_at, .. }) => {
             let edit = format!("An edit to {} was undone", ticked(file_name(path)));
-            vec![viewer.step_link(step, Link::new("", &edit)), muted(&format!("step {step}, at {undone_at}"))]
+            vec![viewer.step_link(step, Link::new("", &edit)), muted(&format!("step {step}, by step {undone_at}"))]
         }
     }
 }

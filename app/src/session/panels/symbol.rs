@@ -73,7 +73,8 @@ fn ways_on(viewer: &Viewer<'_>, SymbolHeading { symbol, kind, .. }: &SymbolHeadi
 
 /// Its one change, with the reason; or the net change, and each edit with its own.
 fn edits(viewer: &Viewer<'_>, SymbolPanel { edits, net_diff, .. }: &SymbolPanel) -> Slot {
-    let edit = |SymbolEdit { step, request, reason, change }: &SymbolEdit| {
+    let edit = |(position, SymbolEdit { step, request, reason, change }): (usize, &SymbolEdit)| {
+        let is_new_request = edits[..position].last().is_none_or(|before| before.request != *request);
         let title = match (change.change, change.extent) {
             (ChangeKind::Modify, Extent::Signature) => "Change · signature changed",
             (_, Extent::Cosmetic) => "Change · comments or layout",
@@ -82,11 +83,11 @@ fn edits(viewer: &Viewer<'_>, SymbolPanel { edits, net_diff, .. }: &SymbolPanel)
         };
         let link = line(viewer.step_link(*step, Link::new("muted", &format!("Go to step {step}"))));
         slots([
-            request_and_reason(request.as_ref(), reason.as_ref()),
+            request_and_reason(request.as_ref().filter(|_| is_new_request), reason.as_ref()),
             section(title, any_of([diff(change.diff.as_deref()), link])),
         ])
     };
-    let each_edit = each(edits.iter().map(edit));
+    let each_edit = each(edits.iter().enumerate().map(edit));
     if edits.len() <= 1 {
         return each_edit;
     }

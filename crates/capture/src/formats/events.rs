@@ -35,11 +35,15 @@ const USAGE: UsageFields = UsageFields {
     ..UsageFields::NONE
 };
 
+const MAX_REJECTIONS: usize = 1000;
+
 #[derive(Debug, Default)]
 pub struct EventBatch {
     /// One for each session.
     pub accepted: Vec<Batch>,
+    /// The first of them.
     pub rejected: Vec<Rejection>,
+    pub rejected_count: u64,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -51,8 +55,11 @@ pub struct Rejection {
 
 /// Reads one event, an array of them, or JSON Lines.
 pub fn parse_events(body: &[u8], types: &[CustomType]) -> Result<EventBatch, ReadError> {
-    let (mut stream, mut rejected) = (JsonStream::new(body), Vec::new());
-    let (mut sessions, mut index) = (std::collections::BTreeMap::<String, Vec<Record>>::new(), 0);
+    let mut stream = JsonStream::new(body);
+    let mut sessions = std::collections::BTreeMap::<String, Vec<Record>>::new();
+    let mut rejected = Vec::new();
+    let mut rejected_count = 0;
+    let mut index = 0;
     while let Some(entry) = stream.next()? {
         let event = entry.value.map_err(|cause| ("", format!("line {}: {cause}", entry.line)));
         let check_instances = |event: &Value| instances(event)?.iter().try_for_each(|it| it.check(types));
@@ -60,12 +67,15 @@ pub fn parse_events(body: &[u8], types: &[CustomType]) -> Result<EventBatch, Rea
             Ok((check(&event)?, check_instances(&event).map_err(|fault| ("instances", fault)).map(|()| event)?))
         }) {
             Ok((session, event)) => sessions.entry(session).or_default().push(record(event_id(&event), 0, event)),
-            Err((field, message)) => rejected.push(Rejection { index, field, message }),
+            Err((field, message)) => {
+                rejected.extend((rejected.len() < MAX_REJECTIONS).then_some(Rejection { index, field, message }));
+                rejected_count += 1;
+            }
         }
         index += 1;
     }
     let batch = |(session, records)| Batch { identity: channel_of(Some(session), SOURCE).in_format(&FORMAT), records };
-    Ok(EventBatch { accepted: sessions.into_iter().map(batch).collect(), rejected })
+    Ok(EventBatch { accepted: sessions.into_iter().map(batch).collect(), rejected, rejected_count })
 }
 
 fn id_text(id: &Value) -> Option<String> {

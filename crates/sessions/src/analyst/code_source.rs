@@ -7,7 +7,6 @@ use super::stored_repository::StoredRepository;
 use crate::{Result, blocking};
 use sightline_capture::Transcript;
 use sightline_git::Checkout;
-use sightline_model::text::file_name;
 use sightline_model::{Repository, RepositoryId, RepositoryKey, SessionId, Snapshot, Tree};
 use sightline_store::SessionRow;
 use std::path::{Path, PathBuf};
@@ -68,7 +67,7 @@ impl Analyst {
                 repository = Some(Box::new(checkout));
                 match kept_id {
                     Some(id) => id,
-                    None => self.file_under(row, key).await?,
+                    None => self.file_under(row, self.repository_id(&self.store, key).await?).await?,
                 }
             }
             (None, _) if let Some(id) = row.review.and(row.repository.clone()) => {
@@ -81,9 +80,7 @@ impl Analyst {
             }
             (None, None) => {
                 repository = None;
-                let cwd = transcript.cwd.as_deref().unwrap_or_default().replace('\\', "/");
-                let aliases = vec![format!("cwd:{cwd:.500}")];
-                self.file_under(row, RepositoryKey { root_commit: None, aliases, name: file_name(&cwd).into() }).await?
+                self.file_without_code(row, transcript.cwd.as_deref()).await?
             }
         };
         Ok(CodeSource { id, repository, kept_bases })
@@ -155,8 +152,16 @@ impl Analyst {
         Ok(tree)
     }
 
-    async fn file_under(&self, row: &SessionRow, key: RepositoryKey) -> Result<RepositoryId> {
-        let id = self.repository_id(&self.store, key).await?;
+    pub(crate) async fn file_without_code(&self, row: &SessionRow, cwd: Option<&str>) -> Result<RepositoryId> {
+        let folder = RepositoryKey::of_folder(cwd.unwrap_or_default());
+        let id = match self.store.repository_of_sender(&row.id, &folder).await? {
+            Some(id) => id,
+            None => self.repository_id(&self.store, folder).await?,
+        };
+        self.file_under(row, id).await
+    }
+
+    async fn file_under(&self, row: &SessionRow, id: RepositoryId) -> Result<RepositoryId> {
         if row.repository.as_ref() != Some(&id) {
             self.store.file_under(&row.id, &id).await?;
         }

@@ -39,6 +39,9 @@ impl Transcripts {
     /// With its subagents' own logs, and with what other sessions in its checkout could have done marked as such.
     pub async fn read_on(&mut self, store: &Store, row: &SessionRow) -> Result<Whole> {
         let mut whole = self.of_one(store, &row.id).await?;
+        if let Some((first, others @ [_, ..])) = store.senders(&row.id).await?.split_first() {
+            whole.warnings.push(format!("{first} began this session, and {} added to it", others.join(" and ")));
+        }
         let transcript = &mut whole.transcript;
         let own_calls = transcript.calls().filter(|call| !call.inherited);
         let children = distinct(own_calls.filter_map(|call| call.child.as_ref()), &row.id);

@@ -326,7 +326,8 @@ impl Setting {
             (0, 0) if message.after_step + 1 == edit.step => {
                 Self { source: WhySource::Reasoning, presumption: 0.7, reach: 0.9, description: 0.3, ..earlier }
             }
-            (0, 0..=2) | (1..=3, 0) => Self { presumption: 0.45, reach: 0.9, ..earlier },
+            (1..=3, 0) => Self { presumption: 0.55, reach: 0.9, ..earlier },
+            (0, 0..=2) => Self { presumption: 0.45, reach: 0.9, ..earlier },
             (_, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
             (0..=3, 0..=3) => Self { presumption: 0.2, ..earlier },
             _ => earlier,

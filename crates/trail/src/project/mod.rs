@@ -118,6 +118,8 @@ struct Facts<'a> {
     readings: &'a [Arc<Reading>],
     vocabulary: &'a Vocabulary,
     explanations: &'a Explanations,
+    /// As `Authorship` has them.
+    undone: &'a [(u32, String, u32)],
     /// The first edit whose request or reason is not what the last walk had.
     first_explained_anew: Option<u32>,
 }
@@ -218,6 +220,7 @@ pub(crate) fn project(
         readings: &walk.readings.all,
         vocabulary: &walk.vocabulary,
         explanations: &walk.explanations,
+        undone: &walk.authorship.undone,
         first_explained_anew,
     };
     let mut look_back = LookBack::default();

@@ -253,8 +253,10 @@ impl<'a> Scopes<'a> {
     }
 
     fn edited_symbol(&self, change: SymbolChange<'a>, id: NodeId, edits: &[SymbolEdit]) -> EditedSymbol<'a> {
-        let explanations = edits.iter().filter_map(|it| self.facts.explanations.at(it.step));
-        let best = explanations.min_by_key(|it| std::cmp::Reverse(it.score));
+        let is_edit = |step: u32| edits.binary_search_by_key(&step, |it| it.step).is_ok();
+        let is_undone = |step: u32| self.facts.undone.iter().any(|(undone, _, at)| *undone == step && is_edit(*at));
+        let explanations = edits.iter().filter_map(|it| Some((it.step, self.facts.explanations.at(it.step)?)));
+        let best = explanations.min_by_key(|&(step, it)| (is_undone(step), std::cmp::Reverse(it.score))).map(|it| it.1);
         let changes_code = change.extent != Extent::Cosmetic;
         EditedSymbol {
             id,

@@ -17,16 +17,26 @@ _SECRET_NAME = (
     r"(?:password|passwd|passphrase|secret|secret_key_base|token|(?-i:_KEY|_PASS|_PWD)|api[_-]?key"
     r"|(?:access|secret|private|signing|account|encryption|license)[_-]?key|credentials?)"
 )
+_VARIANT = r"(?:[_-]?(?:prod|production|dev|test|staging|live|old|new|value|[0-9]{1,2}))"
+_COLOUR = r"(?:(?:\x1b|\\u001b|\\x1b|\\033)\[[0-9;]{0,12}m){0,3}"
+_KEY_LINE_GAP = 200
 _ISSUED = re.compile(
     r"sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}"
     r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
     r"|xox[abeprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|ya29\.[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}"
     r"|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]{30,}|dop_v1_[a-f0-9]{40,}"
-    r"|hooks\.slack\.com/services/[A-Za-z0-9/]{20,}",
+    r"|hooks\.slack\.com/services/[A-Za-z0-9/]{20,}|xapp-[A-Za-z0-9-]{30,}"
+    r"|discord\.com/api/webhooks/[0-9]{10,}/[\w-]{40,}|MT[AEIMQ][A-Za-z0-9]{21,23}\.[\w-]{6}\.[\w-]{27,}",
     re.ASCII,
 )
-_AUTHORIZATION = re.compile(r"(?:[Bb]earer|Basic|: [Tt]oken) ([\w.~+/=-]{12,})", re.ASCII)
+_AUTHORIZATION = re.compile(r"(?:[Bb]earer|Basic|: [Tt]oken|: Bot) ([\w.~+/=-]{12,})", re.ASCII)
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"'\\]{0,64}:([^\s/@"'\\$<{%\[][^\s/@"'\\]{0,128})@""")
+_URL_USER = re.compile(r"://([\w-]{20,128})(?::[\w-]{0,20})?@", re.ASCII)
+_BOT_TOKEN = re.compile(r"[0-9]{8}:(AA[\w-]{32,})", re.ASCII)
+_SIGNING_KEY = re.compile(r"""SECRET_KEY ?= ?\\?["']([^\s"'\\{\[]{32,})\\?["']""")
+_COOKIES = re.compile(r"""Cookie: [^\n'"\\]*""")
+_LATER_COOKIE = re.compile(r"; ?[A-Za-z0-9_.-]+=([A-Za-z0-9_.%+/=:-]{8,})")
+_REST_OF_AN_OPTION = re.compile(r"[a-z-]*=.")
 _ARGUMENT_VALUE = r"""([^\s'"\\$;\[]{4,})"""
 # These search ahead from their first word. Where that fails, the second branch passes over what was searched,
 # which this backtracking engine would otherwise search again from every later such word.
@@ -36,12 +46,23 @@ _ARGUMENTS = [
     re.compile(rf"mysql\w*(?: (?:(?:[^\n|]*? )?-p{_ARGUMENT_VALUE}|[^\n|]*))?"),
     re.compile(rf"""(?:sshpass -p ?['"]?|Cookie: \w+=){_ARGUMENT_VALUE}"""),
 ]
+_SEPARATORS = [
+    r"""(?:(?::[ \t]*[&\w][\w.\[\]<>|&' ]{0,40}?| \w{1,20}) = |\\?["'], ?| ?(?:\|\||\?\?) ?)(?P<literal>\\?["'`])""",
+    r"""(?P<deployed>:-|\\?["']?(?:[\s0-9+→]|\\n){1,40}value: )""",
+    r"""\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*""",
+    " ",
+]
 _NAMED = re.compile(
-    _SECRET_NAME + r"""(?P<separator>\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*| )"""
+    rf"(?P<name>{_SECRET_NAME}(?:{_VARIANT}|(?P<suffix>(?:_|(?-i:[A-Z][a-z]))\w{{1,24}}))?)"
+    rf"{_COLOUR}(?P<separator>{'|'.join(_SEPARATORS)}){_COLOUR}"
     r"""(?P<quote>\\?["'`])?(?P<value>[\w+/=.~!@#%^*$&-]{6,})""",
     re.ASCII | re.IGNORECASE,
 )
-_IS_SECRET_NAME = re.compile(_SECRET_NAME + r"\Z", re.ASCII | re.IGNORECASE)
+_HARMLESS_SUFFIX = re.compile(r"(?i)(?:ids?|name|ur[il]|path|file|type|hash|sha[0-9]*|digest|print|arn|ref|version)\Z")
+_LOOKUP = re.compile(r"""(?i)(?:env|environ\.get|env\.fetch)\(\\?["']\Z""")
+_COLOUR_AT_END = re.compile(r"\[[0-9;]{0,12}m\Z")
+_WORDS = re.compile(r"(?:[a-z]*|[0-9]{1,4})(?:[-_](?:[a-z]*|[0-9]{1,4}))*")
+_IS_SECRET_NAME = re.compile(rf"{_SECRET_NAME}{_VARIANT}?\Z", re.ASCII | re.IGNORECASE)
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END |\Z)", re.DOTALL)
 _KEY_MATERIAL = re.compile(r"(?:\\n)?([A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={1,2})")
 
@@ -77,36 +98,56 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
     issued = [*_ISSUED.finditer(text), *(found for found in _WEB_TOKEN.finditer(text) if found[1])]
     yield from (found.span() for found in issued if _is_issued(text, found))
     yield from (it.span(1) for it in _AUTHORIZATION.finditer(text) if _looks_random(it[1]) or it[1].endswith("="))
-    for pattern in (*_ARGUMENTS, _URL_PASSWORD):
-        yield from (found.span(1) for found in pattern.finditer(text) if found[1])
+    for pattern in _ARGUMENTS:
+        yield from (it.span(1) for it in pattern.finditer(text) if it[1] and not _REST_OF_AN_OPTION.match(it[1]))
+    for header in _COOKIES.finditer(text):
+        yield from (it.span(1) for it in _LATER_COOKIE.finditer(text, *header.span()) if _looks_random(it[1]))
+    for pattern in (_URL_PASSWORD, _BOT_TOKEN):
+        yield from (it.span(1) for it in pattern.finditer(text))
+    yield from (it.span(1) for it in _URL_USER.finditer(text) if _looks_random(it[1]))
+    yield from (it.span(1) for it in _SIGNING_KEY.finditer(text) if not _is_plain_word(it[1]))
     yield from (found.span("value") for found in _NAMED.finditer(text) if _is_assigned_secret(text, found))
     for block in _PRIVATE_KEY.finditer(text):
-        yield from (line.span(1) for line in _KEY_MATERIAL.finditer(text, *block.span(1)))
+        yield from _key_lines(text, *block.span(1))
 
 
 def _is_issued(text: str, found: re.Match[str]) -> bool:
-    before = text[max(found.start() - 2, 0) : found.start()]
-    starts_word = before[-1:] not in _ALPHANUMERIC or before in ("\\n", "\\t")
-    return starts_word and any(it.isdigit() or it.isupper() for it in found[0][2:])
+    before = text[max(found.start() - 16, 0) : found.start()]
+    starts_word = before[-1:] not in _ALPHANUMERIC or before.endswith(("\\n", "\\t")) or _COLOUR_AT_END.search(before)
+    return bool(starts_word) and not _WORDS.fullmatch(found[0])
+
+
+def _key_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """None if the header is just a constant in code."""
+    last = None
+    for line in _KEY_MATERIAL.finditer(text, start, end):
+        if line.start(1) - (last.end(1) if last else start) > _KEY_LINE_GAP or (last and last[1].endswith("=")):
+            return
+        if last or (len(line[1]) >= 40 and _looks_random(line[1])):
+            yield line.span(1)
+            last = line
 
 
 def _is_assigned_secret(text: str, found: re.Match[str]) -> bool:
     """Tells `token = "x9Fq…"` from code such as `token = next_token` and from prose."""
-    value, separator, name = found["value"], found["separator"], found[0][:4]
+    value, separator, name = found["value"], found["separator"], found["name"]
     word_start = found.start()
     while word_start and text[word_start - 1] in _WORD:
         word_start -= 1
     is_option = text.startswith("--", word_start, found.start())
-    is_password = name.lower() == "pass" or name.startswith("_P")
     is_code = text.startswith(("(", "["), found.end()) or value[0] in "$%/.~-=*"
-    is_setting = separator == "=" and (is_option or name == name.upper())
-    is_long_setting = is_setting and len(value) >= 16 and not _is_plain_word(value)
-    if is_code or (separator == " " and not is_option):
+    is_a_name = _is_plain_word(value) and _IS_SECRET_NAME.search(value)
+    is_in_a_list = "," in separator and not _LOOKUP.search(text[max(word_start - 16, 0) : word_start])
+    if is_code or is_a_name or is_in_a_list or (separator == " " and not is_option):
         return False
-    if found["quote"]:
-        return _looks_random(value) or (is_password and not _is_plain_word(value)) or is_long_setting
-    if is_setting:
-        return _looks_random(value) or is_password or is_long_setting
+    if found["suffix"] and not _IS_SECRET_NAME.search(name):
+        is_long_word = len(value) >= 20 and "." not in value
+        return is_long_word and _looks_random(value) and not _HARMLESS_SUFFIX.search(found["suffix"])
+    is_password = "pass" in name.lower() or name.startswith("_PWD")
+    if found["deployed"] or (separator == "=" and (is_option or name == name.upper())):
+        return _looks_random(value) or is_password or (len(value) >= 16 and not _is_plain_word(value))
+    if found["quote"] or found["literal"]:
+        return _looks_random(value) or (is_password and not _is_plain_word(value))
     return _looks_random(value) and (len(value) >= 20 or is_password) and "." not in value
 
 
