@@ -163,3 +163,12 @@ fn a_symbols_reason_is_not_that_of_an_edit_that_was_undone() {
     ];
     assert_eq!(told(&session(&events).report.assessment.changed[0].why), Some((standing, WhySource::Reasoning)));
 }
+
+#[test]
+fn a_repair_keeps_its_own_cause_beside_a_summary_that_names_its_symbol() {
+    let cause = "The linter wants a list here.";
+    let summary = says("`cart_total` in cart.py was wrong because it ignored the quantity.");
+    let analysis =
+        session(&[asks("Go"), says(cause), retry_mail(), edit("cart.py", "in items", "in list(items)"), summary]);
+    assert_eq!(told(&edits(&analysis)[1].reason), Some((cause, WhySource::EarlierStatement)));
+}

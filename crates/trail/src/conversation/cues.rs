@@ -40,7 +40,7 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)\b(?:because|since|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|root cause|turns out|leads? to",
         r"|(?:bug|problem|issue|culprit|reason|failure|error|mismatch|gap|goal|point|concern)s?(?: here)?(?: is| was| are| were|:)",
         r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|allow|let|keep|support|enable|match|reflect|catch|guard|stop",
-        r"|preserve|satisfy|reduce|eliminate|mean|break|handle|distinguish)s?|avoid(?:s|ing)|prevent(?:s|ing)|ensur(?:es|ing)",
+        r"|preserve|satisfy|unblock|reduce|eliminate|mean|break|handle|distinguish)s?|avoid(?:s|ing)|prevent(?:s|ing)|ensur(?:es|ing)",
         r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
         r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
         r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
@@ -53,8 +53,15 @@ static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)\b(?:instead|rather than|but|currently|previously|used to|still|already|only|needs?|must|should|requires?d?",
         r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|verif(?:y|ies|ying)|that covers?",
         r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|unchecked",
-        r"|(?:compil\w+|lint\w*|format\w+|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
         r"|for (?:consistency|clarity|compatibility|safety))\b|(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
+    ))
+});
+/// What a checker has found. Such words seldom name the code that is then mended.
+static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:(?:compil\w+|lint\w*|format\w*|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
+        r"|(?:linter|formatter|compiler|biome|eslint|prettier|clippy|ruff|mypy|gofmt|golangci-lint) (?:is |also |still )?",
+        r"(?:wants|requires|flags|flagged|complain\w*|caught|rejects|warns|enforces|prefers))\b",
     ))
 });
 /// Words about the course of the work, in which a cue explains no edit.
@@ -62,7 +69,7 @@ static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|continue|examine|explore|understand|inspect|grep|re-read)",
         r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
-        r"|pre-?existing|unrelated|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
+        r"|pre-?existing|unrelated|diagnostics? (?:will|(?:is|are|was|were) stale)|should be fine|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
         r"|exact (?:string|content|text|indentation)|make it unique)\b",
     ))
 });
@@ -107,13 +114,18 @@ pub(super) fn force_of(sentence: &str) -> Force {
         Force::Explains
     } else if PROGRESS.is_match(&words) {
         Force::Describes
-    } else if CONTRAST.is_match(&RESOLVE.replace_all(&words, "")) {
+    } else if COMPLAINT.is_match(&words) || CONTRAST.is_match(&RESOLVE.replace_all(&words, "")) {
         Force::Contrasts
     } else if !NARRATION.is_match(&words) && words.split(' ').count() >= LEAST_WORDS_OF_A_STATEMENT {
         Force::States
     } else {
         Force::Describes
     }
+}
+
+pub(super) fn tells_of_a_complaint(sentence: &str) -> bool {
+    let denies = |before: &str| ["no ", "No ", "any ", "0 ", "zero "].iter().any(|it| before.ends_with(it));
+    COMPLAINT.find(sentence).is_some_and(|it| !denies(&sentence[..it.start()])) && !is_about_progress(sentence)
 }
 
 pub(super) fn is_about_progress(sentence: &str) -> bool {

@@ -24,7 +24,10 @@ const COMMON_WORDS: &str = "this that with from then than have been will would s
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_][A-Za-z0-9_-]*(?:\.[a-z]{1,5}\b)?"));
 static FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\.(?:go|rs|py|tsx?|jsx?|mjs|java|kt|cs|rb|php|c|h|cpp|vue|mdx?|ya?ml|toml|json|sh|sql|css|html)$")
+    pattern(concat!(
+        r"\.(?:go|rs|py|tsx?|jsx?|mjs|java|kt|cs|rb|php|c|h|cpp|swift|vue|sh|sql|proto|s?css|html",
+        r"|mdx?|rst|txt|ya?ml|toml|json|xml|ini|svg|png)$",
+    ))
 });
 static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -86,6 +89,9 @@ pub(super) struct Passage {
     pub force: Force,
     /// It opens a section such as "Context" or "Problem", and so is about the whole of the work.
     pub states_purpose: bool,
+    /// For such a passage, the files that are named anywhere in its text.
+    pub files_of_the_work: FxHashSet<Term>,
+    pub tells_of_a_complaint: bool,
     pub own: Vocabulary,
     /// That of the heading under which it stands, or of the list that it introduces.
     pub around: Vocabulary,
@@ -109,7 +115,8 @@ fn has_prose(text: &str) -> bool {
 /// Paragraphs and list items, outside fenced code. One that is too long to quote is cut between sentences.
 /// Those that are labels, or are about the course of the work, are left out.
 pub(super) fn passages(text: &str) -> Vec<Passage> {
-    let blocks = blocks(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
+    let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
+    let blocks = blocks(text);
     let mut heading = Vocabulary::default();
     let mut states_purpose = false;
     let mut found = Vec::new();
@@ -135,7 +142,18 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                 let mut around = heading.clone();
                 around.add(&text[own.end..place.end]);
                 let states_purpose = std::mem::take(&mut states_purpose);
-                found.push(Passage { place, force, states_purpose, own: Vocabulary::of(&text[own]), around });
+                let tells_of_a_complaint = sentences.iter().any(|it| cues::tells_of_a_complaint(it));
+                let files_of_the_work = if states_purpose { Vocabulary::of(text).files } else { FxHashSet::default() };
+                let own = Vocabulary::of(&text[own]);
+                found.push(Passage {
+                    place,
+                    force,
+                    states_purpose,
+                    files_of_the_work,
+                    tells_of_a_complaint,
+                    own,
+                    around,
+                });
             }
         }
     }

@@ -19,6 +19,9 @@ const MESSAGES_AFTER: usize = 4;
 const LEAST_PLAN_BYTES: usize = 500;
 /// The purpose of a plan is less surely that of an edit to a file which the plan does not name.
 const UNNAMED_FILE_PENALTY: f32 = 0.15;
+/// An edit that has a cause of its own, such as a linter's complaint, is seldom what a plan or a summary is about.
+const WORTH_BESIDE_A_CAUSE_AT_HAND: f32 = 0.55;
+const SCORE_OF_A_COMPLAINT_AT_HAND: f32 = 0.6;
 const MAX_CODE_BYTES: usize = 20_000;
 /// A comment further into an addition is about one detail of it.
 const COMMENTED_LINES: usize = 25;
@@ -206,7 +209,7 @@ impl Explanations {
     /// Explains the last of these edits.
     fn explain(&mut self, edits: &[Edit<'_>], sources: &Sources, messages: &[Arc<Message>]) -> Explained {
         let edit = &edits[edits.len() - 1];
-        let mut best = Best { terms: edit.terms, score: LEAST_SCORE, why: None };
+        let mut best = Best { terms: edit.terms, score: LEAST_SCORE, why: None, has_cause_at_hand: false };
         let mut said_since = 0;
         let mut spoken = Vec::new();
         for position in sources.nearby.clone().rev() {
@@ -276,6 +279,8 @@ struct Setting {
     purpose: f32,
     /// Reasoning states much on the way that is no reason.
     is_thought: bool,
+    /// It was said in this turn: since the edit before, or last of all before a few edits.
+    is_at_hand: bool,
 }
 
 impl Setting {
@@ -286,6 +291,7 @@ impl Setting {
         description: 0.3,
         purpose: 0.0,
         is_thought: false,
+        is_at_hand: false,
     };
     const APPROVED: Self = Self {
         source: WhySource::PlanItem,
@@ -294,6 +300,7 @@ impl Setting {
         description: 0.55,
         purpose: 0.52,
         is_thought: false,
+        is_at_hand: false,
     };
     const CLOSING: Self = Self {
         source: WhySource::ClosingSummary,
@@ -317,6 +324,7 @@ impl Setting {
     /// Takes how many other edits, and how many replies, came between the message and the edit.
     fn of(message: &Message, edit: &Edit<'_>, edits_since: usize, said_since: usize) -> Self {
         let earlier = Self { is_thought: message.kind == MessageKind::Reasoning, ..Self::EARLIER };
+        let at_hand = Self { reach: 0.9, is_at_hand: true, ..earlier };
         match (edits_since, said_since) {
             _ if message.kind == MessageKind::Plan => Self { source: WhySource::PlanItem, ..earlier },
             _ if message.after_step >= edit.step => Self { source: WhySource::ClosingSummary, reach: 0.65, ..earlier },
@@ -324,13 +332,13 @@ impl Setting {
             (0, 0..=2) if message.turn + 1 == edit.turn => Self { presumption: 0.25, ..earlier },
             _ if message.turn != edit.turn => Self { reach: 0.7, ..earlier },
             (0, 0) if message.after_step + 1 == edit.step => {
-                Self { source: WhySource::Reasoning, presumption: 0.7, reach: 0.9, description: 0.3, ..earlier }
+                Self { source: WhySource::Reasoning, presumption: 0.7, ..at_hand }
             }
-            (1..=3, 0) => Self { presumption: 0.55, reach: 0.9, ..earlier },
-            (0, 0..=2) => Self { presumption: 0.45, reach: 0.9, ..earlier },
+            (1..=3, 0) => Self { presumption: 0.55, ..at_hand },
+            (0, 0..=2) => Self { presumption: 0.45, ..at_hand },
             (_, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
             (0..=3, 0..=3) => Self { presumption: 0.2, ..earlier },
-            _ => earlier,
+            _ => Self { reach: 0.68, ..earlier },
         }
     }
 }
@@ -339,14 +347,16 @@ struct Best<'a> {
     terms: &'a Terms,
     score: f32,
     why: Option<Why>,
+    has_cause_at_hand: bool,
 }
 
 impl Best<'_> {
     fn consider(&mut self, text: &str, passages: &[Passage], setting: Setting, message: Option<u32>) {
         // The more a text says, the less likely is any one passage of it to be meant.
         let presumption = setting.presumption / (1.0 + passages.len().saturating_sub(3) as f32 / 12.0);
-        let names_the_file =
-            |it: &Passage| [&it.own, &it.around].iter().any(|it| !it.files.is_disjoint(&self.terms.files));
+        let names_the_file = |it: &Passage| {
+            [&it.own.files, &it.around.files, &it.files_of_the_work].iter().any(|it| !it.is_disjoint(&self.terms.files))
+        };
         let purpose = setting.purpose - if passages.iter().any(names_the_file) { 0.0 } else { UNNAMED_FILE_PENALTY };
         for passage in passages {
             let force = match passage.force {
@@ -359,7 +369,12 @@ impl Best<'_> {
             let likeness = self.terms.likeness(passage);
             let as_purpose =
                 if passage.states_purpose && !self.terms.is_layout_alone { purpose + 0.8 * likeness } else { 0.0 };
-            let score = as_purpose.max(force * (presumption + setting.reach * likeness));
+            let is_on_the_whole = setting.purpose > 0.0;
+            let worth = if is_on_the_whole && self.has_cause_at_hand { WORTH_BESIDE_A_CAUSE_AT_HAND } else { 1.0 };
+            let as_complaint =
+                if passage.tells_of_a_complaint && setting.is_at_hand { SCORE_OF_A_COMPLAINT_AT_HAND } else { 0.0 };
+            let score = worth * as_purpose.max(as_complaint).max(force * (presumption + setting.reach * likeness));
+            self.has_cause_at_hand |= setting.is_at_hand && passage.force >= Force::Contrasts && score > LEAST_SCORE;
             if score > self.score {
                 self.score = score;
                 self.why =
