@@ -133,7 +133,7 @@ pub(super) fn is_about_progress(sentence: &str) -> bool {
 }
 
 pub(super) fn is_about_tools(passage: &str) -> bool {
-    TOOL_TROUBLE.is_match(passage)
+    TOOL_TROUBLE.is_match(&passage.replace('’', "'"))
 }
 
 fn is_short(prompt: &str) -> bool {
