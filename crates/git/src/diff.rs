@@ -2,6 +2,7 @@
 
 use crate::Checkout;
 use crate::objects::run;
+use crate::patch::{AS_PATCH, object_id, parse};
 use sightline_model::MAX_SCANNED_BYTES;
 use sightline_model::Repository;
 use std::collections::HashMap;
@@ -33,7 +34,7 @@ impl Checkout {
     pub fn differences(&self, base: &str, head: Option<&str>) -> Option<Vec<Difference>> {
         // Plumbing, which neither refreshes the index nor heeds the user's taste in diffs.
         let mut arguments = vec![if head.is_some() { "diff-tree" } else { "diff-index" }];
-        arguments.extend("-r -z --raw --patch -U0 -M --no-abbrev --no-ext-diff --no-textconv".split(' '));
+        arguments.extend(["-z", "--raw", "--no-abbrev"].into_iter().chain(AS_PATCH));
         arguments.extend([base].into_iter().chain(head).chain(["--"]));
         let output = run(self.root(), &arguments)?;
         let (mut rest, mut differences) = (output.as_str(), Vec::new());
@@ -46,8 +47,7 @@ impl Checkout {
             let old_path = field()?;
             let new_path = if status.starts_with('R') { field()? } else { old_path };
             let version = |path: &str, mode: &str, blob: &str| {
-                let blob = Some(blob.to_owned()).filter(|id| id.bytes().any(|digit| digit != b'0'));
-                (mode != "000000").then(|| Version { path: path.into(), mode: mode.into(), blob })
+                (mode != "000000").then(|| Version { path: path.into(), mode: mode.into(), blob: object_id(blob) })
             };
             let (old, new) = (version(old_path, old_mode, old_blob), version(new_path, new_mode, new_blob));
             differences.push(Difference { old, new, edits: Vec::new() });
@@ -94,7 +94,7 @@ type Edits = Vec<(Range<usize>, Range<usize>)>;
 fn edits_by_path(patch: &str) -> HashMap<String, Edits> {
     let range = |first: u32, lines: &[String]| first as usize - 1..first as usize - 1 + lines.len();
     let mut edits = HashMap::<_, Vec<_>>::new();
-    for file in crate::patch::parse(patch) {
+    for file in parse(patch) {
         let ranges = file.hunks.iter().map(|it| (range(it.old_start, &it.removed), range(it.new_start, &it.added)));
         edits.entry(file.path).or_default().extend(ranges);
     }

@@ -1,14 +1,12 @@
 //! Which commit last touched a line, and what that commit changed.
 
 use crate::objects::run_with_input;
-use crate::patch::{parse, unquote};
+use crate::patch::{AS_PATCH, object_id, parse, unquote};
 use crate::{CHECKPOINT_BRANCH, Checkout};
 use sightline_model::{CommitFacts, Patch, Repository, SessionId};
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-/// For plumbing, which does not heed the user's taste in diffs.
-const AS_PATCH: [&str; 6] = ["-r", "--patch", "-U0", "-M", "--no-ext-diff", "--no-textconv"];
 const COMMIT_FORMAT: &str = "--format=%x00commit%x00%H%x00%at%x00%ct%x00%s%x00%(trailers:only,unfold)%x00";
 const MAX_SESSIONS_OF_A_CHECKPOINT: usize = 50;
 
@@ -45,7 +43,7 @@ impl Checkout {
             else {
                 return None;
             };
-            let commit = Some((*commit).to_owned()).filter(|id| id.bytes().any(|digit| digit != b'0'));
+            let commit = object_id(commit);
             let mut source = BlamedFile { commit, ..BlamedFile::default() };
             while source.path.is_empty() {
                 match fields.next()?.split_once(' ') {

@@ -2,6 +2,14 @@
 
 use sightline_model::{PatchHunk, PatchedFile};
 
+/// For plumbing, which does not heed the user's taste in diffs.
+pub(crate) const AS_PATCH: [&str; 6] = ["-r", "--patch", "-U0", "-M", "--no-ext-diff", "--no-textconv"];
+
+/// git prints zeros for what it has not stored.
+pub(crate) fn object_id(printed: &str) -> Option<String> {
+    printed.bytes().any(|digit| digit != b'0').then(|| printed.into())
+}
+
 /// Every line of content starts with a sign, so none can pass for a header.
 pub(crate) fn parse(patch: &str) -> Vec<PatchedFile> {
     let mut files: Vec<PatchedFile> = Vec::new();

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 const MAX_SESSIONS: usize = 8;
 const MAX_STEPS_TO_READ: i64 = 400;
 const QUOTE_CHARACTERS: usize = 300;
+const TITLE_CHARACTERS: usize = 70;
 
 fn quote(why: &Why) -> String {
     format!("\"{}\"", one_line(&why.text, QUOTE_CHARACTERS))
@@ -61,7 +62,7 @@ pub(crate) fn history(view: &View, ids: &[NodeId], answer: &mut Answer) -> Resul
                 changes.push(format!(
                     "{} at {name} (\"{}\"). {}",
                     change.change.past_tense(),
-                    one_line(&session.title, 70),
+                    one_line(&session.title, TITLE_CHARACTERS),
                     reason(why)
                 ));
             }
@@ -77,7 +78,7 @@ pub(crate) fn history(view: &View, ids: &[NodeId], answer: &mut Answer) -> Resul
             "{} at {} (\"{}\")",
             touch.attention.as_str(),
             step_name(&session.id, touch.step),
-            one_line(&session.title, 70)
+            one_line(&session.title, TITLE_CHARACTERS)
         )
     };
     let older = edited.iter().filter(|(session, _)| !met.contains(&session.id));
@@ -99,7 +100,11 @@ pub(crate) fn step(view: &View, session: &SessionId, number: u32, answer: &mut A
     let call = reader.wait(reader.whole_call(session, number))?;
     let projection = reader.wait(reader.open(session))?;
     let ProjectedStep { row, detail, .. } = projection.step(number).ok_or_else(|| Error::no_session(session))?;
-    answer.say(format!("Step {number} of \"{}\": {}", one_line(&projection.summary.title, 70), row.sentence));
+    answer.say(format!(
+        "Step {number} of \"{}\": {}",
+        one_line(&projection.summary.title, TITLE_CHARACTERS),
+        row.sentence
+    ));
     if let Some(request) = &detail.request {
         answer.say(format!("Request: {}", quote(request)));
     }
@@ -143,7 +148,10 @@ pub(crate) fn provenance(provenance: &Provenance, answer: &mut Answer) {
     answer.list("Lines; give `symbol` SESSION#STEP to open a step", provenance.grouped().into_iter().map(describe));
     answer.list(
         "Sessions",
-        provenance.sessions.iter().map(|it| format!("{} (\"{}\")", it.session_id, one_line(&it.title, 70))),
+        provenance
+            .sessions
+            .iter()
+            .map(|it| format!("{} (\"{}\")", it.session_id, one_line(&it.title, TITLE_CHARACTERS))),
     );
 }
 
@@ -182,7 +190,7 @@ pub(crate) fn changers_of(view: &View, wanted: &str, answer: &mut Answer) -> Res
         let concluded = concluded
             .map(|it| format!(" It concluded: \"{}\"", one_line(&it.text, QUOTE_CHARACTERS)))
             .unwrap_or_default();
-        let title = one_line(&projection.summary.title, 70);
+        let title = one_line(&projection.summary.title, TITLE_CHARACTERS);
         found.push(format!("\"{title}\": {}. {}{concluded}", edits.join(", "), reason(step.detail.reason.as_ref())));
     }
     answer.say(format!("`{}` was added or removed by {}.", one_line(wanted, 80), count(found.len(), "session")));

@@ -6,6 +6,9 @@ use rustc_hash::FxHashSet;
 use sightline_model::Repository;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// What one path with a folder in it is worth, which is enough to show that a root is a checkout.
+const STRONG_VOTE: usize = 3;
+
 /// The files that a session edited, and then those that it read, as it spelled them.
 pub(crate) fn touched_paths<'s>(script: &'s Script<'_>) -> impl Iterator<Item = &'s str> {
     let edited = script.steps.iter().flat_map(|step| &step.edited_paths);
@@ -54,7 +57,7 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     for path in touched.iter().filter(|path| !linked.contains_key(**path)) {
         if let Some((cut, _)) = path.match_indices('/').find(|&(cut, _)| tree.contains_key(&path[cut + 1..])) {
             // Any project has a README.md; few have this one's folders too.
-            *votes.entry(&path[..cut]).or_default() += if path[cut + 1..].contains('/') { 3 } else { 1 };
+            *votes.entry(&path[..cut]).or_default() += if path[cut + 1..].contains('/') { STRONG_VOTE } else { 1 };
         }
     }
     let holds_cwd = |root: &str| script.cwd.is_empty() || paths::within(&script.cwd, root).is_some();
@@ -68,7 +71,7 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
     let is_below_cwd = |root: &str| {
         let top_folder = |rest: &str| rest.split('/').next().unwrap_or_default().to_owned() + "/";
         let is_in_tree = |folder: String| tree.keys().any(|it| it.starts_with(&folder));
-        paths::within(root, &script.cwd).is_some_and(|rest| votes[root] >= 3 || !is_in_tree(top_folder(rest)))
+        paths::within(root, &script.cwd).is_some_and(|rest| votes[root] >= STRONG_VOTE || !is_in_tree(top_folder(rest)))
     };
     let local = repository
         .location()
@@ -83,9 +86,9 @@ pub(super) fn find(script: &Script<'_>, repository: Option<&dyn Repository>, com
         })
     };
     let holds_first = |root: &str| script.cwd.is_empty() || paths::within(&first, root).is_some();
-    let others = votes
-        .iter()
-        .filter(|&(root, &votes)| votes >= 3 && is_worked_in(root) && !is_own_folder(root) && !holds_first(root));
+    let others = votes.iter().filter(|&(root, &votes)| {
+        votes >= STRONG_VOTE && is_worked_in(root) && !is_own_folder(root) && !holds_first(root)
+    });
     let others: Vec<String> = others.map(|(root, _)| (*root).to_owned()).collect();
     let in_other_case = touched.iter().filter(|path| paths::is_on_drive(path)).filter_map(|path| {
         let written = paths::within(path, &first).filter(|it| !tree.contains_key(*it))?;
