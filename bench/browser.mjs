@@ -12,8 +12,10 @@ await page.addInitScript(() => {
   };
 });
 
+const visit = (path) => page.goto(`${url}${path}${path.includes("?") ? "&" : "?"}token=${token}`, { waitUntil: "commit" });
+
 async function open(path) {
-  await page.goto(`${url}${path}${path.includes("?") ? "&" : "?"}token=${token}`, { waitUntil: "commit" });
+  await visit(path);
   return page.evaluate(() => window.painted(() => document.querySelector(".canvas")?._cyreg?.cy.nodes().length, 0));
 }
 
@@ -29,6 +31,40 @@ async function openWhole(path) {
 const jobs = {
   async *opening(paths, runs) {
     for (let run = 0; run < runs; run++) for (const path of paths) yield open(path);
+  },
+  async *showing(paths, selector) {
+    for (const path of paths) {
+      await visit(path);
+      yield page.evaluate((selector) => window.painted(() => document.querySelector(selector), 0), selector);
+      // What one page does after it is shown must not be counted against the next.
+      await page.waitForSelector("[data-hydrated]");
+      await page.goto("about:blank");
+      await page.waitForTimeout(500);
+    }
+  },
+  // For each turn of the wheel, the longest task of the page's main thread, from Chromium's trace.
+  async *scrolling(path, pane, turns) {
+    await visit(path);
+    await page.waitForSelector(path.startsWith("/sessions/") ? "[data-revision]" : "[data-hydrated]");
+    await page.waitForTimeout(1500);
+    await page.locator(pane).hover();
+    await browser.startTracing(page, { categories: ["toplevel", "blink.user_timing"] });
+    for (let turn = 0, direction = 1; turn < turns; turn++) {
+      const { above, below } = await page.locator(pane).evaluate((it) => {
+        performance.mark("turn");
+        return { above: it.scrollTop, below: it.scrollHeight - it.scrollTop - it.clientHeight };
+      });
+      if ((direction > 0 ? below : above) < 1) direction = -direction;
+      await page.mouse.wheel(0, 400 * direction);
+      await page.waitForTimeout(turn % 10 === 9 ? 400 : 60);
+    }
+    const { traceEvents } = JSON.parse(await browser.stopTracing());
+    const marks = traceEvents.filter((it) => it.name === "turn");
+    const tasks = traceEvents.filter((it) => it.name.endsWith("RunTask") && it.pid === marks[0].pid && it.tid === marks[0].tid);
+    for (const [turn, { ts }] of marks.entries()) {
+      const own = tasks.filter((task) => task.ts >= ts && task.ts < (marks[turn + 1]?.ts ?? Infinity));
+      yield Math.max(...own.map((task) => task.dur ?? 0)) / 1000;
+    }
   },
   async *stepping(path, steps) {
     await openWhole(path);

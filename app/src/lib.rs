@@ -2,13 +2,18 @@
 
 #![recursion_limit = "256"]
 
-mod blocks;
-mod form;
+mod bar;
+mod browser;
+mod changes;
+mod code;
+mod forms;
 mod graph;
-mod list;
+mod inbox;
+mod keys;
 mod live;
-mod page;
+mod pages;
 mod palette;
+mod parts;
 mod place;
 mod queries;
 mod session;
@@ -22,22 +27,13 @@ use leptos::prelude::*;
 use leptos_meta::{MetaTags, provide_meta_context};
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::hooks::use_location;
+use leptos_router::location::Url;
 use leptos_router::path;
+use live::{Connection, Live};
+use place::Place;
 
 /// Takes the token out of the address, so that it is not copied along with a link.
 const FORGET_TOKEN: &str = "{const u=new URL(location);if(u.searchParams.has('token')){u.searchParams.delete('token');history.replaceState(null,'',u)}}";
-
-const PAGES: [(&str, &str); 9] = [
-    ("/", "Sessions"),
-    ("/live", "Live"),
-    ("/map", "Map"),
-    ("/search", "Search"),
-    ("/reviews", "Reviews"),
-    ("/query", "Query"),
-    ("/templates", "Templates"),
-    ("/compare", "Does it help?"),
-    ("/settings", "Settings"),
-];
 
 /// `nonce` is what the page's content security policy asks of its scripts.
 pub fn shell(options: LeptosOptions, nonce: Option<String>) -> impl IntoView {
@@ -63,35 +59,44 @@ pub fn shell(options: LeptosOptions, nonce: Option<String>) -> impl IntoView {
 #[component]
 pub fn App() -> impl IntoView {
     provide_meta_context();
+    forms::Forms::provide();
+    parts::Clock::provide();
     view! {
         <Router>
-            <Bar />
-            <FlatRoutes fallback=page::AnyPage>
-                <Route path=path!("/") view=list::SessionList />
-                <Route path=path!("/sessions/:id") view=session::SessionPage />
-                <Route path=path!("/*page") view=page::AnyPage />
+            <bar::Bar />
+            <FlatRoutes fallback=CurrentPage>
+                <Route path=path!("/*page") view=CurrentPage />
             </FlatRoutes>
         </Router>
     }
 }
 
 #[component]
-fn Bar() -> impl IntoView {
-    let (is_hydrated, path) = (RwSignal::new(false), use_location().pathname);
-    Effect::new(move || is_hydrated.set(true));
-    let link = move |(href, name): (&'static str, &'static str)| {
-        let is_here = move || {
-            path.read().split('/').nth(1).is_some_and(|first| first == &href[1..] || first == "sessions" && href == "/")
-        };
-        view! { <a href=href aria-current=move || is_here().then_some("page")>{name}</a> }
+fn CurrentPage() -> impl IntoView {
+    let path = use_location().pathname;
+    // Everything inside belongs to one page, and starts afresh for another.
+    let page = move |path: String| {
+        let live = Live::provide();
+        let page = untrack(|| page_at(&path, Place::provide(), live));
+        view! { <Connection live />{page} }
     };
-    view! {
-        <nav class="bar" aria-label="Pages" data-hydrated=move || is_hydrated.get().then_some("true")>
-            <a class="brand" href="/">"Sightline"</a>
-            {PAGES.map(link).collect_view()}
-            <span class="spacer"></span>
-            <form::Author />
-            <palette::Palette />
-        </nav>
+    view! { <For each=move || [path.get()] key=String::clone children=page /> }
+}
+
+fn page_at(path: &str, place: Place, live: Live) -> AnyView {
+    match path.trim_matches('/').split('/').collect::<Vec<_>>()[..] {
+        [""] => inbox::page(place, live),
+        ["sessions", id] => session::page(Url::unescape(id).into(), place, live),
+        ["changes"] => changes::page(None, place, live),
+        ["reviews", number] => changes::page(Some(Url::unescape(number)), place, live),
+        ["reviews"] => pages::reviews(live),
+        ["live"] => pages::running(live),
+        ["code" | "map"] => code::page(place),
+        ["insights" | "compare"] => pages::insights(place),
+        ["query"] => pages::console(place),
+        ["search"] => pages::search(place),
+        ["templates"] => pages::templates(),
+        ["settings"] => pages::settings(),
+        _ => pages::unknown(path),
     }
 }

@@ -1,24 +1,24 @@
 //! A live stream from the server, open for as long as its page is.
 
-use crate::queries::{Loaded, UNREACHABLE};
 use leptos::prelude::*;
-use leptos::reactive::computed::ScopedFuture;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use web_sys::{EventSource, MessageEvent};
 
-const RETRY_PAUSE: std::time::Duration = std::time::Duration::from_secs(2);
+pub(crate) const RETRY_PAUSE: std::time::Duration = std::time::Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Live {
     /// Counts the reasons to fetch again.
     pub updates: RwSignal<u32>,
     pub is_lost: RwSignal<bool>,
+    /// The reader has asked for something else than is shown, and it has not come yet.
+    pub is_busy: RwSignal<bool>,
 }
 
 impl Live {
-    pub fn new() -> Self {
-        let live = Self { updates: RwSignal::new(0), is_lost: RwSignal::new(false) };
+    pub fn provide() -> Self {
+        let live = Self { updates: RwSignal::new(0), is_lost: RwSignal::new(false), is_busy: RwSignal::new(false) };
         provide_context(live);
         live
     }
@@ -27,31 +27,9 @@ impl Live {
         self.updates.try_update(|updates| *updates += 1);
     }
 
-    /// The latest value that arrived whole, and why there is no later one. Fetches after the first flow in through
-    /// these signals, since building a page again would lose its scroll, its camera and its drafts.
-    pub async fn keep<T: Clone + Default + Send + Sync>(
-        self,
-        resource: Loaded<T>,
-    ) -> (RwSignal<T>, RwSignal<Option<String>>) {
-        let first = ScopedFuture::new_untracked(async move { resource.await }).await;
-        let (error, value) = (RwSignal::new(first.as_ref().err().cloned()), RwSignal::new(first.unwrap_or_default()));
-        Effect::new(move || match resource.get() {
-            Some(Ok(latest)) => {
-                value.set(latest);
-                error.maybe_update(|error| error.take().is_some());
-                self.is_lost.maybe_update(std::mem::take);
-            }
-            // What is on the page stays, with any draft in it.
-            Some(Err(message)) if message == UNREACHABLE => self.is_lost.set(true),
-            Some(Err(message)) if !self.is_lost.get_untracked() => error.set(Some(message)),
-            _ => {}
-        });
-        (value, error)
-    }
-
-    /// Counts each of a stream's messages as a reason to fetch again.
-    pub fn follow(self, url: &'static str) {
-        self.listen(move || url.into(), move |_| self.refresh());
+    /// Counts any change on the server as a reason to fetch again.
+    pub fn follow_everything(self) {
+        self.listen(|| "/api/stream".into(), move |_| self.refresh());
     }
 
     /// Opens a stream, in the browser alone. The browser itself reconnects and resumes.
@@ -86,10 +64,7 @@ impl Live {
 }
 
 #[component]
-pub(crate) fn LostConnection(live: Live) -> impl IntoView {
-    move || {
-        live.is_lost
-            .get()
-            .then(|| view! { <p class="lost" role="alert">"The connection to the server is lost. Trying again…"</p> })
-    }
+pub(crate) fn Connection(live: Live) -> impl IntoView {
+    let lost = || view! { <p class="lost" role="alert">"The connection to the server is lost. Trying again…"</p> };
+    view! { <div class="progress" class:busy=live.is_busy></div>{move || live.is_lost.get().then(lost)} }
 }

@@ -1,15 +1,24 @@
-//! The command palette: pages, commands, and whatever a search finds.
+//! The search box, which is also a command palette: pages, commands, and whatever a search finds.
 
-use crate::blocks::labels;
+use crate::bar::ENTRIES;
+use crate::keys::{is_typing, on_any_key};
+use crate::pages::hit;
+use crate::parts::{anchor, muted, prose, reactive, styled};
 use crate::place::Place;
-use crate::queries::get;
+use crate::queries::{get, parse};
+use leptos::ev::KeyboardEvent;
 use leptos::html::Dialog;
 use leptos::prelude::*;
-use sightline_model::page::Label;
-use sightline_model::url_encode;
+use leptos_router::location::Url;
+use sightline_screen::Address;
+use sightline_screen::pages::tools::Hit;
+use std::sync::Arc;
 
 /// In a session: the name of each, and what it sets in the address.
-const COMMANDS: [(&str, &str, &str); 7] = [
+const COMMANDS: [(&str, &str, &str); 10] = [
+    ("Changes", "tab", "changes"),
+    ("Conversation", "tab", "conversation"),
+    ("Cost", "tab", "cost"),
     ("Impact", "mode", "impact"),
     ("Path taken", "mode", "path"),
     ("Corrections", "panel", "corrections"),
@@ -18,49 +27,71 @@ const COMMANDS: [(&str, &str, &str); 7] = [
     ("Show tests", "show", "tests"),
     ("Show failures", "show", "failures"),
 ];
+const OTHER_PAGES: [(&str, &str); 4] =
+    [("Reviews", "reviews"), ("Templates", "templates"), ("Search", "search"), ("Settings", "settings")];
 
-pub(crate) fn is_typing(event: &leptos::ev::KeyboardEvent) -> bool {
-    matches!(event_target::<web_sys::Element>(event).tag_name().as_str(), "INPUT" | "TEXTAREA" | "SELECT")
+#[derive(Clone, PartialEq)]
+enum Offer {
+    /// Its name, its address and its sort.
+    Own(&'static str, String, &'static str),
+    Found(Hit),
 }
 
-pub(crate) fn on_key(handle: impl Fn(leptos::ev::KeyboardEvent) + Copy + 'static) {
-    Effect::new(move || {
-        let listener = window_event_listener(leptos::ev::keydown, handle);
-        on_cleanup(move || listener.remove());
-    });
+impl Offer {
+    fn href(&self) -> &str {
+        match self {
+            Self::Own(_, href, _) | Self::Found(Hit { href, .. }) => href,
+        }
+    }
+
+    fn parts(&self) -> Vec<AnyView> {
+        match self {
+            Self::Own(name, href, sort) => vec![anchor("", href.clone(), None, prose(name)), muted(sort)],
+            Self::Found(found) => hit(found),
+        }
+    }
+}
+
+fn search_for(text: &str, here: &Address) -> Address {
+    let session = here.path.strip_prefix("/sessions/").map(Url::unescape).unwrap_or_default();
+    Address::at("/search").with("q", text).with("session", session)
+}
+
+fn offers(text: &str, here: &Address, found: Vec<Hit>) -> Vec<Offer> {
+    let search = search_for(text, here);
+    let commands = COMMANDS.into_iter().filter(|_| search.given("session").is_some());
+    let commands = commands.map(|(name, key, value)| (name, here.without("tab").with(key, value).href(), "command"));
+    let pages = ENTRIES.map(|(name, paths)| (name, paths[0])).into_iter().chain(OTHER_PAGES);
+    let own = commands.chain(pages.map(|(name, path)| (name, format!("/{path}"), "page")));
+    let own = own.filter(|(name, ..)| name.to_lowercase().contains(&text.to_lowercase()));
+    let more = (!text.is_empty()).then(|| Offer::Own("Search with filters", search.href(), ""));
+    own.map(|(name, href, sort)| Offer::Own(name, href, sort))
+        .chain(found.into_iter().map(Offer::Found))
+        .chain(more)
+        .collect()
 }
 
 #[component]
 pub(crate) fn Palette() -> impl IntoView {
-    let (dialog, place, text) = (NodeRef::<Dialog>::new(), Place::new(), RwSignal::new(String::new()));
-    let (found, chosen, is_open) =
-        (RwSignal::new(Vec::<Vec<Label>>::new()), RwSignal::new(0_usize), RwSignal::new(false));
-    // Still as the address spells it.
-    let session = move || place.path.read().strip_prefix("/sessions/").map(str::to_owned);
-    let query = move || format!("q={}&session={}", url_encode(&text.read()), session().unwrap_or_default());
-    let rows = Memo::new(move |_| {
-        let wanted = text.read().to_lowercase();
-        let commands = COMMANDS
-            .iter()
-            .filter(|_| session().is_some())
-            .map(|(name, key, value)| (*name, place.with(key, value), "command"));
-        let own = commands.chain(crate::PAGES.iter().map(|&(href, name)| (name, href.to_owned(), "page")));
-        let own = own
-            .filter(|it| it.0.to_lowercase().contains(&wanted))
-            .map(|(name, href, kind)| vec![Label::from(name).href(href), Label::from(kind).class("muted")]);
-        let more =
-            (!wanted.is_empty()).then(|| vec![Label::from("Search with filters").href(format!("/search?{}", query()))]);
-        own.chain(found.get()).chain(more).filter(|_| is_open.get()).collect::<Vec<_>>()
+    let dialog = NodeRef::<Dialog>::new();
+    let place = Place::anywhere();
+    let text = RwSignal::new(String::new());
+    let found = RwSignal::new(Ok::<Vec<Hit>, String>(Vec::new()));
+    let chosen = RwSignal::new(0_usize);
+    let is_open = RwSignal::new(false);
+    let rows = Memo::new(move |_| match is_open.get() {
+        true => offers(&text.read(), &place.address.read(), found.get().unwrap_or_default()),
+        false => Vec::new(),
     });
     let ask = move |typed: String| {
         text.set(typed.clone());
-        found.set(Vec::new());
+        found.set(Ok(Vec::new()));
         chosen.set(0);
-        let url = format!("/api/suggestions?{}", query());
+        let url = search_for(&typed, &place.address.read()).moved_to("/api/pages/search/suggestions").href();
         leptos::task::spawn_local(async move {
-            let answer = if typed.is_empty() { Ok(Vec::new()) } else { get(&url).await };
+            let answer = if typed.is_empty() { Ok(Vec::new()) } else { get(&url).await.and_then(|json| parse(&json)) };
             if text.get_untracked() == typed {
-                found.set(answer.unwrap_or_else(|message| vec![vec![Label::from(message).class("red")]]));
+                found.set(answer);
             }
         });
     };
@@ -69,32 +100,33 @@ pub(crate) fn Palette() -> impl IntoView {
         is_open.set(dialog.get().is_some_and(|dialog| dialog.show_modal().is_ok()));
     };
     let close = move || dialog.get().into_iter().for_each(|dialog| dialog.close());
-    on_key(move |event| {
+    on_any_key(Arc::new(move |event| {
         if event.key() == "k" && (event.ctrl_key() || event.meta_key()) || event.key() == "/" && !is_typing(&event) {
             event.prevent_default();
             open();
         }
-    });
-    let steer = move |event: leptos::ev::KeyboardEvent| {
+    }));
+    let steer = move |event: KeyboardEvent| {
         let count = rows.read().len().max(1);
         match event.key().as_str() {
             "ArrowDown" => chosen.set((chosen.get() + 1) % count),
             "ArrowUp" => chosen.set((chosen.get() + count - 1) % count),
             "Enter" => {
-                rows.get().get(chosen.get()).into_iter().for_each(|row| place.go(&row[0].href));
+                rows.get().get(chosen.get()).into_iter().for_each(|offer| place.go(offer.href()));
                 close();
             }
             _ => return,
         }
         event.prevent_default();
     };
-    let row = move |(index, row): (usize, Vec<Label>)| view! { <li class:chosen=move || chosen.get() == index>{labels(row)}</li> };
+    let row = move |(index, offer): (usize, &Offer)| view! { <li class:chosen=move || chosen.get() == index>{offer.parts()}</li> };
     view! {
-        <button on:click=move |_| open()>"Go to… "<kbd>"/"</kbd></button>
+        <button class="search-box" on:click=move |_| open()>"Search words, symbols, commits… "<kbd>"/"</kbd></button>
         <dialog class="palette blocks" aria-label="Command palette" closedby="any" node_ref=dialog on:close=move |_: leptos::ev::Event| is_open.set(false)>
-            <input aria-label="Command, symbol or text" placeholder="A command, a symbol, or the text of a step" prop:value=text
+            <input aria-label="Command, symbol or text" placeholder="Words, a symbol, a commit or a command" prop:value=text
                 on:input=move |event| ask(event_target_value(&event)) on:keydown=steer />
-            <ul class="rows" on:click=move |_| close()>{move || rows.get().into_iter().enumerate().map(row).collect_view()}</ul>
+            {reactive(move || found.read().as_ref().err().map(|message| styled("reason red", message)))}
+            <ul class="rows" on:click=move |_| close()>{move || rows.read().iter().enumerate().map(row).collect_view()}</ul>
         </dialog>
     }
 }

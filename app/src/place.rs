@@ -3,61 +3,62 @@
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::{use_location, use_navigate};
-use leptos_router::params::ParamsMap;
-use sightline_model::url_encode;
-use std::collections::BTreeMap;
+use sightline_screen::Address;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
-    pub path: Memo<String>,
-    query: Memo<ParamsMap>,
+    pub address: Memo<Address>,
     navigate: Callback<(String, bool)>,
 }
 
-/// Pairs with an empty value are left out.
-pub(crate) fn address(path: &str, mut pairs: Vec<(String, String)>) -> String {
-    pairs.retain(|(key, value)| !value.is_empty() && key != "token");
-    pairs.sort();
-    let pairs: Vec<String> =
-        pairs.iter().map(|(key, value)| format!("{}={}", url_encode(key), url_encode(value))).collect();
-    if pairs.is_empty() { path.into() } else { format!("{path}?{}", pairs.join("&")) }
-}
-
 impl Place {
-    pub fn new() -> Self {
-        let (location, navigate) = (use_location(), use_navigate());
+    /// It follows the reader from page to page.
+    pub fn anywhere() -> Self {
+        let location = use_location();
+        let navigate = use_navigate();
         let navigate = Callback::new(move |(url, replace): (String, bool)| {
             navigate(&url, NavigateOptions { replace, scroll: false, ..Default::default() })
         });
-        Self { path: location.pathname, query: location.query, navigate }
+        let address = Memo::new(move |_| {
+            let query = location.query.get().into_iter().map(|(key, value)| (key.into_owned(), value));
+            Address::new(&location.pathname.read(), query.collect())
+        });
+        Self { address, navigate }
+    }
+
+    /// For one page. On the way to the next it stays as it is, since that one's query is not for this one.
+    pub fn provide() -> Self {
+        let anywhere = Self::anywhere();
+        let address = Memo::new(move |before: Option<&Address>| {
+            let now = anywhere.address.get();
+            before.filter(|before| before.path != now.path).cloned().unwrap_or(now)
+        });
+        let place = Self { address, ..anywhere };
+        provide_context(place);
+        place
     }
 
     /// Empty if it is not there.
     pub fn get(self, key: &str) -> String {
-        self.query.read().get(key).unwrap_or_default()
+        self.address.read().get(key).into()
     }
 
-    pub fn query(self) -> BTreeMap<String, String> {
-        self.query.get().into_iter().map(|(key, value)| (key.into_owned(), value)).collect()
+    pub fn with(self, key: &str, value: &str) -> Address {
+        self.address.read().with(key, value)
     }
 
-    /// `path` with those of the query's keys that `keeps` passes, and with `more` set.
-    pub fn carried_to(self, path: &str, keeps: impl Fn(&str) -> bool, more: &[(&str, &str)]) -> String {
-        let kept = self.query.get().into_iter().filter(|(key, _)| keeps(key) && more.iter().all(|it| it.0 != key));
-        let kept = kept.map(|(key, value)| (key.into_owned(), value));
-        address(path, kept.chain(more.iter().map(|&(key, value)| (key.into(), value.into()))).collect())
+    /// Where the server has a page's data for this query.
+    pub fn data(self, page: &str) -> String {
+        self.address.read().moved_to(&format!("/api/pages/{page}")).href()
     }
 
-    pub fn with(self, key: &str, value: &str) -> String {
-        self.carried_to(&self.path.read(), |_| true, &[(key, value)])
-    }
-
+    /// An answer may come after the reader has left the page, and then leads nowhere.
     pub fn go(self, url: &str) {
-        self.navigate.run((url.into(), false));
+        self.navigate.try_run((url.into(), false));
     }
 
     /// Goes there in place of the current entry of the history.
     pub fn replace(self, url: &str) {
-        self.navigate.run((url.into(), true));
+        self.navigate.try_run((url.into(), true));
     }
 }

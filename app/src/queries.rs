@@ -1,16 +1,20 @@
 //! Where pages get their data: from the server's routes, in process or over HTTP.
 
+use crate::live::{Live, RETRY_PAUSE};
+use crate::parts::{failure, loading, reactive, set_if_new};
 use gloo_net::http::{Request, Response};
 use leptos::prelude::*;
+use leptos::reactive::computed::ScopedFuture;
 use send_wrapper::SendWrapper;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sightline_model::ApiError;
 use std::pin::Pin;
 use std::sync::Arc;
 
 pub(crate) const UNREACHABLE: &str = "The server cannot be reached.";
-pub(crate) const UPGRADED: &str = "The server has been upgraded; reload the page.";
+const UPGRADED: &str = "The server has been upgraded; reload the page.";
+/// The server, or a proxy before it, asks for patience.
+const PASSING_REFUSALS: [u16; 4] = [429, 502, 503, 504];
 
 pub struct Reply {
     pub is_ok: bool,
@@ -19,57 +23,201 @@ pub struct Reply {
 
 type Pending = Pin<Box<dyn Future<Output = Reply> + Send>>;
 
-/// Answers a GET. The server provides this as context.
+/// What a page can ask of the server that renders it. The server provides this as context.
 #[derive(Clone)]
-pub struct Routes(pub Arc<dyn Fn(String) -> Pending + Send + Sync>);
+pub struct Routes {
+    pub get: Arc<dyn Fn(String) -> Pending + Send + Sync>,
+    pub say_not_found: Arc<dyn Fn() + Send + Sync>,
+}
 
-/// An error is a message for the reader.
-pub(crate) type Loaded<T> = Resource<Result<T, String>>;
+/// JSON, or a message for the reader. It stays text until a page reads it, so this code is not repeated for each.
+pub(crate) type Answer = Result<String, String>;
 
-/// What `url` answers, asked for again whenever a signal that it reads changes.
-pub(crate) fn load<T>(url: impl Fn() -> String + Send + Sync + 'static) -> Loaded<T>
-where
-    T: Serialize + DeserializeOwned + Send + Sync + 'static,
-{
-    let (routes, asked) = (use_context::<Routes>(), std::sync::atomic::AtomicU32::new(0));
-    // The count makes the same address a new request.
-    Resource::new(
-        move || (url(), asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed)),
-        move |(url, _)| {
-            let reply: Pending = match &routes {
-                Some(routes) => routes.0(url),
-                None => Box::pin(SendWrapper::new(async move { receive(Request::get(&url).send().await).await })),
-            };
-            async move { read(reply.await) }
-        },
-    )
+impl Reply {
+    fn answer(self) -> Answer {
+        match self.is_ok {
+            true => Ok(self.body),
+            false => Err(serde_json::from_str(&self.body).map_or(self.body, |refusal: ApiError| refusal.error)),
+        }
+    }
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
+    serde_json::from_str(json).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> String {
+    leptos::logging::error!("an answer could not be read: {error}");
+    UPGRADED.into()
+}
+
+async fn receive(response: Result<Response, gloo_net::Error>) -> Answer {
+    let response = response.map_err(|_| UNREACHABLE)?;
+    Reply { is_ok: response.ok(), body: response.text().await.map_err(|_| UNREACHABLE)? }.answer()
 }
 
 /// In the browser alone.
-pub(crate) async fn post<T: DeserializeOwned>(url: &str, body: impl Into<wasm_bindgen::JsValue>) -> Result<T, String> {
+pub(crate) async fn post(url: &str, body: wasm_bindgen::JsValue) -> Answer {
     let request = Request::post(url).header("content-type", "application/json").body(body);
-    read(receive(request.map_err(|error| error.to_string())?.send().await).await)
+    receive(request.map_err(|error| error.to_string())?.send().await).await
 }
 
 /// In the browser alone.
-pub(crate) async fn get<T: DeserializeOwned>(url: &str) -> Result<T, String> {
-    read(receive(Request::get(url).send().await).await)
-}
-
-pub(crate) fn loading() -> impl IntoView {
-    view! { <p class="failure muted">"Loading…"</p> }
-}
-
-async fn receive(response: Result<Response, gloo_net::Error>) -> Reply {
-    match async { Some((response.as_ref().ok()?.ok(), response.as_ref().ok()?.text().await.ok()?)) }.await {
-        Some((is_ok, body)) => Reply { is_ok, body },
-        None => Reply { is_ok: false, body: UNREACHABLE.into() },
+pub(crate) async fn get(url: &str) -> Answer {
+    match Request::get(url).send().await {
+        Ok(response) if PASSING_REFUSALS.contains(&response.status()) => Err(UNREACHABLE.into()),
+        response => receive(response).await,
     }
 }
 
-fn read<T: DeserializeOwned>(Reply { is_ok, body }: Reply) -> Result<T, String> {
-    match is_ok {
-        true => serde_json::from_str(&body).map_err(|_| UPGRADED.into()),
-        false => Err(serde_json::from_str(&body).map_or(body, |answer: ApiError| answer.error)),
+/// Asks in the background. `take` is not called once its part of the page is gone.
+pub(crate) fn ask<T: DeserializeOwned>(url: String, take: impl FnOnce(Result<T, String>) + 'static) {
+    fn erased(url: String, take: Box<dyn FnOnce(Answer)>) {
+        let is_wanted = StoredValue::new(());
+        leptos::task::spawn_local(async move {
+            let answer = get(&url).await;
+            if !is_wanted.is_disposed() {
+                take(answer);
+            }
+        });
     }
+    erased(url, Box::new(move |answer| take(answer.and_then(|json| parse(&json)))));
+}
+
+/// What a page opens with. The server puts it into the HTML.
+pub(crate) fn opening(url: String) -> Resource<Answer> {
+    let routes = use_context::<Routes>();
+    let fetch = move |()| -> Pin<Box<dyn Future<Output = Answer> + Send>> {
+        let url = url.clone();
+        match routes.clone() {
+            Some(routes) => Box::pin(async move { (routes.get)(url).await.answer() }),
+            None => Box::pin(SendWrapper::new(async move { get(&url).await })),
+        }
+    };
+    Resource::new(|| (), fetch)
+}
+
+/// Shows something once all of these have arrived.
+pub(crate) fn awaiting(
+    wanted: Vec<Resource<Answer>>,
+    show: Arc<dyn Fn(Vec<Answer>) -> AnyView + Send + Sync>,
+) -> AnyView {
+    let content = move || {
+        let wanted = wanted.clone();
+        let show = show.clone();
+        Suspend::new(async move {
+            let mut answers = Vec::new();
+            for resource in wanted {
+                answers.push(ScopedFuture::new_untracked(async move { resource.await }).await);
+            }
+            untrack(|| show(answers))
+        })
+    };
+    view! { <Transition fallback=loading>{content}</Transition> }.into_any()
+}
+
+/// The data of a page, or of a tab, kept current.
+#[derive(Clone, Copy)]
+struct Feed {
+    url: Memo<String>,
+    live: Live,
+    /// Absent until the first has come.
+    latest: RwSignal<Option<Answer>>,
+    request: StoredValue<Option<UnderWay>>,
+}
+
+#[derive(PartialEq)]
+struct UnderWay {
+    url: String,
+    /// Something has changed since it was sent. A busy server would pile up requests, if each change sent one.
+    is_outdated: bool,
+}
+
+impl Feed {
+    fn fetch(self) {
+        let Some(url) = self.url.try_get_untracked() else { return };
+        let is_outdated = self.request.read_value().as_ref().is_some_and(|request| request.url == url);
+        self.request.set_value(Some(UnderWay { url: url.clone(), is_outdated }));
+        if !is_outdated {
+            leptos::task::spawn_local(async move { self.take(&url, get(&url).await) });
+        }
+    }
+
+    fn take(self, url: &str, answer: Answer) {
+        let request = self.request.try_update_value(|request| request.take_if(|request| request.url == url));
+        let Some(UnderWay { is_outdated, .. }) = request.flatten() else { return };
+        let is_lost = answer.as_ref().is_err_and(|message| message == UNREACHABLE);
+        set_if_new(self.live.is_lost, is_lost);
+        set_if_new(self.live.is_busy, false);
+        // What is on the page stays, with any draft in it.
+        if is_lost {
+            return set_timeout(move || self.fetch(), RETRY_PAUSE);
+        }
+        set_if_new(self.latest, Some(answer));
+        if is_outdated {
+            self.fetch();
+        }
+    }
+
+    fn show(
+        url: Memo<String>,
+        first: Option<Answer>,
+        show: Arc<dyn Fn(Memo<String>) -> AnyView + Send + Sync>,
+    ) -> AnyView {
+        let is_answered = first.as_ref().is_some_and(|answer| answer.as_ref().err().is_none_or(|it| it != UNREACHABLE));
+        let feed = Self { url, live: expect_context(), latest: RwSignal::new(first), request: StoredValue::new(None) };
+        Effect::new(move |asked: Option<String>| {
+            feed.live.updates.track();
+            let url = url.get();
+            if asked.is_some() || !is_answered {
+                feed.fetch();
+            }
+            if asked.is_some_and(|asked| asked != url) {
+                feed.live.is_busy.set(true);
+            }
+            url
+        });
+        let outcome =
+            Memo::new(move |_| feed.latest.read().as_ref().map(|it| it.as_ref().map(drop).map_err(String::clone)));
+        let json = Memo::new(move |before: Option<&String>| {
+            feed.latest.get().and_then(Result::ok).or_else(|| before.cloned()).unwrap_or_default()
+        });
+        reactive(move || match outcome.get() {
+            None => Some(loading()),
+            Some(Err(message)) => Some(failure(&message)),
+            Some(Ok(())) => Some(untrack(|| show(json))),
+        })
+    }
+}
+
+/// What `url` answers. `show` is called once, and later answers flow in through its signal, since building a page
+/// again would lose its scroll and its focus.
+pub(crate) fn followed<T: DeserializeOwned + Send + Sync + 'static>(
+    url: Memo<String>,
+    first: Option<Answer>,
+    show: impl Fn(RwSignal<T>) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let typed = move |json: Memo<String>| {
+        let data = match parse(&json.read()) {
+            Ok(data) => RwSignal::new(data),
+            Err(message) => return failure(&message),
+        };
+        // A page cannot read the answers of another version, and that version's page can.
+        on_change(json, Box::new(move |json| parse(json).map_or_else(|_| crate::browser::reload(), |it| data.set(it))));
+        show(data)
+    };
+    Feed::show(url, first, Arc::new(typed))
+}
+
+fn on_change(json: Memo<String>, take: Box<dyn Fn(&str)>) {
+    Effect::watch(move || json.get(), move |json, _, _| take(json), false);
+}
+
+/// A whole page of what `url` answers, which the server renders too.
+pub(crate) fn page<T: DeserializeOwned + Send + Sync + 'static>(
+    url: impl Fn() -> String + Send + Sync + 'static,
+    show: impl Fn(RwSignal<T>) -> AnyView + Clone + Send + Sync + 'static,
+) -> AnyView {
+    let url = Memo::new(move |_| url());
+    awaiting(vec![opening(url.get_untracked())], Arc::new(move |mut first| followed(url, first.pop(), show.clone())))
 }

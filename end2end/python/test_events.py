@@ -26,4 +26,4 @@ def test_a_wrong_method_is_explained(server):
 def test_pages_that_are_asked_for_at_once_all_arrive_whole(server):
     with ThreadPoolExecutor(3) as pool:
         pages = list(pool.map(server.get, ["/"] * 300))
-    assert all("<title>Sessions · Sightline</title>" in page for page in pages)
+    assert all("<title>Inbox · Sightline</title>" in page for page in pages)

@@ -40,7 +40,9 @@ def test_every_route_answers_the_roles_that_it_names_and_no_other(team):
         assert (
             "viewer" not in roles
             or method == "GET"
-            or path.endswith(("graphql", "mcp", "{name}", "guidance", "context", "query", "authors"))
+            or path.endswith(
+                ("graphql", "mcp", "{name}", "guidance", "context", "query", "authors", "viewed", "sign-out")
+            )
         )
         for role, token in team.tokens.items():
             assert (team.request(address, body, token, method)[0] == 403) == (role not in roles), (role, method, path)
@@ -83,7 +85,9 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
         "/templates",
         "/compare",
         "/api/sessions",
-        "/api/suggestions?q=total",
+        "/api/pages/search/suggestions?q=total",
+        "/api/pages/insights/landings",
+        "/query",
     ]
     answers = [team.request(page, token=team.scoped)[2] for page in pages]
     fields = [
@@ -96,6 +100,18 @@ def test_outside_its_repositories_a_token_finds_nothing(team):
     assert "open-session" in json.dumps(answers)
     assert not re.search("closed[-_]", json.dumps(answers))
     assert answers[-2] is None
+    change = team.get("/api/pages/changes?session=closed-session")
+    closed = f"repository={change['heading']['repository']}"
+    for asked in [
+        "changes?session=closed-session",
+        f"changes/hunks?session=closed-session&version={change['version']}&hunks=0",
+        f"changes?{closed}&branch=main",
+        "code?session=closed-session",
+    ]:
+        assert team.request(f"/api/pages/{asked}", token=team.scoped)[0] == 404, asked
+    assert team.get(f"/api/pages/code?{closed}", token=team.scoped)["content"] == "Nothing"
+    mark = {"sessions": [change["sessions"][0]["progress"]], "is_reviewed": True, "author": ""}
+    assert team.request("/api/forms/reviewed", mark, team.scoped)[0] == 404
     for tool in ["symbol", "impact", "missed", "similar", "map", "record"]:
         assert team.request(f"/api/tools/{tool}?repo=closed", {"name": "total", "text": "x"}, team.scoped)[0] == 404
     team.request("/api/events", {"session_id": "closed-session", "tool_name": "x"}, team.scoped)

@@ -2,6 +2,7 @@ import { expect } from "@playwright/test";
 import { drawnAs, drawnNodes, open, test } from "./server.ts";
 
 test("the demo plays live and shows the callers that the agent broke", async ({ page, sightline, browser }) => {
+  test.slow();
   await sightline.start("demo");
   await open(page, sightline.link.href);
   await page.getByRole("link", { name: "Scripted demo" }).click();
@@ -41,7 +42,7 @@ test("the demo plays live and shows the callers that the agent broke", async ({ 
     await page.getByRole("slider").click({ position: { x: 5, y: 20 } });
     await expect(page.locator("#step-1")).toHaveAttribute("data-selected");
     await page.getByRole("link", { name: "Failures" }).click();
-    await expect(page.locator(".step")).toHaveText([/Ran tests: 1 failed, 1 passed/]);
+    await expect(page.locator(".step")).toHaveText([/Ran tests: 1 failed, 4 passed/]);
   });
 
   await test.step("the verdict and timeline need no script", async () => {
@@ -49,5 +50,25 @@ test("the demo plays live and shows the callers that the agent broke", async ({ 
     await plain.goto(sightline.url(new URL(page.url()).pathname));
     await expect(plain.locator(".headlines .verdict")).toContainText("Broken");
     await expect(plain.locator(".step")).toHaveCount(14);
+  });
+
+  await test.step("every page has something to show, and fits a phone", async () => {
+    const pages = {
+      "/": /rounding.*4 commits · not merged.*Scripted demo.*Give invoices a number.*Yen has no cents.*any-case.*merged/s,
+      "/changes?repository=shop&branch=rounding": /3 sessions.*Broken call.*No session explains.*settings.py/s,
+      [`${new URL(page.url()).pathname}?tab=conversation`]: /A 10% code.*smallest coin/s,
+      "/live": /Scripted demo.*Last words.*rounded once/s,
+      "/code": /shop\/.*changed/s,
+      "/code?path=shop/money.py": /Francs round through/,
+      "/insights": /Cost by day.*demo-large.*25% merged/s,
+    };
+    for (const [path, content] of Object.entries(pages)) {
+      for (const width of [1280, 390]) {
+        await page.setViewportSize({ width, height: 900 });
+        await open(page, sightline.url(path));
+        await expect(page.getByRole("main")).toContainText(content);
+        expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(width);
+      }
+    }
   });
 });

@@ -1,14 +1,7 @@
 // What the session screen has to keep: a person's words, their place, and their choice.
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { drawnAs, drawnNodes, open, test } from "./server.ts";
-import { begin, follow, goTo, labels } from "./shop.ts";
-
-async function tap(page: Page, label: RegExp) {
-  await expect.poll(async () => (await labels(page)).join()).toMatch(label);
-  await page.getByRole("button", { name: "Fit" }).click();
-  const node = (await drawnNodes(page)).find((it) => label.test(it.label));
-  await page.locator(".canvas").click({ position: node?.position });
-}
+import { begin, follow, goTo, labels, tap } from "./shop.ts";
 
 function edit(cwd: string, reasoning: string, old_string: string, new_string: string) {
   return { session_id: "s", cwd, timestamp: new Date(), reasoning, tool_name: "edit", input: { path: "cart.py", old_string, new_string } };
@@ -98,13 +91,8 @@ test("the timeline has rows after leaving a late step, and a fold around the sel
   await expect(page.locator("#step-5")).toBeHidden();
 });
 
-test("the map leads to a symbol, and a merged name to its target", async ({ page, sightline }) => {
+test("a merged name leads to its target", async ({ page, sightline }) => {
   const { cwd, details } = await begin(page, sightline);
-  await follow(page, "Map");
-  await follow(page, "cart.py");
-  await tap(page, /total/);
-  await expect(details).toContainText("Callers · 2");
-
   await sightline.post(edit(cwd, "Now `grand_total()` needs cents.", "return 1", "return 100"));
   await follow(page, "Corrections · 1");
   await follow(page, "grand_total");
@@ -136,6 +124,20 @@ test("the browser steps, filters and follows a live session with no request", as
   expect(requests).toEqual([]);
 });
 
+test("a pane is resized by pointer or key, and keeps its width", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  const width = async () => Math.round((await details.boundingBox())?.width ?? 0);
+  const handle = page.getByRole("separator", { name: "right pane" });
+  await handle.hover();
+  await page.mouse.down();
+  await page.mouse.move(940, 500);
+  await page.mouse.up();
+  expect(await width()).toBe(500);
+  await handle.press("ArrowRight");
+  await page.reload();
+  await expect.poll(width).toBe(476);
+});
+
 test("a step, a node and a caller light each other", async ({ page, sightline }) => {
   const { details } = await begin(page, sightline);
   await expect(page.locator("[data-revision]")).toBeVisible();
@@ -158,7 +160,7 @@ test("a step, a node and a caller light each other", async ({ page, sightline })
 test("an open fold and a half-typed name outlive a live update", async ({ page, sightline }) => {
   const { cwd, details } = await begin(page, sightline);
   await details.getByText("Checks run").click();
-  await details.getByText("Share, mark or keep").click();
+  await details.getByText("Mark or keep").click();
   await page.getByLabel("Template name").pressSequentially("Add a");
   const failure = { session_id: "s", cwd, timestamp: new Date(), tool_name: "shell", input: { command: "pytest -x" }, output: "1 failed in 0.1s" };
   await sightline.post(edit(cwd, "It needs cents.", "return 1", "return 100"), failure);

@@ -33,14 +33,25 @@ export class Sightline {
   /** Commits the fixtures' repository, with these files besides, and gives its folder. */
   shop(more: Record<string, string> = {}) {
     const folder = join(this.home, "shop");
-    for (const [path, text] of Object.entries<string>({ ...JSON.parse(fixture("shop.json")), ...more })) {
-      mkdirSync(join(folder, path, ".."), { recursive: true });
-      writeFileSync(join(folder, path), text);
-    }
-    for (const line of ["init", "add --all", "-c user.name=Test -c user.email=test@example.com commit --message=Work"]) {
-      execFileSync("git", line.split(" "), { cwd: folder, env: this.env, stdio: "pipe" });
-    }
+    mkdirSync(folder);
+    this.git("init", "--initial-branch=main");
+    this.commit({ ...JSON.parse(fixture("shop.json")), ...more }, "Work");
     return folder;
+  }
+
+  git(...words: string[]) {
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    return execFileSync("git", [...identity, ...words], { cwd: join(this.home, "shop"), env: this.env, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /** Gives what git prints. */
+  commit(files: Record<string, string>, message: string) {
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(join(this.home, "shop", path, ".."), { recursive: true });
+      writeFileSync(join(this.home, "shop", path), text);
+    }
+    this.git("add", "--all");
+    return this.git("commit", "--message", message);
   }
 
   stop() {
@@ -87,6 +98,22 @@ export const test = base.extend<{ sightline: Sightline }>({
 export async function open(page: Page, url: string) {
   await page.goto(url);
   await expect(page.locator("[data-hydrated]")).toBeVisible();
+}
+
+export async function drop(page: Page, name: string, text: string) {
+  const dataTransfer = await page.evaluateHandle(([name, text]) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], name));
+    return transfer;
+  }, [name, text]);
+  await page.getByRole("main").dispatchEvent("drop", { dataTransfer });
+}
+
+/** Answers the next question, and gives its words. */
+export async function answering(page: Page, answer: "accept" | "dismiss", act: () => Promise<void>) {
+  const asked = page.waitForEvent("dialog").then(async (dialog) => dialog[answer]().then(() => dialog.message()));
+  await act();
+  return asked;
 }
 
 export async function expectAccessible(page: Page) {

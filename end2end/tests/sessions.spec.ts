@@ -1,19 +1,10 @@
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { drawnAs, expectAccessible, fixture, open, test } from "./server.ts";
-
-async function drop(page: Page, name: string, text: string) {
-  const dataTransfer = await page.evaluateHandle(([name, text]) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([text], name));
-    return transfer;
-  }, [name, text]);
-  await page.getByRole("main").dispatchEvent("drop", { dataTransfer });
-}
+import { drawnAs, drop, expectAccessible, fixture, open, test } from "./server.ts";
 
 test("an empty list explains itself, and takes a dropped log", async ({ page, sightline }) => {
-  sightline.expectedFailures.push(/^401 [^?]*$/, /^400 .*\/api\/import/, /^404 .*\/sessions\/nothing/);
+  sightline.expectedFailures.push(/^401 [^?]*$/, /^400 .*\/api\/import/, /^404 .*\/sessions\/nothing/, /^404 .*\/nowhere/);
   await sightline.start("serve");
   await page.goto(sightline.link.origin);
   await expect(page.getByRole("heading")).toHaveText("Sign in");
@@ -24,7 +15,7 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
   await drop(page, "notes.txt", "hello");
   await expect(page.getByRole("status")).toContainText("notes.txt: not a session log in a known format");
   await drop(page, "log.jsonl", fixture("claude-code.jsonl"));
-  await expect(page.getByRole("row").last()).toContainText(/Unchecked.*Add tax to the total.*shop.*2026-03-0/);
+  await expect(page.locator(".branch-group")).toContainText(/shop.*Unchecked.*Add tax to the total.*2026-03-0/);
 
   await page.getByRole("link", { name: "Add tax to the total." }).click();
   await expect(page.locator(".headlines")).toContainText("Callers unknown");
@@ -33,10 +24,12 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
   await expect(page.locator("#step-3")).toContainText("Searched for order.total");
   await page.goBack();
   await page.goBack();
-  await expect(page.getByRole("heading", { name: "Sessions" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Needs a look" })).toBeVisible();
 
   expect((await page.goto(sightline.url("/sessions/nothing")))?.status()).toBe(404);
   await expect(page.getByRole("alert")).toContainText("no session has the id nothing");
+  expect((await page.goto(sightline.url("/nowhere")))?.status()).toBe(404);
+  await expect(page.getByRole("main")).toContainText("There is no page at /nowhere");
 });
 
 test("text from a log stays text, and a lost connection resumes", async ({ page, sightline }) => {
@@ -49,6 +42,13 @@ test("text from a log stays text, and a lost connection resumes", async ({ page,
   await page.locator("#step-1").click();
   await expect(page.locator(".details .code").last()).toHaveText(markup);
   await expect(page.locator("img")).toHaveCount(0);
+  for (const path of ["/", "/live", "/search?q=onerror", `/sessions/${encodeURIComponent("a b/é")}?tab=conversation`]) {
+    const other = await page.context().newPage();
+    await open(other, sightline.url(path));
+    await expect(other.getByRole("main")).toContainText(markup);
+    await expect(other.locator("img")).toHaveCount(0);
+    await other.close();
+  }
 
   sightline.expectedFailures.push(/^net::ERR_/);
   sightline.stop();

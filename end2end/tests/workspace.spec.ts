@@ -1,8 +1,8 @@
 import { expect } from "@playwright/test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { drawnAs, expectAccessible, open, test } from "./server.ts";
-import { begin, follow, goTo, labels, story } from "./shop.ts";
+import { begin, follow, goTo, labels } from "./shop.ts";
 
 test("exploration: edges, source, lists, layers, bundles and the inside of a function", async ({ page, sightline }) => {
   const { details } = await begin(page, sightline);
@@ -62,30 +62,13 @@ test("why and impact", async ({ page, sightline }) => {
   await expectAccessible(page);
 });
 
-test("search, the live page and the map", async ({ page, sightline }) => {
-  const { cwd } = await begin(page, sightline);
-  await sightline.post(...story("rival", cwd));
-  sightline.run("report", "rival");
-  await open(page, sightline.url("/search?q=totl"));
-  await expect(page.getByRole("main")).toContainText("Cart.total");
-  await expectAccessible(page);
-  await open(page, sightline.url("/search?q=pytest&action=TEST"));
-  await expect(page.getByRole("main")).toContainText("Ran tests");
-  await follow(page, "Live");
-  await expect(page.locator(".reason").first()).toContainText("Cart.total");
-  await expectAccessible(page);
-  await follow(page, "Map");
-  await expect.poll(() => drawnAs(page, "edited")).toContain("cart.py");
-  await expectAccessible(page);
-  await follow(page, "cart.py");
-  await expect.poll(async () => (await labels(page)).join()).toContain("total");
-});
-
 test("corrections change the verdict, reach others at once, and can be undone", async ({ page, sightline }) => {
   const { cwd, details } = await begin(page, sightline);
   const other = await page.context().newPage();
   await open(other, sightline.url("/sessions/s?panel=corrections"));
+  await follow(page, "Settings");
   await page.getByLabel("Your name").fill("First reviewer");
+  await page.goBack();
   await follow(page, "Cart.total");
   await details.locator("textarea").fill("<b>In cents</b>");
   await details.getByRole("button", { name: "Add", exact: true }).click();
@@ -123,56 +106,24 @@ test("a deleted function keeps its broken callers, as edges that can be correcte
   await expect(page.locator(".headlines")).toContainText("1 caller broken");
 });
 
-test("sharing: a picture, and one file that loads nothing", async ({ page, sightline }) => {
+test("sharing: a link, a picture, and one file that loads nothing", async ({ page, sightline }) => {
   await begin(page, sightline);
   await expect.poll(() => labels(page)).toContain("Cart.total");
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.locator("#step-3").click();
+  await page.getByRole("button", { name: "Share" }).click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(`${sightline.link.origin}/sessions/s?step=3`);
   const [picture] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save", exact: true }).click()]);
   expect(readFileSync(await picture.path()).subarray(1, 4).toString()).toBe("PNG");
+  await page.getByRole("button", { name: "Export" }).click();
+  const [download] = await Promise.all([page.waitForEvent("download"), follow(page, "Download as one page")]);
   const file = join(sightline.home, "session.html");
-  sightline.run("export", "s", "--format", "html", "-o", file);
+  await download.saveAs(file);
   expect(readFileSync(file, "utf8")).not.toMatch(/<script|<link|src=/);
   await page.goto(`file://${file}`);
-  await expect(page.getByRole("main")).toContainText(/Broken.*def total\(self, rate\).*Ran tests/s);
-  await expect(page.locator("svg")).toContainText("render");
+  await expect(page.getByRole("main")).toContainText(/Broken.*def total\(self, rate\).*The total needs the tax rate.*The person.*Ran tests/s);
+  await expect(page.locator(".picture")).toContainText("render");
+  await expect(page.locator("a[href]")).toHaveCount(0);
+  await expectAccessible(page);
 });
 
-test("a review's findings can be dismissed, and the other pages work", async ({ page, sightline }) => {
-  const { cwd } = await begin(page, sightline);
-  writeFileSync(join(cwd, "cart.py"), "class Cart:\n    def total(self, rate):\n        return 1\n");
-  writeFileSync(join(sightline.home, "data/config.toml"), 'review_linters = "none"');
-  await follow(page, "Query");
-  await follow(page, "Who calls it");
-  await expect(page.locator("textarea")).toHaveValue(/callers/);
-  await page.getByRole("button", { name: "Run" }).click();
-  await expect(page.locator(".answer")).toContainText("invoice.py");
-  await expectAccessible(page);
-
-  sightline.run("review", "--repo", cwd, "--base", "HEAD");
-  await follow(page, "Reviews");
-  await follow(page, "Work in the checkout");
-  await expect(page.locator(".picture").first()).toContainText("render");
-  await expectAccessible(page);
-  await page.getByRole("button", { name: "Dismiss" }).first().click();
-  await expect(page.getByText("Dismissed (1)")).toBeVisible();
-  await follow(page, "Reviews");
-  await expect(page.getByRole("main")).toContainText("0% (0 of 1)");
-  for (const name of ["Reviews", "Templates", "Does it help?", "Settings"]) {
-    await follow(page, name);
-    await expect(page.getByRole("heading", { level: 1 })).toHaveText(name);
-    await expectAccessible(page);
-  }
-});
-
-test("a team's settings page makes and revokes a token", async ({ page, sightline }) => {
-  await sightline.start("serve", "--team");
-  await open(page, sightline.url("/settings"));
-  await page.getByLabel("Name", { exact: true }).fill("ci");
-  await page.getByRole("button", { name: "Make token" }).click();
-  await expect(page.getByRole("row").last()).toContainText(/ci.*viewer.*in use/);
-  const headers = { Authorization: `Bearer ${(await page.locator(".answer .code").innerText()).trim()}` };
-  const status = async () => (await fetch(`${sightline.link.origin}/api/sessions`, { headers })).status;
-  expect(await status()).toBe(200);
-  await expectAccessible(page);
-  await page.getByRole("button", { name: "Revoke" }).click();
-  await expect.poll(status).toBe(401);
-});

@@ -5,12 +5,16 @@ use sightline_server::Style;
 const STYLE: Style = Style {
     // The pages' own sheets come after the one that they override.
     sheet: concat!(
+        include_str!("../../style/tokens.css"),
         include_str!("../../style/base.css"),
         include_str!("../../style/blocks.css"),
+        include_str!("../../style/panes.css"),
         include_str!("../../style/graph.css"),
-        include_str!("../../style/pages.css"),
         include_str!("../../style/session.css"),
-        include_str!("../../style/tokens.css"),
+        include_str!("../../style/inbox.css"),
+        include_str!("../../style/changes.css"),
+        include_str!("../../style/code.css"),
+        include_str!("../../style/pages.css"),
     ),
     icon: include_str!("../../style/icon.svg"),
 };

@@ -149,8 +149,19 @@ class Drawn {
       (target.isNode() ? target.connectedEdges() : target).toggleClass("hovered", isOver);
       if (isOver && target.isNode()) this.offerActions(target);
     });
+    // When its pane is resized, what was in the middle stays there.
+    let middle = this.middle();
+    this.graph.on("resize", () => {
+      const before = middle;
+      middle = this.middle();
+      this.graph.panBy({ x: middle.x - before.x, y: middle.y - before.y });
+    });
     this.scheme = matchMedia("(prefers-color-scheme: dark)");
     this.scheme.onchange = () => this.graph.style(styles(container));
+  }
+
+  middle() {
+    return { x: this.graph.width() / 2, y: this.graph.height() / 2 };
   }
 
   /** @param {cytoscape.NodeSingular} node */

@@ -1,24 +1,26 @@
 //! A drawing as lists, for the keyboard and for screen readers.
 
-use sightline_model::page::{Block, Drawing, DrawnEdge, DrawnNode, Label};
+use crate::parts::*;
+use leptos::prelude::*;
+use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode};
 
-pub(super) fn blocks(Drawing { nodes, edges, .. }: &Drawing) -> Vec<Block> {
+pub(super) fn lists(Drawing { nodes, edges, .. }: &Drawing) -> Slot {
     let name = |id: &str| nodes.iter().find(|node| node.id == id).map_or("", |node| &node.label);
-    let about = |title: &str| Label::from(title.replace('\n', " · ")).class("muted");
+    let about = |title: &str| muted(&title.replace('\n', " · "));
+    let leading =
+        |name: &str, href: &str| if href.is_empty() { text(name) } else { anchor("", href.into(), None, prose(name)) };
     let node = |node: &DrawnNode| {
-        [Label::from(&node.label).href(&node.href), about(&node.title)]
-            .into_iter()
-            .chain(node.actions.clone())
-            .collect()
+        let actions = node
+            .actions
+            .iter()
+            .map(|action| anchor("button", action.href.clone(), None, action.text.clone().into_any()));
+        row([leading(&node.label, &node.href), about(&node.title)].into_iter().chain(actions).collect())
     };
     let edge = |edge: &DrawnEdge| {
-        vec![Label::from(format!("{} → {}", name(&edge.from), name(&edge.to))).href(&edge.href), about(&edge.title)]
+        row(vec![leading(&format!("{} → {}", name(&edge.from), name(&edge.to)), &edge.href), about(&edge.title)])
     };
-    let is_box = |node: &&DrawnNode| node.classes.iter().any(|class| class == "file");
-    [
-        ("Nodes", nodes.iter().filter(|it| !is_box(it)).map(node).collect()),
-        ("Relations", edges.iter().map(edge).collect()),
-    ]
-    .map(|(title, rows)| Block::Group(String::new(), title.into(), vec![Block::Rows(String::new(), rows)]))
-    .into()
+    any_of([
+        section("Nodes", list("rows", nodes.iter().filter(|node| !node.is_box()).map(node).collect())),
+        section("Relations", list("rows", edges.iter().map(edge).collect())),
+    ])
 }

@@ -2,13 +2,15 @@
 
 mod listed;
 
-use crate::blocks::Blocks;
+use crate::keys::on_key;
+use crate::parts::reactive;
 use crate::place::Place;
 use leptos::html::Div;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use sightline_model::NodeId;
-use sightline_model::page::{Drawing, Label};
+use sightline_model::drawing::{Drawing, LegendKey};
+use sightline_screen::Address;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(module = "/src/graph/canvas.js")]
@@ -58,10 +60,10 @@ pub(crate) fn GraphPane(
 ) -> impl IntoView {
     let container = NodeRef::<Div>::new();
     let mounted = StoredValue::new(None::<SendWrapper<Mounted>>);
-    let place = Place::new();
+    let place = expect_context::<Place>();
     let follows = RwSignal::new(true);
     let is_listed = Memo::new(move |_| place.get("view") == "list");
-    Effect::new(move |shown: Option<Option<String>>| {
+    Effect::new(move |shown: Option<Option<Address>>| {
         let element = container.get()?;
         let drawing =
             serde_json::to_string(&*drawing.read()).inspect_err(|error| leptos::logging::error!("{error}")).ok()?;
@@ -88,25 +90,21 @@ pub(crate) fn GraphPane(
             with_canvas(&|canvas| canvas.light(ids.iter().map(NodeId::to_string).collect()));
         });
     }
-    crate::palette::on_key(move |event| {
-        if event.key() == "f" && !event.ctrl_key() && !event.meta_key() && !crate::palette::is_typing(&event) {
-            with_canvas(&Canvas::fit);
-        }
-    });
+    on_key(move |key| (key == "f").then(|| with_canvas(&Canvas::fit)).is_some());
     let legend = Memo::new(move |_| drawing.read().legend.clone());
     let is_empty = Memo::new(move |_| drawing.read().nodes.is_empty());
-    let key = |Label { text, class, .. }: Label| view! { <li><i class=class></i>{text}</li> };
+    let key = |LegendKey { class, meaning }| view! { <li><i class=class></i>{meaning}</li> };
     view! {
         <section class="graph" aria-label="Graph">
             <div class="tools">{children()}</div>
             <div class="stage">
                 <div class="canvas" node_ref=container on:wheel=move |_| follows.set(false) on:pointermove=move |event| if event.buttons() != 0 { follows.set(false) }></div>
                 {move || is_empty.get().then(|| view! { <p class="nothing muted">"Nothing to draw here yet."</p> })}
-                {move || is_listed.get().then(|| view! { <div class="listed blocks" tabindex="0"><Blocks blocks=Signal::derive(move || listed::blocks(&drawing.read())) /></div> })}
+                {move || is_listed.get().then(|| view! { <div class="listed blocks" tabindex="0">{reactive(move || listed::lists(&drawing.read()))}</div> })}
             </div>
             <div class="foot">
                 <ul class="legend">{move || legend.get().into_iter().map(key).collect_view()}</ul>
-                <a class="button" class:on=is_listed title="The same facts as lists" href=move || place.with("view", if is_listed.get() { "" } else { "list" })>"List"</a>
+                <a class="button" class:on=is_listed title="The same facts as lists" href=move || place.with("view", if is_listed.get() { "" } else { "list" }).href()>"List"</a>
                 <button class:on=follows aria-pressed=move || follows.get().to_string() title="Keep the graph in view as steps arrive" on:click=move |_| follows.update(|it| *it = !*it)>"Follow"</button>
                 <button title="Fit the graph to the pane (f)" on:click=move |_| with_canvas(&Canvas::fit)>"Fit"</button>
                 <button title="Save the graph as a picture" on:click=move |_| with_canvas(&Canvas::save)>"Save"</button>

@@ -1,33 +1,45 @@
-//! The task, the verdict in three counts, and the strip that is also the scrubber.
+//! The task, the verdict in three counts, the strip that is also the scrubber, and the tabs.
 
-use super::parts::{styled, verdict};
-use super::state::SessionState;
+use super::state::{SessionState, api_url};
+use crate::parts::*;
 use crate::title::PageTitle;
 use leptos::prelude::*;
-use sightline_model::{Counts, Verdict};
-use sightline_screen::{Bar, Tone, words};
+use sightline_model::{Counts, SessionId};
+use sightline_screen::{Bar, Mode, Selection, Tab, words};
 
 /// Beyond this many steps, the bars stand closer.
 const DENSE: u32 = 100;
 
-pub(super) fn tone_class(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Other => "other",
-        Tone::Read => "read",
-        Tone::Test => "test",
-        Tone::Edit => "edit",
-        Tone::Failed => "failed",
-    }
-}
-
 pub(super) fn headlines(counts: Counts) -> AnyView {
     let badge =
         if counts.changed_nothing() { styled("verdict muted", counts.badge()) } else { verdict(counts.verdict) };
-    let chip = |(strong, rest, level): (String, String, Option<Verdict>)| {
-        let class = format!("chip {}", level.map_or("", Verdict::as_str));
-        view! { <span class=class>{format!("{strong} {rest}").trim_end().to_owned()}</span> }
+    let chips = counts.headlines().map(|(strong, rest, level)| chip(level, format!("{strong} {rest}").trim_end()));
+    (badge, Vec::from(chips)).into_any()
+}
+
+fn exports(session: &SessionId) -> Slot {
+    let formats =
+        [("html", "Download as one page"), ("markdown", "Download as Markdown"), ("sightline", "Download a bundle")];
+    let offer = |(format, name): (&str, &str)| {
+        download("entry", name, format!("{}?format={format}", api_url(session, "export")))
     };
-    (badge, Vec::from(counts.headlines().map(chip))).into_any()
+    menu("exports", "Export", each(formats.map(offer)))
+}
+
+fn views(selection: &Selection) -> AnyView {
+    let shown_mode = selection.mode.filter(|&mode| mode != Mode::Inside);
+    let tab = |name: &str, tab: Tab| (name.into(), selection.on_tab(tab).href(), selection.tab == tab);
+    let graph = |name: &str, mode: Option<Mode>| {
+        (name.into(), selection.in_mode(mode).href(), selection.tab == Tab::Graph && shown_mode == mode)
+    };
+    tabs(vec![
+        graph("Graph", None),
+        tab("Changes", Tab::Changes),
+        tab("Conversation", Tab::Conversation),
+        graph("Impact", Some(Mode::Impact)),
+        graph("Path taken", Some(Mode::Path)),
+        tab("Cost", Tab::Cost),
+    ])
 }
 
 #[component]
@@ -44,11 +56,12 @@ pub(super) fn Header(state: SessionState, is_playing: RwSignal<bool>) -> impl In
                 <h1 title=title>{title}</h1>
                 <p class="muted">{move || words::facts(&outline.read().summary)}<span class="green">{move || is_live().then_some(" · ● live")}</span></p>
             </div>
-            <div class="headlines">{move || counts.get().map(headlines)}</div>
+            <div class="headlines">{move || counts.get().map(headlines)}{exports(&state.selection.read_untracked().session)}</div>
             <div class="scrubber">
                 <button class:on=is_playing on:click=move |_| is_playing.update(|it| *it = !*it)>{move || if is_playing.get() { "Pause" } else { "Play" }}</button>
                 <Strip state />
             </div>
+            {move || views(&state.selection.read())}
         </header>
     }
     .into_any()
@@ -58,8 +71,8 @@ pub(super) fn Header(state: SessionState, is_playing: RwSignal<bool>) -> impl In
 fn Strip(state: SessionState) -> impl IntoView {
     let total = Memo::new(move |_| state.outline.read().summary.steps);
     let bars = Memo::new(move |_| state.outline.read().bars.clone());
-    let selected = move || state.selection.read().step;
-    let bar = |Bar { tone, steps }: Bar| view! { <i class=tone_class(tone) style=format!("flex-grow:{steps}")></i> };
+    let selected = move || state.reading.get().or(state.selection.read().step);
+    let bar = |Bar { tone, steps }: Bar| view! { <i class=tone.as_str() style=format!("flex-grow:{steps}")></i> };
     let scrub = move |event: leptos::ev::PointerEvent| {
         if event.buttons() == 1 && total.get() > 0 {
             let bounds = event_target::<web_sys::Element>(&event).get_bounding_client_rect();

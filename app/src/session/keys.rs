@@ -1,9 +1,10 @@
 //! Keys, and playing. The help is drawn from the same table that handles them.
 
 use super::state::SessionState;
-use crate::palette::{is_typing, on_key};
+use crate::keys::on_key;
+use crate::parts::Slot;
 use leptos::prelude::*;
-use sightline_screen::{Mode, Moves, Selection};
+use sightline_screen::{Mode, Moves, Selection, Tab};
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -24,17 +25,20 @@ enum Command {
 
 const NEXT: Move = |moves| moves.next;
 
-const KEYS: [(&str, Command, &str); 11] = [
+const KEYS: [(&str, Command, &str); 14] = [
     ("j", Command::Move(NEXT), "next step"),
     ("k", Command::Move(|moves| moves.previous), "previous step"),
     ("n", Command::Move(|moves| moves.next_edit), "next edit"),
     ("p", Command::Move(|moves| moves.previous_edit), "previous edit"),
     ("r", Command::Play, "play or pause"),
+    ("g", Command::Select(|it| it.on_tab(Tab::Graph)), "graph"),
+    ("d", Command::Select(|it| it.on_tab(Tab::Changes)), "changes"),
+    ("c", Command::Select(|it| it.on_tab(Tab::Conversation)), "conversation"),
     ("i", Command::Select(|it| it.toggling_mode(Mode::Impact)), "impact"),
     ("t", Command::Select(|it| it.toggling_mode(Mode::Path)), "path taken"),
     ("l", Command::Select(|it| it.with(|it| it.settings.is_listed ^= true)), "graph as a list"),
     ("f", Command::Elsewhere, "fit the graph"),
-    ("/", Command::Elsewhere, "go to…"),
+    ("/", Command::Elsewhere, "search"),
     ("Escape", Command::Select(Selection::overview), "overview"),
 ];
 
@@ -66,20 +70,22 @@ pub(super) fn listen(state: SessionState, is_playing: RwSignal<bool>) {
             on_cleanup(move || timer.clear());
         }
     });
-    on_key(move |event| {
-        let is_plain = !event.ctrl_key() && !event.meta_key() && !event.alt_key() && !is_typing(&event);
-        match KEYS.iter().find(|(key, ..)| is_plain && *key == event.key()).map(|it| it.1) {
-            Some(Command::Move(wanted)) => ask(wanted),
-            Some(Command::Play) => is_playing.update(|it| *it = !*it),
-            Some(Command::Select(choose)) => state.go(&choose(&state.selection.get_untracked())),
-            Some(Command::Elsewhere) | None => {}
+    on_key(move |pressed| {
+        let selection = state.selection.get_untracked();
+        // The changes have their own use for the keys that move.
+        let has_steps = selection.tab != Tab::Changes;
+        match KEYS.iter().find(|(key, ..)| *key == pressed).map(|it| it.1) {
+            Some(Command::Move(wanted)) if has_steps => ask(wanted),
+            Some(Command::Play) if has_steps => is_playing.update(|it| *it = !*it),
+            Some(Command::Select(choose)) if pressed != "Escape" || selection.tab == Tab::Graph => {
+                state.go(&choose(&selection))
+            }
+            _ => {}
         }
+        false
     });
 }
 
-#[component]
-pub(super) fn KeyHelp() -> impl IntoView {
-    let key =
-        |(key, _, meaning): (&'static str, Command, &'static str)| view! { <li><kbd>{key}</kbd>" "{meaning}</li> };
-    view! { <details><summary>"Keys"</summary><ul class="keys muted">{KEYS.map(key).collect_view()}</ul></details> }
+pub(super) fn help() -> Slot {
+    crate::keys::help(&KEYS.map(|(key, _, meaning)| (key, meaning)))
 }

@@ -1,12 +1,13 @@
-//! The session screen: verdict and strip on top; timeline, graph and details below.
+//! The session screen: verdict, strip and tabs on top; below them the graph, the changes, the conversation or the cost.
 
+mod conversation;
+mod cost;
 #[cfg(feature = "ssr")]
 mod export;
 mod forms;
 mod header;
 mod keys;
 mod panels;
-mod parts;
 mod pointing;
 mod state;
 mod timeline;
@@ -15,58 +16,59 @@ mod viewer;
 
 #[cfg(feature = "ssr")]
 pub use export::standalone;
+pub(crate) use forms::clone_form;
 
-use crate::blocks::Failure;
+use crate::browser::splitter;
+use crate::changes;
 use crate::graph::GraphPane;
-use crate::live::{Live, LostConnection};
+use crate::live::Live;
+use crate::parts::{failure, keyed};
 use crate::place::Place;
-use crate::queries::{load, loading};
+use crate::queries::{Answer, awaiting, opening, parse};
 use leptos::prelude::*;
-use leptos::reactive::computed::ScopedFuture;
-use leptos_router::hooks::use_params_map;
 use sightline_model::SessionId;
-use sightline_screen::{Screen, Selection};
+use sightline_screen::{Address, Selection, Tab};
 use state::SessionState;
-
-#[component]
-pub(crate) fn SessionPage() -> impl IntoView {
-    let params = use_params_map();
-    let id = Memo::new(move |_| params.read().get("id").unwrap_or_default());
-    // Everything inside belongs to one session, and starts afresh for another.
-    move || view! { <Session id=id.get().into() /> }
-}
+use std::sync::Arc;
 
 /// Only the first screen is a resource: building the page again would lose its scroll, its camera and its drafts.
-#[component]
-fn Session(id: SessionId) -> impl IntoView {
-    let live = Live::new();
-    let place = Place::new();
-    let own_path = place.path.get_untracked();
-    // The next page's query is not for this one.
-    let selection = Memo::new(move |before: Option<&Selection>| match before {
-        Some(before) if *place.path.read() != own_path => before.clone(),
-        _ => place.path.with(|_| Selection::parse(id.clone(), &place.query())),
-    });
-    let opened_with = StoredValue::new(selection.get_untracked());
-    let first = load::<Screen>(move || state::screen_url(&opened_with.read_value()));
-    let content = move || {
-        Suspend::new(async move {
-            match ScopedFuture::new_untracked(async move { first.await }).await {
-                Ok(screen) => panes(SessionState::new(place, live, selection, opened_with.get_value(), screen)),
-                Err(message) => view! { <main class="session"><Failure message /></main> }.into_any(),
+pub(crate) fn page(id: SessionId, place: Place, live: Live) -> AnyView {
+    let selection = Memo::new(move |_| Selection::parse(id.clone(), place.address.read().query()));
+    let scope = Memo::new(move |_| place.address.read().only(&["part"]).with("session", &selection.read().session));
+    let opened_with = selection.get_untracked();
+    let screen = opening(state::screen_url(&opened_with));
+    let change = (opened_with.tab == Tab::Changes).then(|| opening(changes::data_url(scope, place)));
+    let show = move |answers: Vec<Answer>| {
+        let mut answers = answers.into_iter();
+        match answers.next().unwrap_or(Ok(String::new())).and_then(|json| parse(&json)) {
+            Ok(first) => {
+                screen_of(SessionState::new(place, live, selection, opened_with.clone(), first), scope, answers.next())
             }
-        })
+            Err(message) => {
+                Effect::watch(move || live.updates.get(), |_, _, _| crate::browser::reload(), false);
+                view! { <main class="page">{failure(&message)}</main> }.into_any()
+            }
+        }
     };
-    view! {
-        <LostConnection live />
-        <Transition fallback=loading>{content}</Transition>
-    }
+    awaiting([screen].into_iter().chain(change).collect(), Arc::new(show))
 }
 
-fn panes(state: SessionState) -> AnyView {
+/// `change` is what the tab of changes opens with, if the page opens on that.
+fn screen_of(state: SessionState, scope: Memo<Address>, change: Option<Answer>) -> AnyView {
     let is_playing = RwSignal::new(false);
     keys::listen(state, is_playing);
-    let drawing = Memo::new(move |_| state.shown.read().scene.drawing.clone());
+    let tab = Memo::new(move |_| state.selection.read().tab);
+    let change = StoredValue::new(change);
+    Effect::watch(move || tab.get(), move |_, _, _| change.set_value(None), false);
+    let content = move |_| match tab.get() {
+        Tab::Graph => graph(state),
+        Tab::Conversation => conversation::tab(state),
+        Tab::Cost => cost::tab(state),
+        Tab::Changes => {
+            Effect::watch(move || state.replica.track(), move |(), _, _| state.live.refresh(), false);
+            changes::tab(scope, change.get_value(), state.place)
+        }
+    };
     view! {
         <main
             class="session"
@@ -76,10 +78,22 @@ fn panes(state: SessionState) -> AnyView {
             on:pointerleave=move |_| state.point_at(None)
         >
             <header::Header state is_playing />
-            <timeline::Steps state />
-            <GraphPane drawing pointer=pointing::for_graph(state)><tools::Tools state /></GraphPane>
-            <panels::DetailsPane state />
+            {keyed(move || vec![(tab.get() as u8).to_string()], content)}
         </main>
+    }
+    .into_any()
+}
+
+fn graph(state: SessionState) -> AnyView {
+    let drawing = Memo::new(move |_| state.shown.read().scene.drawing.clone());
+    view! {
+        <div class="panes">
+            <timeline::Steps state />
+            {splitter("timeline", "left")}
+            <GraphPane drawing pointer=pointing::for_graph(state)><tools::Tools state /></GraphPane>
+            {splitter("details", "right")}
+            <panels::DetailsPane state />
+        </div>
     }
     .into_any()
 }

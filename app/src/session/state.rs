@@ -1,12 +1,13 @@
 //! What the screen holds, and where it comes from. Once the session has arrived, the browser works out the outline and
 //! most scenes by itself. It asks the server until then, and for a scene that needs the whole repository.
 
-use super::forms::Forms;
 use crate::live::Live;
+use crate::parts::set_if_new;
 use crate::place::Place;
-use crate::queries::{UNREACHABLE, UPGRADED, get};
+use crate::queries::{UNREACHABLE, get, parse};
 use leptos::prelude::*;
 use sightline_model::{SessionId, url_encode};
+use sightline_screen::conversation::Opening;
 use sightline_screen::{Lit, Outline, Pointed, Replica, Scene, Screen, Selection, View};
 
 #[derive(Clone, Copy)]
@@ -20,11 +21,14 @@ pub(super) struct SessionState {
     pub failure: RwSignal<Option<String>>,
     pub scrolled: RwSignal<Option<Scrolled>>,
     pub lit: Memo<Lit>,
-    pub forms: Forms,
+    /// The server's start of the conversation, which serves until the session has arrived.
+    pub opening: RwSignal<Opening>,
+    /// The step that the reader of the conversation has scrolled to.
+    pub reading: RwSignal<Option<u32>>,
+    pub replica: RwSignal<Replica>,
     /// The reader has opened the rest of a long list, which is not drawn before.
     pub wants_long_lists: RwSignal<bool>,
     pointed: RwSignal<Option<Pointed>>,
-    replica: RwSignal<Replica>,
     requests: StoredValue<Requests>,
 }
 
@@ -60,13 +64,6 @@ pub(super) fn screen_url(selection: &Selection) -> String {
     api_url(&selection.session, "screen") + &selection.query()
 }
 
-/// Sets a signal without waking its readers for nothing.
-pub(super) fn set_if_new<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
-    if signal.try_with_untracked(|known| *known != value) == Some(true) {
-        signal.set(value);
-    }
-}
-
 impl SessionState {
     /// `first` is the server's answer for `opened_with`.
     pub fn new(place: Place, live: Live, selection: Memo<Selection>, opened_with: Selection, first: Screen) -> Self {
@@ -85,7 +82,8 @@ impl SessionState {
             failure: RwSignal::new(None),
             scrolled: RwSignal::new(None),
             lit,
-            forms: Forms::new(),
+            opening: RwSignal::new(first.conversation.unwrap_or_default()),
+            reading: RwSignal::new(None),
             wants_long_lists: RwSignal::new(false),
             pointed,
             replica,
@@ -124,15 +122,12 @@ impl SessionState {
         let url = move || {
             format!("{}?after={}", api_url(&self.selection.read().session, "deltas"), self.replica.read().revision())
         };
-        self.live.listen(url, move |text| match serde_json::from_str(&text) {
+        self.live.listen(url, move |text| match parse(&text) {
             Ok(message) => {
                 self.replica.maybe_update(|replica| replica.take(message));
                 set_if_new(self.live.is_lost, false);
             }
-            Err(error) => {
-                leptos::logging::error!("a live update could not be read: {error}");
-                self.failure.set(Some(UPGRADED.into()));
-            }
+            Err(message) => self.failure.set(Some(message)),
         });
     }
 
@@ -166,7 +161,7 @@ impl SessionState {
                     self.requests
                         .update_value(|it| *it = Requests { sent: it.sent, settled: it.sent, ..Default::default() });
                     let view = View::new(projection, &replica.annotations, &selection);
-                    let scene = view.map(|view| view.scene(view.drawing(), view.session_details()));
+                    let scene = view.map(|view| view.own_scene());
                     self.show(selection, scene.map_err(|error| error.to_string()));
                 }
                 None if earlier.is_none() && self.shown.read_untracked().selection == selection => {}
@@ -196,7 +191,7 @@ impl SessionState {
             requests.sent
         };
         leptos::task::spawn_local(async move {
-            let answer = get::<Screen>(&screen_url(&selection)).await;
+            let answer = get(&screen_url(&selection)).await.and_then(|json| parse(&json));
             // The reader may have left the page meanwhile.
             let Some(mut requests) = self.requests.try_write_value().filter(|it| number > it.settled) else { return };
             requests.settled = number;
@@ -211,10 +206,11 @@ impl SessionState {
 
     fn take_answer(self, selection: Selection, answer: Result<Screen, String>) {
         match answer {
-            Ok(Screen { outline, scene }) => {
+            Ok(Screen { outline, scene, conversation }) => {
                 set_if_new(self.live.is_lost, false);
                 if self.replica.read_untracked().projection.is_none() {
                     self.outline.set(outline);
+                    conversation.into_iter().for_each(|opening| self.opening.set(opening));
                 }
                 self.show(selection, Ok(scene));
             }

@@ -1,11 +1,9 @@
 //! The steps. Only those near the viewport are mounted, however many there are.
 
-use super::forms::{Field, search};
-use super::header::tone_class;
-use super::parts::{Slot, buttons, muted, verdict};
-use super::state::{Scrolled, SessionState, set_if_new};
+use super::state::{Scrolled, SessionState};
 use super::viewer::button;
-use crate::blocks::prose;
+use crate::forms::{Field, refine};
+use crate::parts::{Slot, buttons, muted, prose, set_if_new, verdict};
 use leptos::html::Div;
 use leptos::prelude::*;
 use sightline_model::text::{count, shorten};
@@ -43,7 +41,7 @@ pub(super) fn Steps(state: SessionState) -> impl IntoView {
         <section class="timeline" aria-label="Timeline">
             <div class="filters">
                 {move || group_choices(&state.selection.read())}
-                {move || find_form(state, overview.get())}
+                {move || find_form(overview.get())}
             </div>
             <div class="steps" tabindex="0" node_ref=pane on:scroll=move |_| note_scrolling()>
                 <div style:height=move || format!("{}px", height.get() * UNIT)>
@@ -92,10 +90,10 @@ fn group_choices(selection: &Selection) -> Slot {
     buttons(GROUPS.map(choice).into())
 }
 
-fn find_form(state: SessionState, mut overview: Selection) -> AnyView {
-    let field = Field::search("Find steps", "find", &std::mem::take(&mut overview.settings.filter.text));
+fn find_form(mut overview: Selection) -> AnyView {
     overview.settings.unfolded.clear();
-    search(state, field, overview, |selection, text| selection.settings.filter.text = text)
+    let address = overview.address();
+    refine(&address, vec![Field::line("Find steps").setting("find", &address)], "Find")
 }
 
 /// What rows need for their links. A move to another step wakes two of them, and not all.
@@ -134,7 +132,7 @@ impl RowLinks {
         view! {
             <a
                 id=format!("step-{number}")
-                class=format!("step {}{}", tone_class(tone), if is_in_fold { " nested" } else { "" })
+                class=format!("step {}{}", tone.as_str(), if is_in_fold { " nested" } else { "" })
                 title=sentence.replace('`', "")
                 style=style
                 href=move || overview.read().at_step(number).href()

@@ -1,8 +1,8 @@
 //! The ways to look at the graph.
 
-use super::parts::{buttons, muted, paragraph, slots};
 use super::state::SessionState;
 use super::viewer::button;
+use crate::parts::{buttons, muted, paragraph, slots};
 use leptos::prelude::*;
 use sightline_screen::{CorrectionSearch, Mode, Overlay, Selection, toggle};
 
@@ -21,15 +21,12 @@ pub(super) fn Tools(state: SessionState) -> impl IntoView {
 }
 
 fn modes(selection: &Selection, doubts: usize) -> Vec<AnyView> {
-    let mode = |name: &str, mode: Mode| button(name, &selection.toggling_mode(mode), selection.mode == Some(mode));
     let is_correcting = selection.corrections.is_some();
     let corrections =
         Selection { corrections: (!is_correcting).then(CorrectionSearch::default), ..selection.in_mode(None) };
     let pending = if doubts > 0 { format!(" · {doubts}") } else { String::new() };
     vec![
         button("Overview", &selection.overview(), selection.step.is_none() && !selection.has_subject()),
-        mode("Impact", Mode::Impact),
-        mode("Path taken", Mode::Path),
         button(&format!("Corrections{pending}"), &corrections, is_correcting),
     ]
 }

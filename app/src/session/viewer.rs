@@ -1,8 +1,7 @@
 //! Where a panel is shown, which decides what its links and lists can do.
 
-use super::parts::*;
-use super::state::{SessionState, set_if_new};
-use crate::blocks::prose;
+use super::state::SessionState;
+use crate::parts::*;
 use leptos::prelude::*;
 use sightline_model::{NodeId, Outcome, RepositoryId};
 use sightline_screen::panels::{NamedStep, NamedSymbol};
@@ -16,6 +15,7 @@ pub(super) struct Viewer<'a> {
     pub selection: &'a Selection,
     pub repository: &'a RepositoryId,
     pub may_correct: bool,
+    pub may_name_clone: bool,
     /// `None` in an export, whose reader may have no server to be led to.
     pub state: Option<SessionState>,
 }
@@ -37,8 +37,7 @@ impl<'a> Link<'a> {
 }
 
 pub(super) fn button(text: &str, to: &Selection, is_on: bool) -> AnyView {
-    view! { <a class="button" class:on=is_on href=to.href() aria-current=is_on.then_some("true")>{prose(text)}</a> }
-        .into_any()
+    option("button", prose(text), to.href(), is_on)
 }
 
 impl Viewer<'_> {

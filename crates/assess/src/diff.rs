@@ -3,15 +3,28 @@
 use crate::{Assessed, Coverage, EditReach, EditedSymbol, Facts, FileChange, FileEdit, Seen, Witness, assess};
 use sightline_code::{CodeGraph, Outline, Symbol, changes_between};
 use sightline_model::{ChangeKind, ChangedFile, Extent, RepositoryId};
+use std::sync::LazyLock;
 
 /// The whole change is taken for one step.
 const STEP: u32 = 1;
 
 pub struct FileDiff<'a> {
     pub path: &'a str,
-    /// Before and after. A file that moved is two entries.
+    /// Before and after.
     pub texts: [Option<&'a str>; 2],
     pub outlines: [&'a Outline; 2],
+}
+
+impl<'a> FileDiff<'a> {
+    /// A file that has moved is two entries: one that goes, and one that comes.
+    pub fn moved_from(self, old_path: Option<&'a str>) -> Vec<Self> {
+        static NOTHING: LazyLock<Outline> = LazyLock::new(Outline::default);
+        let Some(old_path) = old_path else { return vec![self] };
+        vec![
+            Self { path: old_path, texts: [self.texts[0], None], outlines: [self.outlines[0], &NOTHING] },
+            Self { path: self.path, texts: [None, self.texts[1]], outlines: [&NOTHING, self.outlines[1]] },
+        ]
+    }
 }
 
 /// Gives the text of a file after the change.

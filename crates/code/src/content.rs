@@ -170,3 +170,13 @@ fn words(text: &str) -> Arc<[Name]> {
 pub fn parse_only(path: &str, text: &str) -> bool {
     Language::of(path).is_some_and(|language| language.grammar().parse_only(text))
 }
+
+/// A lock file, a bundle, or a file that says a program wrote it.
+pub fn is_generated(path: &str, text: &str) -> bool {
+    let endings =
+        [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".pb.go", "_pb2.py"];
+    let says_so =
+        |line: &str| line.contains("@generated") || line.contains("generated") && line.contains("do not edit");
+    endings.iter().any(|ending| path.ends_with(ending))
+        || text.lines().take(5).any(|line| says_so(&line.to_lowercase()))
+}

@@ -19,7 +19,7 @@ pub mod spelling;
 mod syntax;
 
 pub use components::Components;
-pub use content::{Content, MAX_SOURCE_BYTES, Role, decode, parse_only};
+pub use content::{Content, MAX_SOURCE_BYTES, Role, decode, is_generated, parse_only};
 pub use detail::Detail;
 pub use extract::TestCase;
 pub use facts::FACTS_VERSION;

@@ -97,6 +97,15 @@ impl Outline {
         }
         Some(position)
     }
+
+    /// The position of the symbol with which a line is read: what is nested in a function goes with that.
+    pub fn unit_at(&self, line: u32) -> Option<usize> {
+        let mut position = self.position_at(line)?;
+        while let Some(outer) = self.symbols[position].parent.filter(|&it| self.symbols[it].kind.is_callable()) {
+            position = outer;
+        }
+        Some(position)
+    }
 }
 
 pub(crate) fn interface_of(facts: &FileFacts) -> u64 {

@@ -30,6 +30,12 @@ impl Checkout {
         Some(run(self.root(), &["merge-base", "--end-of-options", a, b])?.trim().to_owned())
     }
 
+    /// A commit's first parent; for one that has none, the empty tree.
+    pub fn parent_or_nothing(&self, commit: &str) -> Option<String> {
+        let empty_tree = || Some(run(self.root(), &["hash-object", "-t", "tree", "/dev/null"])?.trim().to_owned());
+        self.resolve(&format!("{commit}^")).or_else(empty_tree)
+    }
+
     /// With no `head`, up to the working tree, new files included. Both are full commit ids.
     pub fn differences(&self, base: &str, head: Option<&str>) -> Option<Vec<Difference>> {
         // Plumbing, which neither refreshes the index nor heeds the user's taste in diffs.

@@ -1,5 +1,6 @@
 //! Read-only access to a checkout: git's objects through the `git` program, and the files on disk.
 
+mod branches;
 mod checkout;
 mod checkpoints;
 mod diff;
@@ -11,6 +12,7 @@ mod status;
 mod submodules;
 mod watch;
 
+pub use branches::BranchRange;
 pub use checkout::Checkout;
 pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};

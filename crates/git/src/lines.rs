@@ -136,18 +136,6 @@ impl Checkout {
         found.split_terminator('\0').filter_map(|name| name.get(prefix..)).map(str::to_owned).collect()
     }
 
-    /// The tips of the default branch, here and on the remote; or else HEAD.
-    pub fn default_tips(&self) -> Vec<String> {
-        let remote = self.git(&["symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"]);
-        let named = remote.as_deref().and_then(|it| it.trim().strip_prefix("origin/"));
-        let tips_of = |name: &str| -> Vec<String> {
-            let references = [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")];
-            references.iter().filter_map(|it| self.resolve(it)).collect()
-        };
-        let tips = named.into_iter().chain(["main", "master", "trunk"]).map(tips_of).find(|tips| !tips.is_empty());
-        tips.unwrap_or_else(|| self.resolve("HEAD").into_iter().collect())
-    }
-
     /// Those that touch any of the paths and were committed since a Unix time, oldest first. Each comes with whether
     /// one of the tips has it.
     pub fn commits_touching(&self, paths: &[&str], since: Option<i64>, tips: &[String]) -> Vec<(String, bool)> {

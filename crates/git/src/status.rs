@@ -13,6 +13,13 @@ impl Checkout {
         Some(self.git(&["rev-parse", "--absolute-git-dir"])?.trim_end_matches('\n').into())
     }
 
+    /// False for a bare clone, and for one of which little or nothing has been checked out.
+    pub fn has_files(&self) -> bool {
+        let in_index = paths(self.git(&["ls-files", "-z"])).len();
+        let in_head = paths(self.git(&["ls-tree", "-r", "-z", "--name-only", "HEAD"])).len();
+        in_index > 0 && 2 * in_index >= in_head
+    }
+
     pub fn branch(&self) -> Option<String> {
         Some(self.git(&["symbolic-ref", "--short", "--quiet", "HEAD"])?.trim().to_owned())
     }
@@ -21,6 +28,15 @@ impl Checkout {
     pub fn dirty_paths(&self) -> Vec<String> {
         let changed = paths(self.git(&["diff-index", "-z", "--name-only", "--ignore-submodules", "HEAD", "--"]));
         [changed, paths(self.git(&["ls-files", "-z", "--others", "--exclude-standard"]))].concat()
+    }
+
+    /// Differs whenever a file that is not as HEAD has it is written.
+    pub fn dirty_state(&self) -> String {
+        let state = |path: String| {
+            let written = self.root().join(&path).symlink_metadata().and_then(|it| Ok((it.len(), it.modified()?)));
+            format!("{path} {:?}\n", written.ok())
+        };
+        self.dirty_paths().into_iter().map(state).collect()
     }
 
     /// Both are full commit ids.

@@ -1,7 +1,7 @@
 //! Columns around a middle one, in which the nodes of one file share a box.
 
 use crate::{ROW, node};
-use sightline_model::page::DrawnNode;
+use sightline_model::drawing::DrawnNode;
 use sightline_model::text::file_name;
 use std::collections::BTreeMap;
 

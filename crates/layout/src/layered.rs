@@ -1,7 +1,7 @@
 //! A graph with no middle: what depends on others stands left of them.
 
 use crate::columns;
-use sightline_model::page::{Drawing, DrawnEdge, DrawnNode};
+use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode};
 use std::collections::HashMap;
 
 const MAX_ROWS: usize = 12;

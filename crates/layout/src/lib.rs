@@ -4,13 +4,15 @@ mod columns;
 mod layered;
 mod ports;
 mod rows;
+mod treemap;
 
 pub use columns::{Boxed, columns};
 pub use layered::layered;
 pub use ports::spread_ports;
 pub use rows::{Band, add_band, winding_place};
+pub use treemap::{Rectangle, treemap};
 
-use sightline_model::page::{DrawnEdge, DrawnNode};
+use sightline_model::drawing::{DrawnEdge, DrawnNode};
 
 /// From one node's centre to the next in a column.
 pub const ROW: i32 = 42;

@@ -1,7 +1,7 @@
 //! Where edges meet their nodes. Edges that met a node at one point would run together, and could not be told apart.
 
 use crate::NODE_HEIGHT;
-use sightline_model::page::Drawing;
+use sightline_model::drawing::Drawing;
 use std::collections::HashMap;
 
 const WIDEST_GAP: i32 = 8;

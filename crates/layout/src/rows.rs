@@ -1,7 +1,7 @@
 //! Nodes that stand in rows: bands around a drawing, and a route that winds downwards.
 
 use crate::ROW;
-use sightline_model::page::DrawnNode;
+use sightline_model::drawing::DrawnNode;
 
 const IN_A_ROW: usize = 3;
 const GAP: i32 = 24;

@@ -1,7 +1,7 @@
 //! What a reader relies on: nothing overlaps, direction has a meaning, and a drawing holds still as it grows.
 
 use sightline_layout::*;
-use sightline_model::page::{Drawing, DrawnNode};
+use sightline_model::drawing::{Drawing, DrawnNode};
 use std::collections::BTreeMap;
 
 const FILES: [&str; 3] = ["shop/cart.py", "shop/money.py", "api.py"];
@@ -107,4 +107,23 @@ fn bands_keep_clear_of_the_drawing() {
 fn a_route_never_moves_diagonally() {
     let places: Vec<_> = (0..10).map(winding_place).collect();
     assert!(places.windows(2).all(|pair| (pair[0].0 == pair[1].0) != (pair[0].1 == pair[1].1)));
+}
+
+#[test]
+fn a_treemap_fills_its_room_by_size_with_pieces_that_do_not_overlap() {
+    use sightline_layout::{Rectangle, treemap};
+    let sizes = [600.0, 250.0, 60.0, 40.0, 30.0, 15.0, 4.0, 1.0];
+    let room = Rectangle { left: 10.0, top: 20.0, width: 100.0, height: 50.0 };
+    let pieces = treemap(&sizes, room);
+    let shared = |a: &Rectangle, b: &Rectangle| {
+        let across = (a.left + a.width).min(b.left + b.width) - a.left.max(b.left);
+        let down = (a.top + a.height).min(b.top + b.height) - a.top.max(b.top);
+        across.max(0.0) * down.max(0.0)
+    };
+    for (position, piece) in pieces.iter().enumerate() {
+        assert!((piece.area() - sizes[position] * 5.0).abs() < 1e-6);
+        assert!((shared(piece, &room) - piece.area()).abs() < 1e-6);
+        assert!(pieces[..position].iter().all(|other| shared(piece, other) < 1e-6));
+    }
+    assert!(pieces[..4].iter().all(|it| it.width.max(it.height) < 3.0 * it.width.min(it.height)));
 }

@@ -39,6 +39,11 @@ pub enum Entry<S = Anchor> {
         edge: Relation<S>,
         text: String,
     },
+    /// A reviewer's word on a line of a change. It goes to the agent.
+    LineNote {
+        line: NotedLine,
+        text: String,
+    },
     /// Marks a relation as important.
     Mark {
         edge: Relation<S>,
@@ -84,6 +89,29 @@ pub struct Relation<S = Anchor> {
     pub to: S,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct NotedLine {
+    pub path: String,
+    pub number: u32,
+    /// The change removes it, so its number is of the file before.
+    #[serde(default)]
+    pub is_removed: bool,
+    /// Its text, by which it is found once it has moved.
+    pub quote: String,
+    /// A later session on this branch is told, if the one that wrote the line has not been.
+    #[serde(default)]
+    pub branch: Option<String>,
+}
+
+impl NotedLine {
+    /// A note on it, as an agent is told.
+    pub fn with_note(&self, text: &str) -> String {
+        let side = if self.is_removed { ", which was removed" } else { "" };
+        format!("{}:{}{side} (`{}`): {text}", self.path, self.number, crate::text::one_line(&self.quote, 160))
+    }
+}
+
 fn calls() -> EdgeKind {
     EdgeKind::Calls
 }
@@ -119,6 +147,7 @@ impl<S> Entry<S> {
             Self::LookHere { symbol, text } => Entry::LookHere { symbol: map(symbol)?, text },
             Self::StepNote { step, text } => Entry::StepNote { step, text },
             Self::EdgeNote { edge, text } => Entry::EdgeNote { edge: edge.try_map(&mut map)?, text },
+            Self::LineNote { line, text } => Entry::LineNote { line, text },
             Self::Mark { edge } => Entry::Mark { edge: edge.try_map(&mut map)? },
             Self::AddRelation { edge } => Entry::AddRelation { edge: edge.try_map(&mut map)? },
             Self::RemoveRelation { edge } => Entry::RemoveRelation { edge: edge.try_map(&mut map)? },
@@ -158,6 +187,7 @@ impl<S> Entry<S> {
             Self::Note { text, .. }
             | Self::LookHere { text, .. }
             | Self::StepNote { text, .. }
+            | Self::LineNote { text, .. }
             | Self::EdgeNote { text, .. } => Some(text),
             _ => None,
         }
@@ -178,6 +208,7 @@ impl Entry {
             Self::LookHere { symbol, .. } => format!("Asked the agent to look at `{}`", symbol.name),
             Self::StepNote { .. } => "Note on a step".into(),
             Self::EdgeNote { edge, .. } => format!("Note on {}", pair(edge)),
+            Self::LineNote { line, .. } => format!("Note on `{}:{}`", line.path, line.number),
             Self::Mark { edge } => format!("Marked {} as important", pair(edge)),
             Self::AddRelation { edge } => format!("Added {}", pair(edge)),
             Self::RemoveRelation { edge } => format!("Removed {}", pair(edge)),

@@ -1,5 +1,6 @@
 //! What an assessment finds, and the checks that it rests on.
 
+use crate::spelled::spelled;
 use crate::{NodeId, TestStatus, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -35,20 +36,20 @@ pub struct Evidence {
     pub text: String,
 }
 
-/// Gravest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum FindingRule {
-    BrokenCall,
-    FailedCheck,
-    TestWeakened,
-    OtherFailure,
-    #[default]
-    Unchecked,
-    NotInLog,
-    CallersUnknown,
-    UnseenCaller,
+spelled! {
+    /// Gravest first.
+    #[derive(Default)]
+    pub enum FindingRule {
+        BrokenCall = "broken-call",
+        FailedCheck = "failed-check",
+        TestWeakened = "test-weakened",
+        OtherFailure = "other-failure",
+        #[default]
+        Unchecked = "unchecked",
+        NotInLog = "not-in-log",
+        CallersUnknown = "callers-unknown",
+        UnseenCaller = "unseen-caller",
+    }
 }
 
 impl FindingRule {
@@ -59,16 +60,16 @@ impl FindingRule {
         }
     }
 
-    pub fn as_str(self) -> &'static str {
+    pub fn title(self) -> &'static str {
         match self {
-            Self::BrokenCall => "broken-call",
-            Self::FailedCheck => "failed-check",
-            Self::TestWeakened => "test-weakened",
-            Self::OtherFailure => "other-failure",
-            Self::Unchecked => "unchecked",
-            Self::NotInLog => "not-in-log",
-            Self::CallersUnknown => "callers-unknown",
-            Self::UnseenCaller => "unseen-caller",
+            Self::BrokenCall => "Broken call",
+            Self::FailedCheck => "Failed check",
+            Self::TestWeakened => "Test weakened",
+            Self::OtherFailure => "Other failure",
+            Self::Unchecked => "Not checked",
+            Self::NotInLog => "Not in the log",
+            Self::CallersUnknown => "Callers unknown",
+            Self::UnseenCaller => "Unseen caller",
         }
     }
 }

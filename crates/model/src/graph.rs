@@ -81,7 +81,7 @@ pub struct SessionFacts {
     /// For a doubtful name, the symbols that it may stand for, likeliest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Candidate>,
-    /// The stored content that `start_line` and `end_line` point into.
+    /// The stored content that `start_line` and `end_line` point into; for a change, its file before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
     /// The lines that the main agent has seen, as inclusive ranges.

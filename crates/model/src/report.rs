@@ -1,5 +1,6 @@
 //! The verdict on a session, and the evidence for it.
 
+use crate::spelled::spelled;
 use crate::{
     Attention, ChangeKind, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, SessionId, Skipped, Spending,
     SymbolKind, TokenUsage, Undone, Why,
@@ -199,14 +200,14 @@ impl TestStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    #[default]
-    Green,
-    Amber,
-    Red,
+spelled! {
+    #[derive(Default)]
+    pub enum Verdict {
+        #[default]
+        Green = "green",
+        Amber = "amber",
+        Red = "red",
+    }
 }
 
 impl Verdict {
@@ -215,12 +216,8 @@ impl Verdict {
         ["● Checked", "◆ Unchecked", "▲ Broken"][self as usize]
     }
 
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Green => "green",
-            Self::Amber => "amber",
-            Self::Red => "red",
-        }
+    pub fn shape(self) -> &'static str {
+        ["●", "◆", "▲"][self as usize]
     }
 }
 

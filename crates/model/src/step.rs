@@ -1,8 +1,9 @@
 //! A step: one tool call, told as a sentence.
 
 use crate::spelled::spelled;
-use crate::{ActionKind, ChangeKind, Extent, NodeId, StepId, TestStatus, WholeCall};
+use crate::{ActionKind, ChangeKind, Extent, NodeId, ProjectedStep, StepId, TestStatus, WholeCall};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// A row of the timeline.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +67,45 @@ pub struct StepDetail {
     /// What the step was about, most telling first.
     pub targets: Vec<Target>,
     pub changes: Vec<StepChange>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<EditedFile>,
+}
+
+/// A file's stored contents on either side of a step. One is absent where there was no such file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct EditedFile {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+spelled! {
+    /// What colours a step, from what matters least to what matters most.
+    pub enum Tone {
+        Other = "other",
+        Read = "read",
+        Test = "test",
+        Edit = "edit",
+        Failed = "failed",
+    }
+}
+
+impl Tone {
+    pub fn of(step: &Step) -> Self {
+        match step.kind {
+            _ if step.outcome == Outcome::Failed => Self::Failed,
+            kind if kind.is_edit() => Self::Edit,
+            ActionKind::Test => Self::Test,
+            ActionKind::Analyze => Self::Read,
+            _ => Self::Other,
+        }
+    }
+
+    /// That of the step which matters most.
+    pub fn of_stretch(steps: &[Arc<ProjectedStep>]) -> Self {
+        steps.iter().map(|step| Self::of(&step.row)).fold(Self::Other, Self::max)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

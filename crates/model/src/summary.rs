@@ -37,6 +37,13 @@ pub struct SessionSummary {
     pub error: Option<String>,
 }
 
+impl SessionSummary {
+    /// `title` and `latest` are what its records suggest.
+    pub fn awaiting_analysis(id: SessionId, title: Option<String>, latest: Option<i64>) -> Self {
+        Self { title: title.unwrap_or_else(|| id.to_string()), id, ended: latest, ..Self::default() }
+    }
+}
+
 /// The answer to an import, for each session in the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -1,12 +1,10 @@
 //! What sessions cost, added up in groups.
 
 use crate::{Reader, Result};
-use futures_util::{StreamExt, TryStreamExt, stream};
 use sightline_model::{SessionSummary, Standing, TokenUsage};
 use std::collections::BTreeMap;
 
-const MAX_SESSIONS: u32 = 100_000;
-const CHECKOUTS_AT_ONCE: usize = 4;
+pub(crate) const MAX_SESSIONS: u32 = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grouping {
@@ -35,40 +33,41 @@ fn shares(session: &SessionSummary, by: Grouping) -> Vec<(String, TokenUsage)> {
         }
         Grouping::Repository => session.repository.clone(),
         Grouping::Branch => session.branch.clone(),
-        Grouping::Day => {
-            let started = session.started.and_then(|time| jiff::Timestamp::from_millisecond(time).ok());
-            started.map(|time| format!("{:.10}", time.to_string()))
-        }
+        Grouping::Day => session.started.map(crate::pages::date_of),
     };
     vec![(name.unwrap_or_default(), session.spending.usage)]
+}
+
+/// In the order of their names.
+pub(crate) fn grouped<'s>(sessions: impl IntoIterator<Item = &'s SessionSummary>, by: Grouping) -> Vec<CostGroup> {
+    let mut groups: BTreeMap<String, CostGroup> = BTreeMap::new();
+    for session in sessions {
+        for (name, usage) in shares(session, by) {
+            let group = groups.entry(name.clone()).or_insert_with(|| CostGroup { name, ..CostGroup::default() });
+            group.usage += usage;
+            if by != Grouping::Model {
+                *group.undone.get_or_insert_default() += session.spending.usage_undone;
+            }
+            group.sessions.push((session.clone(), usage));
+        }
+    }
+    groups.into_values().collect()
 }
 
 impl Reader {
     /// In the order of their names. `repository` is a name.
     pub async fn costs(&self, by: Grouping, repository: Option<&str>) -> Result<Vec<CostGroup>> {
-        let mut groups: BTreeMap<String, CostGroup> = BTreeMap::new();
-        let is_wanted = |it: &SessionSummary| {
+        let is_wanted = |it: &&SessionSummary| {
             it.review.is_none()
                 && it.counts.is_some()
                 && repository.is_none_or(|name| it.repository.as_deref() == Some(name))
         };
-        for session in self.list(0, MAX_SESSIONS).await?.into_iter().filter(is_wanted) {
-            for (name, usage) in shares(&session, by) {
-                let group = groups.entry(name.clone()).or_insert_with(|| CostGroup { name, ..CostGroup::default() });
-                group.usage += usage;
-                if by != Grouping::Model {
-                    *group.undone.get_or_insert_default() += session.spending.usage_undone;
-                }
-                group.sessions.push((session.clone(), usage));
-            }
-        }
-        Ok(groups.into_values().collect())
+        Ok(grouped(self.list(0, MAX_SESSIONS).await?.iter().filter(is_wanted), by))
     }
 
     /// What a group spent in sessions that changed something of which nothing has been merged. git is asked about each.
     pub async fn unmerged(&self, group: &CostGroup) -> Result<TokenUsage> {
-        let landings: Vec<_> = group.sessions.iter().map(|(session, _)| self.landing(session)).collect();
-        let landings: Vec<_> = stream::iter(landings).buffered(CHECKOUTS_AT_ONCE).try_collect().await?;
+        let landings = self.landings(group.sessions.iter().map(|(session, _)| session).collect()).await?;
         let mut unmerged = TokenUsage::default();
         for (landing, (_, usage)) in landings.iter().zip(&group.sessions) {
             if matches!(landing.standing, Standing::Committed | Standing::Uncommitted) {

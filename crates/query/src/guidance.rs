@@ -1,8 +1,9 @@
-//! What a hook tells an agent: around an edit that breaks a call, before it stops, and after its context was compacted.
+//! What a hook tells an agent: around an edit that breaks a call, before it stops, after its context was compacted,
+//! and once a reviewer has left a note.
 
 use crate::View;
 use crate::tools::{Answer, explain, verdict};
-use crate::{Code, Reader, Result, blocking};
+use crate::{Code, Reader, Result, blocking, line_notes};
 use sightline_assess::{FileDiff, assess_diff};
 use sightline_capture::{FileEdit, Hook, Moment, Operation};
 use sightline_code::{Content, Outline};
@@ -21,6 +22,7 @@ pub async fn advise(reader: &Reader, hook: Hook, level: Verdict) -> Result<Optio
     let started = std::time::Instant::now();
     let session = SessionId::from(hook.session());
     let view = View::of_session(reader, &session, None).await?;
+    let notes = reviewers_notes(&view, hook.moment()).await?;
     let advice = blocking(move || {
         let Some((projection, _)) = view.reader.wait(view.projection())? else { return Ok(None) };
         let assessment = &projection.report().assessment;
@@ -42,7 +44,20 @@ pub async fn advise(reader: &Reader, hook: Hook, level: Verdict) -> Result<Optio
     let (subject, answer) = advice.await?.unzip();
     let knowledge = reader.sessions.knowledge();
     let is_new = knowledge.note_guidance(&session, subject.as_deref().unwrap_or_default(), started.elapsed()).await?;
-    Ok(answer.filter(|_| is_new).map(|answer| answer.within(BUDGET)))
+    let parts = answer.filter(|_| is_new).map(|answer| answer.within(BUDGET)).into_iter().chain(notes);
+    Ok(parts.reduce(|advice, notes| format!("{advice}\n{notes}")))
+}
+
+async fn reviewers_notes(view: &View, moment: Moment) -> Result<Option<String>> {
+    let opening = match moment {
+        Moment::Stop => format!("{}.", sightline_capture::BEFORE_STOPPING),
+        Moment::AfterTool => "Sightline:".into(),
+        _ => return Ok(None),
+    };
+    let Some((projection, _)) = view.projection().await? else { return Ok(None) };
+    let notes = line_notes::take_untold(&view.reader, &view.remarks.history, &projection.summary).await?;
+    Ok((!notes.is_empty())
+        .then(|| format!("{opening} A reviewer asks you to address these notes:\n  {}", notes.join("\n  "))))
 }
 
 /// `moment` and the symbols make the subject, so that what was said before an edit is not said again after it.

@@ -1,16 +1,24 @@
 //! What has become of a session's work: which commits have its lines, and whether the default branch has those.
 
 use crate::{Reader, Result, blocking};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use sightline_git::Checkout;
 use sightline_model::{LandedCommit, Landing, Patch, Report, SessionSummary, SessionWriting, Standing};
 use std::collections::BTreeSet;
 
 /// Of the commits that touch its files after a session began, so many merged ones and so many others are read.
 const MAX_COMMITS: usize = 30;
+const CHECKOUTS_AT_ONCE: usize = 4;
 const MAX_PATHS: usize = 500;
 const LANDING_BYTES: usize = 1 << 10;
 
 impl Reader {
+    /// One for each session.
+    pub(crate) async fn landings(&self, sessions: Vec<&SessionSummary>) -> Result<Vec<Landing>> {
+        let landings: Vec<_> = sessions.into_iter().map(|session| self.landing(session)).collect();
+        stream::iter(landings).buffered(CHECKOUTS_AT_ONCE).try_collect().await
+    }
+
     pub async fn landing(&self, session: &SessionSummary) -> Result<Landing> {
         let row = self.sessions.refresh(&session.id).await?;
         let key = (session.id.clone(), row.revision);

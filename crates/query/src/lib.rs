@@ -1,5 +1,6 @@
 //! The read side: typed answers for pages, GraphQL, MCP tools, guidance and commands. It makes no markup.
 
+mod checkouts;
 mod code;
 pub mod compare;
 mod conversation;
@@ -11,10 +12,12 @@ pub mod graphql;
 pub mod guidance;
 pub mod impact;
 mod landing;
+mod line_notes;
 pub mod live;
 pub mod mcp;
 mod memory;
 mod onboarding;
+pub mod pages;
 mod reader;
 pub mod screen;
 mod search;

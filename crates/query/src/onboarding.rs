@@ -5,7 +5,7 @@ use crate::tools::{Answer, cite};
 use crate::{Code, Result};
 use sightline_code::{Symbol, spelling};
 use sightline_model::text::{count, folder_of};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 const COMMON_WORDS: [&str; 24] = [
     "the", "and", "for", "with", "that", "this", "from", "when", "into", "not", "fix", "add", "bug", "make", "should",
@@ -127,8 +127,8 @@ fn components(code: &Code) -> Vec<String> {
 pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Result<()> {
     let code = view.code()?;
     let reader = &view.reader;
-    let explored: HashMap<String, i64> =
-        reader.wait(reader.store.explored_files(&view.repository))?.into_iter().collect();
+    let seen = reader.wait(reader.store.heat(&view.repository))?;
+    let explored: HashSet<String> = seen.into_iter().map(|seen| seen.symbol.path).collect();
     let production: Vec<Symbol<'_>> = code.symbols().filter(|it| !it.is_test() && !it.is_file()).collect();
     answer.say(format!(
         "{} and {} outside tests.",
@@ -164,7 +164,7 @@ pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Re
     answer.list("Components", components(code));
 
     // What earlier sessions needed to read counts for something too.
-    let weight = |symbol: Symbol<'_>| users(symbol) * if explored.contains_key(symbol.path()) { 2 } else { 1 };
+    let weight = |symbol: Symbol<'_>| users(symbol) * if explored.contains(symbol.path()) { 2 } else { 1 };
     let mut key: Vec<(usize, Symbol<'_>)> =
         production.into_iter().map(|it| (weight(it), it)).filter(|it| it.0 > 0).collect();
     key.sort_by_key(|&(weight, it)| (std::cmp::Reverse(weight), it.path(), it.lines()));
@@ -180,7 +180,7 @@ pub(crate) fn answer(view: &View, task: Option<&str>, answer: &mut Answer) -> Re
         .into_iter()
         .chain(mains.iter().take(2).map(|it| it.path()))
         .chain(key.iter().map(|it| it.1.path()));
-    let note = |path: &str| if explored.contains_key(path) { " (earlier sessions read it)" } else { "" };
+    let note = |path: &str| if explored.contains(path) { " (earlier sessions read it)" } else { "" };
     answer.list(
         "Reading order",
         order.filter(|path| met.insert(*path)).take(10).map(|path| format!("{path}{}", note(path))),

@@ -101,11 +101,6 @@ impl Reader {
         Ok(self.store.touches(ANALYSIS_VERSION, symbols).await?)
     }
 
-    /// Each file that agents have seen, and how many sessions changed it.
-    pub async fn explored_files(&self, repository: &RepositoryId) -> Result<HashMap<String, i64>> {
-        Ok(self.store.explored_files(repository).await?)
-    }
-
     pub async fn repositories(&self) -> Result<Vec<RepositoryRow>> {
         Ok(self.store.repositories(None).await?)
     }

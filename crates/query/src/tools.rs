@@ -44,7 +44,7 @@ const TOOLS: [(&str, &str, &[Parameter], usize); 6] = [
     ),
     (
         "missed",
-        "Before finishing: the calls that your change broke, and what of it no test or compiler has checked.",
+        "Before finishing: the calls that your change broke, what of it no test or compiler has checked, and reviewers' notes on it.",
         &[("session", "string", "The session's id; your own unless given")],
         0,
     ),
@@ -404,6 +404,8 @@ fn missed_in(view: &View, projection: &Projection, answer: &mut Answer) {
         _ => None,
     });
     answer.list("People ask you to look here too", requests);
+    let notes = crate::line_notes::open_for(&view.remarks.history, &projection.summary);
+    answer.list("Reviewers' notes on your change", notes.into_iter().map(|(_, note)| one_line(&note, 1500)));
 }
 
 pub(crate) fn verdict(assessment: &Assessment, answer: &mut Answer) {

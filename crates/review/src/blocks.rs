@@ -28,12 +28,7 @@ pub(crate) struct Piece<'c> {
 fn symbol_of<'c>(file: &'c Edited, row: &Row) -> Option<&'c OutlineSymbol> {
     let (side, line) = row.position();
     let outline = &file.outlines[usize::from(side == Side::New)];
-    let mut symbol = &outline.symbols[outline.position_at(line)?];
-    // What is nested in a function is read with it.
-    while let Some(outer) = symbol.parent.map(|at| &outline.symbols[at]).filter(|it| it.kind.is_callable()) {
-        symbol = outer;
-    }
-    Some(symbol)
+    Some(&outline.symbols[outline.unit_at(line)?])
 }
 
 /// Riskiest first. Every changed line of a file that is not skipped is in exactly one.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use sightline_code::{CodeGraph, Content, Outline, decode};
+use sightline_code::{CodeGraph, Content, Outline, decode, is_generated};
 use sightline_git::{Checkout, Difference, Version};
 use sightline_model::{ChangeKind, NodeId};
 use sightline_model::{Repository, Tree};
@@ -151,15 +151,6 @@ impl Edited {
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.hunks.iter().flatten()
     }
-}
-
-fn is_generated(path: &str, text: &str) -> bool {
-    let endings =
-        [".lock", "-lock.json", "-lock.yaml", "go.sum", ".min.js", ".min.css", ".js.map", ".pb.go", "_pb2.py"];
-    let says_so =
-        |line: &str| line.contains("@generated") || line.contains("generated") && line.contains("do not edit");
-    endings.iter().any(|ending| path.ends_with(ending))
-        || text.lines().take(5).any(|line| says_so(&line.to_lowercase()))
 }
 
 fn hunks(old: &[&str], new: &[&str], edits: &[(Range<usize>, Range<usize>)]) -> Vec<Vec<Row>> {

@@ -1,7 +1,7 @@
 //! The assessment of a change, in a review's terms: whom it affects, and which calls it has broken.
 
 use sightline_assess::{Assessed, Coverage, FileDiff, assess_diff, is_tested};
-use sightline_code::{Outline, Symbol};
+use sightline_code::Symbol;
 use sightline_model::{Caller, ChangedSymbol, FindingRule, Fit, JudgedUse, RepositoryId, UseKind};
 use std::sync::Arc;
 
@@ -9,8 +9,7 @@ use crate::change::{Change, Edited};
 use crate::{AffectedCaller, Finding, Impact, Review, Severity, Side};
 
 pub(crate) fn examine(change: &Change, review: &mut Review) {
-    let nothing = Outline::default();
-    let files: Vec<FileDiff<'_>> = change.files.iter().flat_map(|file| diffs_of(file, &nothing)).collect();
+    let files: Vec<FileDiff<'_>> = change.files.iter().flat_map(diffs_of).collect();
     let Assessed { assessment, uses } =
         assess_diff(&RepositoryId::NONE, &change.after, &files, &|path| change.text(Side::New, path));
     let affecting = assessment.changed.iter().filter(|it| it.affects_callers() && !it.is_test);
@@ -26,16 +25,10 @@ pub(crate) fn examine(change: &Change, review: &mut Review) {
     review.uses = uses;
 }
 
-fn diffs_of<'a>(file: &'a Edited, nothing: &'a Outline) -> Vec<FileDiff<'a>> {
-    let [old_text, new_text] = file.texts.each_ref().map(Option::as_deref);
-    let [old, new] = &file.outlines;
-    match &file.entry.renamed_from {
-        None => vec![FileDiff { path: &file.entry.path, texts: [old_text, new_text], outlines: [old, new] }],
-        Some(old_path) => vec![
-            FileDiff { path: old_path, texts: [old_text, None], outlines: [old, nothing] },
-            FileDiff { path: &file.entry.path, texts: [None, new_text], outlines: [nothing, new] },
-        ],
-    }
+fn diffs_of(file: &Edited) -> Vec<FileDiff<'_>> {
+    let texts = file.texts.each_ref().map(Option::as_deref);
+    FileDiff { path: &file.entry.path, texts, outlines: file.outlines.each_ref() }
+        .moved_from(file.entry.renamed_from.as_deref())
 }
 
 fn impact(change: &Change, symbol: &ChangedSymbol, changed: &[Arc<ChangedSymbol>]) -> Impact {

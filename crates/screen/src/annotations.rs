@@ -11,8 +11,9 @@ pub struct Annotations {
     /// Nodes and relations of users' own types.
     pub instances: Vec<Instance>,
     pub offers: Vec<TemplateOffer>,
-    /// Whether the person who is looking may add corrections.
-    pub may_correct: bool,
+    /// The names of those that were saved from this session.
+    pub own_templates: Vec<String>,
+    pub rights: crate::pages::Rights,
 }
 
 /// A template that fits the code on which the session works.

@@ -1,11 +1,12 @@
-//! A session as one page that needs no server: verdict, graph, diffs and the conversation.
+//! A session as one page that needs no server: verdict, graph, changes and the conversation.
 
+use crate::conversation::{Passage, sections};
+use crate::pages::changes::HunkCard;
 use crate::panels::{Overview, Remark};
 use crate::{Annotations, NoSuchStep, Selection, View};
-use sightline_model::page::Drawing;
-use sightline_model::{Happened, Message, ProjectedStep, Projection, RepositoryId, SessionSummary, Step, WholeCall};
+use sightline_model::drawing::Drawing;
+use sightline_model::{Projection, RepositoryId, SessionSummary, WholeCall};
 use std::collections::HashMap;
-use std::sync::Arc;
 
 pub struct Export {
     pub summary: SessionSummary,
@@ -14,13 +15,9 @@ pub struct Export {
     pub drawing: Drawing,
     /// Those that were made in this session, or are about what it changed.
     pub remarks: Vec<Remark>,
-    pub edits: Vec<Arc<ProjectedStep>>,
-    pub conversation: Vec<Told>,
-}
-
-pub enum Told {
-    Message(Arc<Message>),
-    Step(Step, WholeCall),
+    pub hunks: Vec<HunkCard>,
+    /// Its steps have their inputs and outputs whole.
+    pub conversation: Vec<Passage>,
 }
 
 impl Export {
@@ -28,6 +25,7 @@ impl Export {
     pub fn new(
         projection: &Projection,
         annotations: &Annotations,
+        hunks: Vec<HunkCard>,
         mut calls: HashMap<u32, WholeCall>,
     ) -> Result<Self, NoSuchStep> {
         // Nobody can open a bundle in a file, so the middle column starts open.
@@ -37,18 +35,27 @@ impl Export {
             placed.correction.session.as_ref() == Some(projection.id())
                 || placed.about.iter().any(|&id| view.change_of(id).is_some())
         });
-        let conversation = projection.in_order().map(|happened| match happened {
-            Happened::Message(message) => Told::Message(message.clone()),
-            Happened::Step(step) => Told::Step(step.row.clone(), calls.remove(&step.row.number).unwrap_or_default()),
+        let mut conversation: Vec<Passage> =
+            sections(projection).iter().flat_map(|it| it.passages(projection)).collect();
+        let steps = conversation.iter_mut().flat_map(|passage| match passage {
+            Passage::Message(..) => &mut [][..],
+            Passage::Step(step) => std::slice::from_mut(step),
+            Passage::Fold(steps) => steps,
         });
+        for step in steps {
+            let call = calls.remove(&step.row.number).unwrap_or_default();
+            step.input = call.input;
+            step.output = call.output;
+            step.whole_output_bytes = None;
+        }
         Ok(Self {
             summary: projection.summary.clone(),
             repository: projection.repository.clone(),
             overview: view.overview(),
             drawing: view.drawing(),
             remarks,
-            edits: projection.steps().iter().filter(|step| step.row.kind.is_edit()).cloned().collect(),
-            conversation: conversation.collect(),
+            hunks,
+            conversation,
         })
     }
 }

@@ -16,11 +16,15 @@ pub enum Style {
     Code,
 }
 
+/// Whether what Markdown takes for emphasis is meant so. `2*3*4` and `__init__` are code that was not marked as such.
+pub(crate) fn is_emphasis(source: &str, start: usize) -> bool {
+    source[start..].starts_with('*') && !source[..start].ends_with(char::is_alphanumeric)
+}
+
 /// The stretch of the source that an element takes, and the text that stands for it.
 fn styled<'a>(source: &'a str, event: Event<'_>, place: &Range<usize>) -> Option<(Style, &'a str)> {
     let written = source[place.clone()].trim_end_matches(['\r', '\n']);
-    // `2*3*4` and `__init__` are code that was not marked as such.
-    let is_marked = written.starts_with('*') && !source[..place.start].ends_with(char::is_alphanumeric);
+    let is_marked = is_emphasis(source, place.start);
     match event {
         Event::Start(Tag::Strong) if is_marked => Some((Style::Strong, written.get(2..written.len() - 2)?)),
         Event::Start(Tag::Emphasis) if is_marked => Some((Style::Emphasis, written.get(1..written.len() - 1)?)),

@@ -17,16 +17,6 @@ pub struct Outline {
     pub moves: Moves,
 }
 
-/// What colours a step, from what matters least to what matters most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Tone {
-    Other,
-    Read,
-    Test,
-    Edit,
-    Failed,
-}
-
 /// A stretch of the strip, in the tone of the step that matters most.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bar {
@@ -41,18 +31,6 @@ pub struct Moves {
     pub previous: Option<u32>,
     pub next_edit: Option<u32>,
     pub previous_edit: Option<u32>,
-}
-
-impl Tone {
-    pub fn of(step: &Step) -> Self {
-        match step.kind {
-            _ if step.outcome == Outcome::Failed => Self::Failed,
-            kind if kind.is_edit() => Self::Edit,
-            ActionKind::Test => Self::Test,
-            ActionKind::Analyze => Self::Read,
-            _ => Self::Other,
-        }
-    }
 }
 
 impl StepGroup {
@@ -93,10 +71,9 @@ impl Outline {
         around: Option<u32>,
     ) -> Self {
         let steps = projection.steps();
-        let bars = steps.chunks(steps.len().div_ceil(MAX_BARS).max(1)).map(|steps| Bar {
-            tone: steps.iter().map(|step| Tone::of(&step.row)).fold(Tone::Other, Tone::max),
-            steps: steps.len() as u32,
-        });
+        let bars = steps
+            .chunks(steps.len().div_ceil(MAX_BARS).max(1))
+            .map(|steps| Bar { tone: Tone::of_stretch(steps), steps: steps.len() as u32 });
         Self {
             summary: projection.summary.clone(),
             bars: bars.collect(),

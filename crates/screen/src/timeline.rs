@@ -1,6 +1,6 @@
 //! The steps as rows, grouped by turn. Subagents, inherited history and runs of like steps fold; a failure never does.
 
-use crate::{Annotations, Selection, Tone};
+use crate::{Annotations, Selection};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use sightline_model::text::one_line;

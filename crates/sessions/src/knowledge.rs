@@ -2,22 +2,33 @@
 
 use crate::{Error, News, Result, Sessions};
 use serde::Serialize;
-use sightline_model::text::one_line;
-use sightline_model::{Correction, CustomType, EdgeKind, Entry, Instance, RepositoryId, Right, SessionId};
+use sightline_model::text::shorten;
+use sightline_model::{
+    Correction, CustomType, EdgeKind, Entry, Instance, NodeId, Progress, RepositoryId, Right, SessionId,
+};
 use sightline_store::NewCorrection;
 use sightline_trail::Coverage;
 
 const MAX_NOTE_BYTES: usize = 10_000;
 const MAX_NAME_BYTES: usize = 200;
+const MAX_PATH_BYTES: usize = 2000;
+const QUOTE_CHARACTERS: usize = 1000;
 
 /// Text is redacted like all that is stored.
 fn checked(mut entry: Entry, history: &[Correction]) -> Result<Entry> {
     let invalid = |message: &str| Err(Error::Invalid(message.into()));
     let may_be_empty = matches!(entry, Entry::LookHere { .. });
+    if let Entry::LineNote { line, .. } = &mut entry {
+        if line.branch.iter().chain([&line.path]).any(|name| name.len() > MAX_PATH_BYTES || name.contains('\0')) {
+            return invalid("a path or a branch is longer than 2,000 bytes, or holds a NUL");
+        }
+        line.quote = sightline_capture::redact(&shorten(&line.quote, QUOTE_CHARACTERS)).replace('\0', "\u{fffd}");
+    }
     match &mut entry {
         Entry::Note { text, .. }
         | Entry::LookHere { text, .. }
         | Entry::StepNote { text, .. }
+        | Entry::LineNote { text, .. }
         | Entry::EdgeNote { text, .. } => {
             if text.len() > MAX_NOTE_BYTES {
                 return Err(Error::TooLarge(format!("`text` is longer than the limit of {MAX_NOTE_BYTES} bytes")));
@@ -68,15 +79,39 @@ impl Knowledge<'_> {
         };
         let original = std::iter::successors(Some(&entry), |it| undone(it).map(|it| &it.entry)).last();
         let changes_analysis = original.is_some_and(Entry::changes_analysis);
-        // On a team's server the token says who the author is.
-        let author = if access.is_team || author.trim().is_empty() { &access.person.name } else { author };
-        let author = &one_line(&author.replace('\0', ""), 80);
+        let author = &access.author(author);
+        // A request whose answer was lost is sent again.
+        let is_same_note =
+            |it: &&Correction| it.author == *author && it.entry == entry && it.session.as_ref() == session;
+        if let Some(known) = history.last().filter(is_same_note).filter(|_| entry.text().is_some()) {
+            return Ok(known.clone());
+        }
         let stored = store
             .add_correction(repository, NewCorrection { session, author, time: None, entry, changes_analysis })
             .await?;
         analyst.wake();
         analyst.tell(News::Corrected(repository.clone()));
         Ok(stored)
+    }
+
+    /// `author` is as for a correction. Marking again, or taking back a mark that is not there, is harmless.
+    pub async fn mark_reviewed(self, sessions: &[Progress], author: &str, is_reviewed: bool) -> Result<()> {
+        let Sessions { store, analyst, access } = self.0;
+        access.require(Right::Correct)?;
+        for progress in sessions {
+            self.0.row(&progress.session).await?;
+        }
+        match is_reviewed {
+            true => store.mark_reviewed(sessions, &access.author(author)).await?,
+            false => store.unmark_reviewed(&Vec::from_iter(sessions.iter().map(|it| &it.session))).await?,
+        }
+        analyst.tell(News::Reviewed);
+        Ok(())
+    }
+
+    /// It is the person's own bookmark, so whoever may read may set it.
+    pub async fn mark_viewed(self, repository: &RepositoryId, hunk: NodeId, is_viewed: bool) -> Result<()> {
+        Ok(self.0.store.set_viewed(repository, &self.0.access.person.name, hunk, is_viewed).await?)
     }
 
     /// Takes pairs of blob id and redacted text. A note has to outlive the files, to tell later whether its code has changed.
@@ -118,7 +153,7 @@ impl Knowledge<'_> {
     ) -> Result<()> {
         self.0.access.require(Right::Correct)?;
         match self.0.store.put_template(name, repository, template).await? {
-            true => Ok(()),
+            true => self.0.analyst.announce(News::Corrected(repository.clone())).await,
             false => Err(Error::Invalid(format!("the name `{name}` is taken"))),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::columns::{column, from_json, node_id, text, variant};
 use crate::{Result, Store};
-use sightline_model::{LatestActivity, NodeId, RepositoryId, SessionId, SessionSummary, Target, Touch};
+use sightline_model::{LatestActivity, NodeId, RepositoryId, SessionId, SessionSummary, SymbolKind, Target, Touch};
 use std::collections::HashMap;
 
 /// A repository with its sessions counted.
@@ -15,10 +15,44 @@ pub struct RepositoryRow {
 }
 
 pub struct ActiveSession {
+    pub repository: RepositoryId,
     pub summary: SessionSummary,
     pub latest: LatestActivity,
     /// The symbols of its net change.
     pub changed: Vec<Touch>,
+}
+
+/// What sessions have done with one symbol or file.
+pub struct SymbolHeat {
+    pub repository: RepositoryId,
+    pub symbol: Target,
+    pub kind: SymbolKind,
+    /// How many sessions edited it.
+    pub changers: u32,
+    /// That make up their net changes.
+    pub edits: u32,
+}
+
+struct HeatRow {
+    id: Vec<u8>,
+    repository_id: String,
+    name: String,
+    path: String,
+    kind: String,
+    changers: i64,
+    edits: i64,
+}
+
+impl HeatRow {
+    fn read(self) -> Result<SymbolHeat> {
+        Ok(SymbolHeat {
+            repository: self.repository_id.into(),
+            symbol: Target { id: node_id(&self.id)?, name: self.name, path: self.path },
+            kind: variant(&self.kind)?,
+            changers: self.changers as u32,
+            edits: self.edits as u32,
+        })
+    }
 }
 
 /// A row of `touches` with its symbol.
@@ -50,7 +84,7 @@ impl Store {
     /// The sessions that have had a step in the last `minutes`, latest first.
     pub async fn active_sessions(&self, version: i32, minutes: i32) -> Result<Vec<ActiveSession>> {
         let heads = sqlx::query!(
-            "SELECT session_id, summary, activity FROM projections
+            "SELECT session_id, repository_id, summary, activity FROM projections
              WHERE version = $1 AND within(repository_id, $3) AND active_at > now() - make_interval(mins => $2)
                 AND (SELECT review FROM sessions WHERE id = session_id) IS NULL
              ORDER BY active_at DESC LIMIT 200",
@@ -75,6 +109,7 @@ impl Store {
         for head in heads {
             let changed = changed.remove(&head.session_id.into()).unwrap_or_default();
             active.push(ActiveSession {
+                repository: head.repository_id.into(),
                 summary: from_json(&head.summary)?,
                 latest: from_json(&head.activity)?,
                 changed,
@@ -120,14 +155,41 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?.into_iter().map(SessionId::from).collect())
     }
 
-    /// Each file that agents have seen, and how many sessions changed it.
-    pub async fn explored_files(&self, repository: &RepositoryId) -> Result<HashMap<String, i64>> {
+    /// Each symbol and file of a repository that agents have seen.
+    pub async fn heat(&self, repository: &RepositoryId) -> Result<Vec<SymbolHeat>> {
+        let query = sqlx::query_as!(
+            HeatRow,
+            r#"SELECT id, repository_id, name, path, kind, count(*) FILTER (WHERE attention = 'edited') AS "changers!", sum(edits) AS "edits!"
+            FROM symbols JOIN touches ON symbol = id WHERE repository_id = $1 AND within(repository_id, $2) GROUP BY id"#,
+            text(repository),
+            self.scope()
+        );
+        query.fetch_all(&self.pool).await?.into_iter().map(HeatRow::read).collect()
+    }
+
+    /// The symbols that these sessions edited most often, and more than once.
+    pub async fn most_reworked(&self, sessions: &[&SessionId], limit: i64) -> Result<Vec<SymbolHeat>> {
+        let query = sqlx::query_as!(
+            HeatRow,
+            r#"SELECT id, y.repository_id, name, path, kind, count(*) AS "changers!", sum(edits) AS "edits!"
+            FROM projections JOIN touches USING (session_key) JOIN symbols y ON id = symbol
+            WHERE session_id = ANY($1) AND edits > 0 AND kind <> 'file' AND within(y.repository_id, $2)
+            GROUP BY id HAVING sum(edits) > 1 ORDER BY sum(edits) DESC, id LIMIT $3"#,
+            &column(sessions, |session| session.as_str()) as _,
+            self.scope(),
+            limit
+        );
+        query.fetch_all(&self.pool).await?.into_iter().map(HeatRow::read).collect()
+    }
+
+    /// How many of a repository's sessions have been analysed, and the sum of their revisions.
+    pub async fn state_of_analyses(&self, repository: &RepositoryId) -> Result<(i64, i64)> {
         let query = sqlx::query!(
-            r#"SELECT path, count(DISTINCT session_key) FILTER (WHERE attention = 'edited') AS "changers!"
-            FROM symbols JOIN touches ON symbol = id WHERE repository_id = $1 GROUP BY path"#,
+            r#"SELECT count(*) AS "sessions!", coalesce(sum(revision), 0)::bigint AS "revisions!" FROM projections WHERE repository_id = $1"#,
             text(repository)
         );
-        Ok(query.fetch_all(&self.pool).await?.into_iter().map(|file| (file.path, file.changers)).collect())
+        let state = query.fetch_one(&self.pool).await?;
+        Ok((state.sessions, state.revisions))
     }
 
     /// Those of a sender that were last sent anything.

@@ -12,7 +12,7 @@ use sqlx::{AssertSqlSafe, PgConnection};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 20] = [
+const TABLES: [&str; 22] = [
     "repositories",
     "repository_aliases",
     "sessions",
@@ -33,6 +33,8 @@ const TABLES: [&str; 20] = [
     "review_answers",
     "review_decisions",
     "review_deliveries",
+    "reviewed_sessions",
+    "viewed_hunks",
 ];
 const BATCH_BYTES: usize = 4 << 20;
 

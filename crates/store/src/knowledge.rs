@@ -154,6 +154,12 @@ impl Store {
         Ok(query.fetch_one(&self.pool).await? == 1)
     }
 
+    /// Those of the subjects that any session has been told of.
+    pub async fn subjects_told(&self, subjects: &[String]) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar!("SELECT DISTINCT subject FROM uses WHERE subject = ANY($1)", subjects);
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
     pub async fn graph_uses(&self, version: i32) -> Result<Vec<GraphUse>> {
         let query = sqlx::query!(
             r#"SELECT summary, repository_id, told AS "told!", spent AS "spent!" FROM projections p, LATERAL (

@@ -100,6 +100,17 @@ impl Store {
         Ok(RepositoryKey { root_commit: Some(id.to_string()), aliases: row.aliases, name: row.name })
     }
 
+    /// Takes its id or its name. Of two with one name, the one with more sessions is meant.
+    pub async fn find_repository(&self, named: &str) -> Result<Option<(RepositoryId, String)>> {
+        let query = sqlx::query!(
+            "SELECT id, name FROM repositories r WHERE $1 IN (id, name) AND within(id, $2)
+             ORDER BY id = $1 DESC, (SELECT count(*) FROM sessions WHERE repository_id = r.id) DESC LIMIT 1",
+            text(named),
+            self.scope()
+        );
+        Ok(query.fetch_optional(&self.pool).await?.map(|row| (row.id.into(), row.name)))
+    }
+
     pub async fn repository_name(&self, id: &RepositoryId) -> Result<String> {
         Ok(sqlx::query_scalar!("SELECT name FROM repositories WHERE id = $1", id.as_str())
             .fetch_one(&self.pool)

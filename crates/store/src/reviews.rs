@@ -62,6 +62,14 @@ impl Store {
         Ok(id)
     }
 
+    /// A run that is queued from a page has its repository from the start.
+    pub async fn file_review_under(&self, id: i64, repository: &RepositoryId) -> Result<()> {
+        sqlx::query!("UPDATE reviews SET repository_id = $2 WHERE id = $1", id, repository.as_str())
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// Keeps a review that was run elsewhere.
     pub async fn add_review(
         &self,

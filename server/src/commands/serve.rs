@@ -126,16 +126,16 @@ async fn answer(
     });
     tokio::spawn(stopping.clone().run_until_cancelled_owned(reader.sessions.analyst.clone().keep_analysing()));
     tokio::spawn(service::keep_tidy(reader.clone()));
-    if setting("SIGHTLINE_GITHUB_SECRET").or(setting("SIGHTLINE_GITLAB_SECRET")).is_some() {
+    let has_forge = setting("SIGHTLINE_GITHUB_SECRET").or(setting("SIGHTLINE_GITLAB_SECRET")).is_some();
+    if has_forge {
         sightline_review::Settings::read(setting)?;
+    }
+    // A team's server has no clones of its own, and leaves webhooks to a server that has the forge's settings.
+    if has_forge || !reader.access().is_team {
         let address =
             setting("SIGHTLINE_PUBLIC_URL").map_or(client.url.clone(), |url| url.trim_end_matches('/').into());
-        tokio::spawn(service::reviews::keep_reviewing(
-            reader.clone(),
-            store.clone(),
-            folder.path().join("clones"),
-            address,
-        ));
+        let clones = folder.path().join("clones");
+        tokio::spawn(service::reviews::keep_reviewing(reader.clone(), store.clone(), clones, address));
     }
     if let Some(days) = config::number("SIGHTLINE_RETENTION_DAYS")?.filter(|&days| days > 0) {
         tokio::spawn(service::keep_retention(reader.clone(), store.clone(), days));

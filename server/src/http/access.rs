@@ -67,6 +67,10 @@ impl Access {
         }
     }
 
+    pub(super) fn expired_cookie(&self) -> String {
+        format!("{}=; Path=/; Max-Age=0; HttpOnly; SameSite=Lax", self.cookie)
+    }
+
     /// A page elsewhere can point its own name at this address; it cannot make the browser send ours.
     fn knows_host(&self, authority: &str) -> bool {
         let host =

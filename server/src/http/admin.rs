@@ -11,7 +11,7 @@ use sightline_model::{Person, Token};
 use sightline_sessions::{Error, News};
 
 use super::error::invalid;
-use super::{Answer, Asker, Posted, Result, Server, Shared};
+use super::{Answer, Asker, Posted, Shared};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub(super) struct Named {
@@ -29,10 +29,7 @@ pub(super) async fn tokens(Extension(reader): Asker) -> Answer<Vec<Token>> {
 }
 
 pub(super) async fn add_token(State(server): Shared, person: Posted<Person>) -> Answer<String> {
-    Ok(Json(issue(&server, person?.0).await?))
-}
-
-pub(super) async fn issue(server: &Server, mut person: Person) -> Result<String> {
+    let mut person = person?.0;
     person.name = person.name.trim().into();
     let is_plain = |name: &String| (1..=200).contains(&name.len()) && !name.chars().any(char::is_control);
     if !server.reader.access().is_team {
@@ -42,7 +39,7 @@ pub(super) async fn issue(server: &Server, mut person: Person) -> Result<String>
     }
     let secret = sightline_collect::random_token().map_err(invalid)?;
     match !person.name.eq_ignore_ascii_case(Person::OWNER) && server.store.add_token(&person, &secret).await? {
-        true => Ok(secret),
+        true => Ok(Json(secret)),
         false => Err(invalid(format!("the name `{}` is taken", person.name)).into()),
     }
 }

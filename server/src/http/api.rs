@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use sightline_model::SessionId;
 use sightline_model::{About, Correction, Entry, Found, Graph, Report, SessionSummary};
+use sightline_query::pages::search::search_of;
+use sightline_screen::Address;
 use sightline_sessions::CodeLocation;
-use sightline_views::Address;
 
 use super::{Answer, Asker, Parameters, Posted, Result, Shared};
 
@@ -91,6 +92,6 @@ pub(super) async fn correct(
 }
 
 pub(super) async fn search(Extension(reader): Asker, query: Parameters<BTreeMap<String, String>>) -> Answer<Found> {
-    let search = sightline_views::search_from(&Address::new("/search", query?.0))?;
+    let search = search_of(&Address::new("/search", query?.0))?;
     Ok(Json(reader.search(&search, 50).await?))
 }

@@ -29,8 +29,7 @@ pub(super) async fn export(
             let projection = reader.open(&id).await?;
             let render = move || {
                 let export = sightline_query::screen::export(&reader, &projection)?;
-                let picture = sightline_views::picture("The changed symbols and their callers", &export.drawing);
-                Ok(sightline_app::standalone(&export, picture, super::Style::installed().sheet))
+                Ok(sightline_app::standalone(&export, super::Style::installed().sheet))
             };
             ("html", "text/html; charset=utf-8", Ok(blocking(render).await?))
         }

@@ -7,6 +7,7 @@ mod assets;
 mod conversation;
 mod error;
 mod export;
+mod forms;
 mod intake;
 mod limits;
 mod metrics;

@@ -10,10 +10,9 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use futures_util::StreamExt;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sightline_capture::Hook;
 use sightline_model::Verdict;
-use sightline_model::page::Outcome;
 use sightline_query::templates::{self, Draft, Template};
 use sightline_query::{View, Within, compare, coverage, graphql, guidance, mcp, tools};
 use sightline_sessions::blocking;
@@ -101,14 +100,13 @@ pub(super) async fn templates(Extension(reader): Asker) -> Answer<Vec<Template>>
     Ok(Json(blocking(move || templates::all(&reader)).await?))
 }
 
-pub(super) async fn save_template(Extension(reader): Asker, draft: Posted<Draft>) -> Answer<Outcome> {
+pub(super) async fn save_template(Extension(reader): Asker, draft: Posted<Draft>) -> Answer<Value> {
     let draft = draft?.0;
     blocking(move || templates::save(&reader, draft)).await?;
-    let saved = sightline_views::blocks::label("Saved among the templates.").href("/templates");
-    Ok(Json(Outcome { blocks: vec![sightline_views::blocks::line(saved)] }))
+    Ok(Json(json!({})))
 }
 
-pub(super) async fn delete_template(Extension(reader): Asker, named: Posted<Named>) -> Answer<Outcome> {
+pub(super) async fn delete_template(Extension(reader): Asker, named: Posted<Named>) -> Answer<Value> {
     reader.sessions.knowledge().delete_template(&named?.0.name).await?;
-    Ok(Json(Outcome::default()))
+    Ok(Json(json!({})))
 }

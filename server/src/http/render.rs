@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
 use leptos::prelude::{LeptosOptions, expect_context, provide_context};
 use leptos_axum::ResponseOptions;
@@ -25,7 +25,11 @@ pub(super) async fn page(State(data): State<Router>, request: Request) -> Respon
         let data = data.clone();
         let reader = reader.clone();
         let page = expect_context::<ResponseOptions>();
-        provide_context(Routes(Arc::new(move |url| Box::pin(ask(data.clone(), reader.clone(), url, page.clone())))));
+        let status = page.clone();
+        provide_context(Routes {
+            get: Arc::new(move |url| Box::pin(ask(data.clone(), reader.clone(), url, page.clone()))),
+            say_not_found: Arc::new(move || status.set_status(StatusCode::NOT_FOUND)),
+        });
     };
     let options = LeptosOptions::builder().output_name("sightline").site_pkg_dir("pkg").build();
     let view = move || {

@@ -16,7 +16,7 @@ use sightline_query::templates::Draft;
 use sightline_sessions::{CodeLocation, EventsReceipt};
 
 use super::{
-    Server, admin, api, assets, conversation, export, intake, metrics, openapi, pages, queries, reviews, stream,
+    Server, admin, api, assets, conversation, export, forms, intake, metrics, openapi, pages, queries, reviews, stream,
 };
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
@@ -125,9 +125,12 @@ pub(super) fn all() -> Vec<Route> {
         route("GET /api/pages/{*page}", Read, pages::page, "What a page shows"),
         route("GET /api/sessions/{id}/screen", Read, pages::screen, "What the session page shows"),
         route("GET /api/sessions/{id}/deltas", Read, stream::deltas, "Server-sent events: the session page's copy of a session"),
-        route("GET /api/suggestions", Read, pages::suggestions, "What the command palette offers"),
-        route("POST /api/forms/query", Read, pages::query, "The query page's form"),
-        route("POST /api/forms/token", Administer, pages::add_token, "The settings page's form"),
-        route("POST /api/forms/discover", Administer, pages::discover, "The first page's button"),
+        route("POST /api/forms/reviewed", Correct, forms::reviewed, "Mark sessions as reviewed, or take that back"),
+        route("POST /api/forms/viewed", Read, forms::viewed, "Mark a hunk as viewed, or take that back"),
+        route("POST /api/forms/remark", Correct, forms::remark, "Add or remove a note on a line or a symbol"),
+        route("POST /api/forms/review", Correct, forms::review, "Queue a review of a branch; gives its number"),
+        route("POST /api/forms/query", Read, forms::query, "The query page's form"),
+        route("POST /api/forms/discover", Administer, forms::discover, "Follow the agents' logs"),
+        route("POST /api/forms/sign-out", Read, forms::sign_out, "Forget the browser's token"),
     ]
 }

@@ -1,4 +1,4 @@
-//! Reviews on the server: what the store knows about a change, and the worker for those that webhooks queue.
+//! Reviews on the server: what the store knows about a change, and the worker for those that are queued.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,11 +7,13 @@ use anyhow::Context as _;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sightline_collect::setting;
-use sightline_model::{RepositoryId, RepositoryKey, SessionId};
+use sightline_git::Checkout;
+use sightline_model::{NodeId, RepositoryId, RepositoryKey, SessionId};
 use sightline_query::Reader;
 use sightline_review::forge::{Forge, Request};
-use sightline_review::{Author, Decision, Host, Inputs, Review, RunState, Settings, State, Status, output};
-use sightline_sessions::{News, Result};
+use sightline_review::{Author, Change, Decision, Host, Inputs, Review, RunState, Settings, State, Status, output};
+use sightline_screen::pages::inbox::BranchName;
+use sightline_sessions::{Error, News, Result};
 use sightline_store::{ReviewRow, Store};
 
 /// A run that has stopped the server this often is not tried again.
@@ -36,6 +38,35 @@ pub struct Finished {
     pub repository: RepositoryKey,
     pub subject: String,
     pub review: Review,
+}
+
+/// What a queued review is of.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Job {
+    PullRequest(Request),
+    Branch { folder: PathBuf, name: String, base: String, tip: String },
+}
+
+/// Blocks. Until the branch has other commits or sessions, asking again gives the same review.
+pub fn queue_branch(reader: &Reader, store: &Store, branch: &BranchName) -> Result<i64> {
+    let (repository, repository_name) = reader.find_repository(&branch.repository)?;
+    let found = reader.branch(branch)?;
+    let lacks_commits = || Error::Invalid(format!("no clone on this machine has the commits of `{}`", branch.name));
+    let (checkout, range) = found.commits.ok_or_else(lacks_commits)?;
+    let progress = json!(Vec::from_iter(found.sessions.iter().map(|it| &it.progress))).to_string();
+    let delivery = NodeId::of(&[&repository, &branch.name, &range.base, &range.tip, &progress]).to_string();
+    let subject = format!("{repository_name} {}", branch.name);
+    let job = Job::Branch {
+        folder: checkout.root().into(),
+        name: branch.name.clone(),
+        base: range.base,
+        tip: range.tip.clone(),
+    };
+    let id = reader.wait(store.queue_review(&delivery, &subject, &range.tip, &json!(job)))?;
+    reader.wait(store.file_review_under(id, &repository))?;
+    reader.sessions.analyst.tell(News::Reviewed);
+    Ok(id)
 }
 
 impl Context {
@@ -162,25 +193,41 @@ fn carry_out(
     link: &str,
 ) -> anyhow::Result<Option<Review>> {
     anyhow::ensure!(row.attempts <= MAX_ATTEMPTS, "it was interrupted {MAX_ATTEMPTS} times, and has been set aside");
-    let request = serde_json::from_str::<Request>(&row.request)?;
     let settings = Settings::read(setting)?;
-    let forge = Forge::read(request.forge, setting).context("this server has no settings for the forge")?;
-    let change = forge.fetch(&request, clones)?;
-    let thread = forge.thread(&request);
-    let mut inputs = Inputs { comments: thread.comments()?, ..Inputs::default() };
-    let key = change.checkout.identity();
-    let host =
-        Stored { reader, store, id: row.id, repository: reader.wait(reader.sessions.repository_id(key.clone()))? };
-    reader
-        .wait(Context::of(reader, store, Wanted { repository: key, paths: change.paths(), named: Vec::new() }))?
-        .add_to(&mut inputs);
-    let mut state: State = row.checkpoint.as_deref().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
-    state.review.title = request.title.clone();
-    let Some(mut review) = sightline_review::run(&change, &settings, &inputs, &host, state) else { return Ok(None) };
-    if let Err(error) = thread.publish(&review, link) {
-        review.errors.push(format!("the comments were not posted: {error:#}"));
-        review.status = Status::Incomplete;
-    }
-    reader.wait(keep_as_session(reader, store, row.id, &host.repository, &review))?;
+    let run = |change: &Change, title: &str, mut inputs: Inputs| {
+        let key = change.checkout.identity();
+        let repository = reader.wait(reader.sessions.repository_id(key.clone()))?;
+        let wanted = Wanted { repository: key, paths: change.paths(), named: Vec::new() };
+        reader.wait(Context::of(reader, store, wanted))?.add_to(&mut inputs);
+        let mut state: State =
+            row.checkpoint.as_deref().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+        state.review.title = title.into();
+        let host = Stored { reader, store, id: row.id, repository };
+        anyhow::Ok(
+            sightline_review::run(change, &settings, &inputs, &host, state).map(|review| (review, host.repository)),
+        )
+    };
+    let finished = match serde_json::from_str(&row.request)? {
+        Job::Branch { folder, name, base, tip } => {
+            let checkout = Checkout::named(&folder, sightline_code::Role::is_read)?;
+            run(&Change::read(checkout, &base, Some(&tip))?, &name, Inputs::default())?
+        }
+        Job::PullRequest(request) => {
+            let forge = Forge::read(request.forge, setting).context("this server has no settings for the forge")?;
+            let change = forge.fetch(&request, clones)?;
+            let thread = forge.thread(&request);
+            let mut finished =
+                run(&change, &request.title, Inputs { comments: thread.comments()?, ..Inputs::default() })?;
+            if let Some((review, _)) = &mut finished
+                && let Err(error) = thread.publish(review, link)
+            {
+                review.errors.push(format!("the comments were not posted: {error:#}"));
+                review.status = Status::Incomplete;
+            }
+            finished
+        }
+    };
+    let Some((review, repository)) = finished else { return Ok(None) };
+    reader.wait(keep_as_session(reader, store, row.id, &repository, &review))?;
     Ok(Some(review))
 }

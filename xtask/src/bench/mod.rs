@@ -11,7 +11,7 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 16] = [
+const ALL: [Part; 17] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
     ("breakage", |bench| bench.drive("breakage")),
@@ -24,6 +24,7 @@ const ALL: [Part; 16] = [
     ("first_run", |bench| bench.drive("first_run")),
     ("mentions", |bench| bench.drive("mentions")),
     ("workspace", |bench| bench.drive("workspace")),
+    ("pages", |bench| bench.drive("pages")),
     ("query", |bench| bench.drive("query")),
     ("review", |bench| bench.drive("review")),
     ("quality", |bench| bench.drive("quality")),

@@ -1,13 +1,13 @@
 //! What people have said, and the queue of doubtful names.
 
-use crate::session::forms::{Field, search};
-use crate::session::parts::*;
+use crate::forms::{Field, refine};
+use crate::parts::*;
 use crate::session::viewer::{Link, Viewer, button};
 use leptos::prelude::*;
 use sightline_model::text::file_name;
 use sightline_model::{Candidate, Entry};
 use sightline_screen::panels::{CorrectionsPanel, Doubt, ENTRIES_AT_ONCE, Remark, RemarkState, RemarkSubject};
-use sightline_screen::{CorrectionSearch, Selection};
+use sightline_screen::{CorrectionSearch, Selection, Tab};
 
 pub(super) fn corrections(
     viewer: &Viewer<'_>,
@@ -15,12 +15,8 @@ pub(super) fn corrections(
 ) -> AnyView {
     let asked = viewer.selection.corrections.clone().unwrap_or_default();
     let asking = |search: CorrectionSearch| Selection { corrections: Some(search), ..viewer.selection.clone() };
-    let form = viewer.state.map(|state| {
-        let field = Field::search("Find names and notes", "about", &asked.text);
-        search(state, field, asking(CorrectionSearch::default()), |selection, text| {
-            selection.corrections = Some(CorrectionSearch { text, entries: None });
-        })
-    });
+    let field = Field::line("Find names and notes").setting("about", &viewer.selection.address());
+    let form = Some(refine(&asking(CorrectionSearch::default()).address(), vec![field], "Find"));
     let longer = asking(CorrectionSearch { entries: Some(history.len() + ENTRIES_AT_ONCE), ..asked });
     let more = if *older > 0 { buttons(vec![button(&format!("{older} older"), &longer, false)]) } else { None };
     slots([
@@ -45,6 +41,9 @@ pub(super) fn remark(viewer: &Viewer<'_>, Remark { correction, subject, state }:
         Some(RemarkSubject::StepElsewhere(session)) => {
             let corrections = Some(CorrectionSearch::default());
             viewer.link(Some(Selection { corrections, ..Selection::of(session.clone()) }), link)
+        }
+        Some(RemarkSubject::Line(session)) => {
+            viewer.link(Some(Selection::of(session.clone()).on_tab(Tab::Changes)), link)
         }
         None => text(&sentence),
     };

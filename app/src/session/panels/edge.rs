@@ -1,8 +1,8 @@
 //! One relation: why it is in the graph, its line, and the ways to correct it.
 
 use super::corrections::remarks;
-use crate::session::forms::Field;
-use crate::session::parts::*;
+use crate::forms::Field;
+use crate::parts::*;
 use crate::session::viewer::{Link, Viewer};
 use leptos::prelude::*;
 use sightline_model::text::file_name;

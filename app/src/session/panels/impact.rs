@@ -1,6 +1,6 @@
 //! What a change reaches: the session's, or one that is only imagined.
 
-use crate::session::parts::*;
+use crate::parts::*;
 use crate::session::viewer::{Link, Viewer, button};
 use leptos::prelude::*;
 use sightline_model::text::count;

@@ -1,6 +1,6 @@
 //! Inside one function: its variables and conditions, and where their values go.
 
-use crate::session::parts::*;
+use crate::parts::*;
 use crate::session::viewer::{Viewer, button};
 use leptos::prelude::*;
 use sightline_screen::panels::{FunctionBody, GuardedCall, InsidePanel};

@@ -9,14 +9,13 @@ mod route;
 mod step;
 mod symbol;
 
+pub(super) use step::{changes, whole_output};
 #[cfg(feature = "ssr")]
-pub(super) use {corrections::remarks, overview::findings_and_changes, step::changes};
+pub(super) use {corrections::remarks, overview::findings_and_changes};
 
-use super::keys::KeyHelp;
-use super::parts::aside;
-use super::state::{SessionState, Shown, set_if_new};
+use super::state::{SessionState, Shown};
 use super::viewer::Viewer;
-use crate::blocks::Failure;
+use crate::parts::{aside, failure, loading, set_if_new};
 use leptos::html::Aside;
 use leptos::prelude::*;
 use sightline_screen::Selection;
@@ -51,7 +50,7 @@ pub(super) fn DetailsPane(state: SessionState) -> impl IntoView {
     let content = move || {
         subject.track();
         move || match state.failure.get() {
-            Some(message) => view! { <Failure message /> }.into_any(),
+            Some(message) => failure(&message),
             None => panel(state, &state.shown.read()),
         }
     };
@@ -60,16 +59,22 @@ pub(super) fn DetailsPane(state: SessionState) -> impl IntoView {
         <aside class="details blocks" aria-label="Details" tabindex="0" data-step=move || state.shown.read().selection.step node_ref=pane>
             {move || if lacks_focus() { aside("The chosen symbol is not in the code at this step.") } else { None }}
             {content}
-            <KeyHelp />
+            {super::keys::help()}
         </aside>
     }
     .into_any()
 }
 
 fn panel(state: SessionState, Shown { selection, scene }: &Shown) -> AnyView {
-    let viewer =
-        &Viewer { selection, repository: &scene.repository, may_correct: scene.may_correct, state: Some(state) };
+    let viewer = &Viewer {
+        selection,
+        repository: &scene.repository,
+        may_correct: scene.may_correct,
+        may_name_clone: scene.may_name_clone,
+        state: Some(state),
+    };
     match &scene.details {
+        Details::Hidden => loading(),
         Details::Overview(panel) => overview::overview(viewer, panel),
         Details::Step(panel) => step::step(viewer, panel),
         Details::Symbol(panel) => symbol::symbol(viewer, panel),

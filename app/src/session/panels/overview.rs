@@ -1,14 +1,14 @@
 //! With nothing selected: the verdict, what changed and why, and where the agent had trouble.
 
 use super::corrections::remark;
-use crate::session::parts::*;
-use crate::session::state::api_url;
+use crate::parts::*;
+use crate::session::forms::clone_form;
 use crate::session::viewer::{Link, Viewer};
 use leptos::prelude::*;
 use sightline_model::text::{count, file_name, one_line};
 use sightline_model::*;
 use sightline_screen::panels::{Gist, ListedChange, Overview, Trouble};
-use sightline_screen::{Pointed, StepGroup, TemplateOffer, markdown};
+use sightline_screen::{Address, Pointed, StepGroup, TemplateOffer, markdown};
 
 const MAX_EVIDENCE: usize = 4;
 const MAX_FINDINGS: usize = 100;
@@ -19,7 +19,11 @@ const MANY_ROWS: usize = 30;
 pub(super) fn overview(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
     slots([
         Some(findings_and_changes(viewer, panel)),
-        fold("Share, mark or keep", false, Some(keeping(viewer, panel))),
+        section(
+            "Its code was not found",
+            (panel.lacks_code && viewer.may_name_clone).then(|| clone_form(&viewer.selection.session)).flatten(),
+        ),
+        fold("Mark or keep", false, Some(keeping(viewer, panel))),
         section("A template fits this code", each(panel.offers.iter().map(offer))),
     ])
 }
@@ -146,24 +150,16 @@ fn trouble(viewer: &Viewer<'_>, trouble: &Trouble) -> Vec<AnyView> {
 
 /// What can be done with the session as a whole.
 fn keeping(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
-    let download = |format: &str, name: &'static str| {
-        let href = format!("{}?format={format}", api_url(&viewer.selection.session, "export"));
-        // The router must leave a download to the browser.
-        view! { <a class="button" rel="external" href=href>{name}</a> }.into_any()
-    };
     let mark = |name, succeeded| viewer.correction_button(name, "session", Entry::Outcome { succeeded });
     let outcome = match &panel.outcome {
         Some(outcome) => remark(viewer, outcome),
         None => group("buttons", slots([mark("It succeeded", true), mark("It failed", false)])),
     };
+    let saved = |name: &String| line(link("", &format!("Saved as the template “{name}”."), &Address::at("/templates")));
     slots([
-        buttons(vec![
-            download("html", "Download as one page"),
-            download("markdown", "Download as Markdown"),
-            download("sightline", "Download a bundle"),
-        ]),
         Some(outcome),
-        viewer.template_form(),
+        each(panel.own_templates.iter().filter_map(saved)),
+        viewer.template_form(panel.own_templates.clone()),
     ])
 }
 

@@ -1,6 +1,6 @@
 //! "Path taken": one turn's stops, and the neighbours that it did not try.
 
-use crate::session::parts::*;
+use crate::parts::*;
 use crate::session::viewer::{Link, Viewer};
 use leptos::prelude::*;
 use sightline_model::text::{count, file_name};

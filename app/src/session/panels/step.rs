@@ -1,8 +1,8 @@
 //! One step: why, what it changed or saw, and the call itself.
 
 use super::corrections::remarks;
-use crate::session::forms::Field;
-use crate::session::parts::*;
+use crate::forms::Field;
+use crate::parts::*;
 use crate::session::state::api_url;
 use crate::session::viewer::{Link, Viewer, button};
 use leptos::prelude::*;
@@ -44,17 +44,21 @@ pub(super) fn step(viewer: &Viewer<'_>, panel: &StepPanel) -> AnyView {
         section("Said next", detail.conclusion.as_deref().map(said)),
         fold(&format!("Named in its words · {}", mentions.len()), false, mention_rows),
         fold("Input", !is_edit, plain(&detail.input)),
-        fold("Output", !is_edit, any_of([plain(&detail.output), whole_output(viewer, panel)])),
+        fold(
+            "Output",
+            !is_edit,
+            any_of([plain(&detail.output), whole_output(viewer, step.number, detail.whole_output_bytes)]),
+        ),
         fold("Prompt", false, plain(&panel.prompt)),
         section("Notes", remarks(viewer, &panel.notes)),
         fold("Add a note", false, form),
     ])
 }
 
-fn whole_output(viewer: &Viewer<'_>, StepPanel { step, detail, .. }: &StepPanel) -> Slot {
-    let name = format!("Open the whole output, {} kB", detail.whole_output_bytes?.div_ceil(1000));
-    let href = api_url(&viewer.selection.session, &format!("steps/{}/output.txt", step.number));
-    line(view! { <a rel="external" href=href>{name}</a> }.into_any())
+/// `bytes` is its size, if only a part of it is at hand.
+pub(in crate::session) fn whole_output(viewer: &Viewer<'_>, step: u32, bytes: Option<usize>) -> Slot {
+    let name = format!("Open the whole output, {} kB", bytes?.div_ceil(1000));
+    line(download("", &name, api_url(&viewer.selection.session, &format!("steps/{step}/output.txt"))))
 }
 
 fn facts(step: &Step, detail: &StepDetail) -> String {

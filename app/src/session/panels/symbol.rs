@@ -2,8 +2,8 @@
 
 use super::corrections::{doubt, remarks};
 use super::step::chain;
-use crate::session::forms::Field;
-use crate::session::parts::*;
+use crate::forms::Field;
+use crate::parts::*;
 use crate::session::viewer::{Link, Viewer, button};
 use leptos::prelude::*;
 use sightline_model::text::{count, file_name};

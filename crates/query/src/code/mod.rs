@@ -15,6 +15,11 @@ use std::sync::{Arc, OnceLock};
 /// Gives the redacted text of a blob.
 pub type Read = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
+/// `None` for what is not text.
+pub(crate) fn redacted_text(bytes: &[u8]) -> Option<String> {
+    Some(sightline_capture::redact(&sightline_code::decode(bytes)?).into())
+}
+
 /// Methods that give text wait for the database, so they are for threads that may block.
 pub struct Code {
     pub repository: RepositoryId,

@@ -1,11 +1,12 @@
 //! The code of a session at a step, built from what is stored.
 
 use super::working::Slot;
-use super::{Code, Remarks};
+use super::{Code, Remarks, redacted_text};
 use crate::{Reader, Result};
 use rayon::prelude::*;
 use sightline_code::Content;
-use sightline_model::{Landing, Node, NodeId, Projection, RepositoryId, SessionId, SymbolKind, Tree};
+use sightline_git::Checkout;
+use sightline_model::{Landing, Node, NodeId, Projection, Repository, RepositoryId, SessionId, SymbolKind, Tree};
 use sightline_sessions::cache::{Cache, IDLE};
 use sightline_sessions::{graph_bytes, stored_content};
 use sightline_store::{BaseId, FileVersion, Head, SegmentStart};
@@ -30,6 +31,8 @@ pub(crate) struct Codes {
     pub(super) folders: Cache<String, (PathBuf, RepositoryId)>,
     /// By session and revision. Work that is merged stays so.
     pub(crate) merged: Cache<(SessionId, i64), Landing>,
+    /// By their versions.
+    pub(crate) changes: Cache<NodeId, Arc<crate::pages::Change>>,
 }
 
 impl Default for Codes {
@@ -40,6 +43,7 @@ impl Default for Codes {
             working: Cache::new(1024, WORKING_IDLE),
             folders: Cache::new(1, WORKING_IDLE),
             merged: Cache::new(8, WORKING_IDLE),
+            changes: Cache::new(128, IDLE),
         }
     }
 }
@@ -49,6 +53,7 @@ impl Codes {
         self.bases.tidy();
         self.edited.tidy();
         self.working.tidy();
+        self.changes.tidy();
     }
 }
 
@@ -122,6 +127,29 @@ impl Reader {
         // The map is ready by the time that someone asks for it.
         std::thread::spawn(move || _ = waiting.components());
         Ok(Some(BaseCode { code, tree_id }))
+    }
+
+    /// Takes a full commit id. It is `None` if git does not have that.
+    pub(crate) fn code_of_commit(
+        &self,
+        checkout: &Checkout,
+        repository: &RepositoryId,
+        commit: &str,
+    ) -> Result<Option<Arc<Code>>> {
+        let key = NodeId::of(&[repository, "commit", commit]);
+        if let Some(code) = self.codes.bases.get(&key) {
+            return Ok(Some(code));
+        }
+        let Some(tree) = checkout.tree(commit) else { return Ok(None) };
+        let cache = self.sessions.analyst.bases_of(repository, Vec::new()).remembering_no_graph();
+        let graph = build_graph(&tree, &|blob| checkout.blob(blob), &cache);
+        cache.finish()?;
+        // One that is used keeps a git running, so each read has its own.
+        let unused = checkout.afresh();
+        let read = move |blob: &str| redacted_text(&unused.afresh().blob(blob)?);
+        let code = Arc::new(Code::new(repository, graph, tree, Arc::new(read)));
+        self.codes.bases.put(key, code.clone(), graph_bytes(&code.tree));
+        Ok(Some(code))
     }
 
     pub fn contents_of(&self, repository: &RepositoryId) -> super::Read {

@@ -3,7 +3,7 @@
 use crate::{Code, Error, Reader, Remarks, Result};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use sightline_code::{CodeGraph, Content, Role, decode};
+use sightline_code::{CodeGraph, Content, Role};
 use sightline_git::{Checkout, Limits, Watch, list_files};
 use sightline_model::{MAX_SCANNED_BYTES, RepositoryId, Tree, blob_id};
 use std::collections::BTreeSet;
@@ -33,7 +33,7 @@ pub(crate) struct Working {
 
 fn text_of(file: &Path) -> Option<String> {
     let is_readable = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SCANNED_BYTES);
-    Some(sightline_capture::redact(&decode(&std::fs::read(is_readable.then_some(file)?).ok()?)?).into())
+    super::redacted_text(&std::fs::read(is_readable.then_some(file)?).ok()?)
 }
 
 impl Working {

@@ -1,11 +1,8 @@
 //! Lines of a file, highlighted.
 
-use sightline_code::Token;
-use sightline_model::text::shorten;
-use sightline_screen::panels::{Excerpt, LineMark, SourceLine, SourceSpan};
+use sightline_screen::panels::{Excerpt, LineMark, SourceLine};
 
 const MAX_LINES: usize = 400;
-const MAX_LINE_LETTERS: usize = 300;
 
 struct Line<'a> {
     number: u32,
@@ -14,7 +11,7 @@ struct Line<'a> {
     text: &'a str,
 }
 
-pub(super) fn excerpt(
+pub(crate) fn excerpt(
     path: &str,
     text: &str,
     (first, last): (u32, u32),
@@ -31,30 +28,9 @@ pub(super) fn excerpt(
     let highlighted = |line: &Line<'_>| SourceLine {
         number: line.number,
         mark: mark(line.number),
-        spans: spans(line.text, line.start - top.start, &tokens),
+        spans: sightline_diff::spans(line.text, line.start - top.start, &tokens, &[]),
     };
     Excerpt { lines: shown.iter().map(highlighted).collect(), lines_left_out: wanted.count() }
-}
-
-/// `start` is where the line stands in the text that `tokens` are of.
-fn spans(line: &str, start: usize, tokens: &[Token]) -> Vec<SourceSpan> {
-    let plain = |text: &str| SourceSpan { token: None, text: text.into() };
-    if line.len() > MAX_LINE_LETTERS {
-        return vec![plain(&shorten(line, MAX_LINE_LETTERS))];
-    }
-    let later = &tokens[tokens.partition_point(|it| it.bytes.end <= start)..];
-    let mut spans = Vec::new();
-    let mut done = 0;
-    for token in later.iter().take_while(|it| it.bytes.start < start + line.len()) {
-        let from = token.bytes.start.saturating_sub(start).max(done);
-        let to = (token.bytes.end - start).min(line.len());
-        spans.push(plain(&line[done..from]));
-        spans.push(SourceSpan { token: Some(token.kind.into()), text: line[from..to].into() });
-        done = to;
-    }
-    spans.push(plain(&line[done..]));
-    spans.retain(|span| !span.text.is_empty());
-    spans
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! The messages that give a browser its copy of a session, and keep that current.
 
-use super::{annotations, offers};
+use super::{add_templates, annotations};
 use crate::{Reader, Result, blocking};
 use futures_util::stream::{self, Stream, StreamExt};
 use sightline_model::{Delta, RepositoryId, SessionId};
-use sightline_screen::{Annotations, Feed};
+use sightline_screen::Feed;
 use std::future::ready;
 
 /// From the revision `cursor`; 0 stands for nothing. It ends when the session cannot be read, and the browser asks again.
@@ -37,8 +37,8 @@ async fn current_annotations(reader: Reader, session: SessionId) -> Result<(Repo
     let projection = reader.open(&session).await?;
     let remarks = reader.remarks(&projection.repository).await?;
     blocking(move || {
-        let offers = offers(&reader, &projection)?;
-        let annotations = Annotations { offers, ..annotations(&reader, &projection, &remarks)? };
+        let mut annotations = annotations(&reader, &projection, &remarks)?;
+        add_templates(&reader, &projection, &mut annotations)?;
         Ok((projection.repository.clone(), Feed::Annotations(Box::new(annotations))))
     })
     .await

@@ -3,7 +3,7 @@
 use super::Panels;
 use super::excerpt::excerpt;
 use sightline_layout as layout;
-use sightline_model::page::{Drawing, DrawnEdge, DrawnNode, Label};
+use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode, LegendKey};
 use sightline_model::text::shorten;
 use sightline_model::{Edge, EdgeKind, Node, NodeId, SymbolKind};
 use sightline_screen::Entity;
@@ -60,8 +60,7 @@ impl<'a> Panels<'a, '_> {
             }),
             guarded_calls: guarded_calls.collect(),
         };
-        let legend =
-            [SymbolKind::Variable, SymbolKind::Condition].map(|it| Label::from(it.as_str()).class(it.as_str()));
+        let legend = [SymbolKind::Variable, SymbolKind::Condition].map(|it| LegendKey::new(it.as_str(), it.as_str()));
         let drawing = Drawing { legend: legend.into(), ..layout::layered(nodes, drawn_flows(&flows, &reached)) };
         (drawing, InsidePanel { function: function.named(), body: Some(body) })
     }

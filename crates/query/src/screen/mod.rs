@@ -3,7 +3,7 @@
 
 mod callers;
 mod edge;
-mod excerpt;
+pub(crate) mod excerpt;
 mod feed;
 mod history;
 mod impact;
@@ -16,7 +16,7 @@ pub use feed::feed;
 use crate::{Code, Error, Reader, Remarks, Result, templates};
 use repository::CodeAtStep;
 use sightline_code::Symbol;
-use sightline_model::{Projection, Right};
+use sightline_model::Projection;
 use sightline_screen::panels::Details;
 use sightline_screen::*;
 
@@ -26,8 +26,10 @@ const MAX_OFFERS: usize = 2;
 pub fn screen(reader: &Reader, projection: &Projection, selection: &Selection) -> Result<Screen> {
     let remarks = reader.wait(reader.remarks(&projection.repository))?;
     let is_overview = selection.step.is_none() && !selection.has_subject();
-    let offers = if is_overview { offers(reader, projection)? } else { Vec::new() };
-    let annotations = Annotations { offers, ..annotations(reader, projection, &remarks)? };
+    let mut annotations = annotations(reader, projection, &remarks)?;
+    if is_overview && selection.tab == Tab::Graph {
+        add_templates(reader, projection, &mut annotations)?;
+    }
     let view = View::new(projection, &annotations, selection).map_err(not_found)?;
     // Stepping through time needs the session's own layer alone, however large the repository is.
     let code = if selection.needs_repository() { reader.code_at(projection, view.step, &remarks)? } else { None };
@@ -37,6 +39,7 @@ pub fn screen(reader: &Reader, projection: &Projection, selection: &Selection) -
     Ok(Screen {
         outline: Outline::new(projection, &annotations, selection, kept.as_deref(), None),
         scene: Panels { reader, view: &view, code: code.as_ref() }.scene()?,
+        conversation: (selection.tab == Tab::Conversation).then(|| conversation::Opening::new(projection, selection)),
     })
 }
 
@@ -44,32 +47,36 @@ pub fn screen(reader: &Reader, projection: &Projection, selection: &Selection) -
 pub fn export(reader: &Reader, projection: &Projection) -> Result<Export> {
     let remarks = reader.wait(reader.remarks(&projection.repository))?;
     let calls = reader.wait(reader.whole_calls(projection))?;
-    Export::new(projection, &annotations(reader, projection, &remarks)?, calls).map_err(not_found)
+    let hunks = crate::pages::changes::all_of_session(reader, projection.id())?;
+    Export::new(projection, &annotations(reader, projection, &remarks)?, hunks, calls).map_err(not_found)
 }
 
 pub(crate) fn not_found(cause: NoSuchStep) -> Error {
     Error::NotFound(cause.to_string())
 }
 
-/// Without offers, which can take the session's whole base to work out.
+/// Without templates, which can take the session's whole base to work out.
 fn annotations(reader: &Reader, projection: &Projection, remarks: &Remarks) -> Result<Annotations> {
     Ok(Annotations {
         corrections: remarks.history.clone(),
         renames: remarks.renames.clone(),
         instances: reader.wait(reader.instances(&projection.repository))?,
-        offers: Vec::new(),
-        may_correct: reader.access().require(Right::Correct).is_ok(),
+        rights: reader.rights(),
+        ..Annotations::default()
     })
 }
 
-fn offers(reader: &Reader, projection: &Projection) -> Result<Vec<TemplateOffer>> {
+fn add_templates(reader: &Reader, projection: &Projection, annotations: &mut Annotations) -> Result<()> {
     let offer = |templates::Match { template, reasons, .. }| TemplateOffer {
         name: template.name,
         goal: template.goal,
         reasons,
         steps: template.steps,
     };
-    Ok(templates::for_session(reader, projection)?.into_iter().take(MAX_OFFERS).map(offer).collect())
+    annotations.offers = templates::for_session(reader, projection)?.into_iter().take(MAX_OFFERS).map(offer).collect();
+    let own = templates::all(reader)?.into_iter().filter(|template| template.session == *projection.id());
+    annotations.own_templates = own.map(|template| template.name).collect();
+    Ok(())
 }
 
 /// What the panels are built from.
@@ -83,6 +90,9 @@ struct Panels<'a, 'v> {
 impl<'a> Panels<'a, '_> {
     fn scene(&self) -> Result<Scene> {
         let view = self.view;
+        if view.selection.tab != Tab::Graph {
+            return Ok(view.own_scene());
+        }
         let focus = view.focus();
         let (drawing, details) = match (view.selection.mode, focus) {
             (Some(Mode::Path), _) => {

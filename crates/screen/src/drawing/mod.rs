@@ -6,7 +6,7 @@ mod overlays;
 mod route;
 
 use crate::{Entity, View};
-use sightline_model::page::{Drawing, Label};
+use sightline_model::drawing::{Drawing, LegendKey};
 use sightline_model::{CONFIDENT, NodeId, Side, StepDetail};
 
 /// With more symbols in the middle, one hop is as much as can be read unless more is asked for.
@@ -28,8 +28,8 @@ struct Reach {
     callees: u32,
 }
 
-fn legend(keys: &[(&str, &str)]) -> Vec<Label> {
-    keys.iter().map(|&(class, name)| Label::from(name).class(class)).collect()
+fn legend(keys: &[(&str, &str)]) -> Vec<LegendKey> {
+    keys.iter().map(|&(class, name)| LegendKey::new(class, name)).collect()
 }
 
 /// Its targets, and the first few names in its words if they are doubtful or it has no target.

@@ -5,7 +5,7 @@ use super::node::alarm_class;
 use crate::{Entity, Neighbour, Selection, View, toggle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_layout::{self as layout, Boxed};
-use sightline_model::page::{Drawing, DrawnEdge, DrawnNode, Label};
+use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode, NodeAction};
 use sightline_model::text::count;
 use sightline_model::*;
 use std::collections::BTreeMap;
@@ -95,7 +95,7 @@ impl<'a> Sketch<'a, '_> {
         !collapsed.contains(&entity.id) && (by_default || expanded.contains(&entity.id))
     }
 
-    fn actions(&self, entity: Entity<'a>, column: i32) -> Vec<Label> {
+    fn actions(&self, entity: Entity<'a>, column: i32) -> Vec<NodeAction> {
         let selection = self.view.selection;
         let side = if column > 0 { Side::Callees } else { Side::Callers };
         let is_expanded = self.is_expanded(entity, side, column.unsigned_abs());
@@ -106,7 +106,7 @@ impl<'a> Sketch<'a, '_> {
             toggle(if alters_expanded { &mut it.expanded } else { &mut it.collapsed }, entity.id);
         });
         let is_pinned = selection.settings.pinned.contains(&entity.id);
-        let action = |name: &str, to: Selection| Label::from(name).class("button").href(to.href());
+        let action = |name: &str, to: Selection| NodeAction { text: name.into(), href: to.href() };
         vec![
             action(if is_expanded { "Collapse" } else { "Expand" }, toggled),
             action(if is_pinned { "Unpin" } else { "Pin" }, selection.toggling_pin(entity.id)),

@@ -2,7 +2,7 @@
 
 use crate::{Entity, PlacedCorrection, View};
 use sightline_layout as layout;
-use sightline_model::page::DrawnNode;
+use sightline_model::drawing::DrawnNode;
 use sightline_model::text::shorten;
 use sightline_model::*;
 

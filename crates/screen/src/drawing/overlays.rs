@@ -3,7 +3,7 @@
 use crate::{Entity, Overlay, View};
 use rustc_hash::FxHashSet;
 use sightline_layout::{self as layout, Band};
-use sightline_model::page::{Drawing, DrawnEdge, DrawnNode};
+use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode};
 use sightline_model::text::{folder_of, shorten};
 use sightline_model::*;
 
@@ -87,8 +87,7 @@ impl<'a> View<'a> {
     fn component_nodes(&self, edges: &mut Vec<DrawnEdge>, middle: &[Entity<'a>]) -> Vec<DrawnNode> {
         let mut nodes = Vec::new();
         for (entity, folder) in middle.iter().filter_map(|it| Some((it, folder_of(it.path?)))) {
-            let href =
-                format!("/map?path={}&repository={}", url_encode(folder), url_encode(&self.projection.repository));
+            let href = crate::Address::of_code(&self.projection.repository, folder).href();
             let routes = self.repository.iter().flat_map(|it| it.routes_of(entity.id)).map(String::as_str);
             for name in [if folder.is_empty() { "." } else { folder }].into_iter().chain(routes) {
                 let node = layout::node(format!("component:{name}"), shorten(name, 30), &["component"]);

@@ -4,7 +4,7 @@ use super::legend;
 use crate::View;
 use crate::panels::{Fate, RoutePanel, Stop};
 use sightline_layout as layout;
-use sightline_model::page::{Drawing, DrawnEdge, DrawnNode};
+use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode};
 use sightline_model::text::shorten;
 
 const LEGEND: [(&str, &str); 5] = [

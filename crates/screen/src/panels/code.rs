@@ -129,8 +129,12 @@ pub enum LineMark {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceSpan {
     /// As the highlighter names it, such as `keyword`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
     pub text: String,
+    /// In a diff: it is among the words that differ between a line and the one that it replaces.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_changed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -30,6 +30,8 @@ pub enum RemarkSubject {
     Step(u32),
     /// A step of another session, which is known by its id alone.
     StepElsewhere(SessionId),
+    /// A line of this session's changes.
+    Line(SessionId),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,7 +71,7 @@ impl<'a> View<'a> {
         let is_outdated = entry.text().is_some() && entry.symbols().into_iter().zip(about).any(has_changed);
         Remark {
             correction: Correction::clone(correction),
-            subject: about.first().map(|&id| RemarkSubject::Symbol(id)).or_else(|| self.noted_step(correction)),
+            subject: about.first().map(|&id| RemarkSubject::Symbol(id)).or_else(|| self.noted_place(correction)),
             state: if is_outdated { RemarkState::Outdated } else { RemarkState::InForce },
         }
     }
@@ -78,13 +80,17 @@ impl<'a> View<'a> {
         let undo = self.annotations.corrections.iter().rfind(|it| it.entry == Entry::Undo { entry: correction.id })?;
         Some(Remark {
             correction: correction.clone(),
-            subject: self.noted_step(correction),
+            subject: self.noted_place(correction),
             state: RemarkState::Undone { by: undo.author.clone(), undo: undo.id },
         })
     }
 
-    fn noted_step(&self, correction: &Correction) -> Option<RemarkSubject> {
-        let Entry::StepNote { step: id, .. } = correction.entry else { return None };
+    fn noted_place(&self, correction: &Correction) -> Option<RemarkSubject> {
+        let id = match correction.entry {
+            Entry::StepNote { step, .. } => step,
+            Entry::LineNote { .. } => return correction.session.clone().map(RemarkSubject::Line),
+            _ => return None,
+        };
         let own = self.projection.rows().find(|step| step.id == id).map(|step| RemarkSubject::Step(step.number));
         own.or_else(|| correction.session.clone().map(RemarkSubject::StepElsewhere))
     }

@@ -20,6 +20,8 @@ use sightline_model::{CONFIDENT, NodeId, Outcome, Step, Target};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Details {
+    /// The tab has no pane for them.
+    Hidden,
     Overview(Box<Overview>),
     Step(Box<StepPanel>),
     Symbol(Box<SymbolPanel>),

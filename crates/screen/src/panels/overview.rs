@@ -31,6 +31,8 @@ pub struct Overview {
     /// Someone's word on whether the session succeeded.
     pub outcome: Option<Remark>,
     pub offers: Vec<TemplateOffer>,
+    pub own_templates: Vec<String>,
+    pub lacks_code: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,6 +119,8 @@ impl View<'_> {
             caveats: self.caveats(),
             outcome: outcomes.pop(),
             offers: self.annotations.offers.clone(),
+            own_templates: self.annotations.own_templates.clone(),
+            lacks_code: self.projection.report().base.source == BaseSource::None,
         }
     }
 

@@ -24,6 +24,11 @@ impl Worded for StepGroup {
     const WORDS: &[(Self, &str)] = &[(Self::Edits, "edits"), (Self::Tests, "tests"), (Self::Failures, "failures")];
 }
 
+impl Worded for Tab {
+    const WORDS: &[(Self, &str)] =
+        &[(Self::Graph, ""), (Self::Changes, "changes"), (Self::Conversation, "conversation"), (Self::Cost, "cost")];
+}
+
 impl Worded for Mode {
     const WORDS: &[(Self, &str)] = &[(Self::Impact, "impact"), (Self::Path, "path"), (Self::Inside, "inside")];
 }
@@ -85,6 +90,8 @@ impl Selection {
                 is_listed: query.text("view") == "list",
             },
             step: query.one("step").filter(|&step| step > 0),
+            tab: Tab::of_word(query.text("tab")).unwrap_or_default(),
+            message: query.one("message").filter(|&message| message > 0),
             focus: query.one("focus"),
             edge: if let [from, to] = query.list("edge")[..] { Some((from, to)) } else { None },
             mode: Mode::of_word(query.text("mode")),
@@ -99,6 +106,10 @@ impl Selection {
             lists_all_callers: query.text("callers") == "all",
             lists_commits: !query.text("commits").is_empty(),
         }
+    }
+
+    pub fn address(&self) -> crate::Address {
+        crate::Address::new(&self.path(), self.pairs().into_iter().collect())
     }
 
     /// The keys and values of its query, in order.
@@ -118,6 +129,7 @@ impl Selection {
             ("find", filter.text.clone()),
             ("focus", joined(self.focus)),
             ("layers", joined(overlays.iter().map(|it| it.word()))),
+            ("message", joined(self.message)),
             ("mode", joined(self.mode.map(Worded::word))),
             ("open", joined(self.expanded.iter().map(NodeId::to_string).chain(columns))),
             ("panel", joined(search.map(|_| "corrections"))),
@@ -125,6 +137,7 @@ impl Selection {
             ("show", joined(filter.only.map(Worded::word))),
             ("shut", joined(&self.collapsed)),
             ("step", joined(self.step)),
+            ("tab", self.tab.word()),
             ("track", joined(self.tracked)),
             ("turn", joined(self.turn)),
             ("unfold", joined(unfolded)),

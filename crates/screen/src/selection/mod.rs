@@ -12,7 +12,10 @@ const DEFAULT_DEPTH: u32 = 2;
 pub struct Selection {
     pub session: SessionId,
     pub settings: Settings,
+    pub tab: Tab,
     pub step: Option<u32>,
+    /// In the conversation.
+    pub message: Option<u32>,
     pub focus: Option<NodeId>,
     /// The caller and the callee.
     pub edge: Option<(NodeId, NodeId)>,
@@ -60,6 +63,15 @@ pub struct CorrectionSearch {
     pub text: String,
     /// How many entries of the history are wanted.
     pub entries: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tab {
+    #[default]
+    Graph,
+    Changes,
+    Conversation,
+    Cost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -151,9 +163,31 @@ impl Selection {
         Self { step: Some(step), ..self.overview() }
     }
 
-    /// The chosen symbol and mode stay, to be watched over time.
+    /// The chosen symbol and mode stay, to be watched over time. So does the conversation, which turns to that step.
     pub fn scrubbed_to(&self, step: u32) -> Self {
-        Self { focus: self.focus, mode: self.mode, turn: self.turn, direction: self.direction, ..self.at_step(step) }
+        let tab = if self.tab == Tab::Conversation { self.tab } else { Tab::Graph };
+        Self {
+            tab,
+            focus: self.focus,
+            mode: self.mode,
+            turn: self.turn,
+            direction: self.direction,
+            ..self.at_step(step)
+        }
+    }
+
+    /// The step stays, so that the graph and the conversation open at the same place.
+    pub fn on_tab(&self, tab: Tab) -> Self {
+        Self { tab, step: self.step, ..self.overview() }
+    }
+
+    pub fn at_message(&self, message: u32) -> Self {
+        Self { tab: Tab::Conversation, message: Some(message), ..self.overview() }
+    }
+
+    /// At a message, or else at a step.
+    pub fn in_conversation(&self, message: Option<u32>, step: u32) -> Self {
+        message.map_or_else(|| self.at_step(step).on_tab(Tab::Conversation), |message| self.at_message(message))
     }
 
     pub fn on_symbol(&self, id: NodeId) -> Self {

@@ -59,11 +59,8 @@ impl Store {
             summaries.push(match row.summary {
                 Some(summary) => from_json(&summary)?,
                 None => SessionSummary {
-                    title: row.title.unwrap_or_else(|| row.id.clone()),
-                    id: row.id.into(),
                     review: row.review,
-                    ended: row.latest,
-                    ..SessionSummary::default()
+                    ..SessionSummary::awaiting_analysis(row.id.into(), row.title, row.latest)
                 },
             });
         }

@@ -3,10 +3,10 @@
 use super::differences::{Differences, versions};
 use super::steps::StepRow;
 use super::{SegmentStart, edges, messages, nodes, steps, touches, writings};
-use crate::columns::{pack_json, text};
+use crate::columns::{column, pack_json, text};
 use crate::words::{index_of, short_hash};
 use crate::{Claim, News, Result, Store};
-use sightline_model::{Delta, Edge, LatestActivity, Node, Projection, Rename, ReportChange};
+use sightline_model::{Delta, Edge, LatestActivity, Node, Progress, Projection, Rename, ReportChange};
 
 /// A small report may gain this many bytes of patches before it is written whole again.
 const LEAST_PATCH_ALLOWANCE: i32 = 16 << 10;
@@ -74,6 +74,9 @@ impl Claim {
         let names = [&*summary.title, &summary.id, &summary.format, repository_name];
         let words: Vec<&str> =
             names.into_iter().chain(summary.branch.as_deref()).chain(commits.map(short_hash)).collect();
+        let progress = Progress::of(projection);
+        let mut rules = column(&projection.report().assessment.reasons, |finding| finding.rule.as_str());
+        rules.dedup();
         sqlx::query!(
             "WITH dropped AS (DELETE FROM steps WHERE session_key = $2 AND number > $12),
              forgotten AS (DELETE FROM renames WHERE session_id = $1 AND ($13::text IS NULL OR repository_id <> $3)),
@@ -81,11 +84,13 @@ impl Claim {
                 INSERT INTO renames SELECT $1, $3, $13 WHERE $13 IS NOT NULL
                 ON CONFLICT (session_id, repository_id) DO UPDATE SET body = $13 WHERE renames.body <> $13
              )
-             INSERT INTO projections (session_id, session_key, repository_id, revision, version, active_at, title, words, summary, activity, segments)
+             INSERT INTO projections (session_id, session_key, repository_id, revision, version, active_at, title, words, summary, activity, segments,
+                started_at, cost, verdict, changed_nothing, has_undone_work, format, branch, last_edit, rules, models)
              VALUES ($1, $2, $3, $4, $5, coalesce(to_timestamp($6::bigint / 1000.0), (SELECT changed_at FROM sessions WHERE id = $1)),
-                $7, $8::text::tsvector, $9, $10, $11)
+                $7, $8::text::tsvector, $9, $10, $11, to_timestamp($14::bigint / 1000.0), $15, $16, $17, $18, $19, $20, $21, $22, $23)
              ON CONFLICT (session_id) DO UPDATE SET repository_id = $3, revision = $4, version = $5, active_at = excluded.active_at,
-                title = $7, words = excluded.words, summary = $9, activity = $10, segments = $11",
+                title = $7, words = excluded.words, summary = $9, activity = $10, segments = $11, started_at = excluded.started_at, cost = $15,
+                verdict = $16, changed_nothing = $17, has_undone_work = $18, format = $19, branch = $20, last_edit = $21, rules = $22, models = $23",
             summary.id.as_str(),
             self.session_key,
             projection.repository.as_str(),
@@ -98,7 +103,17 @@ impl Claim {
             serde_json::to_string(&LatestActivity::of(projection))?,
             serde_json::to_string(&SegmentStart::all_of(projection.report()))?,
             projection.last_step().cast_signed(),
-            (!renames.is_empty()).then(|| serde_json::to_string(renames)).transpose()?
+            (!renames.is_empty()).then(|| serde_json::to_string(renames)).transpose()?,
+            summary.started.map(|started| started.max(0)),
+            summary.spending.usage.cost_usd,
+            progress.verdict as i16,
+            summary.error.is_none() && summary.counts.is_some_and(|counts| counts.changed_nothing()),
+            !projection.report().undone.is_empty(),
+            text(&summary.format),
+            summary.branch.as_deref().map(text),
+            progress.last_edit.map(|step| step.to_string()),
+            &rules as _,
+            &column(&summary.spending.usage_by_model, |it| text(&it.model))
         )
         .execute(&mut *self.transaction)
         .await?;

@@ -2,6 +2,7 @@
 
 use super::Facts;
 use super::attention::Attentions;
+use super::changes::FileDelta;
 use crate::journal::Journal;
 use crate::replay::history::{GAP, History, Stamp};
 use crate::script::ScriptStep;
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{CodeGraph, Symbol};
 use sightline_model::Attention;
 use sightline_model::blob_id;
-use sightline_model::{Edge, EdgeKey, EdgeKind, GraphChange, Node, NodeId, SessionFacts};
+use sightline_model::{Edge, EdgeKey, EdgeKind, EditedFile, GraphChange, Node, NodeId, SessionFacts};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -185,6 +186,12 @@ impl<'a> Layer<'a> {
         if let Some(history) = history.filter(|_| self.state.members.has(path)) {
             self.blob_of(path, history, 0);
         }
+    }
+
+    pub fn edited_file(&mut self, file: &FileDelta<'_>) -> EditedFile {
+        let mut content =
+            |index: usize| file.history.versions[index].exists.then(|| self.blob_of(file.path, file.history, index));
+        EditedFile { path: file.path.into(), before: content(file.before), after: content(file.after) }
     }
 
     fn blob_of(&mut self, path: &str, history: &History, index: usize) -> String {

@@ -72,7 +72,7 @@ impl Analysis {
         let is_known = |step: &Arc<ProjectedStep>| {
             from.steps().get(step.row.number as usize - 1).is_some_and(|known| Arc::ptr_eq(known, step))
         };
-        let times = || self.steps.iter().filter_map(|step| step.time);
+        let times = || self.steps.iter().map(|step| step.time).chain(self.messages.iter().map(|it| it.time)).flatten();
         let summary = match summary.error {
             Some(_) => summary,
             None => SessionSummary {

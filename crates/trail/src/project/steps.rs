@@ -91,6 +91,7 @@ impl<'a> Builder<'a, '_> {
 
     fn changes(&mut self, files: &[FileDelta<'a>]) {
         let (changes, record) = (&self.facts.changes, &self.facts.replayed.steps[self.step.number as usize - 1]);
+        self.detail.files = files.iter().map(|file| self.layer.edited_file(file)).collect();
         let mut symbols = changes.symbols(files);
         // A class is changed whenever a method is added; the method is the news.
         symbols.sort_by_key(|change| (change.extent == Extent::Cosmetic, change.symbol().kind == SymbolKind::Class));
@@ -174,6 +175,7 @@ impl<'a> Builder<'a, '_> {
     fn change(&mut self, change: StepChange) {
         let (id, step, target) = (NodeId::change(self.id, change.target.id), self.step.number, &change.target);
         let commit = self.facts.commit_of(self.step, &target.path).map(str::to_owned);
+        let content = self.detail.files.iter().find(|it| it.path == target.path).and_then(|it| it.before.clone());
         let node = Node {
             id,
             kind: NodeKind::CodeChange(change.change),
@@ -181,7 +183,9 @@ impl<'a> Builder<'a, '_> {
             qualified_name: target.name.clone(),
             path: Some(target.path.clone()),
             confidence: if change.diff.is_some() { 1.0 } else { 0.5 },
-            session: Some(SessionFacts { diff: change.diff.clone(), commit, ..SessionFacts::default() }.into()),
+            session: Some(
+                SessionFacts { diff: change.diff.clone(), commit, content, ..SessionFacts::default() }.into(),
+            ),
             ..Node::default()
         };
         self.layer.put_node(node, step);
