@@ -109,8 +109,11 @@ if __name__ == "__main__":
     with temporary_home() as first, temporary_home() as second, temporary_home() as third:
         shop = first.home / "shop"
         modules = {f"shop/part_{number}.py": module(number, 0) for number in range(100)}
-        commit(shop, modules | {"shop/base.py": "def scale(total, by):\n    return total * by\n"})
+        base = {"shop/base.py": "def scale(total, by):\n    return total * by\n"}
+        commit(shop, modules | base)
         table("In Chromium", "Time", "Against", "Ratio")
         measure_sessions(first.start(), shop)
         first.stop()
-        measure_inboxes(second.start(), third.start(), shop)
+        # The inbox reads no code, and sessions in one file are soonest analysed.
+        commit(first.home / "stall", base)
+        measure_inboxes(second.start(), third.start(), first.home / "stall")

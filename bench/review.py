@@ -58,7 +58,7 @@ with temporary_home(review_linters="none") as home:
         head, lines = next(
             it for it in ((rev, changed_lines(history, f"{rev}^", rev)) for rev in revs) if 400 <= len(it[1]) < 450
         )
-        # The slowest way through: remarks to verify, and an item that is never covered.
+        # The slowest way through, short of a question to the graph: remarks to verify, and an item never covered.
         model.skips = ["architecture"]
         model.remarks = [
             remark(it[1:]) for it in git(history, "diff", f"{head}^", head).split("\n") if it.startswith("+    ")

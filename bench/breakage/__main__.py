@@ -6,6 +6,7 @@ import sys
 from common import CORPUS, row, table
 from running_server import temporary_home
 
+from breakage.gate import Trial, breaks_stopped, harmless_stopped, try_each
 from breakage.kinds import KINDS, Aspect
 from breakage.language import CACHE, MissingChecker
 from breakage.languages import LANGUAGES
@@ -32,14 +33,17 @@ COLUMNS = [
 ]
 
 
-def score_language(name: str, count: int, seed: int) -> Score:
+def score_language(name: str, count: int, seed: int) -> tuple[Score, list[Trial]]:
     total = Score([], [])
+    trials: list[Trial] = []
     for package in PACKAGES[name]:
         with temporary_home() as home:
             kept = CACHE / "bench/breakage" / package
             workspace = Workspace(LANGUAGES[name], CORPUS / package, home.home / package, kept)
-            total += score(workspace, home, count // len(PACKAGES[name]), seed)
-    return total
+            scored = score(workspace, home, count // len(PACKAGES[name]), seed)
+            total += scored
+            trials += try_each(workspace, home, scored)
+    return total, trials
 
 
 def print_row(title: str, it: Score) -> None:
@@ -47,6 +51,13 @@ def print_row(title: str, it: Score) -> None:
     precisions = [it.precision("broken"), it.precision("fits")]
     cells = [len(it.mutations), *precisions, it.recall(*NAME_VISIBILITY_ARITY), *apart, it.unknown(), it.not_judged()]
     row(title, *map(str, cells))
+
+
+def print_gate(trials: dict[str, list[Trial]]) -> None:
+    table("`--fail-on high` stops", "Breaks", "of name, visibility, arity", "Harmless changes")
+    for title, its in [*trials.items(), ("all", [it for each in trials.values() for it in each])]:
+        shares = [breaks_stopped(its, *Aspect), breaks_stopped(its, *NAME_VISIBILITY_ARITY), harmless_stopped(its)]
+        row(title, *map(str, shares))
 
 
 def main() -> None:
@@ -60,16 +71,18 @@ def main() -> None:
     parser.add_argument("--show-errors", action="store_true", help="list each wrong answer and each missed break")
     options = parser.parse_args()
 
-    scores = {}
+    scores: dict[str, Score] = {}
+    trials: dict[str, list[Trial]] = {}
     table("Language", *COLUMNS)
     for name in options.language or PACKAGES:
         try:
-            scores[name] = score_language(name, options.count, options.seed)
+            scores[name], trials[name] = score_language(name, options.count, options.seed)
             print_row(name, scores[name])
         except MissingChecker as missing:
             print(f"skipped: {missing}", file=sys.stderr)
     total = sum(scores.values(), Score([], []))
     print_row("all", total)
+    print_gate(trials)
     if options.by_kind:
         table("Kind", *COLUMNS)
         for kind in KINDS:
@@ -78,6 +91,8 @@ def main() -> None:
     if options.show_errors:
         for name, it in scores.items():
             print("".join(f"\n{name}: {disagreement}" for disagreement in it.disagreements()))
+            for trial in (trial for trial in trials[name] if trial.is_stopped != bool(trial.broken)):
+                print(f"{name}: the gate {'stops' if trial.is_stopped else 'passes'} {trial.mutation}")
 
 
 main()

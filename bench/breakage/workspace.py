@@ -21,6 +21,7 @@ class Workspace:
     def __init__(self, language: Language, original: Path, folder: Path, kept: Path) -> None:
         """`kept` outlives the run. It has the compiler's answers, and the compiler's own cache."""
         self.folder, self.kept = folder, kept
+        self.reviewing = ["review", "--repo", str(folder), "--base", "HEAD"]
         shutil.copytree(original, folder, ignore=shutil.ignore_patterns(".git", "__pycache__"))
         language.prepare(folder)
         commit(folder, {".gitignore": "Cargo.lock\n"})
@@ -34,8 +35,14 @@ class Workspace:
 
     def review(self, home: Server, edits: list[Edit]) -> Any:
         with self._written(changed_files(self.package.files, edits)):
-            arguments = ["review", "--repo", self.folder, "--base", "HEAD", "--format", "json"]
-            return json.loads(home.output(*arguments, review_linters="none"))
+            return json.loads(home.output(*self.reviewing, "--format", "json", review_linters="none"))
+
+    def fails_gate(self, home: Server, edits: list[Edit]) -> bool:
+        with self._written(changed_files(self.package.files, edits)):
+            done = home.run(*self.reviewing, "--fail-on", "high", review_linters="none")
+        if done.returncode not in (0, 1):
+            raise RuntimeError(f"the review was incomplete: {done.stderr}")
+        return bool(done.returncode)
 
     def _errors(self, changed: Files) -> list[Error]:
         # Kept by what the compiler is shown, so no change to the seed or the mutator can meet a stale answer.

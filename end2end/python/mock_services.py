@@ -1,10 +1,16 @@
 """A model and two forges on local ports. Each refuses what the real service's contract refuses."""
 
+import base64
+import datetime
 import json
 import re
 import threading
+import time
 import urllib.parse
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import padding
 
 
 class Mock:
@@ -57,12 +63,15 @@ def remark(quote, **more):
         "confidence": 0.9,
         "claim": "other",
         "name": "",
+        "fix": "",
     }
     return {**usual, "quote": quote, "message": f"Wrong: {quote}", **more}
 
 
 class Model(Mock):
     remarks, skips, stop, text = (), (), None, None
+    # What the verifier asks the graph, where it may; and the tokens that the model thinks for.
+    look_up, thinks_for = ("nothing", ""), 0
 
     def pause(self, is_verification):
         pass
@@ -80,17 +89,20 @@ class Model(Mock):
         self.pause("refuted" in schema["properties"])
         if "refuted" in schema["properties"]:
             answer = {"evidence": "It is guarded.", "refuted": "REFUTABLE" in body["messages"][-1]["content"]}
+            if "look_up" in schema["properties"]:
+                answer |= dict(zip(["look_up", "name"], self.look_up, strict=True))
         else:
             items = schema["properties"]["checked"]["items"]["enum"]
             answer = {"findings": list(self.remarks), "checked": [item for item in items if item not in self.skips]}
         text = self.text or json.dumps(answer)
+        is_cut = body.get("max_tokens", body.get("max_completion_tokens")) <= self.thinks_for
         if is_anthropic:
             return 200, {
                 "content": [{"type": "text", "text": text}],
-                "stop_reason": self.stop or "end_turn",
+                "stop_reason": self.stop or ("max_tokens" if is_cut else "end_turn"),
                 "usage": {"input_tokens": 100, "output_tokens": 10},
             }
-        choice = {"message": {"content": text, "refusal": None}, "finish_reason": self.stop or "stop"}
+        choice = {"message": {"content": text, "refusal": None}, "finish_reason": self.stop or ("length" if is_cut else "stop")}
         return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
 
 
@@ -100,24 +112,80 @@ class Forge(Mock):
     def __init__(self, lines):
         super().__init__()
         self.lines, self.inline, self.general, self.stumbles = lines, [], [], set()
+        # Places whose comment is made, and then answered with an error of the server.
+        self.crashes = set()
+        self.statuses, self.requests_without_diff = [], 0
+        self.tokens, self.app_key, self.token_minutes = {"the-token"}, None, 60
 
     def add(self, notes, note):
-        notes.append({**note, "id": len(self.inline) + len(self.general) + 1})
+        notes.append({**note, "id": len(self.inline) + len(self.general) + 1, "resolved": False})
         return 201, notes[-1]
+
+    def answer_app(self, path, bearer):
+        message, _, signature = bearer.rpartition(".")
+        header, claims, signature = (base64.urlsafe_b64decode(it + "==") for it in [*message.split("."), signature])
+        self.app_key.verify(signature, message.encode(), padding.PKCS1v15(), hashes.SHA256())
+        claims, now = json.loads(claims), time.time()
+        if json.loads(header)["alg"] != "RS256" or not claims["iat"] <= now < claims["exp"] <= now + 600:
+            return 401, {"message": "A JSON web token could not be decoded"}
+        if path == "/repos/o/shop/installation" and claims["iss"] == "12":
+            return 200, {"id": 34}
+        if path != "/app/installations/34/access_tokens":
+            return 404, {"message": "Not Found"}
+        # The one before has run out.
+        self.tokens = {f"ghs_{len(self.requests)}"}
+        end = datetime.datetime.now(datetime.UTC) + datetime.timedelta(minutes=self.token_minutes)
+        return 201, {"token": min(self.tokens), "expires_at": f"{end:%Y-%m-%dT%H:%M:%SZ}"}
+
+    def answer_status(self, path, body):
+        is_github = path.startswith("/repos/")
+        states = ["pending", "success", *(["failure", "error"] if is_github else ["running", "failed", "canceled"])]
+        if body["state"] not in states or len(body["description"]) > (140 if is_github else 255):
+            return 422 if is_github else 400, {"message": "Validation Failed"}
+        self.statuses.append((path.rsplit("/", 1)[1], body["context" if is_github else "name"], body["state"]))
+        return 201, {}
+
+    def answer_graphql(self, query, variables):
+        if "resolveReviewThread(input: {threadId: $id})" in query:
+            next(it for it in self.inline if f"T{it['id']}" == variables["id"])["resolved"] = True
+            return 200, {"data": {}}
+        if (variables["owner"], variables["name"], variables["number"]) != ("o", "shop", 7):
+            return 200, {"data": None, "errors": [{"message": "Could not resolve to a Repository"}]}
+        at = int(variables["after"] or 0)
+        nodes = [
+            {"id": f"T{it['id']}", "isResolved": it["resolved"], "comments": {"nodes": [it]}}
+            for it in self.inline[at : at + 1]
+        ]
+        page = {"nodes": nodes, "pageInfo": {"hasNextPage": at + 1 < len(self.inline), "endCursor": str(at + 1)}}
+        return 200, {"data": {"repository": {"pullRequest": {"reviewThreads": page}}}}
 
     def answer(self, method, address, headers, body):
         path, _, query = address.partition("?")
-        if "the-token" not in (headers["PRIVATE-TOKEN"], (headers["Authorization"] or "").removeprefix("Bearer ")):
+        bearer = (headers["Authorization"] or "").removeprefix("Bearer ")
+        if path.endswith(("/installation", "/access_tokens")):
+            return self.answer_app(path, bearer)
+        if not self.tokens & {headers["PRIVATE-TOKEN"], bearer}:
             return 401, {"message": "Bad credentials"}
+        if "/o/renamed/" in path:
+            return 301 if method == "GET" else 307, {}, ("Location", self.url + address.replace("renamed", "shop"))
+        if "/statuses/" in path:
+            return self.answer_status(path, body)
+        if path == "/graphql":
+            return self.answer_graphql(**body)
+        if method == "PUT" and "/discussions/" in path:
+            next(it for it in self.inline if path.endswith(f"/d{it['id']}"))["resolved"] = body["resolved"]
+            return 200, {}
         if method == "GET" and re.search(r"merge_requests/\d+$", path):
-            return 200, {"diff_refs": {"base_sha": "b", "start_sha": "s", "head_sha": "h"}}
+            self.requests_without_diff -= 1
+            commits = {"base_sha": "b", "start_sha": "s", "head_sha": "h"}
+            return 200, {"diff_refs": commits if self.requests_without_diff < 0 else None}
         if method == "GET":
             notes = (
                 self.inline
                 if "/pulls/" in path
                 else self.general
                 if "/issues/" in path
-                else [{"notes": [it]} for it in self.inline + self.general]
+                else [{"id": f"d{it['id']}", "notes": [it]} for it in self.inline + self.general]
             )
             page = int(urllib.parse.parse_qs(query).get("page", [1])[0])
             more = [("Link", f'<{self.url}{path}?page={page + 1}>; rel="next"')] if page < len(notes) else []
@@ -134,10 +202,11 @@ class Forge(Mock):
             return 200, [self.add(self.inline, comment) for comment in body["comments"]]
         if path.endswith("/discussions"):
             place = (body["position"]["new_path"], body["position"].get("new_line"))
-            if place in self.stumbles or place not in self.lines or not body["position"]["old_path"]:
+            if place in self.stumbles or place not in self.lines or not all(body["position"].values()):
                 self.stumbles.discard(place)
                 return 400, {"message": "line_code is invalid"}
-            return self.add(self.inline, body)
+            made = self.add(self.inline, body)
+            return (502, {}) if place in self.crashes else made
         if method == "POST":
             return self.add(self.general, body)
         next(it for it in self.general if it["id"] == int(path.rsplit("/", 1)[1])).update(body)

@@ -8,6 +8,7 @@ from running_server import ROOT
 sys.path.append(str(ROOT / "bench"))
 
 from breakage.answer_key import Truth
+from breakage.gate import breaks_stopped, harmless_stopped, try_each
 from breakage.kinds import changes
 from breakage.language import MissingChecker
 from breakage.languages import LANGUAGES
@@ -31,3 +32,7 @@ def test_fits_agree_with_the_compiler(name, make_home):
     faults = [it for it in result.disagreements() if it.is_wrong or it.aspect in NAME_VISIBILITY_ARITY]
     assert not faults, "\n".join(map(str, faults))
     assert result.precision("broken").whole and result.precision("fits").whole
+
+    trials = try_each(workspace, home, result)
+    breaks, harmless = breaks_stopped(trials, *NAME_VISIBILITY_ARITY), harmless_stopped(trials)
+    assert breaks.part == breaks.whole > 0 and harmless.part == 0 < harmless.whole, trials

@@ -131,8 +131,10 @@ test("a review is started from the page, is that page, and its findings are deci
   await expectAccessible(page);
   await card(page, "Cart.total").getByRole("button", { name: "Dismiss" }).first().dblclick({ delay: 200 });
   await expect(page.locator(".finding.dismissed")).toHaveCount(1);
+  await page.getByLabel("Why? Later reviews learn from it").fill("It is dead code.");
+  await page.keyboard.press("Enter");
   await page.getByRole("link", { name: /^Findings/ }).click();
-  await expect(page.locator(".finding.dismissed")).toHaveCount(1);
+  await expect(page.locator(".finding.dismissed")).toContainText(/Dismissed by owner.*It is dead code./s);
   await follow(page, "Graph");
   await expect(page.locator(".callers").first()).toContainText("render");
   await follow(page, "Pipeline");

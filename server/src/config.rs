@@ -8,10 +8,16 @@ use sightline_collect::{DataFolder, setting};
 
 const KEYS: &str = "allowed_hosts database_url discover host log log_format max_files max_source_mib port postgres_bin \
     prices public_url rate_limit retention_days team token url \
-    llm_api llm_url llm_key llm_model llm_strong_model llm_context llm_token_field llm_prices llm_strong_prices \
+    llm_api llm_url llm_key llm_model llm_strong_model llm_context llm_effort llm_token_field llm_prices llm_strong_prices \
     review_budget review_checklist review_concurrency review_confidence review_eslint_config review_graph_context \
-    review_linters review_style review_tests review_trust review_verify \
-    github_url github_token github_secret gitlab_url gitlab_token gitlab_secret";
+    review_fail_on review_linters review_quote_requests review_style review_tests review_trust review_verify \
+    github_app github_app_key github_url github_token github_secret gitlab_url gitlab_token gitlab_secret";
+
+/// Where people reach the server that a client talks to.
+pub fn public_address(client: &sightline_collect::Client) -> String {
+    sightline_collect::setting("SIGHTLINE_PUBLIC_URL")
+        .map_or(client.url.clone(), |url| url.trim_end_matches('/').into())
+}
 
 pub fn file() -> Option<PathBuf> {
     setting("SIGHTLINE_CONFIG").map(PathBuf::from).or_else(|| DataFolder::place().map(|it| it.join("config.toml")))

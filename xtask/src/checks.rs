@@ -11,6 +11,7 @@ use std::process::Command;
 pub fn run_all() -> Result<()> {
     let toolchain = setup::essentials()?;
     setup::rust_linters()?;
+    setup::go()?;
     setup::node_packages()?;
     let (python, browser) = (Python::set_up()?, setup::browser()?);
 

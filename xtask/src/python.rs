@@ -12,6 +12,7 @@ const PACKAGES: &[&str] = &[
     "autogen-agentchat==0.7.5",
     "autogen-ext==0.7.5",
     "crewai==1.15.44",
+    "cryptography==51.0.1",
     "hatchling==1.33.0",
     "langchain==1.7.1",
     "langgraph==1.3.6",

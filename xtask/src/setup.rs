@@ -86,6 +86,11 @@ pub fn build(profile: &str) -> Result<PathBuf> {
     Ok(target_folder().join(profile).join("sightline"))
 }
 
+/// The tests run the real `go vet`.
+pub fn go() -> Result<()> {
+    if has("go") { Ok(()) } else { install("Go", "golang-go", &advice("go", "golang")) }
+}
+
 pub fn rust_linters() -> Result<()> {
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if !command(&format!("cargo {subcommand} --version")).output()?.status.success() {

@@ -1,7 +1,7 @@
 //! Findings, with their evidence and, in a review, the reader's decision.
 
 use super::state::ChangeState;
-use crate::forms::{Action, Request};
+use crate::forms::{Action, Field, Request};
 use crate::parts::*;
 use leptos::prelude::*;
 use sightline_model::Evidence;
@@ -18,18 +18,32 @@ pub(super) fn all(page: &ChangesPage, state: ChangeState) -> Slot {
     each(findings).or_else(|| nothing("No findings", "The chips above say what was and was not checked."))
 }
 
+/// A field, if it is given one, is the reason.
+fn deciding(name: &str, finding: &DecidableFinding, decision: Decision) -> Action {
+    let decided = DecidableFinding { decision, ..finding.clone() };
+    let url = format!("/api/reviews/{}/decisions", finding.review);
+    Action::new(format!("{name} {}", finding.fingerprint), move |values| {
+        Request::new(&url, &DecidableFinding { reason: values.concat(), ..decided.clone() })
+    })
+}
+
+fn reason_for_dismissal(finding: &DecidableFinding, may_decide: bool) -> Slot {
+    let field = Field::line("Why? Later reviews learn from it");
+    let form = || deciding("explain", finding, Decision::Dismissed).with(vec![field]).form("Save the reason");
+    typed(&finding.reason).or_else(|| may_decide.then(form)?)
+}
+
 fn decisions(finding: &DecidableFinding, may_decide: bool) -> Slot {
-    let button = |name: &str, decision: Decision| {
-        let decided = DecidableFinding { decision, ..finding.clone() };
-        let url = format!("/api/reviews/{}/decisions", finding.review);
-        may_decide.then(|| {
-            Action::new(format!("{name} {}", finding.fingerprint), move |_| Request::new(&url, &decided)).form(name)
-        })?
-    };
+    let button = |name: &str, decision: Decision| may_decide.then(|| deciding(name, finding, decision).form(name))?;
     match finding.decision {
         Decision::Open => any_of([button("Accept", Decision::Accepted), button("Dismiss", Decision::Dismissed)]),
-        Decision::Accepted => any_of([Some(styled("green", "Accepted")), button("Reopen", Decision::Open)]),
-        Decision::Dismissed => any_of([Some(muted("Dismissed")), button("Reopen", Decision::Open)]),
+        Decision::Accepted => any_of([
+            Some(styled("green", &format!("Accepted by {}", finding.author))),
+            button("Reopen", Decision::Open),
+        ]),
+        Decision::Dismissed => {
+            any_of([Some(muted(&format!("Dismissed by {}", finding.author))), button("Reopen", Decision::Open)])
+        }
     }
 }
 
@@ -63,6 +77,7 @@ pub(super) fn finding(finding: &ShownFinding, state: Option<ChangeState>, cause:
     let (first, rest) = finding.evidence.split_at(finding.evidence.len().min(EVIDENCE_IN_VIEW));
     let grounds = any_of([
         listed(first),
+        decidable.as_ref().and_then(|it| diff(Some(&format!("+{}", it.fix.as_ref()?.trim_start())))),
         fold(&count(rest.len(), "more place"), false, listed(rest)),
         aside(advice).filter(|_| !advice.is_empty()),
     ]);
@@ -73,6 +88,13 @@ pub(super) fn finding(finding: &ShownFinding, state: Option<ChangeState>, cause:
     };
     boxed(
         class,
-        vec![Some(boxed("finding-head", head)), line(text(message)), grounds.filter(|_| !finding.is_dismissed())],
+        vec![
+            Some(boxed("finding-head", head)),
+            line(text(message)),
+            decidable
+                .as_ref()
+                .filter(|_| finding.is_dismissed())
+                .map_or(grounds, |it| reason_for_dismissal(it, may_decide)),
+        ],
     )
 }

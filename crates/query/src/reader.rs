@@ -6,10 +6,10 @@ use sightline_model::{
     Correction, CustomType, Graph, Instance, NodeId, Person, Projection, RepositoryId, SessionId, SessionSummary,
     Token, Touch,
 };
+use sightline_review::{Decided, Decision, Finding, Review};
 use sightline_sessions::{Access, Sessions};
 use sightline_store::{RepositoryRow, ReviewRow, Store};
 use sightline_trail::ANALYSIS_VERSION;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// Reads as one person: what lies outside that person's repositories does not exist.
@@ -140,7 +140,26 @@ impl Reader {
     }
 
     /// What people have decided about a review's findings, by fingerprint.
-    pub async fn decisions(&self, review: &ReviewRow) -> Result<HashMap<String, String>> {
-        Ok(self.store.decisions(review.repository.as_ref().unwrap_or(&RepositoryId::NONE)).await?)
+    pub async fn decisions(&self, repository: Option<&RepositoryId>) -> Result<Vec<Decided>> {
+        let mut all = Vec::new();
+        for row in self.store.decisions(repository.unwrap_or(&RepositoryId::NONE)).await? {
+            let finding = match (&row.finding, &row.review) {
+                (Some(finding), _) => Some(serde_json::from_str(finding)),
+                (None, Some(review)) => {
+                    let own = |review: Review| review.findings.into_iter().find(|it| it.fingerprint == row.fingerprint);
+                    serde_json::from_str(review).map(own).transpose()
+                }
+                (None, None) => None,
+            };
+            let bare = || Finding { fingerprint: row.fingerprint.clone(), ..Finding::default() };
+            let finding = finding.transpose().map_err(|error| Error::Store(error.into()))?.unwrap_or_else(bare);
+            all.push(Decided {
+                finding,
+                decision: Decision::from_word(&row.decision).unwrap_or_default(),
+                author: row.author,
+                reason: row.reason,
+            });
+        }
+        Ok(all)
     }
 }

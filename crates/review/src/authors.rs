@@ -1,12 +1,13 @@
-//! Which sessions wrote a change, and which of its callers they left in doubt.
+//! Which sessions wrote a change, and what they left in doubt.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sightline_model::text::one_line;
 use sightline_model::{
-    Caller, CommitFacts, Credit, FindingRule, LineOrigin, Patch, PatchHunk, PatchedFile, ProjectedStep, Report,
-    SessionWriting,
+    Caller, CheckKind, CommitFacts, Credit, FindingRule, LineOrigin, Patch, PatchHunk, PatchedFile, ProjectedStep,
+    Report, SessionWriting,
 };
 
 use crate::change::{Change, Edited};
@@ -138,10 +139,57 @@ pub(crate) fn link(change: &Change, commits: &[CommitFacts], candidates: &[Autho
             matched_by: matched_by.into(),
             hunks: review.hunks.iter().filter(|it| it.origin.session_id == report.session_id).count() as u32,
             verdict: report.assessment.verdict,
+            checks: checks_of(report),
         });
         authors.push(author);
     }
     report_doubts(change, &authors, review);
+    report_troubles(change, &authors, review);
+}
+
+fn checks_of(Report { assessment, .. }: &Report) -> Vec<String> {
+    let [.., (outcome, when, _)] = assessment.counts().headlines();
+    let last_of = |kind| assessment.checks.iter().rfind(|check| check.kind == kind);
+    let runs = [CheckKind::Test, CheckKind::Build, CheckKind::Types, CheckKind::Lint].into_iter().filter_map(last_of);
+    let runs = runs.map(|check| format!("`{}` {}", one_line(&check.command, 80), check.status.as_str()));
+    [format!("{outcome} {when}")].into_iter().chain(runs).collect()
+}
+
+/// A weakened test stays so until a later session edits its file; a failure is news only if no session came after.
+fn report_troubles(change: &Change, authors: &[&Author], review: &mut Review) {
+    let last_edit = |author: &Author, path: Option<&str>| {
+        author.writings.iter().filter(|it| path.is_none_or(|path| path == it.writing.path)).map(|it| it.time).max()
+    };
+    for author in authors {
+        let is_latest = |path| authors.iter().all(|other| last_edit(other, path) <= last_edit(author, path));
+        for trouble in &author.report.assessment.reasons {
+            let file = trouble.path.as_deref().and_then(|path| change.file(path));
+            let place = match trouble.rule {
+                FindingRule::TestWeakened => file.filter(|it| is_latest(Some(&it.entry.path))),
+                FindingRule::FailedCheck if is_latest(None) => {
+                    file.or(change.files.iter().find(|it| !it.hunks.is_empty()))
+                }
+                _ => None,
+            };
+            let Some(file) = place else { continue };
+            let changed = file.rows().filter(|row| row.is_changed()).map(Row::position);
+            let Some((side, line)) = changed.min_by_key(|(_, line)| line.abs_diff(trouble.line.unwrap_or(0))) else {
+                continue;
+            };
+            review.findings.push(change.anchored(Finding {
+                path: file.entry.path.clone(),
+                line,
+                side,
+                severity: Severity::Medium,
+                category: "tests".into(),
+                message: format!("{}.", trouble.message),
+                confidence: 0.9,
+                source: "session".into(),
+                rule: Some(trouble.rule.to_string()),
+                ..Finding::default()
+            }));
+        }
+    }
 }
 
 fn report_doubts(change: &Change, authors: &[&Author], review: &mut Review) {

@@ -1,18 +1,15 @@
 //! Splits a change into blocks, one for each symbol that it touches, and ranks them by risk.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use sightline_code::{OutlineSymbol, is_test_path};
+use sightline_model::text::one_line;
 
 use crate::change::{Change, Edited};
-use crate::{Block, FileStatus, Impact, Place, Row, Side};
+use crate::risk::{self, FileKind};
+use crate::{Block, ExplainedHunk, FileStatus, Impact, Place, Review, Row, Side};
 
 const MAX_ROWS: usize = 160;
-
-static SENSITIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)auth|passw|secret|token|crypt|\b(sql|exec|eval|unsafe|subprocess|pickle|mutex|lock|transaction|permission)").unwrap()
-});
+const QUOTED_CHARACTERS: usize = 600;
+const MAX_SIBLINGS: usize = 20;
 
 /// A block, with what a model is shown of it.
 pub(crate) struct Piece<'c> {
@@ -23,6 +20,43 @@ pub(crate) struct Piece<'c> {
     pub span: Option<(u32, u32)>,
     /// From the graph, with no line numbers, so that it stays the same when the code moves.
     pub related: String,
+    /// What the session that wrote it was asked, and said. Empty if none did.
+    pub story: String,
+}
+
+impl Block {
+    fn hunk_in<'r>(&self, review: &'r Review) -> Option<&'r ExplainedHunk> {
+        let Place { path, start_line, side, .. } = &self.place;
+        let has_it = |place: &Place| {
+            (&place.path, place.side) == (path, *side) && (place.start_line..=place.end_line).contains(start_line)
+        };
+        review.hunks.iter().find(|hunk| has_it(&hunk.place))
+    }
+
+    pub(crate) fn request_in<'r>(&self, review: &'r Review) -> Option<&'r str> {
+        Some(&self.hunk_in(review)?.origin.request.as_ref()?.text)
+    }
+}
+
+/// A request is seldom met by one block, so the others that it led to are named.
+pub(crate) fn add_stories(pieces: &mut [Piece<'_>], review: &Review) {
+    let name = |block: &Block| block.symbol.clone().unwrap_or_else(|| block.place.path.clone());
+    let requests: Vec<_> = pieces.iter().map(|piece| (piece.block.request_in(review), name(&piece.block))).collect();
+    for (piece, (request, _)) in pieces.iter_mut().zip(&requests) {
+        let Some(words) = request else { continue };
+        let siblings = std::collections::BTreeSet::from_iter(
+            requests.iter().filter(|it| it.0 == *request).map(|it| it.1.as_str()),
+        );
+        let reason = piece.block.hunk_in(review).and_then(|hunk| hunk.origin.reason.as_ref());
+        let quoted = |text: &str| serde_json::Value::from(one_line(text, QUOTED_CHARACTERS));
+        piece.story = format!(
+            "The author was asked: {}\nIts reason: {}\nAll that it changed for this request: {}{}\n",
+            quoted(words),
+            reason.map_or("none given".into(), |why| quoted(&why.text).to_string()),
+            Vec::from_iter(siblings.iter().copied().take(MAX_SIBLINGS)).join(", "),
+            if siblings.len() > MAX_SIBLINGS { ", and more" } else { "" }
+        );
+    }
 }
 
 fn symbol_of<'c>(file: &'c Edited, row: &Row) -> Option<&'c OutlineSymbol> {
@@ -65,6 +99,13 @@ pub(crate) fn split<'c>(change: &'c Change, impact: &[Impact], max_bytes: usize)
     pieces
 }
 
+/// Of a language that the graph does not read.
+fn is_program(path: &str) -> bool {
+    const ENDINGS: [&str; 14] =
+        ["astro", "dart", "ex", "kt", "lua", "m", "mm", "php", "scala", "sh", "sql", "svelte", "swift", "vue"];
+    path.rsplit_once('.').is_some_and(|(_, ending)| ENDINGS.contains(&ending))
+}
+
 fn piece<'c>(
     change: &Change,
     file: &'c Edited,
@@ -73,7 +114,7 @@ fn piece<'c>(
     group: u32,
     impact: &[Impact],
 ) -> Option<Piece<'c>> {
-    let (changed, path) = (rows.iter().filter(|it| it.is_changed()).collect::<Vec<_>>(), &file.entry.path);
+    let (changed, path) = (rows.iter().copied().filter(|it| it.is_changed()).collect::<Vec<_>>(), &file.entry.path);
     let ends = |number: fn(&Row) -> Option<u32>| {
         changed.iter().find_map(|it| number(it)).zip(changed.iter().rev().find_map(|it| number(it)))
     };
@@ -92,19 +133,12 @@ fn piece<'c>(
     let name = symbol.map(|it| it.qualified_name.clone());
     let impact = impact.iter().find(|it| it.path == *path && Some(&it.name) == name.as_ref());
     let callers: Vec<_> = impact.iter().flat_map(|it| &it.callers).filter(|it| !it.is_test).collect();
-    let weights = [
-        (0.25, true),
-        (0.15 * (changed.len() as f64 / 40.0).min(1.0), true),
-        (0.15 * (callers.len() as f64 / 5.0).min(1.0), true),
-        (0.2, impact.is_some_and(|it| it.signature_changed || it.change == sightline_model::ChangeKind::Delete)),
-        (0.4, callers.iter().any(|it| it.broken)),
-        (0.15, callers.iter().any(|it| it.shown == Some(false))),
-        (0.1, callers.iter().any(|it| !it.reached_by_test)),
-        (0.3, changed.iter().any(|row| SENSITIVE.is_match(&row.text))),
-    ];
-    let is_code = change.after.file(path).or(change.before.file(path)).is_some_and(|it| it.is_source());
-    let risk = weights.iter().filter(|it| it.1).map(|it| it.0).sum::<f64>().min(1.0)
-        * if is_code && !is_test_path(path) { 1.0 } else { 0.5 };
+    let kind = match change.after.file(path).or(change.before.file(path)) {
+        _ if is_test_path(path) || symbol.is_some_and(|it| it.is_test) => FileKind::Test,
+        Some(file) if file.is_source() => FileKind::Production,
+        _ if is_program(path) => FileKind::Production,
+        _ => FileKind::Other,
+    };
     let now = symbol.and_then(|it| change.after.find(path, it.kind, &it.qualified_name, it.overload));
     let note = |it: &&crate::AffectedCaller| {
         let marks = [
@@ -122,10 +156,7 @@ fn piece<'c>(
     let links = now.map(|it| it.outgoing()).unwrap_or_default();
     let callees = links.iter().filter(|it| changed.iter().any(|row| row.new == Some(it.line)) && !it.other.is_file());
     let callees = callees.filter_map(|it| {
-        Some(format!(
-            "Calls {}\n",
-            sightline_model::text::one_line(&it.other.to_node(&sightline_model::RepositoryId::NONE).signature?, 160)
-        ))
+        Some(format!("Calls {}\n", one_line(&it.other.to_node(&sightline_model::RepositoryId::NONE).signature?, 160)))
     });
     let related = callers
         .iter()
@@ -138,10 +169,10 @@ fn piece<'c>(
         place,
         removed_lines,
         symbol: name,
-        risk: (risk * 100.0).round() / 100.0,
+        risk: risk::of(&changed, impact, kind),
         group,
         status: FileStatus::Reviewed,
         reason: None,
     };
-    Some(Piece { block, file, rows, span: now.map(|it| it.lines()), related })
+    Some(Piece { block, file, rows, span: now.map(|it| it.lines()), related, story: String::new() })
 }

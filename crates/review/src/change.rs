@@ -18,6 +18,8 @@ pub struct Change {
     pub checkout: Checkout,
     /// The merge base.
     pub base: String,
+    /// The commit that it is to be merged into.
+    pub(crate) target: String,
     pub head: Option<String>,
     pub(crate) files: Vec<Edited>,
     pub(crate) tree: Arc<Tree>,
@@ -40,8 +42,9 @@ impl Change {
             checkout.resolve(rev).with_context(|| format!("the repository has no commit `{rev}`; fetch it"))
         };
         let tip = resolve(head.unwrap_or("HEAD"))?;
+        let target = resolve(base)?;
         let base = checkout
-            .merge_base(&resolve(base)?, &tip)
+            .merge_base(&target, &tip)
             .context("the two commits share no history; if this clone is shallow, deepen it")?;
         let head = head.map(|_| tip);
         let differences = checkout.differences(&base, head.as_deref()).context("git could not compare the two")?;
@@ -58,7 +61,7 @@ impl Change {
             ),
         };
         after.update(moved.chain(files.iter().map(|it| (it.entry.path.clone(), content(it)))).collect());
-        Ok(Self { checkout, base, head, files, tree, before, after })
+        Ok(Self { checkout, base, target, head, files, tree, before, after })
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -98,13 +101,15 @@ impl Change {
             .skip(symbol.map_or(1, |it| it.start_line).saturating_sub(1) as usize)
             .filter(|it| **it == line)
             .count();
-        let kind = finding.rule.as_deref().unwrap_or(&finding.category);
+        // A model files one fault under any category.
+        let kind = if finding.is_models() { "" } else { finding.rule.as_deref().unwrap_or(&finding.category) };
         let name = symbol.map_or("", |it| &it.qualified_name);
-        finding.fingerprint =
+        finding.anchor =
             NodeId::of(&[&finding.path, &finding.source, kind, name, line, &twins.to_string()]).to_string();
         finding.in_diff = file.is_some_and(|it| it.rows().any(|row| row.position() == (finding.side, finding.line)));
         finding.quote = sightline_model::text::shorten(&sightline_capture::redact(line), 400);
         finding.message = sightline_capture::redact(&finding.message).into();
+        finding.fingerprint = NodeId::of(&[&finding.anchor, finding.severity.as_str(), &finding.claim()]).to_string();
         finding
     }
 }

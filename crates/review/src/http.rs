@@ -7,23 +7,32 @@ use serde_json::Value;
 
 const ATTEMPTS: u32 = 4;
 const LONGEST_WAIT: f64 = 3700.0;
+const MAX_REDIRECTS: u32 = 3;
 
 pub(crate) struct Reply {
     pub status: u16,
     pub body: Value,
     /// The next page, by the `Link` header.
     pub next: Option<String>,
+    location: Option<String>,
 }
 
 pub(crate) struct Service {
     agent: ureq::Agent,
     headers: Vec<(&'static str, String)>,
     secret: String,
+    /// In seconds, for a rate limit that does not say how long to wait.
+    pub least_wait: f64,
+}
+
+/// The scheme, the host and the port.
+pub(crate) fn origin(url: &str) -> String {
+    url.split('/').take(3).collect::<Vec<_>>().join("/")
 }
 
 impl Service {
     pub fn new(headers: Vec<(&'static str, String)>, secret: &str) -> Self {
-        // A redirect could carry the key to another host.
+        // A redirect could carry the key to another host, so `send` follows those that stay.
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -32,11 +41,23 @@ impl Service {
             agent: config.timeout_global(Some(Duration::from_secs(600))).build().into(),
             headers,
             secret: secret.into(),
+            least_wait: 0.0,
         }
     }
 
     /// `may_repeat` says that a request which may have been carried out can be sent again.
     pub fn send(&self, method: &str, url: &str, body: Option<&Value>, may_repeat: bool) -> Result<Reply> {
+        let mut reply = self.send_to(method, url, body, may_repeat)?;
+        // A forge redirects to a repository's new name.
+        for _ in 0..MAX_REDIRECTS {
+            let is_moved = matches!(reply.status, 301 | 302 | 307 | 308);
+            let Some(target) = reply.location.take().filter(|it| is_moved && origin(it) == origin(url)) else { break };
+            reply = self.send_to(method, &target, body, may_repeat)?;
+        }
+        Ok(reply)
+    }
+
+    fn send_to(&self, method: &str, url: &str, body: Option<&Value>, may_repeat: bool) -> Result<Reply> {
         for attempt in 1.. {
             let request =
                 ureq::http::Request::builder().method(method).uri(url).header("content-type", "application/json");
@@ -70,7 +91,7 @@ impl Service {
             let wait = match status {
                 429 if text.contains("insufficient_quota") => None,
                 403 => asked.or(text.contains("rate limit").then_some(60.0)),
-                429 => asked.or(Some(back_off)),
+                429 => asked.or(Some(back_off.max(self.least_wait * f64::from(attempt)))),
                 408 | 409 | 500.. if may_repeat => asked.or(Some(back_off)),
                 _ => None,
             };
@@ -82,6 +103,7 @@ impl Service {
                     return Ok(Reply {
                         status,
                         next: next.map(Into::into),
+                        location: header("location").map(Into::into),
                         body: serde_json::from_str(&text).unwrap_or(Value::String(text)),
                     });
                 }

@@ -11,12 +11,20 @@ use crate::{Host, Settings, Usage};
 
 /// A cautious figure: code has more bytes to a token than this.
 const BYTES_PER_TOKEN: usize = 3;
+/// A model that thinks may use up its tokens before it answers, and is then given so many times as much.
+const MORE_FOR_THINKING: usize = 4;
+/// Anthropic's word for an answer that strayed from the schema, which the next one may not.
+const STRAYED: &str = "schema_enforcement_failed";
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Fault {
     /// Less at a time might do.
     #[error("the answer was cut off, or the question was too long")]
     TooLong,
+    #[error("the model's answer did not keep to the schema")]
+    Strayed,
+    #[error("the answer was cut off")]
+    CutOff,
     #[error("{0}")]
     Other(String),
 }
@@ -103,18 +111,35 @@ impl<'a> Llm<'a> {
         done.into_iter().map(|it| it.1).collect()
     }
 
+    /// `texts` are the instructions and the question.
     pub fn ask<T: serde::de::DeserializeOwned>(
         &self,
         model: &Model,
         name: &str,
-        schema: Value,
-        [system, user]: [&str; 2],
+        schema: &Value,
+        texts: [&str; 2],
     ) -> Result<T, Fault> {
         let limit = self.provider.answer_tokens();
+        let answer = match self.ask_once(model, name, schema, texts, limit) {
+            Err(Fault::CutOff) => self.ask_once(model, name, schema, texts, limit * MORE_FOR_THINKING),
+            Err(Fault::Strayed) => self.ask_once(model, name, schema, texts, limit),
+            first => first,
+        };
+        answer.map_err(|fault| if matches!(fault, Fault::CutOff) { Fault::TooLong } else { fault })
+    }
+
+    fn ask_once<T: serde::de::DeserializeOwned>(
+        &self,
+        model: &Model,
+        name: &str,
+        schema: &Value,
+        [system, user]: [&str; 2],
+        limit: usize,
+    ) -> Result<T, Fault> {
         let (estimate, budget) =
             (used(model, ((system.len() + user.len()) / BYTES_PER_TOKEN) as u64, limit as u64), self.settings.budget);
         self.reserve(charge(budget, &estimate))?;
-        let (path, body) = match self.provider.api {
+        let (path, mut body) = match self.provider.api {
             Api::OpenAi => (
                 "chat/completions",
                 json!({
@@ -135,6 +160,11 @@ impl<'a> Llm<'a> {
                 }),
             ),
         };
+        match (&self.provider.effort, self.provider.api) {
+            (Some(effort), Api::OpenAi) => body["reasoning_effort"] = effort.as_str().into(),
+            (Some(effort), Api::Anthropic) => body["output_config"]["effort"] = effort.as_str().into(),
+            (None, _) => {}
+        }
         let reply = self.service.send("POST", &format!("{}/{path}", self.provider.url), Some(&body), true);
         let mut ledger = self.ledger.lock();
         ledger.committed -= charge(budget, &estimate);
@@ -142,6 +172,8 @@ impl<'a> Llm<'a> {
             |text: String| ["context_size", "context_length", "too long"].iter().any(|it| text.contains(it));
         if reply.as_ref().is_ok_and(|it| it.status == 400 && is_too_long(it.body.to_string())) {
             return Err(Fault::TooLong);
+        } else if reply.as_ref().is_ok_and(|it| !it.is_ok() && it.body.to_string().contains(STRAYED)) {
+            return Err(Fault::Strayed);
         }
         let lasts = reply.as_ref().map_or(true, |it| matches!(it.status, 401..=404 | 429));
         let answer =
@@ -184,7 +216,9 @@ impl<'a> Llm<'a> {
         };
         match (reason, text) {
             (Some("stop" | "end_turn"), Some(text)) => Ok(text),
-            (Some("length" | "max_tokens" | "model_context_window_exceeded"), _) => Err(Fault::TooLong),
+            (Some("length" | "max_tokens"), _) => Err(Fault::CutOff),
+            (Some("model_context_window_exceeded"), _) => Err(Fault::TooLong),
+            (Some(STRAYED), _) => Err(Fault::Strayed),
             (reason, _) => {
                 Err(Fault::Other(format!("the model gave no answer ({})", reason.unwrap_or("no reason given"))))
             }

@@ -55,6 +55,8 @@ pub struct Review {
     pub hunks: Vec<ExplainedHunk>,
     /// The hunks that no session explains.
     pub unexplained: Vec<Place>,
+    /// What has checked it, besides a model.
+    pub tools: Vec<String>,
     pub dropped: Vec<Dropped>,
     pub trace: Vec<NodeRun>,
     /// For the page; left out of what the command prints.
@@ -124,8 +126,16 @@ pub struct Finding {
     /// `llm`, `graph`, `session`, or a tool's name.
     pub source: String,
     pub rule: Option<String>,
-    /// The same for as long as the code is, wherever in its file that moves.
+    /// The same for as long as the code and the claim are, wherever in its file the line moves.
     pub fingerprint: String,
+    /// Stands for its line and its source alone. Release 0.1.0 had none.
+    pub anchor: String,
+    /// The line as it should be, where that can take the place of the quoted one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// Set where people have dismissed most findings of its rule, as "4 of 5".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule_dismissed: Option<String>,
     /// The line is in a hunk, so a forge takes a comment on it.
     pub in_diff: bool,
     /// For a model's finding: whether a second call tried to refute it, and could not.
@@ -138,6 +148,9 @@ pub struct Dropped {
     pub finding: Finding,
     pub node: String,
     pub reason: String,
+    /// Set where it was dropped because of that person's decision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dismissed_by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -191,6 +204,9 @@ pub struct SessionLink {
     pub matched_by: String,
     pub hunks: u32,
     pub verdict: Verdict,
+    /// How its tests stood after its last edit, and its last run of each other kind of check.
+    #[serde(default)]
+    pub checks: Vec<String>,
 }
 
 /// One pass through one node of the pipeline.
@@ -217,6 +233,24 @@ pub struct Row {
     pub old: Option<u32>,
     pub new: Option<u32>,
     pub text: String,
+}
+
+impl Finding {
+    pub(crate) fn is_models(&self) -> bool {
+        self.source == "llm"
+    }
+
+    /// As "ruff/F401".
+    pub(crate) fn rule_name(&self) -> String {
+        format!("{}/{}", self.source, self.rule.as_ref().unwrap_or(&self.category))
+    }
+}
+
+impl Review {
+    /// Those that it reports, and those that it left out because a person had dismissed them.
+    pub fn decidable_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().chain(self.dropped.iter().filter(|it| it.dismissed_by.is_some()).map(|it| &it.finding))
+    }
 }
 
 impl Row {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use sightline_model::text::{count, one_line};
+use sightline_model::url_encode;
 
 use crate::{ExplainedHunk, FileStatus, Finding, Review, Side, Status, Usage};
 
@@ -48,7 +49,13 @@ pub fn sections(review: &Review) -> Vec<(&'static str, Vec<String>)> {
             place.path, place.start_line, place.end_line, origin.step, origin.session_id
         )
     });
-    let all: [(_, Vec<String>); 8] = [
+    let by_sessions = review
+        .sessions
+        .iter()
+        .filter(|it| !it.checks.is_empty())
+        .map(|it| format!("{}: {}", one_line(&it.title, 60), it.checks.join("; ")));
+    let by_review = (!review.tools.is_empty()).then(|| format!("This review: {}", review.tools.join(", ")));
+    let all: [(_, Vec<String>); 9] = [
         ("Why it is incomplete", review.errors.clone()),
         (
             "Files not reviewed",
@@ -62,6 +69,7 @@ pub fn sections(review: &Review) -> Vec<(&'static str, Vec<String>)> {
                 .filter_map(|it| Some(format!("{} to {}", it.renamed_from.as_ref()?, it.path)))
                 .collect(),
         ),
+        ("What was checked", by_review.into_iter().chain(by_sessions).collect()),
         ("Affected callers that no test reaches", untested.collect()),
         (
             "Sessions",
@@ -84,11 +92,17 @@ pub fn sections(review: &Review) -> Vec<(&'static str, Vec<String>)> {
     all.into_iter().filter(|it| !it.1.is_empty()).collect()
 }
 
+pub fn doubt_about_rule(finding: &Finding) -> Option<String> {
+    Some(format!("People have dismissed {} findings of this rule here.", finding.rule_dismissed.as_ref()?))
+}
+
 pub fn text(review: &Review) -> String {
     let mut lines = vec![review.title.clone(), headline(review)];
     for it in &review.findings {
         let title = format!("{}  {}  ({}, {})", it.severity.as_str().to_uppercase(), place(it), it.category, it.source);
         lines.extend([String::new(), title, format!("  {}", one_line(&it.message, 2000)), format!("  > {}", it.quote)]);
+        lines.extend(it.fix.iter().flat_map(|fix| fix.lines()).map(|line| format!("  + {}", line.trim())));
+        lines.extend(doubt_about_rule(it).map(|doubt| format!("  {doubt}")));
     }
     for (title, rows) in sections(review) {
         lines.extend([String::new(), title.into()].into_iter().chain(rows.iter().map(|row| format!("  {row}"))));
@@ -122,16 +136,49 @@ pub(crate) fn inert(text: &str) -> String {
 
 pub(crate) fn comment(finding: &Finding) -> String {
     format!(
-        "**{}** ({}, {}): {}",
+        "**{}** ({}, {}): {}{}",
         finding.severity.as_str(),
         inert(&finding.category),
         inert(&finding.source),
-        inert(&finding.message)
+        inert(&finding.message),
+        doubt_about_rule(finding).map(|doubt| format!(" {doubt}")).unwrap_or_default()
     )
 }
 
+/// What a summary may show and lead to.
+#[derive(Clone, Copy)]
+pub struct Audience<'a> {
+    /// The address of the server that has the sessions.
+    pub server: Option<&'a str>,
+    pub quotes_requests: bool,
+}
+
+/// Each request with the hunks that it led to. A reason stays on the server, behind its link.
+fn by_request(review: &Review, Audience { server, quotes_requests }: Audience<'_>) -> String {
+    let mut requests: Vec<(Option<&str>, Vec<String>)> = Vec::new();
+    for ExplainedHunk { place, origin } in &review.hunks {
+        let name = inert(&format!("`{}:{}`", place.path, place.start_line));
+        let link = server.map(|server| {
+            format!(" ([why]({server}/sessions/{}?step={}))", url_encode(&origin.session_id), origin.step)
+        });
+        let entry = name + &link.unwrap_or_default();
+        let request = origin.request.as_ref().map(|why| why.text.as_str());
+        match requests.iter_mut().find(|(known, _)| *known == request) {
+            Some((_, hunks)) => hunks.push(entry),
+            None => requests.push((request, vec![entry])),
+        }
+    }
+    let item = |(number, (request, hunks)): (usize, &(Option<&str>, Vec<String>))| {
+        let words =
+            request.filter(|_| quotes_requests).map_or(format!("Request {number}"), |it| inert(&one_line(it, 300)));
+        format!("{number}. \u{200b}{words}\n   - {}\n", hunks.join(", "))
+    };
+    let items: String = (1..).zip(&requests).map(item).collect();
+    if items.is_empty() { items } else { format!("\n#### The change, by request\n\n{items}") }
+}
+
 /// `listed` picks the findings that have no inline comment.
-pub fn markdown(review: &Review, listed: impl Fn(&Finding) -> bool) -> String {
+pub fn markdown(review: &Review, audience: Audience<'_>, listed: impl Fn(&Finding) -> bool) -> String {
     let mut text = format!("### Sightline\n\n{}\n\n", headline(review));
     text.extend(
         review
@@ -140,7 +187,7 @@ pub fn markdown(review: &Review, listed: impl Fn(&Finding) -> bool) -> String {
             .filter(|it| listed(it))
             .map(|it| format!("- {} {}\n", inert(&format!("`{}`", place(it))), comment(it))),
     );
-    // This text is posted on a forge, whose readers may have no right to the sessions' words.
+    text += &by_request(review, audience);
     for (title, rows) in sections(review).into_iter().filter(|(title, _)| *title != EXPLAINED_HUNKS) {
         text += &format!("\n#### {title}\n\n");
         text.extend(rows.iter().map(|row| format!("- \u{200b}{}\n", inert(row))));
@@ -158,11 +205,18 @@ pub fn events(review: &Review, session: &str) -> Value {
     let steps = (1..).zip(&review.trace).map(|(seq, run)| {
         json!({
             "session_id": session, "seq": seq, "tool_name": format!("review_{}", run.node), "action_type": "ANALYZE",
-            "input": {"description": run.input}, "output": run.output, "duration_ms": run.usage.milliseconds,
+            "input": {"description": run.input}, "duration_ms": run.usage.milliseconds,
+            // An event's error is shown where it has no output.
+            "output": (!run.failed).then_some(&run.output),
             "error": run.failed.then(|| run.details.join("; ")), "intent": format!("{}: {}", run.node, run.output),
         })
     });
-    [opening].into_iter().chain(steps).collect()
+    // What goes wrong after the pipeline, as in posting, is in no node.
+    let is_unexplained = review.status == Status::Incomplete && review.trace.iter().all(|run| !run.failed);
+    let ending = is_unexplained.then(|| {
+        json!({"session_id": session, "seq": review.trace.len() + 1, "tool_name": "review_end", "action_type": "ANALYZE", "error": review.errors.join("; ")})
+    });
+    [opening].into_iter().chain(steps).chain(ending).collect()
 }
 
 #[cfg(test)]

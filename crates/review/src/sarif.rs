@@ -43,7 +43,6 @@ pub(crate) fn read(change: &Change, text: &str) -> Result<Vec<Finding>> {
 }
 
 pub(crate) fn write(review: &Review) -> Value {
-    let rule = |it: &Finding| format!("{}/{}", it.source, it.rule.as_ref().unwrap_or(&it.category));
     let result = |it: &Finding| {
         // SARIF has no old side, so a finding there is put where the lines were.
         let removing = |block: &&crate::Block| {
@@ -56,21 +55,31 @@ pub(crate) fn write(review: &Review) -> Value {
         };
         let uri = it.path.split('/').map(url_encode).collect::<Vec<_>>().join("/");
         json!({
-            "ruleId": rule(it),
+            "ruleId": it.rule_name(),
             "level": (["note", "warning", "error", "error"][it.severity as usize]),
             "message": {"text": it.message},
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}],
-            "partialFingerprints": {"primaryLocationLineHash": it.fingerprint},
+            "partialFingerprints": {"sightline/v1": it.fingerprint},
         })
     };
-    let rules: std::collections::BTreeSet<String> = review.findings.iter().map(rule).collect();
+    let firsts = std::collections::BTreeMap::from_iter(review.findings.iter().rev().map(|it| (it.rule_name(), it)));
+    let rule = |(id, finding): (String, &Finding)| {
+        let text = json!({"text": match (finding.source.as_str(), finding.rule.as_deref()) {
+            ("graph", Some("deleted-symbol")) => "A use of something that the change removes".into(),
+            ("graph", _) => "A use that no longer fits what the change alters".into(),
+            ("session", _) => "Something that the agent's session left unchecked, failing or weakened".into(),
+            ("llm", _) => format!("A model's finding on {}", finding.category),
+            (tool, rule) => format!("{} of {tool}", rule.map_or("A finding".into(), |rule| format!("The rule {rule}"))),
+        }});
+        json!({"id": id, "shortDescription": text, "fullDescription": text, "help": text})
+    };
     let notes: Vec<Value> =
         review.errors.iter().map(|text| json!({"level": "error", "message": {"text": text}})).collect();
     json!({
         "version": "2.1.0",
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "runs": [{
-            "tool": {"driver": {"name": "Sightline", "rules": rules.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()}},
+            "tool": {"driver": {"name": "Sightline", "rules": Vec::from_iter(firsts.into_iter().map(rule))}},
             "invocations": [{"executionSuccessful": review.status != Status::Incomplete, "toolExecutionNotifications": notes}],
             "results": review.findings.iter().map(result).collect::<Vec<_>>(),
         }],

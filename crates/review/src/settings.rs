@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::Severity;
 use crate::linters::Linter;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +25,8 @@ pub(crate) struct Provider {
     pub strong: Model,
     pub context_tokens: usize,
     pub token_field: String,
+    /// As the provider spells it.
+    pub effort: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +50,10 @@ pub struct Settings {
     /// Linters may read the checkout's configuration, which can run its code.
     pub(crate) trust: bool,
     pub(crate) tests: Option<String>,
+    /// A finding that is this severe fails the commit's status on a forge.
+    pub fail_on: Severity,
+    /// Whether a summary may quote what the agents were asked.
+    pub quotes_requests: bool,
 }
 
 impl Settings {
@@ -69,8 +76,9 @@ impl Settings {
             Some(items.filter(|it| !it.is_empty() && it != "none").collect::<Vec<_>>())
         };
         let linter = |name: &String| {
-            Linter::named(name)
-                .with_context(|| format!("SIGHTLINE_REVIEW_LINTERS: `{name}` is not eslint, tsc, pylint or mypy"))
+            Linter::named(name).with_context(|| {
+                format!("SIGHTLINE_REVIEW_LINTERS: `{name}` is not one of {}", Linter::ALL.map(Linter::name).join(", "))
+            })
         };
         let (provider, confidence) =
             (provider(&get, number("LLM_CONTEXT", 16_000.0)? as usize)?, number("REVIEW_CONFIDENCE", 0.8)?);
@@ -96,6 +104,10 @@ impl Settings {
             eslint_config: get("REVIEW_ESLINT_CONFIG"),
             trust: switch("REVIEW_TRUST", false)?,
             tests: get("REVIEW_TESTS"),
+            fail_on: get("REVIEW_FAIL_ON")
+                .map_or(Some(Severity::High), |word| Severity::from_word(&word))
+                .context("SIGHTLINE_REVIEW_FAIL_ON has to be low, medium, high or critical")?,
+            quotes_requests: switch("REVIEW_QUOTE_REQUESTS", true)?,
         })
     }
 }
@@ -138,6 +150,7 @@ fn provider(get: &impl Fn(&str) -> Option<String>, context_tokens: usize) -> Res
         cheap: Model { name, prices: prices("LLM_PRICES")? },
         strong,
         context_tokens,
+        effort: get("LLM_EFFORT").map(|it| it.to_lowercase()),
         token_field: get("LLM_TOKEN_FIELD").unwrap_or_else(|| "max_completion_tokens".into()),
     }))
 }

@@ -34,7 +34,7 @@ pub use programs::postgres_folders;
 pub use projections::{Head, SegmentStart, SessionStep, Writes};
 pub use queue::{Claim, Listener, News};
 pub use records::{Appended, Arrival, Arrived, SourceKey, StoredSource};
-pub use reviews::{ReviewJob, ReviewRow};
+pub use reviews::{DecisionRow, ReviewJob, ReviewRow};
 pub use search::Hit;
 pub use sessions::SessionRow;
 pub use trees::BaseId;

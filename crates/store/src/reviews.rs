@@ -4,7 +4,6 @@ use crate::columns::text;
 use crate::{News, Result, Store};
 use sightline_model::{RepositoryId, SessionId};
 use sqlx::{Postgres, Transaction};
-use std::collections::HashMap;
 
 #[derive(Clone)]
 pub struct ReviewRow {
@@ -21,6 +20,17 @@ pub struct ReviewRow {
     pub session: Option<SessionId>,
     /// Unix milliseconds.
     pub created: i64,
+}
+
+pub struct DecisionRow {
+    pub fingerprint: String,
+    pub decision: String,
+    pub author: String,
+    pub reason: String,
+    /// JSON.
+    pub finding: Option<String>,
+    /// Where there is no `finding`: the JSON of a review that has it.
+    pub review: Option<String>,
 }
 
 /// A run that this server has to itself for as long as it holds this.
@@ -191,30 +201,30 @@ impl Store {
         Ok(())
     }
 
-    /// By fingerprint.
-    pub async fn decisions(&self, repository: &RepositoryId) -> Result<HashMap<String, String>> {
-        let query = sqlx::query!(
-            "SELECT fingerprint, decision FROM review_decisions WHERE repository_id = $1 AND within(repository_id, $2)",
+    /// Latest first.
+    pub async fn decisions(&self, repository: &RepositoryId) -> Result<Vec<DecisionRow>> {
+        let query = sqlx::query_as!(
+            DecisionRow,
+            r#"SELECT fingerprint, decision, author, coalesce(reason, '') AS "reason!", finding, CASE WHEN finding IS NULL THEN
+                (SELECT review FROM reviews WHERE repository_id = $1 AND strpos(review, fingerprint) > 0 ORDER BY id LIMIT 1) END AS review
+            FROM review_decisions WHERE repository_id = $1 AND within(repository_id, $2) ORDER BY created_at DESC"#,
             text(repository),
             self.scope()
         );
-        Ok(query.fetch_all(&self.pool).await?.into_iter().map(|row| (row.fingerprint, row.decision)).collect())
+        Ok(query.fetch_all(&self.pool).await?)
     }
 
-    pub async fn decide(
-        &self,
-        repository: &RepositoryId,
-        fingerprint: &str,
-        decision: &str,
-        author: &str,
-    ) -> Result<()> {
+    pub async fn decide(&self, repository: &RepositoryId, decided: &DecisionRow) -> Result<()> {
         let query = sqlx::query!(
-            "INSERT INTO review_decisions VALUES ($1, $2, $3, $4)
-             ON CONFLICT (repository_id, fingerprint) DO UPDATE SET decision = $3, author = $4, created_at = now()",
+            "INSERT INTO review_decisions (repository_id, fingerprint, decision, author, reason, finding) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (repository_id, fingerprint) DO UPDATE SET decision = $3, author = $4, reason = $5,
+                finding = coalesce(review_decisions.finding, $6), created_at = now()",
             repository.as_str(),
-            fingerprint,
-            decision,
-            author
+            decided.fingerprint,
+            decided.decision,
+            decided.author,
+            text(&decided.reason),
+            decided.finding
         );
         query.execute(&self.pool).await?;
         self.announce(&News::Reviewed).await

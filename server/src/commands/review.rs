@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use sightline_collect::{Client, DataFolder, setting};
 use sightline_git::Checkout;
+use sightline_review::forge::Forge;
+use sightline_review::output::Audience;
 use sightline_review::{Author, Change, Host, Inputs, Settings, Severity, State, Status, output};
 
 use super::{GateTripped, print_line};
@@ -32,6 +34,9 @@ pub struct Options {
     /// Exit with 1 if a finding is this severe or worse
     #[arg(long, value_parser = ["low", "medium", "high", "critical"], ignore_case = true, value_name = "SEVERITY")]
     fail_on: Option<String>,
+    /// In GitHub Actions or GitLab CI: comment on the pull request, and set its commit's status
+    #[arg(long)]
+    post: bool,
 }
 
 /// Answers are kept as files, and progress goes to standard error.
@@ -56,14 +61,21 @@ impl Host for Terminal {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let settings = Settings::read(setting)?;
+    let mut settings = Settings::read(setting)?;
+    let gate = options.fail_on.as_deref().and_then(Severity::from_word);
+    settings.fail_on = gate.unwrap_or(settings.fail_on);
+    let ci_job = options.post.then(|| Forge::of_ci_job(setting)).transpose()?;
+    let thread = ci_job.as_ref().map(|(forge, request)| forge.thread(request));
+    // A job may have checked out a trial merge, whose lines are not the pull request's.
+    let head = options.head.as_ref().or(ci_job.as_ref().map(|(_, request)| &request.head));
     let folder = DataFolder::locate()?;
     let mut inputs = Inputs::default();
     let change = Change::read(
         Checkout::named(&options.repo, sightline_code::Role::is_read)?,
         &options.base,
-        options.head.as_deref(),
+        head.map(String::as_str),
     )?;
+    thread.iter().try_for_each(|thread| thread.read_into(&mut inputs))?;
     for file in &options.sarif {
         let bytes = std::fs::read(file).with_context(|| file.display().to_string())?;
         inputs.sarif.push((file.display().to_string(), sightline_code::decode(&bytes).unwrap_or_default().into()));
@@ -82,33 +94,48 @@ pub fn run(options: &Options) -> Result<()> {
         None => {}
     }
     let host = Terminal(folder.path().join("review-answers"));
-    let review = sightline_review::run(&change, &settings, &inputs, &host, State::default())
-        .context("the review was stopped")?;
-    let subject = options.head.clone().or(change.checkout.branch()).unwrap_or_else(|| "HEAD".into());
-    let mut finished = Finished { repository: wanted.repository, subject, review };
-    match client.map(|client| {
-        client.post_json::<i64>("/api/reviews", &finished).map(|id| format!("{}/reviews/{id}", client.url))
-    }) {
-        Some(Ok(link)) => eprintln!("The review is at {link}"),
-        Some(Err(error)) => eprintln!("warning: the server did not keep the review: {error:#}"),
-        None => {}
-    }
+    let subject = ci_job.as_ref().map(|(_, request)| request.subject()).or(head.cloned()).or(change.checkout.branch());
+    let mut state = State::default();
+    state.review.title = match (&ci_job, head) {
+        (Some((_, request)), _) => request.title.clone(),
+        (None, None) => subject.as_ref().map(|branch| format!("Work on {branch}")).unwrap_or_default(),
+        (None, Some(_)) => String::new(),
+    };
+    let review = sightline_review::run(&change, &settings, &inputs, &host, state).context("the review was stopped")?;
+    let mut finished =
+        Finished { repository: wanted.repository, subject: subject.unwrap_or_else(|| "HEAD".into()), review };
+    let kept = client.and_then(|client| keep(&client, &finished));
     let review = &mut finished.review;
+    if let Some(thread) = thread {
+        thread.publish(review, &settings, kept.as_ref().map(|(address, number)| (address.as_str(), *number)));
+    }
+    let audience = Audience {
+        server: kept.as_ref().map(|(address, _)| address.as_str()),
+        quotes_requests: settings.quotes_requests,
+    };
     review.diffs.clear();
     review.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     // The gate holds even if the reader has gone, as `head` does.
     let printed = print_line(match options.format.to_lowercase().as_str() {
         "json" => serde_json::to_string_pretty(review)?,
         "sarif" => format!("{:#}", output::sarif(review)),
-        "markdown" => output::markdown(review, |_| true),
+        "markdown" => output::markdown(review, audience, |_| true),
         _ => output::text(review),
     });
-    let gate = options.fail_on.as_deref().and_then(Severity::from_word);
     match review.findings.iter().find(|it| gate.is_some_and(|gate| it.severity >= gate)) {
         _ if review.status == Status::Incomplete => bail!("the review is incomplete: {}", review.errors.join("; ")),
         Some(finding) => bail!(GateTripped(format!("there is a {} finding", finding.severity.as_str()))),
         None => printed,
     }
+}
+
+/// Gives the server's address, and the review's number there.
+fn keep(client: &Client, finished: &Finished) -> Option<(String, i64)> {
+    let number = client.post_json::<i64>("/api/reviews", finished);
+    let number =
+        number.inspect_err(|error| eprintln!("warning: the server did not keep the review: {error:#}")).ok()?;
+    eprintln!("The review is at {}/reviews/{number}", client.url);
+    Some((crate::config::public_address(client), number))
 }
 
 fn author_in(log: &Path, repo: &Path) -> Result<Author> {

@@ -115,6 +115,7 @@ async fn answer(
         reader: reader.clone(),
         store: store.clone(),
         access,
+        public_address: config::public_address(&client),
         limits: http::Limits::new(config::number("SIGHTLINE_RATE_LIMIT")?.unwrap_or(if options.team {
             200
         } else {
@@ -132,8 +133,7 @@ async fn answer(
     }
     // A team's server has no clones of its own, and leaves webhooks to a server that has the forge's settings.
     if has_forge || !reader.access().is_team {
-        let address =
-            setting("SIGHTLINE_PUBLIC_URL").map_or(client.url.clone(), |url| url.trim_end_matches('/').into());
+        let address = server.public_address.clone();
         let clones = folder.path().join("clones");
         tokio::spawn(service::reviews::keep_reviewing(reader.clone(), store.clone(), clones, address));
     }

@@ -44,6 +44,8 @@ pub struct Server {
     pub reader: Reader,
     /// For what is about the server itself: tokens, backups and the queue of reviews.
     pub store: sightline_store::Store,
+    /// Where people reach it, for links that are posted elsewhere.
+    pub public_address: String,
     pub access: Access,
     pub limits: Limits,
     pub meters: metrics::Meters,

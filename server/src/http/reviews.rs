@@ -6,13 +6,17 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::{Value, json};
-use sightline_review::Decision;
+use sightline_model::text::one_line;
 use sightline_review::forge::{Forge, Kind};
-use sightline_sessions::News;
+use sightline_review::{Decision, Review, RunState};
+use sightline_sessions::{News, blocking};
+use sightline_store::DecisionRow;
 
 use super::error::{invalid, refusal};
 use super::{Answer, Asker, Posted, Result, Server, Shared};
-use crate::service::reviews::{Context, Finished, Wanted, keep_as_session, state_of};
+use crate::service::reviews::{Context, Finished, Wanted, keep_as_session, renew_status, state_of};
+
+const MAX_REASON_CHARACTERS: usize = 1000;
 
 pub(super) async fn github(State(server): Shared, headers: HeaderMap, body: Body) -> Result<Response> {
     queue(&server, Kind::GitHub, headers, body).await
@@ -68,6 +72,8 @@ pub(super) async fn one(Extension(reader): Asker, Path(id): Path<String>) -> Ans
 pub(super) struct Decided {
     fingerprint: sightline_model::NodeId,
     decision: Decision,
+    #[serde(default)]
+    reason: String,
 }
 
 pub(super) async fn decide(
@@ -76,10 +82,27 @@ pub(super) async fn decide(
     Path(id): Path<String>,
     decided: Posted<Decided>,
 ) -> Answer<Value> {
-    let Decided { fingerprint, decision } = decided?.0;
-    let repository = reader.review(&id).await?.repository;
-    let repository = repository.ok_or_else(|| invalid("the review has no findings yet"))?;
-    server.store.decide(&repository, &fingerprint.to_string(), decision.as_str(), &reader.access().person.name).await?;
+    let Decided { fingerprint, decision, reason } = decided?.0;
+    let row = reader.review(&id).await?;
+    let (repository, review) =
+        row.repository.clone().zip(row.review.as_deref()).ok_or_else(|| invalid("the review has no findings yet"))?;
+    let review: Review = serde_json::from_str(review).map_err(invalid)?;
+    let fingerprint = fingerprint.to_string();
+    let decided = DecisionRow {
+        finding: review.decidable_findings().find(|it| it.fingerprint == fingerprint).map(|it| json!(it).to_string()),
+        fingerprint,
+        decision: decision.as_str().into(),
+        author: reader.access().person.name.clone(),
+        reason: sightline_capture::redact(&one_line(&reason, MAX_REASON_CHARACTERS)).into(),
+        review: None,
+    };
+    server.store.decide(&repository, &decided).await?;
     reader.sessions.analyst.tell(News::Reviewed);
+    if RunState::from_word(&row.state) == Some(RunState::Done) {
+        let renew = move || renew_status(&reader, &row, review, &server.public_address).map_err(invalid);
+        if let Err(error) = blocking(renew).await {
+            tracing::warn!(%error, "the commit's status does not show a decision");
+        }
+    }
     Ok(Json(json!({})))
 }

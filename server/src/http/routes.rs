@@ -110,7 +110,7 @@ pub(super) fn all() -> Vec<Route> {
         route("POST /webhooks/github", None, reviews::github, "Queue a review; signed with the webhook's secret"),
         route("POST /webhooks/gitlab", None, reviews::gitlab, "Queue a review; signed with the webhook's secret"),
         route("POST /api/reviews", Send, reviews::keep, "Keep a review that was run elsewhere; gives its number").gives::<i64>(),
-        route("POST /api/reviews/context", Read, reviews::context, "The sessions and dismissals that bear on a change"),
+        route("POST /api/reviews/context", Connect, reviews::context, "The sessions and dismissals that bear on a change"),
         route("GET /api/reviews/{id}", Read, reviews::one, "A run's state, and its review so far"),
         route("POST /api/reviews/{id}/decisions", Correct, reviews::decide, "Accept, dismiss or reopen a finding"),
 

@@ -11,7 +11,7 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 17] = [
+const ALL: [Part; 18] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
     ("breakage", |bench| bench.drive("breakage")),
@@ -27,6 +27,7 @@ const ALL: [Part; 17] = [
     ("pages", |bench| bench.drive("pages")),
     ("query", |bench| bench.drive("query")),
     ("review", |bench| bench.drive("review")),
+    ("ranking", |bench| bench.drive("ranking")),
     ("quality", |bench| bench.drive("quality")),
     ("scale", |bench| bench.drive("scale")),
 ];

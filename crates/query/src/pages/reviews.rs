@@ -5,7 +5,7 @@ use crate::{Error, Reader, Result, ReviewRow};
 use sightline_layout::{ROW, columns, edge, node};
 use sightline_model::RepositoryId;
 use sightline_model::drawing::Drawing;
-use sightline_review::{EDGES, Node, Review, RunState, Usage, output};
+use sightline_review::{Decided, Node, Review, RunState, TRANSITIONS, Usage, output};
 use sightline_screen::pages::reviews::*;
 use sightline_screen::words::{dotted, duration};
 use std::collections::{BTreeMap, HashMap};
@@ -17,22 +17,25 @@ pub(super) struct Run {
     pub row: ReviewRow,
     /// Empty until the first node has finished.
     pub review: Review,
-    /// For each finding.
-    pub decisions: Vec<Decision>,
+    /// For each of its decidable findings.
+    pub decisions: Vec<Option<Decided>>,
+}
+
+pub(super) fn decision_of(decided: &Option<Decided>) -> Decision {
+    match decided.as_ref().map(|it| it.decision) {
+        Some(sightline_review::Decision::Accepted) => Decision::Accepted,
+        Some(sightline_review::Decision::Dismissed) => Decision::Dismissed,
+        _ => Decision::Open,
+    }
 }
 
 impl Run {
-    pub fn new(row: ReviewRow, decided: &HashMap<String, String>) -> Result<Self> {
+    pub fn new(row: ReviewRow, decided: &[Decided]) -> Result<Self> {
         let review: Option<Review> =
             row.review.as_deref().map(serde_json::from_str).transpose().map_err(|it| Error::Store(it.into()))?;
         let review = review.unwrap_or_else(|| Review { title: row.subject.clone(), ..Review::default() });
-        let decision =
-            |fingerprint| match decided.get(fingerprint).and_then(|word| sightline_review::Decision::from_word(word)) {
-                Some(sightline_review::Decision::Accepted) => Decision::Accepted,
-                Some(sightline_review::Decision::Dismissed) => Decision::Dismissed,
-                _ => Decision::Open,
-            };
-        Ok(Self { decisions: review.findings.iter().map(|it| decision(&it.fingerprint)).collect(), review, row })
+        let decisions = review.decidable_findings().map(|it| it.decision_among(decided).cloned()).collect();
+        Ok(Self { decisions, review, row })
     }
 
     fn state(&self) -> RunState {
@@ -44,7 +47,12 @@ impl Run {
     }
 
     fn result(&self) -> String {
-        let dismissed = self.decisions.iter().filter(|it| **it == Decision::Dismissed).count();
+        let dismissed = self
+            .decisions
+            .iter()
+            .take(self.review.findings.len())
+            .filter(|it| decision_of(it) == Decision::Dismissed)
+            .count();
         match self.state() {
             RunState::Queued => "Queued".into(),
             RunState::Running => "Running…".into(),
@@ -81,7 +89,7 @@ impl Run {
 }
 
 fn drawing(review: &Review) -> Drawing {
-    const WITH_A_MODEL: [Node; 3] = [Node::Reviewer, Node::Verifier, Node::Checklist];
+    const WITH_A_MODEL: [Node; 3] = [Node::Reviewer, Node::Checklist, Node::Verifier];
     let drawn = |&it: &Node| {
         let passes: Vec<_> = review.trace.iter().filter(|run| run.node == it.name()).collect();
         let milliseconds: u64 = passes.iter().map(|run| run.usage.milliseconds).sum();
@@ -97,7 +105,8 @@ fn drawing(review: &Review) -> Drawing {
     let mut nodes = columns((0..).zip(stacks.map(|stack| stack.iter().map(drawn).collect())).collect());
     // The way past the model stays clear.
     nodes.iter_mut().filter(|it| WITH_A_MODEL.iter().any(|node| node.name() == it.id)).for_each(|it| it.y += 2 * ROW);
-    let edges = EDGES.map(|(from, to, _)| {
+    let edges = TRANSITIONS.map(|transition| {
+        let [from, to] = [transition.from, transition.to];
         let was_taken = review.trace.windows(2).any(|pair| pair[0].node == from.name() && pair[1].node == to.name());
         edge(from.name(), to.name(), &[if was_taken { "" } else { "guess" }])
     });
@@ -106,11 +115,11 @@ fn drawing(review: &Review) -> Drawing {
 
 /// Latest first.
 pub(super) fn latest_runs(reader: &Reader) -> Result<Vec<Run>> {
-    let mut decided: HashMap<Option<RepositoryId>, HashMap<String, String>> = HashMap::new();
+    let mut decided: HashMap<Option<RepositoryId>, Vec<Decided>> = HashMap::new();
     let mut runs = Vec::new();
     for row in reader.wait(reader.reviews(MAX_LISTED))? {
         if !decided.contains_key(&row.repository) {
-            decided.insert(row.repository.clone(), reader.wait(reader.decisions(&row))?);
+            decided.insert(row.repository.clone(), reader.wait(reader.decisions(row.repository.as_ref()))?);
         }
         let decisions = &decided[&row.repository];
         runs.push(Run::new(row, decisions)?);
@@ -120,10 +129,10 @@ pub(super) fn latest_runs(reader: &Reader) -> Result<Vec<Run>> {
 
 /// How many findings were accepted, and how many dismissed. One that several runs report counts once.
 pub(super) fn acceptance<'r>(runs: impl IntoIterator<Item = &'r Run>) -> [u32; 2] {
-    let findings =
-        runs.into_iter().flat_map(|run| run.review.findings.iter().map(|it| &it.fingerprint).zip(&run.decisions));
-    let decided: HashMap<&String, &Decision> = findings.collect();
-    [Decision::Accepted, Decision::Dismissed].map(|wanted| decided.values().filter(|it| ***it == wanted).count() as u32)
+    let decisions = runs.into_iter().flat_map(|run| &run.decisions);
+    let decided: HashMap<&String, Decision> =
+        decisions.filter_map(|it| Some((&it.as_ref()?.finding.fingerprint, decision_of(it)))).collect();
+    [Decision::Accepted, Decision::Dismissed].map(|wanted| decided.values().filter(|it| **it == wanted).count() as u32)
 }
 
 fn day((date, runs): (String, Vec<&Run>)) -> ReviewDay {

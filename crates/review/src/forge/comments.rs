@@ -2,109 +2,97 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::{Value, json};
-use sightline_model::url_encode;
 
-use super::{Forge, Kind, Request};
-use crate::http::{Reply, Service};
-use crate::{Finding, Review, Side, output};
+use super::thread::body_of;
+use super::{Gate, Kind, Thread};
+use crate::http::Reply;
+use crate::output::{self, Audience};
+use crate::{Finding, Inputs, Posted, Review, Settings, Side, Status};
 
 const MARK: &str = "<!-- sightline:";
 const MAX_SUMMARY_CHARACTERS: usize = 65_000;
-/// GitHub asks for this much time between writes.
-const PAUSE: Duration = Duration::from_secs(1);
-
-/// The discussion on one request.
-pub struct Thread<'f> {
-    forge: &'f Forge,
-    request: &'f Request,
-    service: Service,
-}
+/// GitLab works out a new request's diff after it has sent the webhook.
+const DIFF_PAUSES: [Duration; 5] =
+    [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(3), Duration::from_secs(10), Duration::from_secs(30)];
 
 fn mark(name: &str) -> String {
     format!("{MARK}{name} -->")
 }
 
-fn body_of(note: &Value) -> &str {
-    note["body"].as_str().unwrap_or_default()
-}
-
-impl Forge {
-    pub fn thread<'f>(&'f self, request: &'f Request) -> Thread<'f> {
-        let headers = match self.kind {
-            Kind::GitHub => vec![
-                ("authorization", format!("Bearer {}", self.token)),
-                ("accept", "application/vnd.github+json".into()),
-            ],
-            Kind::GitLab => vec![("private-token", self.token.clone())],
-        };
-        Thread { forge: self, request, service: Service::new(headers, &self.token) }
-    }
+/// The finding that a comment of ours is about.
+fn posted_in(body: &str) -> Option<Posted> {
+    let (before, last) =
+        body.trim_end().strip_suffix(" -->")?.rsplit_once(MARK).filter(|(_, name)| *name != "summary")?;
+    let anchor = before.rsplit_once(&format!("{MARK}at ")).and_then(|(_, rest)| rest.split(' ').next());
+    Some(Posted { fingerprint: last.into(), anchor: anchor.map(Into::into), text: before.lines().next()?.into() })
 }
 
 impl Thread<'_> {
-    /// `{n}` in the path stands for the request's number.
-    fn url(&self, path: &str) -> String {
-        let (Request { project, number, .. }, api) = (self.request, &self.forge.url);
-        match self.forge.kind {
-            Kind::GitHub => format!("{api}/repos/{project}/{}", path.replace("{n}", &number.to_string())),
-            Kind::GitLab => format!("{api}/projects/{}/merge_requests/{number}{path}", url_encode(project)),
-        }
-    }
-
-    fn list(&self, path: &str) -> Result<Vec<Value>> {
-        let (mut all, mut next) = (Vec::new(), Some(self.url(path) + "?per_page=100"));
-        while let Some(url) = next {
-            ensure!(
-                url.starts_with(&format!("{}/", self.forge.url)) && all.len() < 100_000,
-                "the forge's next page is elsewhere"
-            );
-            let reply = self.service.send("GET", &url, None, true)?.checked("the forge")?;
-            all.extend(reply.body.as_array().into_iter().flatten().cloned());
-            next = reply.next;
-        }
-        Ok(all)
-    }
-
-    fn write(&self, method: &str, path: &str, body: Value) -> Result<Reply> {
-        std::thread::sleep(if self.forge.kind == Kind::GitHub { PAUSE } else { Duration::ZERO });
-        self.service.send(method, &self.url(path), Some(&body), method != "POST")
-    }
-
-    fn notes(&self) -> Result<Vec<Value>> {
-        Ok(match self.forge.kind {
-            Kind::GitHub => [self.list("pulls/{n}/comments")?, self.list("issues/{n}/comments")?].concat(),
-            Kind::GitLab => {
-                self.list("/discussions")?.iter().filter_map(|it| it["notes"].as_array()).flatten().cloned().collect()
-            }
-        })
-    }
-
-    /// What people have said about files: the path, and the words.
-    pub fn comments(&self) -> Result<Vec<(String, String)>> {
+    /// What people have said about files, and what earlier runs have.
+    pub fn read_into(&self, inputs: &mut Inputs) -> Result<()> {
         let comment = |note: &Value| {
             Some((note["path"].as_str().or(note["position"]["new_path"].as_str())?.into(), body_of(note).into()))
         };
-        Ok(self.notes()?.iter().filter(|note| !body_of(note).contains(MARK)).filter_map(comment).collect())
+        let notes = self.notes()?;
+        inputs.comments = notes.iter().filter(|note| !body_of(note).contains(MARK)).filter_map(comment).collect();
+        inputs.posted = notes.iter().filter_map(|note| posted_in(body_of(note))).collect();
+        Ok(())
     }
 
-    /// `link` leads to the whole review.
-    pub fn publish(&self, review: &Review, link: &str) -> Result<()> {
+    /// Comments, resolves what is mended and sets the status; what fails is added to the review. `server` is the
+    /// address of the one that keeps it, with its number there.
+    pub fn publish(&self, review: &mut Review, settings: &Settings, server: Option<(&str, i64)>) {
+        let link = server.map(|(address, number)| format!("{address}/reviews/{number}"));
+        let audience =
+            Audience { server: server.map(|(address, _)| address), quotes_requests: settings.quotes_requests };
+        if let Err(error) = self.comment(review, audience, link.as_deref()) {
+            review.errors.push(format!("the comments were not posted: {error:#}"));
+            review.status = Status::Incomplete;
+        }
+        // A token that may comment need not have these rights.
+        let outcomes = [
+            ("mended threads were not resolved", self.resolve_mended(review)),
+            ("the commit's status was not set", self.set_status(&Gate::of(review, settings.fail_on), link.as_deref())),
+        ];
+        review
+            .warnings
+            .extend(outcomes.into_iter().filter_map(|(what, outcome)| Some(format!("{what}: {:#}", outcome.err()?))));
+    }
+
+    /// A finding that is not reported is mended only if what found it has looked again.
+    fn resolve_mended(&self, review: &Review) -> Result<()> {
+        let model = (review.status == Status::Complete).then_some("llm");
+        let tools = review.tools.iter().map(String::as_str).chain(["graph"]).chain(model);
+        let sources: Vec<&str> = tools.chain((!review.sessions.is_empty()).then_some("session")).collect();
+        let is_mended = |it: &Posted| {
+            let was_sought = sources
+                .iter()
+                .any(|source| it.text.split("): ").next().is_some_and(|start| start.ends_with(&format!(", {source}"))));
+            was_sought && review.findings.iter().all(|finding| finding.fingerprint != it.fingerprint)
+        };
+        let open = self.open_threads()?;
+        open.iter()
+            .filter(|(_, body)| posted_in(body).as_ref().is_some_and(is_mended))
+            .try_for_each(|(id, _)| self.resolve(id))
+    }
+
+    fn comment(&self, review: &Review, audience: Audience<'_>, link: Option<&str>) -> Result<()> {
         let notes = self.notes()?;
-        let is_said = |finding: &Finding| notes.iter().any(|note| body_of(note).ends_with(&mark(&finding.fingerprint)));
-        let new: Vec<&Finding> = review.findings.iter().filter(|it| it.in_diff && !is_said(it)).collect();
+        let new: Vec<&Finding> = review.findings.iter().filter(|it| it.in_diff && !is_said(it, &notes)).collect();
         let refused = match self.forge.kind {
             _ if new.is_empty() => Vec::new(),
             Kind::GitHub => self.post_review(&new)?,
             Kind::GitLab => self.post_discussions(review, &new)?,
         };
-        let whole = output::markdown(review, |it| !it.in_diff || refused.contains(&it.fingerprint));
+        let whole = output::markdown(review, audience, |it| !it.in_diff || refused.contains(&it.fingerprint));
         let mut text: String = whole.chars().take(MAX_SUMMARY_CHARACTERS).collect();
         if text.len() < whole.len() {
             text = format!("{}\n\nThis summary has been cut.", text.rsplit_once('\n').map_or("", |it| it.0));
         }
-        let body = json!({"body": format!("{text}\n\n[The whole review]({link})\n\n{}", mark("summary"))});
+        let link = link.map(|link| format!("[The whole review]({link})\n\n")).unwrap_or_default();
+        let body = json!({"body": format!("{text}\n\n{link}{}", mark("summary"))});
         let (create, method, edit) = match self.forge.kind {
             Kind::GitHub => ("issues/{n}/comments", "PATCH", "issues/comments"),
             Kind::GitLab => ("/notes", "PUT", "/notes"),
@@ -121,7 +109,7 @@ impl Thread<'_> {
 
     /// Returns the fingerprints that were refused. One bad line fails a whole review, so that is halved.
     fn post_review(&self, findings: &[&Finding]) -> Result<Vec<String>> {
-        let comment = |it: &&Finding| json!({"path": it.path, "line": it.line, "side": if it.side == Side::Old { "LEFT" } else { "RIGHT" }, "body": marked(it)});
+        let comment = |it: &&Finding| json!({"path": it.path, "line": it.line, "side": if it.side == Side::Old { "LEFT" } else { "RIGHT" }, "body": marked(it, Kind::GitHub)});
         let comments: Vec<Value> = findings.iter().map(comment).collect();
         let review = json!({"commit_id": self.request.head, "event": "COMMENT", "body": "Findings from Sightline.", "comments": comments});
         match (self.write("POST", "pulls/{n}/reviews", review)?, findings) {
@@ -135,11 +123,22 @@ impl Thread<'_> {
         }
     }
 
+    /// Null if GitLab still has none after a while.
+    fn diff_refs(&self) -> Result<Value> {
+        for pause in DIFF_PAUSES {
+            std::thread::sleep(pause);
+            let commits =
+                self.service()?.send("GET", &self.url(""), None, true)?.checked("the forge")?.body["diff_refs"].take();
+            if commits["base_sha"].is_string() {
+                return Ok(commits);
+            }
+        }
+        Ok(Value::Null)
+    }
+
     fn post_discussions(&self, review: &Review, findings: &[&Finding]) -> Result<Vec<String>> {
-        let (commits, mut refused) = (
-            self.service.send("GET", &self.url(""), None, true)?.checked("the forge")?.body["diff_refs"].take(),
-            Vec::new(),
-        );
+        let commits = self.diff_refs()?;
+        let mut refused = Vec::new();
         for finding in findings {
             let old_path = review
                 .files
@@ -162,10 +161,15 @@ impl Thread<'_> {
                 .filter(|it| it.1.is_some())
                 .for_each(|(name, line)| position[name] = line.into());
             let post = || {
-                self.write("POST", "/discussions", json!({"body": marked(finding), "position": position}))
-                    .map(|it| it.is_ok())
+                let reply = self.write(
+                    "POST",
+                    "/discussions",
+                    json!({"body": marked(finding, Kind::GitLab), "position": position}),
+                )?;
+                // A server's error may come after the comment was made.
+                anyhow::Ok(reply.is_ok() || reply.status >= 500 && is_said(finding, &self.notes()?))
             };
-            if !post()? && !post()? {
+            if commits.is_null() || !post()? && !post()? {
                 refused.push(finding.fingerprint.clone());
             }
         }
@@ -173,6 +177,18 @@ impl Thread<'_> {
     }
 }
 
-fn marked(finding: &Finding) -> String {
-    format!("{}\n\n{}", output::comment(finding), mark(&finding.fingerprint))
+fn is_said(finding: &Finding, notes: &[Value]) -> bool {
+    notes.iter().any(|note| body_of(note).ends_with(&mark(&finding.fingerprint)))
+}
+
+fn marked(finding: &Finding, forge: Kind) -> String {
+    let reach = if forge == Kind::GitLab { ":-0+0" } else { "" };
+    let suggestion =
+        finding.fix.as_ref().map(|fix| format!("```suggestion{reach}\n{fix}\n```\n\n")).unwrap_or_default();
+    format!(
+        "{}\n\n{suggestion}{}\n{}",
+        output::comment(finding),
+        mark(&format!("at {}", finding.anchor)),
+        mark(&finding.fingerprint)
+    )
 }

@@ -9,17 +9,20 @@ use sightline_git::Checkout;
 
 use super::{Forge, Kind, Request};
 use crate::Change;
+use crate::http::origin;
 
-fn origin(url: &str) -> String {
-    url.split('/').take(3).collect::<Vec<_>>().join("/").replace("://api.", "://")
-}
+/// Several reviews may run at once, and those of one repository share a clone.
+static CLONES: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
 
 impl Forge {
     /// Into a clone under `clones`, of which nothing is ever checked out.
     pub fn fetch(&self, request: &Request, clones: &Path) -> Result<Change> {
         let folder = clones.join(&crate::llm::key(&[&request.clone_url])[..24]);
         std::fs::create_dir_all(&folder)?;
-        let login = base64::engine::general_purpose::STANDARD.encode(format!("oauth2:{}", self.token));
+        let token = self.token_for(&request.project)?;
+        let user = if self.kind == Kind::GitHub { "x-access-token" } else { "oauth2" };
+        let login = base64::engine::general_purpose::STANDARD.encode(format!("{user}:{token}"));
+        let _turn = CLONES.lock();
         let git = |arguments: &[&str]| {
             let mut git = Command::new("git");
             git.args(arguments).current_dir(&folder).stdin(Stdio::null()).env_remove("GIT_DIR");
@@ -30,8 +33,8 @@ impl Forge {
                 ("GIT_HTTP_LOW_SPEED_TIME", "120"),
             ]);
             // In the environment, where other users cannot read it; and for the forge's own host alone.
-            git.env("GIT_CONFIG_COUNT", if self.token.is_empty() { "0" } else { "1" })
-                .env("GIT_CONFIG_KEY_0", format!("http.{}/.extraHeader", origin(&self.url)));
+            git.env("GIT_CONFIG_COUNT", if token.is_empty() { "0" } else { "1" })
+                .env("GIT_CONFIG_KEY_0", format!("http.{}/.extraHeader", origin(&self.url).replace("://api.", "://")));
             let output = git.env("GIT_CONFIG_VALUE_0", format!("Authorization: Basic {login}")).output()?;
             ensure!(
                 output.status.success(),

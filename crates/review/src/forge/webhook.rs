@@ -51,7 +51,10 @@ impl Forge {
             ),
         };
         let is_push = action == "update" && event["object_attributes"]["oldrev"].is_string();
+        let has_new_base = action == "edited" && event["changes"]["base"].is_object()
+            || action == "update" && event["changes"]["target_branch"].is_object();
         if !is_push
+            && !has_new_base
             && !["opened", "synchronize", "reopened", "ready_for_review", "open", "reopen"]
                 .iter()
                 .any(|it| action == it)
@@ -85,7 +88,10 @@ impl Forge {
         );
         let id =
             ["x-github-delivery", "webhook-id", "idempotency-key"].map(header).into_iter().find(|it| !it.is_empty());
-        Ok(Some((id.unwrap_or_else(|| format!("{}@{}", request.subject(), request.head)), request)))
+        Ok(Some((
+            id.unwrap_or_else(|| format!("{}@{} into {}", request.subject(), request.head, request.base_branch)),
+            request,
+        )))
     }
 }
 

@@ -52,6 +52,11 @@ pub struct DecidableFinding {
     pub review: i64,
     pub fingerprint: String,
     pub decision: Decision,
+    /// Of the decision; both may be empty.
+    pub author: String,
+    pub reason: String,
+    /// The line as it should be.
+    pub fix: Option<String>,
 }
 
 /// How one run went.

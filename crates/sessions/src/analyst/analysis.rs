@@ -4,6 +4,8 @@ use super::code_source::{CodeSource, KnownCheckout};
 use super::{ACTIVE_MINUTES, Analyst, Transcripts};
 use crate::{Error, Result, blocking};
 use sightline_capture::Transcript;
+use sightline_model::text::one_line;
+use sightline_model::{Finding, FindingRule, Outcome, Verdict};
 use sightline_model::{Repository, RepositoryId, SessionSummary};
 use sightline_store::{Claim, SessionRow};
 use sightline_trail::{Analysis, Context, Coverage, Running};
@@ -99,6 +101,9 @@ impl Analyst {
         .await?;
         analysis.report.warnings.splice(0..0, warnings);
         self.keep_code(row, &repository_id, &analysis).await?;
+        if row.review.is_some() {
+            judge_as_review(&mut analysis);
+        }
         Ok(Analysed { analysis, repository: repository_id, summary, ongoing })
     }
 
@@ -140,4 +145,19 @@ impl Analyst {
         warnings.truncate(MAX_INSTANCE_WARNINGS);
         Ok(warnings)
     }
+}
+
+/// A review's trace changes no code, which must not make a run that failed look sound.
+fn judge_as_review(analysis: &mut Analysis) {
+    let Some(failed) = analysis.steps.iter().find(|step| step.row.outcome == Outcome::Failed) else { return };
+    let assessment = &mut analysis.report.assessment;
+    assessment.verdict = assessment.verdict.max(Verdict::Amber);
+    assessment.reasons.push(Finding {
+        rule: FindingRule::Unchecked,
+        level: Verdict::Amber,
+        message: format!("The review is incomplete: {}", one_line(&failed.detail.output, 300)),
+        advice: "Run it again.".into(),
+        step: Some(failed.row.number),
+        ..Finding::default()
+    });
 }

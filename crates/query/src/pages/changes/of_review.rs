@@ -3,14 +3,14 @@
 use super::of_commits::{Authors, latest_analysis};
 use super::{Change, remembered};
 use crate::code::redacted_text;
-use crate::pages::reviews::Run;
+use crate::pages::reviews::{Run, decision_of};
 use crate::{Reader, Result};
 use sightline_diff::{FileTexts, Omission};
 use sightline_git::Checkout;
 use sightline_model::*;
-use sightline_review::{ExplainedHunk, Impact, Place, Review, Row, Severity, Side as ReviewSide, output};
+use sightline_review::{Decided, ExplainedHunk, Impact, Place, Review, Row, Severity, Side as ReviewSide, output};
 use sightline_screen::pages::changes::{Heading, LinePlace, ShownFinding};
-use sightline_screen::pages::reviews::{DecidableFinding, Decision};
+use sightline_screen::pages::reviews::DecidableFinding;
 use sightline_screen::pages::{CallerGraph, CallerStanding, NamedSession};
 use sightline_screen::words::dotted;
 use std::collections::BTreeMap;
@@ -118,7 +118,7 @@ impl Change {
     }
 
     /// A finding on a caller outside the diff stands at the hunk of what it calls.
-    fn shown(&self, run: &Run, finding: &sightline_review::Finding, decision: Decision) -> ShownFinding {
+    fn shown(&self, run: &Run, finding: &sightline_review::Finding, decided: &Option<Decided>) -> ShownFinding {
         let own = self.hunk_at(&finding.path, finding.side, finding.line);
         let is_shown = own.is_some_and(|(_, is_shown)| is_shown);
         let calls_it =
@@ -138,10 +138,11 @@ impl Change {
             title: format!("{} · {}", finding.severity.as_str(), finding.category),
             message: finding.message.clone(),
             advice: format!(
-                "From {}, at `{}`; {:.0}% sure.",
+                "From {}, at `{}`; {:.0}% sure.{}",
                 finding.source,
                 output::place(finding),
-                finding.confidence * 100.0
+                finding.confidence * 100.0,
+                output::doubt_about_rule(finding).map(|doubt| format!(" {doubt}")).unwrap_or_default()
             ),
             evidence: vec![quoted],
             session: None,
@@ -150,7 +151,10 @@ impl Change {
             decidable: Some(DecidableFinding {
                 review: run.row.id,
                 fingerprint: finding.fingerprint.clone(),
-                decision,
+                decision: decision_of(decided),
+                author: decided.as_ref().map(|it| it.author.clone()).unwrap_or_default(),
+                reason: decided.as_ref().map(|it| it.reason.clone()).unwrap_or_default(),
+                fix: finding.fix.clone(),
             }),
         }
     }
@@ -190,14 +194,14 @@ fn build(reader: &Reader, version: NodeId, run: &Run) -> Result<Change> {
     change.add_checks(&works);
     change.add_blocks(review);
     change.heading.findings =
-        review.findings.iter().zip(decisions).map(|(it, &decision)| change.shown(run, it, decision)).collect();
+        review.decidable_findings().zip(decisions).map(|(it, decided)| change.shown(run, it, decided)).collect();
     Ok(change.finish(&works))
 }
 
 pub(super) fn change(reader: &Reader, number: &str) -> Result<Arc<Change>> {
     let row = reader.wait(reader.review(number))?;
-    let decided = reader.wait(reader.decisions(&row))?;
-    let decisions = format!("{:?}", BTreeMap::from_iter(&decided));
+    let decided = reader.wait(reader.decisions(row.repository.as_ref()))?;
+    let decisions = serde_json::json!(decided).to_string();
     let analyses = latest_analysis(reader, row.repository.as_ref().unwrap_or(&RepositoryId::NONE))?;
     let grounds = ["review", number, &row.state, row.review.as_deref().unwrap_or_default(), &decisions, &analyses];
     remembered(reader, &grounds, |version| build(reader, version, &Run::new(row.clone(), &decided)?))
