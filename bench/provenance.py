@@ -138,7 +138,9 @@ def cases(origin: Path, repository: Path, edits: dict[str, set[Changed]]) -> Ite
 
 def disguised(repository: Path, commit: str) -> str:
     """The same change at the same times, under another hash and with no message."""
-    tree, parents, authored, committed = git_output(repository, "show", "-s", "--format=%T%n%P%n%aI%n%cI", commit).splitlines()
+    tree, parents, authored, committed = git_output(
+        repository, "show", "-s", "--format=%T%n%P%n%aI%n%cI", commit
+    ).splitlines()
     people = {f"GIT_{role}_{part}": "bench" for role in ["AUTHOR", "COMMITTER"] for part in ["NAME", "EMAIL"]}
     environment = os.environ | people | {"GIT_AUTHOR_DATE": authored, "GIT_COMMITTER_DATE": committed}
     command = ["git", "-C", str(repository), "commit-tree", tree, "-m", "Work", *(["-p", parents] if parents else [])]

@@ -77,7 +77,8 @@ def held(request: Reviewed, order: Callable[[Record], Any]) -> float:
         own = [
             it
             for it in waiting
-            if it["path"] == block["path"] and lines_of(block, it["side"]) & {*range(it["from_line"], it["to_line"] + 1)}
+            if it["path"] == block["path"]
+            and lines_of(block, it["side"]) & {*range(it["from_line"], it["to_line"] + 1)}
         ]
         waiting = [it for it in waiting if it not in own]
         total += len(own) * min(1.0, max(0.0, room) / max(size, 1))

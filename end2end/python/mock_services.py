@@ -102,7 +102,10 @@ class Model(Mock):
                 "stop_reason": self.stop or ("max_tokens" if is_cut else "end_turn"),
                 "usage": {"input_tokens": 100, "output_tokens": 10},
             }
-        choice = {"message": {"content": text, "refusal": None}, "finish_reason": self.stop or ("length" if is_cut else "stop")}
+        choice = {
+            "message": {"content": text, "refusal": None},
+            "finish_reason": self.stop or ("length" if is_cut else "stop"),
+        }
         return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
 
 

@@ -11,7 +11,16 @@ from running_server import ROOT, commit
 SAMPLES = ROOT.parent / "shared/sessions"
 # A shorter text may as well be a status or a name.
 LEAST_MESSAGE = 20
-SPEAKERS = ["user", "assistant", "agent", "gemini", "user.message", "assistant.message", "user_message", "agent_message"]
+SPEAKERS = [
+    "user",
+    "assistant",
+    "agent",
+    "gemini",
+    "user.message",
+    "assistant.message",
+    "user_message",
+    "agent_message",
+]
 TEXT_FIELDS = ["text", "thinking", "content", "message", "reasoning_content", "parts", "data"]
 # What some formats put among the words: wrappers, calls, results and the harness's own text.
 NOT_SAID = re.compile(
@@ -69,7 +78,11 @@ def test_each_message_of_each_log_is_in_the_api_and_the_markdown(make_home, fold
     for file in logs(folder):
         messages, markdown = stored(server, file)
         assert [it["number"] for it in messages if it["text"] not in markdown] == [], file
-        said = {it for record in records(file) for it in said_in(record) if len(it) >= LEAST_MESSAGE} if markdown else set()
+        said = (
+            {it for record in records(file) for it in said_in(record) if len(it) >= LEAST_MESSAGE}
+            if markdown
+            else set()
+        )
         checked += len(said)
         # A subagent's task is the input of the step that started it.
         lost += [(str(file), text[:200]) for text in said if text not in markdown]
@@ -93,7 +106,9 @@ def test_a_huge_output_is_served_in_parts_and_found_in_its_middle(server):
 def test_search_finds_phrases_slips_other_scripts_notes_and_unseen_code(make_home, shop):
     server = make_home().start()
     names = "".join(f"def helper_{it}(): pass\n" for it in range(1400))
-    commit(shop, {"many.py": names + "def writeCheckpointSummary(): pass\n", "unseen.py": "def reconcile_ledger(): pass\n"})
+    commit(
+        shop, {"many.py": names + "def writeCheckpointSummary(): pass\n", "unseen.py": "def reconcile_ledger(): pass\n"}
+    )
     fix = {"path": "many.py", "old_string": "helper_0(): pass", "new_string": "helper_0(): return 1"}
     events = [
         {"prompt": "Почему скидка считается дважды? 请修复折扣"},
@@ -103,7 +118,10 @@ def test_search_finds_phrases_slips_other_scripts_notes_and_unseen_code(make_hom
     ]
     given = {"session_id": "s", "cwd": str(shop), "timestamp": "2026-03-02T09:00:00Z"}
     server.post("/api/events", [{**given, "seq": seq, **it} for seq, it in enumerate(events)])
-    server.post("/api/sessions/s/corrections", {"kind": "note", "symbol": "helper_0", "text": "Kept for invoices.", "author": "a"})
+    server.post(
+        "/api/sessions/s/corrections",
+        {"kind": "note", "symbol": "helper_0", "text": "Kept for invoices.", "author": "a"},
+    )
 
     def found(sort, **query):
         return server.get(f"/api/search?{urllib.parse.urlencode(query)}")[sort]

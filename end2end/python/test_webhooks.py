@@ -125,7 +125,10 @@ def test_a_fix_is_suggested_the_status_gates_and_a_mended_thread_is_resolved(set
     home, forge, model, push = setup
     running, failed = ("pending", "failure") if kind == "github" else ("running", "failed")
     forge.requests_without_diff, forge.crashes = 1, {("new.py", 1)}
-    model.remarks = [remark(LINES[0], fix="v1 = 100", message="The rate is in cents, so this is too small."), remark(LINES[1])]
+    model.remarks = [
+        remark(LINES[0], fix="v1 = 100", message="The rate is in cents, so this is too small."),
+        remark(LINES[1]),
+    ]
     ended(home, push(kind, {"new.py": f"{LINES[0]}\n{LINES[1]}\n"}))
     head = git(shop, "rev-parse", "HEAD")
     assert forge.statuses == [(head, "sightline", running), (head, "sightline", failed)]
@@ -214,7 +217,9 @@ def test_an_app_signs_in_and_renews_a_token_that_is_running_out(job, minutes, is
     home, forge, run = job
     key = rsa.generate_private_key(65537, 2048)
     form = serialization.PrivateFormat.PKCS8 if is_renewed else serialization.PrivateFormat.TraditionalOpenSSL
-    (home.home / "app.pem").write_bytes(key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()))
+    (home.home / "app.pem").write_bytes(
+        key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
+    )
     forge.app_key, forge.tokens, forge.token_minutes = key.public_key(), set(), minutes
     done = run("github", github_app="12", github_app_key="app.pem")
     assert (done.returncode, "warning" in done.stderr, len(forge.general)) == (1, False, 1), done.stderr

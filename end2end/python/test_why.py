@@ -45,14 +45,26 @@ def refunds(server, shop):
     """The session that wrote refunds.py, on a branch of that name."""
     session = f"refunds-{uuid.uuid4()}"
     usage = {"model": "claude-sonnet-4-5", "usage": {"input_tokens": 1_000_000}}
-    work(server, session, shop, {"prompt": "Let support refund orders"}, write("refunds.py", REFUND, reply=REASON, **usage))
+    work(
+        server,
+        session,
+        shop,
+        {"prompt": "Let support refund orders"},
+        write("refunds.py", REFUND, reply=REASON, **usage),
+    )
     git(shop, "switch", "--quiet", "--create", "refunds")
     return session, commit(shop, {"refunds.py": "import ledger\n" + REFUND})
 
 
 def test_a_line_a_symbol_and_a_commit_lead_to_the_step(server, shop, refunds):
     session, made = refunds
-    expected = {"session_id": session, "step": 1, "commit": made, "request": "Let support refund orders", "reason": REASON}
+    expected = {
+        "session_id": session,
+        "step": 1,
+        "commit": made,
+        "request": "Let support refund orders",
+        "reason": REASON,
+    }
     for subject in ["refunds.py:3", f"{shop}/refunds.py:3:9", "./refunds.py#L3-L4", "refund", made[:9], "refunds.py"]:
         assert expected.items() <= why(server, shop, subject).items(), subject
     assert REASON in server.output("why", "refunds.py:3", "--repo", shop)
@@ -67,7 +79,12 @@ def test_a_line_a_symbol_and_a_commit_lead_to_the_step(server, shop, refunds):
 def test_what_no_session_wrote_or_does_not_exist_is_said(server, shop, refunds):
     assert why(server, shop, "refunds.py:1")["session_id"] is None
     assert "No stored session explains" in server.output("why", "refunds.py:1", "--repo", shop)
-    for subject, message in [("refunds.py:99", "has no line 99"), ("gone.py:1", "gone.py"), ("../x:1", "../x"), ("nil", "nil")]:
+    for subject, message in [
+        ("refunds.py:99", "has no line 99"),
+        ("gone.py:1", "gone.py"),
+        ("../x:1", "../x"),
+        ("nil", "nil"),
+    ]:
         done = server.run("why", subject, "--repo", shop)
         assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
@@ -118,7 +135,11 @@ def test_agent_trace_has_what_its_schema_requires(server, shop, refunds):
     by_agent = {"type": "ai", "model_id": "anthropic/claude-sonnet-4-5"}
     conversations = [
         {"contributor": {"type": "unknown"}, "ranges": [{"start_line": 1, "end_line": 1}]},
-        {"contributor": by_agent, "ranges": [{"start_line": 2, "end_line": 5}], "url": f"{server.url}/sessions/{session}?step=1"},
+        {
+            "contributor": by_agent,
+            "ranges": [{"start_line": 2, "end_line": 5}],
+            "url": f"{server.url}/sessions/{session}?step=1",
+        },
     ]
     assert record["files"] == [{"path": "refunds.py", "conversations": conversations}]
 
@@ -165,7 +186,9 @@ def function(name):
 def reformatted(text):
     if "(\n" in text:
         return re.sub(r"(?s)\(\n(.*?),\n\)", lambda it: f"({' '.join(it[1].split())})", text).replace('"', "'")
-    return re.sub(r"\((.*)\)", lambda it: "(\n" + "".join(f"\t{part},\n" for part in it[1].split(", ")) + ")", text).replace("'", '"')
+    return re.sub(
+        r"\((.*)\)", lambda it: "(\n" + "".join(f"\t{part},\n" for part in it[1].split(", ")) + ")", text
+    ).replace("'", '"')
 
 
 @pytest.mark.parametrize("seed", range(6))
