@@ -7,6 +7,6 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended,
   { files: ["bench/**"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
-  { files: ["crates/collect/**"], languageOptions: { globals: globals.node } },
-  { files: ["app/**"], languageOptions: { globals: globals.browser } },
+  { files: ["crates/collect/**", "end2end/**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["app/**", "server/src/**"], languageOptions: { globals: globals.browser } },
 ];

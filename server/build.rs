@@ -50,9 +50,10 @@ fn build_wasm(root: &Path, out: &Path) -> Result<PathBuf> {
     let toolchain = wasm_toolchain::find().context(
         "the WASM target is missing: run `rustup target add wasm32-unknown-unknown`, or build with `cargo xtask run`",
     )?;
-    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, with the platform after TARGET if one was named.
     let profile = out.ancestors().nth(3).and_then(Path::file_name).context("OUT_DIR is not inside a target folder")?;
     let target = out.ancestors().nth(4).context("OUT_DIR is not inside a target folder")?;
+    let target = if target.ends_with(env::var("TARGET")?) { target.parent().unwrap_or(target) } else { target };
     let (mut cargo, wasm) = toolchain.build(target, &profile.to_string_lossy());
     ensure!(cargo.current_dir(root).status()?.success(), "the browser side did not build");
     Ok(wasm)

@@ -1,6 +1,10 @@
 //! A live stream from the server, open for as long as its page is.
 
+use crate::browser::reload;
+use crate::parts::plain_button;
+use crate::queries::{SIGNED_OUT, get};
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use web_sys::{EventSource, MessageEvent};
@@ -12,13 +16,20 @@ pub(crate) struct Live {
     /// Counts the reasons to fetch again.
     pub updates: RwSignal<u32>,
     pub is_lost: RwSignal<bool>,
+    /// The server no longer takes this browser's token, so trying again would not help.
+    is_signed_out: RwSignal<bool>,
     /// The reader has asked for something else than is shown, and it has not come yet.
     pub is_busy: RwSignal<bool>,
 }
 
 impl Live {
     pub fn provide() -> Self {
-        let live = Self { updates: RwSignal::new(0), is_lost: RwSignal::new(false), is_busy: RwSignal::new(false) };
+        let live = Self {
+            updates: RwSignal::new(0),
+            is_lost: RwSignal::new(false),
+            is_signed_out: RwSignal::new(false),
+            is_busy: RwSignal::new(false),
+        };
         provide_context(live);
         live
     }
@@ -43,9 +54,15 @@ impl Live {
             let failed = source.clone();
             let on_error: Closure<dyn Fn()> = Closure::new(move || {
                 self.is_lost.set(true);
-                // After an error status, as when the database is away, the browser gives up.
+                // After an error status, as when the database is away, the browser gives up, and does not say which.
                 if failed.ready_state() == EventSource::CLOSED {
-                    set_timeout(move || _ = attempts.try_update(|attempts| *attempts += 1), RETRY_PAUSE);
+                    spawn_local(async move {
+                        if get("/api/about").await.is_err_and(|message| message == SIGNED_OUT) {
+                            self.is_signed_out.try_set(true);
+                        } else {
+                            set_timeout(move || _ = attempts.try_update(|attempts| *attempts += 1), RETRY_PAUSE);
+                        }
+                    });
                 }
             });
             let on_open: Closure<dyn Fn()> = Closure::new(move || {
@@ -65,6 +82,12 @@ impl Live {
 
 #[component]
 pub(crate) fn Connection(live: Live) -> impl IntoView {
-    let lost = || view! { <p class="lost" role="alert">"The connection to the server is lost. Trying again…"</p> };
-    view! { <div class="progress" class:busy=live.is_busy></div>{move || live.is_lost.get().then(lost)} }
+    let notice = move || {
+        let words = match live.is_signed_out.get() {
+            true => (SIGNED_OUT, " ", plain_button("", "Sign in", reload)).into_any(),
+            false => live.is_lost.get().then(|| "The connection to the server is lost. Trying again…".into_any())?,
+        };
+        Some(view! { <p class="lost" role="alert">{words}</p> })
+    };
+    view! { <div class="progress" class:busy=live.is_busy></div>{notice} }
 }

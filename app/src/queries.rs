@@ -12,6 +12,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 pub(crate) const UNREACHABLE: &str = "The server cannot be reached.";
+pub(crate) const SIGNED_OUT: &str = "Your sign-in has ended, or your token has been revoked.";
 const UPGRADED: &str = "The server has been upgraded; reload the page.";
 /// The server, or a proxy before it, asks for patience.
 const PASSING_REFUSALS: [u16; 4] = [429, 502, 503, 504];
@@ -53,6 +54,9 @@ fn unreadable(error: serde_json::Error) -> String {
 
 async fn receive(response: Result<Response, gloo_net::Error>) -> Answer {
     let response = response.map_err(|_| UNREACHABLE)?;
+    if response.status() == 401 {
+        return Err(SIGNED_OUT.into());
+    }
     Reply { is_ok: response.ok(), body: response.text().await.map_err(|_| UNREACHABLE)? }.answer()
 }
 

@@ -2,15 +2,20 @@
 
 import contextlib
 import http.client
+import json
 import os
 import random
+import shutil
 import signal
+import socket
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from running_server import KILLS, eventually
+import pytest
+from running_server import KILLS, eventually, story
 
 
 def kill_postgres(host):
@@ -106,3 +111,89 @@ def test_overload_is_refused_with_a_time_to_return(server):
         eventually(one_more_upload_fills_it)
         assert server.request("/api/events", [])[1]["Retry-After"] == "1"
     eventually(lambda: server.request("/api/events", [])[0] != 429)
+
+
+@pytest.fixture
+def on_a_small_disk(make_home):
+    """A home whose data folder has 200 MB. Its commands run in the mount namespace that holds that."""
+    home = make_home()
+    home.data.mkdir()
+    mount = f"mount -t tmpfs -o size=200m,mode=700 none {home.data} && echo ready && exec cat"
+    is_root = os.geteuid() == 0
+    if not shutil.which("unshare"):
+        pytest.skip("it needs Linux")
+    isolate = ["unshare", "--mount", *([] if is_root else ["--map-current-user", "--keep-caps"]), "sh", "-c", mount]
+    with subprocess.Popen(isolate, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("it needs a mount namespace")
+        enter = f"nsenter --target {holder.pid} --mount {'' if is_root else '--user --preserve-credentials'}"
+        script = home.home / "in-namespace"
+        script.write_text(f'#!/bin/sh\nexec {enter} {home.binary} "$@"\n')
+        script.chmod(0o755)
+        home.binary, home.data = script, Path(f"/proc/{holder.pid}/root{home.data}")
+        yield home.start()
+        home.stop()
+
+
+def test_a_full_disk_is_named_and_loses_nothing(on_a_small_disk):
+    home, acknowledged, is_over = on_a_small_disk, [], threading.Event()
+
+    def write():
+        while not is_over.is_set():
+            seq = len(acknowledged)
+            event = {"session_id": "s", "seq": seq, "tool_name": "x", "output": random.Random(seq).randbytes(9000).hex()}
+            while (status := home.request("/api/events", event)[0]) != 200:
+                assert status == 503
+                time.sleep(0.05)
+            acknowledged.append(seq)
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(write)
+        try:
+            eventually(lambda: len(acknowledged) > 20)
+            with contextlib.suppress(OSError), open(home.data / "filler", "wb", buffering=0) as filler:
+                while filler.write(bytes(1 << 20)):
+                    pass
+            complaints = [home.request(*asked)[2]["error"] for asked in [("/healthz",), ("/api/events", [])]]
+            assert all("is full" in it and "Free some space" in it for it in [*complaints, home.run("doctor").stdout])
+            call = {"session_id": "h", "hook_event_name": "UserPromptSubmit", "prompt": "go " * 2_000_000}
+            assert home.run("hook", "claude-code", stdin=json.dumps(call)).returncode == 0
+            assert not list((home.data / "spool").glob(".*"))
+            # With no room, it may not come back until there is some.
+            kill_postgres(home)
+            time.sleep(1)
+        finally:
+            (home.data / "filler").unlink(missing_ok=True)
+            stored_before = len(acknowledged)
+            eventually(lambda: len(acknowledged) > stored_before + 5 or writer.done(), 120)
+            is_over.set()
+        writer.result()
+    assert home.report("s")["tool_calls"] == len(acknowledged)
+
+
+@pytest.mark.skipif(not shutil.which("pgbouncer"), reason="PgBouncer is not installed")
+def test_two_servers_work_behind_pgbouncer_in_session_mode(make_home, shop, tmp_path):
+    host = make_home().start()
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    host.psql("--command", "CREATE DATABASE pooled")
+    (tmp_path / "pgbouncer.ini").write_text(
+        f"[databases]\npooled = host={host.data / 'postgres'} user=sightline\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+        f"listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = session\ndefault_pool_size = 50\n"
+    )
+    # Like Postgres, it refuses to run as root.
+    as_user = ["unshare", "--user", "--map-user=1000"] if os.geteuid() == 0 else []
+    with subprocess.Popen([*as_user, "pgbouncer", "--quiet", tmp_path / "pgbouncer.ini"]) as pgbouncer:
+        try:
+            first, second = (make_home(database_url=f"postgres://sightline@127.0.0.1:{port}/pooled") for _ in range(2))
+            eventually(lambda: first.run("doctor").returncode == 0)
+            first.start().post("/api/events", story("s", shop))
+            assert second.start().report("s")["verdict"] == "red"
+            with second.stream("/api/sessions/s/stream") as stream:
+                first.post("/api/events", {"session_id": "s", "seq": 99, "tool_name": "through_the_pool"})
+                assert any(b"through_the_pool" in line for line in stream)
+            first.output("backup", "backup.jsonl")
+            first.output("delete", "s")
+            assert second.get("/api/sessions") == []
+        finally:
+            pgbouncer.kill()

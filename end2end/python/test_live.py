@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from running_server import ROOT, SHOP, commit, eventually
+from running_server import ROOT, SHOP, commit, eventually, git, story
 
 
 def hook(home, session, cwd, event, *flags, agent="claude-code", **fields):
@@ -298,3 +298,39 @@ def test_an_agent_is_not_told_of_a_harmless_change(server, shop):
     assert agent.edit("cart.py", "(self)", "(self, rate=1)") == ["", ""]
     assert agent.run_tests() == ["", ""]
     assert agent.hook("Stop") == {}
+
+
+def test_a_local_and_a_remote_server_each_get_their_own_calls(make_home, shop):
+    remote, laptop = make_home().start(), make_home().start()
+    call = {"cwd": str(shop), "hook_event_name": "PostToolUse", **bash("a", "ls"), "tool_response": {"stdout": ""}}
+    for number in range(3):
+        payload = json.dumps({**call, "session_id": f"far-{number}"})
+        laptop.output("hook", "claude-code", stdin=payload, url=remote.url, token=remote.token)
+        laptop.output("hook", "claude-code", stdin=json.dumps({**call, "session_id": f"near-{number}"}))
+    eventually(lambda: not list((laptop.data / "spool").iterdir()))
+    for server, name in [(remote, "far"), (laptop, "near")]:
+        assert {it["id"] for it in server.get("/api/sessions")} == {f"{name}-{number}" for number in range(3)}
+
+
+def test_report_and_review_with_no_arguments_are_about_this_checkout(make_home, shop):
+    home = make_home(review_linters="none")
+    assert "no agent's log or stored session is about" in home.run("report", "--repo", shop).stderr
+    log = (ROOT / "fixtures/claude-code.jsonl").read_text()
+    (home.home / ".claude/projects/shop").mkdir(parents=True)
+    for written, (session, folder) in enumerate([("older", shop), ("latest", shop), ("elsewhere", home.home)]):
+        file = home.home / f".claude/projects/shop/{session}.jsonl"
+        file.write_text(log.replace("claude-story", session).replace("/home/dev/shop", str(folder)))
+        os.utime(file, (written, written))
+    git(shop, "switch", "--create", "tax")
+    commit(shop, {"cart.py": SHOP["cart.py"].replace("(self)", "(self, rate)")})
+
+    def here(*arguments):
+        command = [home.binary, *arguments]
+        return json.loads(subprocess.run(command, env=home.environment, cwd=shop, capture_output=True, check=True).stdout)
+
+    assert here("report", "--json")["session_id"] == "latest"
+    assert "invoice.py" in [it["path"] for it in here("review", "--format", "json")["findings"]]
+    assert not (home.data / "postgres").exists()
+    home.start().post("/api/events", story("stored", shop))
+    home.report("stored")
+    assert here("report", "--json")["session_id"] == "stored"

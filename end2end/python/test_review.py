@@ -176,7 +176,8 @@ def test_a_dismissal_hides_its_own_claim_alone_and_holds_for_any_token(make_home
 
     dismiss(home, 1, broken_by("tax_rate")["findings"][0], reason="It is dead code.")
     again = broken_by("tax_rate")
-    assert (len(again["findings"]), again["dropped"][0]["reason"]) == (1, "owner has dismissed it: It is dead code.")
+    # A token that may not read is not told who dismissed it, or why.
+    assert (len(again["findings"]), again["dropped"][0]["reason"]) == (1, "a reviewer has dismissed it")
     assert len(broken_by("currency")["findings"]) == 2
     shown = home.get("/api/pages/changes?review=2")["heading"]["findings"][-1]["decidable"]
     assert (shown["decision"], shown["author"]) == ("dismissed", "owner")

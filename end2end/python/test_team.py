@@ -259,6 +259,7 @@ def test_retention_deletes_idle_sessions_and_a_newer_database_is_refused(make_ho
     host.psql("--command", "UPDATE sessions SET changed_at = now() - interval '9 days' WHERE id = 'old'")
     make_home(database_url=host.postgres_url(), retention_days="7").start()
     eventually(lambda: [it["id"] for it in host.get("/api/sessions")] == ["new"])
+    assert "retention\tdeleted session\told" in host.output("audit")
     host.psql("--command", "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)")
     assert "newer Sightline" in make_home(database_url=host.postgres_url()).run("serve", "--no-open").stderr
 
@@ -292,3 +293,71 @@ def test_a_session_names_each_token_that_added_to_it(team):
         team.post("/api/events", {"session_id": "shared", "seq": seq, "tool_name": "x"}, token=team.tokens[role])
     assert "ingest began this session, and reviewer added to it" in team.report("shared")["warnings"]
     team.output("delete", "shared")
+
+
+def test_a_confined_token_writes_nothing_outside_its_repositories_by_any_route(team):
+    token = team.output("token", "add", "walker", "--role", "admin", "--repo", "open")
+    change = team.get("/api/pages/changes?session=closed-session")
+    closed = change["heading"]["repository"]
+    key = {"root_commit": closed, "aliases": [], "name": "closed"}
+    events = story("closed-session", "/work/closed")
+    note = {"kind": "note", "symbol": "total", "text": "x"}
+    review = json.loads(team.output("review", "--repo", "closed", "--format", "json", review_linters="none"))
+    team.post("/api/templates", {"name": "theirs", "session": "closed-session"})
+    team.report("review-1")
+    identity = {"format": "sightline", "own_id": "stray", "source": "events", "fingerprint": ""}
+    records = [{"id": "1", "position": 1, "body": json.dumps({**events[0], "session_id": "stray"})}]
+    bodies = {
+        "/api/events": events,
+        "/api/import": team.get("/api/sessions/closed-session/export?format=sightline"),
+        "/api/records": {"batches": [{"identity": identity, "records": records}]},
+        "/api/sessions/{id}/code": {"repository": key, "offered": [], "contents": {"a": "b"}, "bases": [], "ignored": []},
+        "/api/sessions/{id}/corrections": note,
+        "/graphql": {"query": 'mutation { correct(session: "closed-session", entry: {note: {on: "total", text: "x"}}) { id } }'},
+        "/api/tools/{name}": {"name": "total", "text": "x"},
+        "/api/coverage": b"SF:cart.py\nFN:2,total\nFNDA:1,total\nend_of_record\n",
+        "/api/templates": {"name": "theirs", "session": "closed-session", "goal": "x"},
+        "/api/templates/delete": {"name": "theirs"},
+        "/api/reviews": {"repository": key, "subject": "main", "review": review},
+        "/api/reviews/context": {"repository": key, "paths": [], "named": []},
+        "/api/reviews/{id}/decisions": {"fingerprint": "0" * 32, "decision": "dismissed"},
+        "/api/forms/reviewed": {"sessions": [change["sessions"][0]["progress"]], "is_reviewed": True, "author": ""},
+        "/api/forms/viewed": {"repository": closed, "hunk": "0" * 32, "is_viewed": True},
+        "/api/forms/remark": {"repository": closed, "session": "closed-session", "author": "", "entry": note},
+        "/api/forms/review": {"repository": closed, "name": "main"},
+    }
+    before = sorted(team.get("/api/backup").splitlines())
+    for method, path, roles in operations(team):
+        if method != "GET" and roles:
+            subject = "1" if path.startswith("/api/reviews") else "closed-session"
+            address = path.replace("{id}", subject).replace("{name}", "record") + "?repo=closed" * (path != "/api/import")
+            status, _, answer = team.request(address, bodies.get(path, {}), token, method)
+            assert "deserialize" not in json.dumps(answer) or path not in bodies, (path, answer)
+            assert status >= 400 or path not in bodies or "errors" in (answer or {}), (path, answer)
+            assert sorted(team.get("/api/backup").splitlines()) == before, path
+    team.post("/api/templates/delete", {"name": "theirs"})
+    team.output("delete", "review-1")
+
+
+def test_a_confined_token_sees_its_own_types_and_totals_alone(team):
+    team.graphql('mutation { declareType(name: "Secretive") }')
+    team.graphql('mutation { declareType(name: "Own") }', token=team.scoped)
+    assert [it["name"] for it in team.graphql("{ types }", token=team.scoped)["types"]] == ["Own"]
+    metrics = team.get("/metrics", token=team.scoped)
+    own = len(team.get("/api/sessions", token=team.scoped))
+    assert own < len(team.get("/api/sessions"))
+    assert (f"sightline_sessions {own}\n" in metrics, "requests_total" in metrics, "bytes" in metrics) == (True, False, False)
+
+
+def test_the_audit_log_says_who_changed_tokens_and_deleted_data(team):
+    admin = team.tokens["admin"]
+    made = team.run("token", "add", "typo", "--role", "viewer", "--repo", "opne", url=team.url, token=admin)
+    assert "knows no repository `opne`" in made.stderr
+    team.post("/api/events", {"session_id": "brief", "tool_name": "x"})
+    team.output("delete", "brief", url=team.url, token=admin)
+    team.output("token", "revoke", "typo")
+    assert [line.split("\t")[1:] for line in team.output("audit", "--limit", "3").splitlines()] == [
+        ["owner", "revoked token", "typo"],
+        ["admin", "deleted session", "brief"],
+        ["admin", "made token", "typo (viewer, opne)"],
+    ]

@@ -14,7 +14,7 @@ export function fixture(name: string) {
 export class Sightline {
   readonly home = mkdtempSync(join(tmpdir(), "sightline-"));
   private readonly binary = process.env.SIGHTLINE_BINARY ?? join(import.meta.dirname, "../../target/debug/sightline");
-  private readonly env = { PATH: process.env.PATH, HOME: this.home, SIGHTLINE_DATA_DIR: join(this.home, "data") };
+  readonly env: NodeJS.ProcessEnv = { PATH: process.env.PATH, HOME: this.home, SIGHTLINE_DATA_DIR: join(this.home, "data") };
   link = new URL("http://127.0.0.1:0");
   /** Requests that a test makes fail on purpose, as `STATUS URL` or `ERROR URL`. */
   readonly expectedFailures: RegExp[] = [];

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { drawnAs, drop, expectAccessible, fixture, open, test } from "./server.ts";
 
@@ -69,6 +69,7 @@ test("a log that grows and a checkout that changes both reach the page", async (
   append("user", "Run the generator.");
   await sightline.start("serve");
   await open(page, sightline.link.href);
+  await expect(page.getByRole("main")).toContainText("This machine has the logs of Claude Code.");
   await page.getByRole("button", { name: "Find my agents' sessions" }).click();
   await page.getByRole("link", { name: "Run the generator." }).click();
 
@@ -78,4 +79,23 @@ test("a log that grows and a checkout that changes both reach the page", async (
   append("user", [{ type: "tool_result", tool_use_id: "a", content: "done" }]);
   await expect.poll(() => drawnAs(page, "edited")).toEqual(["Cart.total"]);
   expect(await drawnAs(page, "missed")).toEqual(["! checkout", "! render"]);
+});
+
+test("once logs are followed, hooks are offered, shown, written and taken out", async ({ page, sightline }) => {
+  const settings = join(sightline.home, ".claude/settings.json");
+  mkdirSync(join(sightline.home, ".claude/projects"), { recursive: true });
+  writeFileSync(settings, '{"model": "own"}\n');
+  await sightline.start("serve", "--discover");
+  await open(page, sightline.link.href);
+  await page.getByRole("link", { name: "See what that writes" }).click();
+  await page.getByText("What will be written").click();
+  await expect(page.locator(".agent-setup")).toContainText(/settings.json.*hook claude-code --guide red.*mcpServers/s);
+  await expectAccessible(page);
+  expect(readFileSync(settings, "utf8")).not.toContain("hook");
+  await page.getByRole("button", { name: "Connect with guidance" }).click();
+  await expect(page.getByRole("heading", { name: "Claude Code Connected" })).toBeVisible();
+  expect(readFileSync(settings, "utf8")).toMatch(/"own".*--guide red/s);
+  await page.getByRole("button", { name: "Disconnect" }).click();
+  await expect(page.getByRole("heading", { name: "Not connected" })).toBeVisible();
+  expect(JSON.parse(readFileSync(settings, "utf8"))).toEqual({ model: "own" });
 });

@@ -98,7 +98,7 @@ enum Command {
     /// Send spooled hook calls to SIGHTLINE_URL; started by a hook
     #[command(hide = true)]
     Forward,
-    /// Time the parts of building a folder's graph; used by `cargo xtask bench`
+    /// Run one part of the work by itself; used by `cargo xtask bench`
     #[command(hide = true)]
     Measure {
         #[arg(value_enum)]
@@ -124,6 +124,9 @@ pub struct ServeOptions {
     /// Serve a team: accept named tokens, and open no path that a client names
     #[arg(long, env = "SIGHTLINE_TEAM", value_parser = clap::builder::BoolishValueParser::new())]
     pub team: bool,
+    /// If Postgres is missing, put conda-forge's build in the data folder without asking
+    #[arg(long, visible_alias = "yes", short = 'y', env = "SIGHTLINE_INSTALL_POSTGRES", value_parser = clap::builder::BoolishValueParser::new())]
+    pub install_postgres: bool,
     /// Started by another command: take any free port if this one is busy, and print no token
     #[arg(long, hide = true)]
     pub detached: bool,

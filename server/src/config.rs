@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use sightline_code::decode;
 use sightline_collect::{DataFolder, setting};
 
-const KEYS: &str = "allowed_hosts database_url discover host log log_format max_files max_source_mib port postgres_bin \
+const KEYS: &str = "allowed_hosts conda_channel database_url discover host install_postgres log log_format max_files \
+    max_source_mib oidc_claim oidc_client oidc_issuer oidc_roles oidc_scopes oidc_secret port postgres_bin \
     prices public_url rate_limit retention_days team token url \
     llm_api llm_url llm_key llm_model llm_strong_model llm_context llm_effort llm_token_field llm_prices llm_strong_prices \
     review_budget review_checklist review_concurrency review_confidence review_eslint_config review_graph_context \
@@ -69,9 +70,13 @@ fn unmet_need(key: &str, value: &str) -> Option<&'static str> {
         "rate_limit" | "retention_days" | "max_files" | "max_source_mib" => {
             (value.parse::<u32>().is_ok(), "a whole number, 0 or more")
         }
-        "team" | "discover" | "review_graph_context" | "review_style" | "review_trust" | "review_verify" => {
-            (is_among("true false yes no on off 1 0"), "true or false")
-        }
+        "team"
+        | "discover"
+        | "install_postgres"
+        | "review_graph_context"
+        | "review_style"
+        | "review_trust"
+        | "review_verify" => (is_among("true false yes no on off 1 0"), "true or false"),
         "log" => {
             (value.contains(['=', ',']) || is_among("off error warn info debug trace"), "a level, such as warn or info")
         }

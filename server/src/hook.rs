@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use sightline_capture::{Agent, Hook, MAX_LINE_BYTES, Moment, Operation};
-use sightline_collect::{Client, DataFolder, Refusal, Sender, setting, spool};
+use sightline_collect::{Client, DataFolder, Refusal, Sender, setting};
 
 const DEADLINE: Duration = Duration::from_millis(1500);
 const MAX_COMPLETED_READ_BYTES: u64 = 1 << 20;
-const FORWARDER_LOCK: &str = "forward.lock";
+/// Release 0.1.0 made this file when its spool was for the server of `SIGHTLINE_URL`.
+const EARLIER_FORWARDER_LOCK: &str = "forward.lock";
 const FORWARDER_IDLE: Duration = Duration::from_secs(300);
 
 pub fn is_asked_for() -> bool {
@@ -44,9 +45,9 @@ fn take() -> Result<()> {
         _ => {}
     }
     let folder = DataFolder::locate()?;
-    spool::write(&folder.spool(), "hook", &serde_json::to_vec(&hook)?)?;
+    folder.spool().write("hook", &serde_json::to_vec(&hook)?)?;
     // A server on this machine reads the spool itself.
-    if setting("SIGHTLINE_URL").is_some() && folder.open(FORWARDER_LOCK)?.try_lock().is_ok() {
+    if setting("SIGHTLINE_URL").is_some() && forwarder_lock(&folder)?.try_lock().is_ok() {
         let mut forwarder = Command::new(std::env::current_exe()?);
         forwarder.arg("forward").stdin(Stdio::null()).stdout(Stdio::null()).stderr(folder.open("forward.log")?);
         forwarder.process_group(0).spawn()?;
@@ -62,6 +63,11 @@ fn take() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Each server has its own forwarder.
+fn forwarder_lock(folder: &DataFolder) -> Result<std::fs::File> {
+    folder.open(&format!("forward-{}.lock", folder.spool().tag()))
 }
 
 fn small_file(path: &str) -> Option<String> {
@@ -84,7 +90,7 @@ fn can_be_told(hook: &Hook) -> bool {
 
 fn ask(folder: &DataFolder, hook: &Hook, level: &str) -> Result<Option<String>> {
     let Some(client) = Client::existing(folder)? else { return Ok(None) };
-    spool::drain(&folder.spool(), |delivery| client.post_json("/api/records", &delivery))?;
+    folder.spool().drain(|delivery| client.post_json("/api/records", &delivery))?;
     client.post_json(&format!("/api/guidance?level={level}"), hook)
 }
 
@@ -104,18 +110,24 @@ fn reply(hook: &Hook, advice: String) -> String {
 /// Sends the spool to the server of `SIGHTLINE_URL` until the agent has gone quiet.
 pub fn forward() -> Result<()> {
     let folder = DataFolder::locate()?;
-    let lock = folder.open(FORWARDER_LOCK)?;
+    let lock = forwarder_lock(&folder)?;
     let client = Client::configured(&folder).context("set SIGHTLINE_URL")?;
     if lock.try_lock().is_err() {
         return Ok(());
+    }
+    let spool = folder.spool();
+    let earlier_lock = folder.path().join(EARLIER_FORWARDER_LOCK);
+    if earlier_lock.exists() {
+        spool.adopt_unaddressed()?;
+        std::fs::remove_file(earlier_lock)?;
     }
     let mut sender = None;
     let mut last_sent = Instant::now();
     // The data folder may be a temporary one.
     while last_sent.elapsed() < FORWARDER_IDLE && folder.path().exists() {
-        let was_waiting = !spool::waiting(&folder.spool()).is_empty();
-        sender = sender.or_else(|| Sender::new(client.clone().impatient(FORWARDER_IDLE), None, folder.spool()).ok());
-        let is_sent = sender.as_ref().is_some_and(|to| spool::drain(&folder.spool(), |it| to.send(it, None)).is_ok());
+        let was_waiting = !spool.waiting().is_empty();
+        sender = sender.or_else(|| Sender::new(client.clone().impatient(FORWARDER_IDLE), None, spool.clone()).ok());
+        let is_sent = sender.as_ref().is_some_and(|to| spool.drain(|it| to.send(it, None)).is_ok());
         if is_sent && was_waiting {
             last_sent = Instant::now();
         }

@@ -7,6 +7,8 @@ mod config;
 mod demo;
 mod hook;
 mod http;
+mod oidc;
+mod postgres;
 mod service;
 
 use std::process::ExitCode;

@@ -41,7 +41,7 @@ pub fn run_all() -> Result<()> {
 /// The same compilation checks each SQL statement against the schema.
 fn lint_server() -> Result<()> {
     let schema = Schema::start()?;
-    let mut clippy = command("cargo clippy --locked --workspace --all-targets -- --deny warnings");
+    let mut clippy = command("cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings");
     schema.describe(clippy.env("SIGHTLINE_SKIP_BUNDLE", "1"))?;
     schema.check_kept_descriptions()
 }

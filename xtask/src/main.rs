@@ -1,4 +1,4 @@
-//! The project's chores: `cargo xtask run`, `test`, `python`, `sql`, `agents`, `bench` and `dist`.
+//! The project's chores: `cargo xtask run`, `test`, `python`, `sql`, `agents`, `bench`, `dist` and `formula`.
 
 mod agents;
 mod bench;
@@ -26,7 +26,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   sql          describe the store's statements anew, after a change to one of them or to the schema
   agents       play scripted sessions through the real agent clients; see --help
   bench        print the figures in docs/figures.md
-  dist         write an archive with the binary, and the SDK's wheel, to target/dist";
+  dist         write this system's archive, wheels and .deb to target/dist; with --test, then install and run them
+  formula URL  write the Homebrew formula for the four archives in target/dist; URL is the project's on GitHub";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -50,6 +51,8 @@ fn dispatch(arguments: &[String]) -> Result<()> {
         Some(("sql", [])) => setup::essentials().and_then(|_| sql::describe_anew()),
         Some(("agents", options)) => agents::run(options),
         Some(("dist", [])) => dist::build(),
+        Some(("dist", [flag])) if flag == "--test" => dist::build().and_then(|()| dist::test()),
+        Some(("formula", [project])) => dist::formula::write(project),
         Some(("bench", parts)) => bench::run(parts),
         _ => bail!(USAGE),
     }

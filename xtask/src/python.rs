@@ -23,6 +23,7 @@ const PACKAGES: &[&str] = &[
     "opentelemetry-sdk==1.46.1",
     "pylint==4.2.1",
     "pytest==9.2.0",
+    "rstr==3.2.2",
     "ruff==0.17.8",
     "tree-sitter==0.27.0",
     "tree-sitter-go==0.25.0",
@@ -39,6 +40,7 @@ const INTERPRETER: &str = ">=3.11,<3.14";
 /// The packages whose types are checked.
 const TYPED: &[&str] = &[
     "sdk/python/src/sightline",
+    "sdk/python/hatch_build.py",
     "agents",
     "bench",
     "server/src/demo/shop/shop", // The repository that the demo works on.
@@ -76,8 +78,7 @@ impl Python {
 
     /// A `PATH` on which the environment's programs come first.
     pub fn path(&self) -> Result<OsString> {
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
-        Ok(std::env::join_paths(std::iter::once(self.programs.clone()).chain(std::env::split_paths(&inherited)))?)
+        path_with(&self.programs)
     }
 
     pub fn command(&self, line: &str) -> Result<Command> {
@@ -105,14 +106,26 @@ impl Python {
     }
 }
 
-/// uv, which is many times quicker than pip for this many packages.
-pub fn installer() -> Result<PathBuf> {
-    let folder = wasm_toolchain::cache_folder().join(INSTALLER.replace("==", "-"));
-    let uv = folder.join("bin/uv");
-    if !uv.exists() {
+pub fn path_with(programs: &Path) -> Result<OsString> {
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    Ok(std::env::join_paths(std::iter::once(programs.to_owned()).chain(std::env::split_paths(&inherited)))?)
+}
+
+/// Installs programs from PyPI into an environment of their own, and gives their folder.
+pub fn tools(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = wasm_toolchain::cache_folder().join(name);
+    let stamp = folder.join("installed");
+    let wanted = packages.join("\n");
+    if !folder.join("bin/python").exists() || std::fs::read_to_string(&stamp).ok().as_ref() != Some(&wanted) {
         setup::python()?;
         run(command("python3 -m venv --clear").arg(&folder))?;
-        run(Command::new(folder.join("bin/pip")).args(["install", "--quiet", INSTALLER]))?;
+        run(Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(packages))?;
+        std::fs::write(stamp, wanted)?;
     }
-    Ok(uv)
+    Ok(folder.join("bin"))
+}
+
+/// uv, which is many times quicker than pip for this many packages.
+pub fn installer() -> Result<PathBuf> {
+    Ok(tools("uv", &[INSTALLER])?.join("uv"))
 }

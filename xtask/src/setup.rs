@@ -5,6 +5,7 @@ use crate::programs::{postgres_folders, postgres_install_command};
 use crate::wasm_toolchain::{self, FALLBACK_VERSION, TARGET, Toolchain};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 fn has(program: &str) -> bool {
@@ -70,20 +71,20 @@ fn wasm() -> Result<Toolchain> {
     wasm_toolchain::find().context("the WASM target is still missing")
 }
 
+/// Returns the binary.
 pub fn build_release() -> Result<PathBuf> {
-    build("release")
+    build("release", &mut command("cargo build --locked --release --package sightline"))?;
+    Ok(target_folder().join("release/sightline"))
 }
 
-/// Returns the binary.
-pub fn build(profile: &str) -> Result<PathBuf> {
+/// Runs a cargo command that builds the server with this profile.
+pub fn build(profile: &str, cargo: &mut Command) -> Result<()> {
     // The server's build script would start this late, and leave a core idle while it waited.
     let (mut browser_side, _) = essentials()?.build(&target_folder(), profile);
     let mut head_start = browser_side.arg("--quiet").current_dir(root()).spawn().context("cannot run cargo")?;
-    let mut cargo = command(&format!("cargo build --locked --profile {profile} --package sightline"));
     let built = run(cargo.env_remove("SIGHTLINE_SKIP_BUNDLE"));
     ensure!(head_start.wait()?.success(), "the browser side did not build");
-    built?;
-    Ok(target_folder().join(profile).join("sightline"))
+    built
 }
 
 /// The tests run the real `go vet`.

@@ -50,6 +50,10 @@ impl Toolchain {
         let mut cargo = Command::new("cargo");
         let is_inherited = |name: &str| {
             [
+                "AR_",
+                "CC_",
+                "CXX_",
+                "CARGO_TARGET_",
                 "CARGO_ENCODED",
                 "CARGO_BUILD",
                 "CARGO_FEATURE",

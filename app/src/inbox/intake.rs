@@ -8,8 +8,9 @@ use leptos::prelude::*;
 use sightline_model::Imported;
 use sightline_model::text::count;
 use sightline_screen::Address;
-use sightline_screen::pages::inbox::{Following, InboxPage};
+use sightline_screen::pages::inbox::{Following, InboxPage, Offer};
 use sightline_screen::pages::requests::Consent;
+use sightline_screen::words::and_list;
 
 struct Import {
     file: String,
@@ -88,11 +89,18 @@ fn following(Following { done, waiting, next, faults, .. }: &Following) -> AnyVi
     ])
 }
 
+fn offer_to_connect(page: &InboxPage) -> Slot {
+    let Some(Offer::Connect(agents)) = &page.offer else { return None };
+    let offer = format!("Connected, {} can ask the graph, and be warned before breaking a call. ", and_list(agents));
+    Some(paragraph("", vec![muted(&offer), link("", "See what that writes", &Address::at("/settings"))]))
+}
+
 pub(super) fn progress(page: &InboxPage) -> Slot {
     let analysed = page.stored - page.being_analysed;
     let working = format!("Working out verdicts, newest first: {analysed} of {}.", page.stored);
     any_of([
         page.following.as_ref().map(following),
+        offer_to_connect(page),
         aside(&working).filter(|_| page.being_analysed > 1),
         aside("Nothing needs a look, so all sessions are shown.")
             .filter(|_| page.is_fallback && page.being_analysed == 0 && !page.groups.is_empty()),
@@ -100,12 +108,20 @@ pub(super) fn progress(page: &InboxPage) -> Slot {
 }
 
 pub(super) fn first_steps(page: &InboxPage) -> AnyView {
-    let can_discover = !page.rights.is_team && page.following.is_none();
-    let discovery = || {
-        slots([
-            line(text("Sightline can read the logs that coding agents keep on this machine, and follow new ones.")),
-            discover_button("Find my agents' sessions", true),
-        ])
+    let discovery = match &page.offer {
+        Some(Offer::Follow(agents)) => {
+            let found = match agents.is_empty() {
+                true => {
+                    "No coding agent keeps logs on this machine yet. Sightline can follow them once one does.".into()
+                }
+                false => format!(
+                    "This machine has the logs of {}. Sightline can read them and follow new ones; they stay here.",
+                    and_list(agents)
+                ),
+            };
+            any_of([line(text(&found)), discover_button("Find my agents' sessions", true)])
+        }
+        _ => None,
     };
     let sending = || {
         slots([
@@ -117,8 +133,5 @@ pub(super) fn first_steps(page: &InboxPage) -> AnyView {
             line(text("To watch an example first, run `sightline demo`.")),
         ])
     };
-    boxed(
-        "empty blocks",
-        vec![heading(vec![text("No sessions yet")]), can_discover.then(discovery), page.rights.may_send.then(sending)],
-    )
+    boxed("empty blocks", vec![heading(vec![text("No sessions yet")]), discovery, page.rights.may_send.then(sending)])
 }

@@ -1,5 +1,6 @@
 //! The pages that are one column.
 
+mod agents;
 mod console;
 mod insights;
 mod reviews;

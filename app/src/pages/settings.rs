@@ -1,4 +1,4 @@
-//! Who is signed in; and, for an administrator, tokens and the following of logs.
+//! Who is signed in; and, for an administrator, tokens, the agents on this machine and the audit log.
 
 use super::column;
 use crate::browser::{Preference, copy_button, reload};
@@ -7,7 +7,7 @@ use crate::inbox::discover_button;
 use crate::parts::*;
 use crate::queries::{page, parse};
 use leptos::prelude::*;
-use sightline_model::{Person, Role, Token};
+use sightline_model::{AuditEntry, Person, Role, Token};
 use sightline_screen::pages::inbox::Following;
 use sightline_screen::pages::requests::Named;
 use sightline_screen::pages::settings::SettingsPage;
@@ -21,11 +21,13 @@ pub(crate) fn settings() -> AnyView {
                 "The agents' logs",
                 (!rights.is_team).then(|| reactive(move || logs(page.read().following.as_ref()))),
             ),
+            section("Connect your agents", (!rights.is_team).then(super::agents::connections)),
             section("Make a token", (rights.is_team && rights.may_administer).then(new_token)),
             Some(reactive(move || match rights.is_team {
                 true => section("Tokens", tokens(&page.read().tokens)),
                 false => section("Tokens", aside("Named tokens with roles are for a server started with `--team`.")),
             })),
+            Some(reactive(move || section("Audit log", audit_log(&page.read().audit_log)))),
         ])
     };
     column("Settings", "settings-page", page(|| "/api/pages/settings".into(), show))
@@ -88,8 +90,16 @@ fn new_token() -> AnyView {
 }
 
 fn tokens(tokens: &[Token]) -> Slot {
-    let token = |Token { person, created, is_revoked }: &Token| {
-        let scope = if person.repositories.is_empty() { "all".into() } else { person.repositories.join(", ") };
+    let token = |Token { person, created, is_revoked, unknown_repositories }: &Token| {
+        let named = |name: &String| match unknown_repositories.contains(name) {
+            true => format!("{name} (not known here yet)"),
+            false => name.clone(),
+        };
+        let scope = if person.is_confined() {
+            Vec::from_iter(person.repositories.iter().map(named)).join(", ")
+        } else {
+            "all".into()
+        };
         let name = person.name.clone();
         let request = move |_: &[String]| {
             let question = format!("Revoke the token of {name}? That cannot be undone.");
@@ -103,4 +113,11 @@ fn tokens(tokens: &[Token]) -> Slot {
         vec![text(&person.name), text(person.role.as_str()), text(&scope), dated("", Some(*created)), state.into_any()]
     };
     table(&["Name", "Role", "Repositories", "Made", "State"], tokens.iter().map(token).collect())
+}
+
+fn audit_log(entries: &[AuditEntry]) -> Slot {
+    let entry = |AuditEntry { time, person, action, subject }: &AuditEntry| {
+        vec![dated("", Some(*time)), text(person), text(action.as_str()), text(subject)]
+    };
+    table(&["When", "Who", "Did", "What"], entries.iter().map(entry).collect())
 }

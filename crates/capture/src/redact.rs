@@ -31,8 +31,9 @@ fn may_name_a_secret(text: &str) -> bool {
 }
 
 fn may_hold_a_secret(text: &str) -> bool {
-    static CUES: LazyLock<AhoCorasick> =
-        LazyLock::new(|| finder(&[&NAME_PARTS, &ISSUERS, &SCHEMES, &PROGRAMS, &["://", BOT_CUE, KEY_HEADER]]));
+    static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        finder(&[&NAME_PARTS, &ISSUERS, &prefixes(), &SCHEMES, &PROGRAMS, &["://", BOT_CUE, KEY_HEADER]])
+    });
     CUES.is_match(text)
 }
 
@@ -43,34 +44,21 @@ const BOT_CUE: &str = ":AA";
 const KEY_HEADER: &str = "PRIVATE KEY";
 
 /// Every match of `ISSUED` has one of these in it.
-const ISSUERS: [&str; 32] = [
+const ISSUERS: [&str; 19] = [
     "sk-",
     "k_live_",
     "k_test_",
-    "whsec_",
-    "ghp_",
-    "gho_",
-    "ghu_",
-    "ghs_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
+    "k_prod_",
     "AKIA",
     "ASIA",
     "xox",
     "AIza",
-    "ya29.",
-    "npm_",
-    "pypi-Ag",
-    "hf_",
-    "gsk_",
-    "xai-",
     "SG.",
-    "dop_v1_",
     "eyJ",
     "hooks.slack.com",
     "xapp-",
     "discord.com/api",
+    "webhook.office.com",
     "MTA",
     "MTE",
     "MTI",
@@ -78,18 +66,33 @@ const ISSUERS: [&str; 32] = [
     "MTQ",
 ];
 
-/// Keys that their issuer marks with a prefix.
+/// A word that begins with one of these and goes on for 20 characters is a key. The SDK has the same list.
+const PREFIXES: &str = "AGE-SECRET-KEY-1 ABSK AKCp ATATT HRKU- LTAI PMAK- CLOJARS_ EZAK EZTK FLWSECK GR1348941 \
+    bedrock-api-key- dapi doo_v1_ dop_v1_ dor_v1_ dp.pt. dt0c01. duffel_live_ duffel_test_ fm1a_ fm1r_ fm2_ fo1_ \
+    gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glagent- glc_ glcbt- gldt- glffct- glft- glimt- gloas- glpat- glptt- glrt- \
+    glsa_ glsoat- gsk_ hf_ hvb. hvs. lin_api_ npm_ ntn_ ops_eyJ p8e- pnu_ pplx- pscale_oauth_ pscale_pw_ pscale_tkn_ \
+    pul- pypi-Ag rdme_ rubygems_ sgp_ sha256~ shippo_live_ shippo_test_ shpat_ shpca_ shppa_ shpss_ sntrys_ sntryu_ \
+    sq0atp- whsec_ xai- xkeysib- ya29.";
+
+fn prefixes() -> Vec<&'static str> {
+    PREFIXES.split_whitespace().collect()
+}
+
+/// Keys that have a shape of their own.
 static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?-u)sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}",
-        r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-        r"|xox[abeprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|ya29\.[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}",
-        r"|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]{30,}|dop_v1_[a-f0-9]{40,}",
-        r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|hooks\.slack\.com/services/[A-Za-z0-9/]{20,}",
+        r"(?-u)sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+        r"|xox[abeoprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|SG\.[\w-]{16,}\.[\w-]{30,}",
+        r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|hooks\.slack\.com/(?:services|workflows|triggers)/[A-Za-z0-9/]{20,}",
+        r"|webhook\.office\.com/webhookb2/[\w@/-]{40,}",
         r"|xapp-[A-Za-z0-9-]{30,}|discord\.com/api/webhooks/[0-9]{10,}/[\w-]{40,}",
         r"|MT[AEIMQ][A-Za-z0-9]{21,23}\.[\w-]{6}\.[\w-]{27,}",
     ))
 });
+static PREFIX: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(prefixes()).expect("the words are constants"));
+/// With `+` and `/`, a key is Base64 and has no `_` or `-`. Without that rule, a path would go on as one.
+static AFTER_PREFIX: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)^(?:[A-Za-z0-9+/]{32,}={1,2}|[A-Za-z0-9+/]{80,}|[\w-]{20,}(?:\.[\w-]{20,})*)"));
 static AUTHORIZATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)(?:[Bb]earer|Basic|: [Tt]oken|: Bot) ([\w.~+/=-]{12,})"));
 static URL_PASSWORD: LazyLock<Regex> =
@@ -111,7 +114,9 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         // After a type, or as a default, only a literal counts.
         r#"(?:(?::[ \t]*[&\w][\w.\[\]<>|&' ]{0,40}?| \w{1,20}) = |\\?["'], ?| ?(?:\|\||\?\?) ?)(?<literal>\\?["'`])"#,
         r#"(?<deployed>:-|\\?["']?(?:[\s0-9+]|(?u:→)|\\n){1,40}value: )"#,
-        r#"\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"#,
+        r#"\\?["']?\]?[ \t]*(?::{1,3}=|[.?+]=|\?\?=|=>|[:=])[ \t]*"#,
+        // An XML element.
+        r">(?:\s|\\n){0,40}",
         " ",
     ];
     let name = format!(r"{SECRET_NAME}(?:{VARIANT}|(?<suffix>(?:_|(?-i:[A-Z][a-z]))\w{{1,24}}))?");
@@ -121,7 +126,8 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 /// After a secret's name, these make it the name of something about the secret.
 static HARMLESS_SUFFIX: LazyLock<Regex> =
     LazyLock::new(|| pattern("(?i-u)(?:ids?|name|ur[il]|path|file|type|hash|sha[0-9]*|digest|print|arn|ref|version)$"));
-static LOOKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i-u)(?:env|environ\.get|env\.fetch)\(\\?["']$"#));
+static LOOKUP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?i-u)(?:env|environ\.get|env\.fetch|property)\(\\?["']$"#));
 static COLOUR_AT_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[0-9;]{0,12}m$"));
 static IS_SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u){SECRET_NAME}{VARIANT}?$")));
 static PRIVATE_KEY: LazyLock<Regex> =
@@ -153,8 +159,9 @@ fn secrets(text: &str) -> Vec<Range<usize>> {
     // A hook has a few milliseconds, so a pattern is compiled only once a text has a word that it needs.
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
     if has(&ISSUERS) {
-        spans.extend(ISSUED.find_iter(text).filter(|it| is_issued(text, it)).map(|it| it.range()));
+        spans.extend(ISSUED.find_iter(text).map(|it| it.range()).filter(|it| is_issued(text, it)));
     }
+    spans.extend(prefixed_keys(text));
     if has(&SCHEMES) {
         spans.extend(captured(&AUTHORIZATION, text, |it| looks_random(it) || it.ends_with('=')));
     }
@@ -193,16 +200,40 @@ fn captured<'a>(
     pattern.captures_iter(text).filter_map(|it| it.get(1)).filter(move |it| is_secret(it.as_str())).map(|it| it.range())
 }
 
-fn is_issued(text: &str, found: &regex::Match<'_>) -> bool {
-    let before = &text[text.ceil_char_boundary(found.start().saturating_sub(16))..found.start()];
-    let starts_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric())
+fn prefixed_keys(text: &str) -> Vec<Range<usize>> {
+    let mut keys = Vec::new();
+    let mut searched_until = 0;
+    for prefix in PREFIX.find_iter(text) {
+        let is_candidate = prefix.start() >= searched_until && starts_word(text, prefix.start());
+        let Some(rest) = is_candidate.then(|| AFTER_PREFIX.find(&text[prefix.end()..])).flatten() else { continue };
+        searched_until = prefix.end() + rest.end();
+        if rest.as_str().split(['-', '_']).any(is_jumble) {
+            keys.push(prefix.start()..searched_until);
+        }
+    }
+    keys
+}
+
+/// No word, and no name such as `npm_config_python3` or `hf_AutoModelForTokenClassification` has one.
+fn is_jumble(part: &str) -> bool {
+    let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
+    let has_mixed_case = capitals * 3 > part.len() && capitals * 3 < part.len() * 2;
+    looks_random(part) || part.len() >= 20 && has_mixed_case
+}
+
+fn starts_word(text: &str, start: usize) -> bool {
+    let before = &text[text.ceil_char_boundary(start.saturating_sub(16))..start];
+    !before.ends_with(|c: char| c.is_ascii_alphanumeric())
         || before.ends_with("\\n")
         || before.ends_with("\\t")
-        || before.ends_with('m') && COLOUR_AT_END.is_match(before);
+        || before.ends_with('m') && COLOUR_AT_END.is_match(before)
+}
+
+fn is_issued(text: &str, found: &Range<usize>) -> bool {
     let is_word = |part: &str| {
         part.bytes().all(|c| c.is_ascii_lowercase()) || part.len() <= 4 && part.bytes().all(|c| c.is_ascii_digit())
     };
-    starts_word && !found.as_str().split(['-', '_']).all(is_word)
+    starts_word(text, found.start) && !text[found.clone()].split(['-', '_']).all(is_word)
 }
 
 /// What follows `-p` in `-protocol=tcp`.
@@ -346,6 +377,13 @@ mod tests {
         let line = fake("", 64);
         let key = format!("1\t-----BEGIN PRIVATE KEY-----\n2\t{line}\n3\t{line}\n4\t-----END PRIVATE KEY-----\n");
         assert_eq!(redact(&key), key.replace(&line, MARK));
+    }
+
+    #[test]
+    fn the_sdk_has_the_same_prefixes() {
+        let twin =
+            include_str!("../../../sdk/python/src/sightline/_redact.py").split("_PREFIXES = \"\"\"").nth(1).unwrap();
+        assert_eq!(Vec::from_iter(twin.split('"').next().unwrap().split_whitespace()), prefixes());
     }
 
     #[test]

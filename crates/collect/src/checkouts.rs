@@ -1,6 +1,6 @@
 //! Watches the checkouts of active sessions, and tells each session what happened in its own.
 
-use crate::{Client, Delivery, Refusal, milliseconds, spool};
+use crate::{Client, Delivery, Refusal, Spool, milliseconds};
 use sightline_capture::{Happening, Observation};
 use sightline_code::{MAX_SOURCE_BYTES, decode};
 use sightline_git::{Checkout, Watch};
@@ -41,7 +41,7 @@ struct Watched {
 
 impl Checkouts {
     /// What cannot be delivered at once goes to the spool.
-    pub fn start(client: Client, spool: PathBuf) -> anyhow::Result<Self> {
+    pub fn start(client: Client, spool: Spool) -> anyhow::Result<Self> {
         let (sender, messages) = mpsc::channel();
         let own = Self(sender);
         let handle = own.clone();
@@ -54,7 +54,7 @@ impl Checkouts {
         self.0.send(Message::Keep(session.into(), root.into())).ok();
     }
 
-    fn run(&self, messages: &mpsc::Receiver<Message>, client: &Client, spool: &Path) {
+    fn run(&self, messages: &mpsc::Receiver<Message>, client: &Client, spool: &Spool) {
         let mut all: BTreeMap<PathBuf, Watched> = BTreeMap::new();
         loop {
             match messages.recv_timeout(if all.values().any(|it| it.burst.is_some()) {
@@ -90,9 +90,7 @@ impl Checkouts {
             for delivery in all.values_mut().filter(|it| it.is_due()).filter_map(Watched::look) {
                 let sent = client.post_json::<Vec<String>>("/api/records", &delivery).map(drop);
                 let kept =
-                    sent.or_else(
-                        |error| if Refusal::is_final(&error) { Err(error) } else { spool::keep(spool, &delivery) },
-                    );
+                    sent.or_else(|error| if Refusal::is_final(&error) { Err(error) } else { spool.keep(&delivery) });
                 kept.inspect_err(|error| tracing::warn!("changes to files were not delivered: {error:#}")).ok();
             }
         }

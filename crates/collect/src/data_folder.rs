@@ -1,11 +1,14 @@
 //! The data folder: the lock that makes one server its owner, that server's address, and the token.
 
-use anyhow::{Context, Result};
+use crate::Spool;
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+
+const LEAST_FREE_BYTES: u64 = 32 << 20;
 
 #[derive(Clone)]
 pub struct DataFolder(PathBuf);
@@ -40,8 +43,29 @@ impl DataFolder {
         &self.0
     }
 
-    pub fn spool(&self) -> PathBuf {
-        self.0.join("spool")
+    /// For the server of `SIGHTLINE_URL`, or else for this folder's own.
+    pub fn spool(&self) -> Spool {
+        Spool::new(self.0.join("spool"), &[&setting("SIGHTLINE_URL").unwrap_or_default()])
+    }
+
+    /// For this folder's own server, which a sender may also have named by one of its addresses.
+    pub fn own_spool(&self, addresses: &[&str]) -> Spool {
+        Spool::new(self.0.join("spool"), &[&[""], addresses].concat())
+    }
+
+    /// Fails when its disk is all but full. Postgres stops if it cannot write, so the last of the room is left to it.
+    pub fn check_room(&self) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.0).with_context(|| format!("cannot measure {}", self.0.display()))?;
+        let free_bytes = disk.f_bavail.saturating_mul(disk.f_frsize);
+        // Some file systems give no size at all.
+        ensure!(
+            free_bytes >= LEAST_FREE_BYTES || disk.f_blocks == 0,
+            "the disk that holds {} is full, with {} MB left. Free some space there, or stop Sightline, move that folder \
+             to another disk and name it in SIGHTLINE_DATA_DIR. What was stored is safe",
+            self.0.display(),
+            free_bytes / 1_000_000
+        );
+        Ok(())
     }
 
     /// Opens one of its files, which only the owner can read.
@@ -67,10 +91,13 @@ impl DataFolder {
 
     /// Readers see the old content or the new, never half.
     pub fn replace(&self, name: &str, content: &str) -> Result<()> {
-        let draft = format!("{name}.{}.new", std::process::id());
-        let mut file = self.open(&draft)?;
-        file.set_len(0).and_then(|()| file.write_all(content.as_bytes()))?;
-        Ok(fs::rename(self.0.join(draft), self.0.join(name))?)
+        let path = self.0.join(name);
+        let write = || {
+            let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+            draft.write_all(content.as_bytes())?;
+            anyhow::Ok(draft.persist(&path).map(drop)?)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn stored_token(&self) -> Option<String> {

@@ -9,7 +9,7 @@ pub mod logs;
 pub mod plain;
 mod sender;
 mod share;
-pub mod spool;
+mod spool;
 mod tail;
 
 pub use checkouts::Checkouts;
@@ -18,6 +18,7 @@ pub use data_folder::{Address, DataFolder, random_token, setting};
 pub use follower::{Follower, Progress, Roots};
 pub use sender::{Delivery, Sender};
 pub use share::{check_scope, share};
+pub use spool::Spool;
 
 fn milliseconds(time: std::time::SystemTime) -> i64 {
     time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)

@@ -1,7 +1,7 @@
 //! Delivers records. For a server that cannot read this machine's checkouts, it also watches them and sends their code.
 
 use crate::logs::Log;
-use crate::{Checkouts, Client, check_scope};
+use crate::{Checkouts, Client, Spool, check_scope};
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -48,7 +48,7 @@ pub struct Sender {
 }
 
 impl Sender {
-    pub fn new(client: Client, repo: Option<PathBuf>, spool: PathBuf) -> Result<Self> {
+    pub fn new(client: Client, repo: Option<PathBuf>, spool: Spool) -> Result<Self> {
         let about: About = client.get("/api/about")?;
         let checkouts = (client.is_elsewhere(&about) || repo.is_some())
             .then(|| Checkouts::start(client.clone(), spool))
@@ -58,7 +58,7 @@ impl Sender {
 
     /// Returns each batch's session. `log` is what they were read from.
     pub fn send(&self, delivery: Delivery, log: Option<&Log>) -> Result<Vec<String>> {
-        let confined = delivery.batches.iter().filter(|_| !self.about.you.repositories.is_empty());
+        let confined = delivery.batches.iter().filter(|_| self.about.you.is_confined());
         for checkout in confined.filter_map(|batch| self.checkout_of(batch.clone())) {
             let mut identities = self.identities.lock();
             check_scope(

@@ -40,6 +40,19 @@ impl Checkout {
         self.default_branch().map_or_else(|| self.resolve("HEAD").into_iter().collect(), |(_, tips)| tips)
     }
 
+    /// The default branch, here or on the remote, whichever `head` has left later.
+    /// On that branch itself it is the remote's, so that what is not pushed yet is the change.
+    pub fn usual_base(&self, head: &str) -> Option<String> {
+        let (local, _) = self.default_branch()?;
+        let remote = format!("origin/{local}");
+        let is_on_it = head == local || head == "HEAD" && self.branch().as_ref() == Some(&local);
+        let prefers_remote = match (self.merge_base(&local, head), self.merge_base(&remote, head)) {
+            (Some(here), Some(there)) => is_on_it || self.merge_base(&here, &there) == Some(here),
+            (_, there) => there.is_some(),
+        };
+        Some(if prefers_remote { remote } else { local })
+    }
+
     /// Latest first.
     fn merges(&self, options: &[&str], tips: &[String]) -> Vec<Merge> {
         let mut arguments = vec!["log", "--merges", "--no-show-signature", "--format=%P%x00%s"];

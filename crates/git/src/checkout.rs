@@ -155,7 +155,8 @@ impl Checkout {
     }
 }
 
-fn plain_remote(url: &str) -> String {
+/// The same for each way to reach a remote, and so an alias of its repository.
+pub fn plain_remote(url: &str) -> String {
     let address = url.split_once("://").map_or(url, |(_, rest)| rest);
     let address = address.rsplit_once('@').map_or(address, |(_, rest)| rest);
     address.replacen(':', "/", 1).trim_end_matches('/').trim_end_matches(".git").to_owned()

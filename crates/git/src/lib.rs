@@ -13,7 +13,7 @@ mod submodules;
 mod watch;
 
 pub use branches::BranchRange;
-pub use checkout::Checkout;
+pub use checkout::{Checkout, plain_remote};
 pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files};

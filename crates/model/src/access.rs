@@ -1,5 +1,6 @@
 //! Who is asking, and what they may do.
 
+use crate::spelled::spelled;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +49,7 @@ impl std::str::FromStr for Role {
     }
 }
 
-/// The holder of a token.
+/// The holder of a token, or someone who has signed in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Person {
@@ -65,6 +66,14 @@ impl Person {
     pub fn owner() -> Self {
         Self { name: Self::OWNER.into(), role: Role::Admin, repositories: Vec::new() }
     }
+
+    pub fn is_confined(&self) -> bool {
+        !self.repositories.is_empty()
+    }
+
+    pub fn scope_in_words(&self) -> String {
+        if self.is_confined() { self.repositories.join(",") } else { "all repositories".into() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +84,32 @@ pub struct Token {
     /// Unix milliseconds.
     pub created: i64,
     pub is_revoked: bool,
+    /// Those of its repositories that the server has not heard of yet, and that may be misspelt.
+    #[serde(default)]
+    pub unknown_repositories: Vec<String>,
+}
+
+spelled! {
+    pub enum AuditAction {
+        MadeToken = "made token",
+        RevokedToken = "revoked token",
+        EndedSignIn = "ended sign-in",
+        DeletedSession = "deleted session",
+        DeletedTemplate = "deleted template",
+        DeletedInstance = "deleted instance",
+        RestoredBackup = "restored backup",
+    }
+}
+
+/// Who changed a token, or deleted something.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct AuditEntry {
+    /// Unix milliseconds.
+    pub time: i64,
+    pub person: String,
+    pub action: AuditAction,
+    pub subject: String,
 }
 
 /// What a client needs to know of a server.

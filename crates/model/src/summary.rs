@@ -31,6 +31,9 @@ pub struct SessionSummary {
     /// Set where the session is the trace of that review, and no agent's.
     #[serde(default)]
     pub review: Option<i64>,
+    /// Whose token began it, unless that was the server's owner.
+    #[serde(default)]
+    pub person: Option<String>,
     /// Absent until the session has been analysed.
     pub counts: Option<Counts>,
     /// Why the analysis failed, if it did.

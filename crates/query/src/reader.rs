@@ -3,8 +3,8 @@
 use crate::code::Codes;
 use crate::{Error, Remarks, Result};
 use sightline_model::{
-    Correction, CustomType, Graph, Instance, NodeId, Person, Projection, RepositoryId, SessionId, SessionSummary,
-    Token, Touch,
+    AuditEntry, Correction, CustomType, Graph, Instance, NodeId, Person, Projection, RepositoryId, SessionId,
+    SessionSummary, Token, Touch,
 };
 use sightline_review::{Decided, Decision, Finding, Review};
 use sightline_sessions::{Access, Sessions};
@@ -126,6 +126,12 @@ impl Reader {
     pub async fn tokens(&self) -> Result<Vec<Token>> {
         self.access().require(sightline_model::Right::Administer)?;
         Ok(self.store.tokens().await?)
+    }
+
+    /// Latest first.
+    pub async fn audit_log(&self, skip: u32, limit: u32) -> Result<Vec<AuditEntry>> {
+        self.access().require(sightline_model::Right::Administer)?;
+        Ok(self.store.audit_log(skip, limit).await?)
     }
 
     /// Latest first.

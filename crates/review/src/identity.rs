@@ -25,6 +25,8 @@ pub struct Posted {
     pub fingerprint: String,
     /// Absent in a comment of release 0.1.0, whose fingerprint was an anchor.
     pub anchor: Option<String>,
+    /// What found it, encoded as in a URL. Release 0.1.0 did not say, so its threads are left for people to resolve.
+    pub source: Option<String>,
     pub text: String,
 }
 

@@ -32,10 +32,13 @@ pub(crate) enum Fault {
 pub(crate) struct Llm<'a> {
     pub settings: &'a Settings,
     pub provider: &'a Provider,
-    pub host: &'a dyn Host,
+    host: &'a dyn Host,
     service: Service,
     ledger: Mutex<Ledger>,
 }
+
+/// A question that a later stage will have, asked now so that its answer is in the cache by then.
+pub(crate) type Errand<'e> = Box<dyn Fn() + Sync + 'e>;
 
 #[derive(Default)]
 struct Ledger {
@@ -44,6 +47,8 @@ struct Ledger {
     committed: f64,
     /// A refusal that every later call would get too.
     stopped: Option<Fault>,
+    /// The keys of the answers that this run has paid for.
+    answered: std::collections::HashSet<String>,
 }
 
 /// An object in the form that every provider's strict mode takes.
@@ -91,12 +96,24 @@ impl<'a> Llm<'a> {
     }
 
     pub fn cached<T: serde::de::DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(&self.host.answer(key)?).ok().inspect(|_| self.ledger.lock().usage.cached += 1)
+        let answer = serde_json::from_str(&self.host.answer(key)?).ok()?;
+        let mut ledger = self.ledger.lock();
+        if !ledger.answered.contains(key) {
+            ledger.usage.cached += 1;
+        }
+        Some(answer)
+    }
+
+    pub fn keep(&self, key: &str, answer: &impl serde::Serialize) {
+        self.ledger.lock().answered.insert(key.into());
+        self.host.keep_answer(key, &json!(answer).to_string());
     }
 
     /// In order, several at a time. This is what bounds the calls under way, so `work` must not come here again.
-    pub fn each<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let (next, done) = (std::sync::atomic::AtomicUsize::new(0), Mutex::new(Vec::new()));
+    /// Where the items leave room under that bound, each free place runs one of the `errands`.
+    pub fn each<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync, errands: &[Errand<'_>]) -> Vec<R> {
+        let next = std::sync::atomic::AtomicUsize::new(0);
+        let done = Mutex::new(Vec::new());
         let take = || Some(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)).filter(|&at| at < items.len());
         std::thread::scope(|scope| {
             for _ in 0..self.settings.concurrency.min(items.len()) {
@@ -104,6 +121,9 @@ impl<'a> Llm<'a> {
                     let own: Vec<_> = std::iter::from_fn(take).map(|at| (at, work(&items[at]))).collect();
                     done.lock().extend(own);
                 });
+            }
+            for errand in errands.iter().take(self.settings.concurrency.saturating_sub(items.len())) {
+                scope.spawn(errand);
             }
         });
         let mut done = done.into_inner();

@@ -145,6 +145,11 @@ pub(crate) fn comment(finding: &Finding) -> String {
     )
 }
 
+/// To a review's page.
+pub fn link(server: &str, number: i64) -> String {
+    format!("{server}/reviews/{number}")
+}
+
 /// What a summary may show and lead to.
 #[derive(Clone, Copy)]
 pub struct Audience<'a> {

@@ -148,11 +148,10 @@ fn pass<S: Stage>(stage: &S, given: &Given<'_>, state: &mut State) -> [String; 2
 
 /// `None` if the host stopped it.
 pub fn run(change: &Change, settings: &Settings, inputs: &Inputs, host: &dyn Host, mut state: State) -> Option<Review> {
-    let new_given = || Given { change, settings, inputs, pieces: OnceCell::new() };
+    let mut given = Given { change, settings, inputs, pieces: OnceCell::new() };
     let needs_model = matches!(state.next, Node::Reviewer | Node::Checklist | Node::Verifier);
-    if state.next != Node::Context
-        && (!new_given().can_resume(&state.review) || needs_model && settings.provider.is_none())
-    {
+    if state.next != Node::Context && (!given.can_resume(&state.review) || needs_model && settings.provider.is_none()) {
+        given.pieces.take();
         state = State { review: Review { title: state.review.title, ..Review::default() }, ..State::default() };
     } else if state.next == Node::Verifier
         && state.review.trace.last().is_some_and(|run| run.node == Node::Reviewer.name())
@@ -160,7 +159,7 @@ pub fn run(change: &Change, settings: &Settings, inputs: &Inputs, host: &dyn Hos
         // Release 0.1.0 verified before it went through the checklist.
         state.next = Node::Checklist;
     }
-    let given = &new_given();
+    let given = &given;
     let llm = settings.provider.as_ref().map(|provider| Llm::new(settings, provider, host, &state.review.usage));
     while state.next != Node::Done {
         let node = state.next;

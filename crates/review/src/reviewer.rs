@@ -8,7 +8,7 @@ use sightline_model::text::one_line;
 
 use crate::blocks::Piece;
 use crate::instructions::Instructions;
-use crate::llm::{Fault, Llm, key, object};
+use crate::llm::{Errand, Fault, Llm, key, object};
 use crate::settings::Model;
 use crate::{Decision, Inputs};
 
@@ -127,6 +127,7 @@ pub(crate) fn review(
     team: &Instructions,
     inputs: &Inputs,
     is_again: bool,
+    errands: &[Errand<'_>],
 ) -> Vec<Result<Answer, Fault>> {
     let mut answers = vec![Err(Fault::TooLong); pieces.len()];
     let mut batches = Vec::<Batch<'_>>::new();
@@ -158,7 +159,7 @@ pub(crate) fn review(
             (None, question) => batches.push(Batch { model, items, instructions, questions: vec![question] }),
         }
     }
-    for (at, answer) in llm.each(&batches, |it| ask(llm, it, &examples, &it.questions)).into_iter().flatten() {
+    for (at, answer) in llm.each(&batches, |it| ask(llm, it, &examples, &it.questions), errands).into_iter().flatten() {
         answers[at] = answer;
     }
     answers
@@ -208,7 +209,7 @@ fn ask(
             checked: answer.checked.clone(),
         };
         if !own.checked.is_empty() || !own.findings.is_empty() {
-            llm.host.keep_answer(&question.key, &json!(own).to_string());
+            llm.keep(&question.key, &own);
         }
         (question.at, Ok(own))
     };

@@ -120,14 +120,16 @@ fn lines_of(change: &Change, symbol: Symbol<'_>, (first, last): (u32, u32)) -> S
 /// What the graph has for the model's question. Symbols of the finding's own file come first.
 fn look_up(change: &Change, finding: &Finding, Ruling { look_up, name, .. }: &Ruling) -> Option<String> {
     let name = name.trim_matches(['`', '(', ')', ' ']).replace("::", ".");
-    let all = change.after.files().flat_map(Symbol::contents);
-    let mut named: Vec<Symbol<'_>> = all.filter(|it| it.name() == name || it.qualified_name() == name).collect();
-    named.sort_by_key(|it| it.path() != finding.path);
-    let named = named.into_iter().take(MAX_SYMBOLS_LOOKED_UP);
+    let named = || {
+        let all = change.after.files().flat_map(Symbol::contents);
+        let mut named: Vec<Symbol<'_>> = all.filter(|it| it.name() == name || it.qualified_name() == name).collect();
+        named.sort_by_key(|it| it.path() != finding.path);
+        named.into_iter().take(MAX_SYMBOLS_LOOKED_UP)
+    };
     let found: String = match look_up.as_str() {
-        "definition" => named.map(|symbol| lines_of(change, symbol, symbol.lines())).collect(),
+        "definition" => named().map(|symbol| lines_of(change, symbol, symbol.lines())).collect(),
         "callers" => {
-            let calls = named.flat_map(|symbol| symbol.callers().found).take(MAX_CALLERS_LOOKED_UP);
+            let calls = named().flat_map(|symbol| symbol.callers().found).take(MAX_CALLERS_LOOKED_UP);
             let around = |line: &u32| (line.saturating_sub(AROUND_A_CALL), line + AROUND_A_CALL);
             calls.filter_map(|call| Some(lines_of(change, call.caller, around(call.lines.first()?)))).collect()
         }
@@ -152,7 +154,7 @@ fn rule(llm: &Llm<'_>, finding: &Finding, user: &str, may_look_up: bool) -> Resu
     let key = key(&[&llm.provider.url, &model.name, &instructions, user]);
     let ask = || {
         llm.ask(model, "verification", &object(fields), [&instructions, user])
-            .inspect(|ruling: &Ruling| llm.host.keep_answer(&key, &json!(ruling).to_string()))
+            .inspect(|ruling: &Ruling| llm.keep(&key, ruling))
     };
     llm.cached(&key).map_or_else(ask, Ok)
 }
@@ -166,7 +168,9 @@ pub(crate) fn refute(
 ) -> Result<Option<String>, Fault> {
     let user = format!("{}\n\nThe line: {}\nThe claim: {}", piece.shown(llm, true), finding.quote, finding.message);
     let mut ruling = rule(llm, finding, &user, llm.settings.graph_context)?;
-    if let Some(found) = look_up(change, finding, &ruling).filter(|_| llm.settings.graph_context) {
+    if llm.settings.graph_context
+        && let Some(found) = look_up(change, finding, &ruling)
+    {
         let found = sightline_capture::redact(&found);
         let room = found.floor_char_boundary(llm.provider.room_bytes().saturating_sub(user.len()));
         ruling = rule(llm, finding, &format!("{user}\n\n{}", &found[..room]), false)?;

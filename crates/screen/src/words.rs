@@ -18,6 +18,14 @@ pub fn dotted(parts: impl IntoIterator<Item = Option<String>>) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
+/// "A", "A and B", or "A, B and C".
+pub fn and_list(names: &[String]) -> String {
+    match names {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => names.concat(),
+    }
+}
+
 /// What people call the agent that writes a format.
 pub fn agent_name(format: &str) -> String {
     let word = |word: &str| match word {
@@ -60,6 +68,7 @@ pub fn facts(summary: &SessionSummary) -> String {
         summary.branch.clone().or(summary.base.branch.clone()),
         summary.base.commit.as_ref().map(|commit| format!("from {commit:.7}")),
         Some(agent_name(&summary.format)),
+        summary.person.clone(),
         Some(count(summary.steps, "step")),
         summary.started.zip(summary.ended).map(|(started, ended)| duration(ended - started)),
         summary.spending.usage.brief(),

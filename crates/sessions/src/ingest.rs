@@ -82,13 +82,9 @@ impl<'s> Ingest<'s> {
         Err(Error::Invalid(format!("the id {} is taken by another session", identity.fallback_id())))
     }
 
-    fn is_confined(self) -> bool {
-        !self.0.access.person.repositories.is_empty()
-    }
-
     /// Fails if the sender is confined, and the folder is that of another repository.
     async fn check_folder(self, cwd: Option<&str>) -> Result<()> {
-        let Some(cwd) = cwd.filter(|_| self.is_confined()) else { return Ok(()) };
+        let Some(cwd) = cwd.filter(|_| self.0.access.person.is_confined()) else { return Ok(()) };
         match self.0.store.foreign_repository(&RepositoryKey::of_folder(cwd)).await? {
             Some(name) => Err(Error::Forbidden(format!("this token is not for the repository {name}"))),
             None => Ok(()),
@@ -97,7 +93,7 @@ impl<'s> Ingest<'s> {
 
     /// A confined sender can read a session once it has a repository, and should not have to wait for the analysis.
     async fn keep_in_scope(self, session: &SessionId, cwd: Option<&str>) -> Result<()> {
-        if self.is_confined() {
+        if self.0.access.person.is_confined() {
             let row = self.0.as_owner().row(session).await?;
             if row.repository.is_none() {
                 self.0.analyst.file_without_code(&row, cwd).await?;
@@ -124,7 +120,7 @@ impl<'s> Ingest<'s> {
 
     pub async fn post_events(self, body: impl AsRef<[u8]> + Send + 'static) -> Result<EventsReceipt> {
         let has_instances = memchr::memmem::find(body.as_ref(), b"\"instances\"").is_some();
-        let types = if has_instances { self.0.store.types().await? } else { Vec::new() };
+        let types = if has_instances { self.0.store.all_types().await? } else { Vec::new() };
         let events = blocking(move || Ok(sightline_capture::parse_events(body.as_ref(), &types)?)).await?;
         let total: u64 = events.accepted.iter().map(|batch| batch.records.len() as u64).sum();
         let mut accepted = 0;

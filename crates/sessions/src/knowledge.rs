@@ -111,6 +111,9 @@ impl Knowledge<'_> {
 
     /// It is the person's own bookmark, so whoever may read may set it.
     pub async fn mark_viewed(self, repository: &RepositoryId, hunk: NodeId, is_viewed: bool) -> Result<()> {
+        if !self.0.store.allows(repository) {
+            return Err(Error::NotFound(format!("there is no repository {repository}")));
+        }
         Ok(self.0.store.set_viewed(repository, &self.0.access.person.name, hunk, is_viewed).await?)
     }
 
@@ -123,14 +126,14 @@ impl Knowledge<'_> {
     /// A type that exists can gain properties that are not required.
     pub async fn declare_type(self, declared: CustomType) -> Result<()> {
         self.0.access.require(Right::Correct)?;
-        let types = self.0.store.types().await?;
+        let types = self.0.store.all_types().await?;
         declared.check(types.iter().find(|it| it.name == declared.name)).map_err(Error::Invalid)?;
         Ok(self.0.store.put_type(&declared).await?)
     }
 
     pub async fn put_instances(self, repository: &RepositoryId, mut instances: Vec<Instance>) -> Result<()> {
         self.0.access.require(Right::Correct)?;
-        let types = self.0.store.types().await?;
+        let types = self.0.store.all_types().await?;
         for instance in &mut instances {
             instance.check(&types).map_err(Error::Invalid)?;
             instance.properties.values_mut().for_each(sightline_capture::redact_value);
@@ -142,7 +145,7 @@ impl Knowledge<'_> {
     /// Returns whether there was one.
     pub async fn delete_instance(self, repository: &RepositoryId, id: &str) -> Result<bool> {
         self.0.access.require(Right::Correct)?;
-        Ok(self.0.store.delete_instance(repository, id).await?)
+        Ok(self.0.store.delete_instance(&self.0.access.person.name, repository, id).await?)
     }
 
     pub async fn put_template(
@@ -160,7 +163,7 @@ impl Knowledge<'_> {
 
     pub async fn delete_template(self, name: &str) -> Result<()> {
         self.0.access.require(Right::Correct)?;
-        match self.0.store.delete_template(name).await? {
+        match self.0.store.delete_template(&self.0.access.person.name, name).await? {
             true => Ok(()),
             false => Err(Error::NotFound(format!("no template is called `{name}`"))),
         }

@@ -103,7 +103,7 @@ impl Sessions {
     }
 
     pub async fn delete(&self, sessions: &[SessionId]) -> Result<()> {
-        self.store.delete_sessions(sessions).await?;
+        self.store.delete_sessions(&self.access.person.name, sessions).await?;
         self.analyst.tell(News::Deleted);
         Ok(())
     }

@@ -3,16 +3,16 @@
 
 use crate::contents::text_of;
 use crate::records::{PackedRecords, pack_plain_records};
-use crate::{Error, MIGRATIONS, Result, Store};
+use crate::{Error, MIGRATIONS, Result, Store, audit};
 use futures_util::TryStreamExt;
 use serde_json::json;
 use serde_json::value::RawValue;
-use sightline_model::Record;
+use sightline_model::{AuditAction, Record};
 use sqlx::{AssertSqlSafe, PgConnection};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 22] = [
+const TABLES: [&str; 23] = [
     "repositories",
     "repository_aliases",
     "sessions",
@@ -35,6 +35,7 @@ const TABLES: [&str; 22] = [
     "review_deliveries",
     "reviewed_sessions",
     "viewed_hunks",
+    "audit_log",
 ];
 const BATCH_BYTES: usize = 4 << 20;
 
@@ -123,7 +124,7 @@ impl Store {
     }
 
     /// All or nothing, into a database with no sessions. Returns the number of rows.
-    pub async fn restore(&self, input: impl AsyncBufRead + Unpin) -> Result<u64> {
+    pub async fn restore(&self, by: &str, input: impl AsyncBufRead + Unpin) -> Result<u64> {
         let mut transaction = self.pool.begin().await?;
         let query = sqlx::query_scalar!(
             r#"SELECT EXISTS (SELECT FROM sessions) OR EXISTS (SELECT FROM corrections) OR EXISTS (SELECT FROM reviews) AS "is_used!""#
@@ -170,6 +171,8 @@ impl Store {
                 }
                 (_, Some(rows)) if rows == count => {
                     finish_restoring(&mut transaction).await?;
+                    audit::record(&mut transaction, by, AuditAction::RestoredBackup, &[format!("{count} rows")])
+                        .await?;
                     transaction.commit().await?;
                     return Ok(count);
                 }

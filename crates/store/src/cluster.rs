@@ -79,9 +79,16 @@ impl Runner {
 }
 
 impl Cluster {
+    /// Has a folder for each version of Postgres that Sightline has installed.
+    pub fn own_programs(data_folder: &Path) -> PathBuf {
+        data_folder.join("programs")
+    }
+
     fn locate(data_folder: &Path) -> Result<Self, ClusterError> {
         let folder = data_folder.join("postgres");
-        let installed = postgres_folders();
+        let own = Self::own_programs(data_folder).read_dir().into_iter().flatten().flatten();
+        let own = own.map(|entry| entry.path().join("bin"));
+        let installed: Vec<PathBuf> = postgres_folders().into_iter().chain(own).collect();
         let version = fs::read_to_string(folder.join("PG_VERSION")).ok();
         let is_version = |programs: &&PathBuf, version: &str| {
             let printed =
@@ -89,8 +96,7 @@ impl Cluster {
             String::from_utf8_lossy(&printed).split([' ', '.']).any(|word| word.trim() == version)
         };
         let programs = match version.as_deref().map(str::trim) {
-            _ if installed.is_empty() => return Err(ClusterError::NotInstalled),
-            None => &installed[0],
+            None => installed.first().ok_or(ClusterError::NotInstalled)?,
             Some(version) => installed
                 .iter()
                 .find(|it| is_version(it, version))
@@ -231,7 +237,7 @@ impl Cluster {
             // They would name a process that is gone, or not yet reaped, and Postgres would take it for a rival.
             for stale in [self.socket.join(".s.PGSQL.5432.lock"), self.folder.join("postmaster.pid")] {
                 let pid = fs::read_to_string(&stale).ok().and_then(|text| text.lines().next()?.parse::<u32>().ok());
-                if pid.is_some_and(|pid| Path::new("/proc/self").exists() && !is_postgres(pid))
+                if pid.is_some_and(|pid| !may_be_postgres(pid))
                     && let Err(error) = fs::remove_file(&stale)
                 {
                     tracing::warn!("{} could not be removed: {error}", stale.display());
@@ -252,6 +258,12 @@ impl Cluster {
     }
 }
 
-fn is_postgres(pid: u32) -> bool {
-    fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|command| String::from_utf8_lossy(&command).contains("postgres"))
+fn may_be_postgres(pid: u32) -> bool {
+    let names_postgres = |command: &[u8]| String::from_utf8_lossy(command).contains("postgres");
+    if Path::new("/proc/self").exists() {
+        return fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|command| names_postgres(&command));
+    }
+    // macOS has no /proc.
+    let listed = Command::new("ps").args(["-o", "command=", "-p", &pid.to_string()]).output();
+    listed.ok().is_none_or(|listed| names_postgres(&listed.stdout))
 }

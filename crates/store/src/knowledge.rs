@@ -2,10 +2,10 @@
 
 use crate::columns::{all_from_json, column, from_json, text};
 use crate::corrections::analyse_again;
-use crate::{Result, Store};
+use crate::{Result, Store, audit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sightline_model::{CustomType, Instance, RepositoryId, SessionId, SessionSummary};
+use sightline_model::{AuditAction, CustomType, Instance, RepositoryId, SessionId, SessionSummary};
 use sqlx::types::Json;
 
 /// What hooks did for a session.
@@ -18,16 +18,28 @@ pub struct GraphUse {
 }
 
 impl Store {
+    /// Those that were declared or are used within the scope.
     pub async fn types(&self) -> Result<Vec<CustomType>> {
-        let query = sqlx::query_scalar!(r#"SELECT body::text AS "body!" FROM types ORDER BY name"#);
+        let query = sqlx::query_scalar!(
+            r#"SELECT body::text AS "body!" FROM types WHERE $1::text[] IS NULL OR repositories && $1
+                OR name IN (SELECT type FROM instances WHERE repository_id = ANY($1)) ORDER BY name"#,
+            self.scope()
+        );
         all_from_json(query.fetch_all(&self.pool).await?)
+    }
+
+    /// A type's name is the whole server's, so what is written is checked against all of them.
+    pub async fn all_types(&self) -> Result<Vec<CustomType>> {
+        self.confined_to(&[]).types().await
     }
 
     pub async fn put_type(&self, declared: &CustomType) -> Result<()> {
         let query = sqlx::query!(
-            "INSERT INTO types VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = $2",
+            "INSERT INTO types VALUES ($1, $2, $3) ON CONFLICT (name)
+             DO UPDATE SET body = $2, repositories = ARRAY(SELECT DISTINCT unnest(types.repositories || $3))",
             declared.name,
-            Json(declared) as _
+            Json(declared) as _,
+            self.scope().unwrap_or_default()
         );
         query.execute(&self.pool).await?;
         Ok(())
@@ -62,10 +74,18 @@ impl Store {
         Ok(())
     }
 
-    pub async fn delete_instance(&self, repository: &RepositoryId, id: &str) -> Result<bool> {
-        let query =
-            sqlx::query!("DELETE FROM instances WHERE repository_id = $1 AND id = $2", repository.as_str(), text(id));
-        Ok(query.execute(&self.pool).await?.rows_affected() > 0)
+    pub async fn delete_instance(&self, by: &str, repository: &RepositoryId, id: &str) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let query = sqlx::query_scalar!(
+            r#"DELETE FROM instances WHERE repository_id = $1 AND id = $2
+            RETURNING concat_ws(' ', type, body->>'name') AS "subject!""#,
+            repository.as_str(),
+            text(id)
+        );
+        let gone = query.fetch_all(&mut *transaction).await?;
+        audit::record(&mut transaction, by, AuditAction::DeletedInstance, &gone).await?;
+        transaction.commit().await?;
+        Ok(!gone.is_empty())
     }
 
     /// Nodes whose type, name or properties have this text, each with its repository.
@@ -112,13 +132,17 @@ impl Store {
         Ok(query.execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    pub async fn delete_template(&self, name: &str) -> Result<bool> {
-        let query = sqlx::query!(
-            "DELETE FROM templates WHERE name = $1 AND within(repository_id, $2)",
+    pub async fn delete_template(&self, by: &str, name: &str) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let query = sqlx::query_scalar!(
+            "DELETE FROM templates WHERE name = $1 AND within(repository_id, $2) RETURNING name",
             text(name),
             self.scope()
         );
-        Ok(query.execute(&self.pool).await?.rows_affected() > 0)
+        let gone = query.fetch_all(&mut *transaction).await?;
+        audit::record(&mut transaction, by, AuditAction::DeletedTemplate, &gone).await?;
+        transaction.commit().await?;
+        Ok(!gone.is_empty())
     }
 
     pub async fn coverage<T: DeserializeOwned>(&self, repository: &RepositoryId) -> Result<Option<T>> {

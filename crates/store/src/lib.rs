@@ -1,6 +1,7 @@
 //! Postgres: the private cluster, the records, and the projection of each session.
 
 mod activity;
+mod audit;
 mod backup;
 mod cluster;
 mod columns;
@@ -30,7 +31,7 @@ pub use corrections::NewCorrection;
 pub use graph::{FileVersion, KnownCall};
 pub use knowledge::GraphUse;
 pub use listings::{Listing, ListingQuery, Tally};
-pub use programs::postgres_folders;
+pub use programs::{postgres_folders, postgres_install_command};
 pub use projections::{Head, SegmentStart, SessionStep, Writes};
 pub use queue::{Claim, Listener, News};
 pub use records::{Appended, Arrival, Arrived, SourceKey, StoredSource};
@@ -122,9 +123,14 @@ async fn compress_quickly(connection: &mut sqlx::PgConnection) -> sqlx::Result<(
     query.fetch_optional(connection).await.map(drop)
 }
 
+/// PgBouncer refuses a connection that sets `extra_float_digits`, and numbers are read in binary anyway.
+fn options_of(url: &str) -> Result<PgConnectOptions> {
+    Ok(url.parse::<PgConnectOptions>().map_err(Error::BadUrl)?.extra_float_digits(None))
+}
+
 impl Store {
     pub async fn connect(url: &str) -> Result<Self> {
-        Self::open(url.parse().map_err(Error::BadUrl)?).await
+        Self::open(options_of(url)?).await
     }
 
     pub async fn in_cluster(cluster: &Cluster) -> Result<Self> {
@@ -135,7 +141,7 @@ impl Store {
 
     /// Whether the database answers. It is left as it is.
     pub async fn check(url: &str) -> Result<()> {
-        Ok(Self::reach(&url.parse().map_err(Error::BadUrl)?).await?.close().await?)
+        Ok(Self::reach(&options_of(url)?).await?.close().await?)
     }
 
     /// A pool would retry until it timed out, and then not say why.

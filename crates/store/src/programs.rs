@@ -31,7 +31,7 @@ pub fn postgres_folders() -> Vec<PathBuf> {
 /// The command that installs Postgres on this system.
 pub fn postgres_install_command() -> &'static str {
     let commands = [
-        ("brew", "brew install postgresql@17"),
+        ("brew", "brew install postgresql@18"),
         ("apt-get", "sudo apt-get install postgresql"),
         ("dnf", "sudo dnf install postgresql-server"),
         ("pacman", "sudo pacman -S postgresql"),

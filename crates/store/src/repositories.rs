@@ -64,8 +64,8 @@ impl Store {
                 WHERE id = ANY(t.repositories) OR name = ANY(t.repositories)
                     OR id IN (SELECT repository_id FROM repository_aliases WHERE alias = ANY(t.repositories))
                 ORDER BY name = $2 DESC, EXISTS (SELECT FROM trees WHERE repository_id = r.id) DESC, id LIMIT 1) AS known
-            FROM (SELECT repositories FROM tokens JOIN sessions ON sender = name WHERE id = $1
-                  ORDER BY tokens.created_at DESC LIMIT 1) t
+            FROM (SELECT repositories FROM credentials JOIN sessions ON sender = name WHERE id = $1
+                  ORDER BY credentials.created_at DESC LIMIT 1) t
             WHERE t.repositories <> '{}'"#,
             session.as_str(),
             text(&folder.name)
@@ -109,6 +109,11 @@ impl Store {
             self.scope()
         );
         Ok(query.fetch_optional(&self.pool).await?.map(|row| (row.id.into(), row.name)))
+    }
+
+    pub async fn repository_of_remote(&self, remote: &str) -> Result<Option<RepositoryId>> {
+        let query = sqlx::query_scalar!("SELECT repository_id FROM repository_aliases WHERE alias = $1", text(remote));
+        Ok(query.fetch_optional(&self.pool).await?.map(RepositoryId::from))
     }
 
     pub async fn repository_name(&self, id: &RepositoryId) -> Result<String> {

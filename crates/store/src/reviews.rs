@@ -72,7 +72,7 @@ impl Store {
         Ok(id)
     }
 
-    /// A run that is queued from a page has its repository from the start.
+    /// So that a confined token sees a run while it waits.
     pub async fn file_review_under(&self, id: i64, repository: &RepositoryId) -> Result<()> {
         sqlx::query!("UPDATE reviews SET repository_id = $2 WHERE id = $1", id, repository.as_str())
             .execute(&self.pool)

@@ -1,8 +1,9 @@
 //! Deleting, rebuilding and counting.
 
 use crate::columns::column;
-use crate::{News, Result, Store};
-use sightline_model::SessionId;
+use crate::{News, Result, Store, audit};
+use sightline_model::{AuditAction, SessionId};
+use std::collections::BTreeSet;
 
 const MAX_IDLE_DAYS: u32 = 100_000;
 
@@ -15,26 +16,26 @@ pub struct Totals {
 
 impl Store {
     /// With the contents that no other session or correction uses. Corrections about code stay: they are the repository's.
-    pub async fn delete_sessions(&self, sessions: &[SessionId]) -> Result<()> {
+    pub async fn delete_sessions(&self, by: &str, sessions: &[SessionId]) -> Result<()> {
         let sessions = column(sessions, SessionId::to_string);
         let mut transaction = self.pool.begin().await?;
         // An analysis that is under way finishes first.
         let lock =
             sqlx::query!("SELECT FROM analyses WHERE session_id = ANY($1) ORDER BY session_id FOR UPDATE", &sessions);
         lock.execute(&mut *transaction).await?;
-        let delete = sqlx::query_scalar!(
+        let delete = sqlx::query!(
             r#"WITH notes AS (DELETE FROM corrections WHERE session_id = ANY($1) AND kind IN ('step_note', 'outcome')
                 AND NOT EXISTS (SELECT FROM corrections undo WHERE undo.undoes = corrections.id)),
             traces AS (DELETE FROM traces WHERE session_id = ANY($1)),
             instances AS (DELETE FROM instances WHERE session_id = ANY($1)),
-            uses AS (DELETE FROM uses WHERE session_id = ANY($1)),
-            gone AS (DELETE FROM sessions WHERE id = ANY($1) RETURNING repository_id)
-            SELECT DISTINCT repository_id AS "repository!" FROM gone WHERE repository_id IS NOT NULL"#,
+            uses AS (DELETE FROM uses WHERE session_id = ANY($1))
+            DELETE FROM sessions WHERE id = ANY($1) RETURNING id, repository_id"#,
             &sessions
         );
-        let repositories = delete.fetch_all(&mut *transaction).await?;
+        let gone = delete.fetch_all(&mut *transaction).await?;
+        audit::record(&mut transaction, by, AuditAction::DeletedSession, &column(&gone, |row| row.id.clone())).await?;
         transaction.commit().await?;
-        for repository in repositories {
+        for repository in BTreeSet::from_iter(gone.into_iter().filter_map(|row| row.repository_id)) {
             self.sweep(&repository).await?;
         }
         self.announce(&News::Deleted).await

@@ -6,16 +6,21 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use sightline_collect::Client;
 use sightline_model::text::count;
-use sightline_model::{Person, Role, Token, url_encode};
+use sightline_model::{AuditEntry, Person, Role, Token, url_encode};
 
-use super::print_line;
 use super::saving::{Kind, check_is_replaceable, save};
+use super::{print_line, progress};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Make, list and revoke the tokens of a team's server
     #[command(subcommand)]
     Token(TokenCommand),
+    /// List who changed tokens and deleted data, latest first
+    Audit {
+        #[arg(long, default_value_t = 100)]
+        limit: u32,
+    },
     /// Write everything that cannot be rebuilt to a file
     Backup { file: PathBuf },
     /// Load a backup into an empty database
@@ -44,7 +49,7 @@ pub enum TokenCommand {
     },
     /// List the tokens, without their secrets
     List,
-    /// Stop a token from working
+    /// Stop a token from working, and sign out the person of that name
     Revoke { name: String },
 }
 
@@ -52,28 +57,27 @@ pub fn run(command: Command) -> Result<()> {
     let client = Client::connect()?;
     match command {
         Command::Token(TokenCommand::Add { name, role, repo }) => {
-            print_line(client.post_json::<String>("/api/tokens", &Person { name, role, repositories: repo })?)
+            add_token(&client, &Person { name, role, repositories: repo })
         }
         Command::Token(TokenCommand::List) => client.get::<Vec<Token>>("/api/tokens")?.iter().try_for_each(|token| {
-            let Person { name, role, repositories } = &token.person;
-            let scope = if repositories.is_empty() { "all repositories".into() } else { repositories.join(",") };
-            print_line(format_args!(
-                "{name}\t{}\t{scope}{}",
-                role.as_str(),
-                if token.is_revoked { "\trevoked" } else { "" }
-            ))
+            let Token { person, is_revoked, .. } = token;
+            let state = if *is_revoked { "\trevoked" } else { "" };
+            print_line(format_args!("{}\t{}\t{}{state}", person.name, person.role.as_str(), person.scope_in_words()))
         }),
+        Command::Audit { limit } => {
+            client.get::<Vec<AuditEntry>>(&format!("/api/audit?limit={limit}"))?.iter().try_for_each(print_entry)
+        }
         Command::Token(TokenCommand::Revoke { name }) => {
             client.post_json::<Value>("/api/tokens/revoke", &json!({"name": name})).map(drop)
         }
         Command::Backup { file } => {
             check_is_replaceable(&file, Kind::BACKUP)?;
-            save(client.request("GET", "/api/backup", &[], ())?, &file)
+            save(progress::reading("Backing up", client.request("GET", "/api/backup", &[], ())?), &file)
         }
         Command::Restore { file } => {
             let restore = || {
                 let (backup, _) = sightline_capture::decompressed(std::fs::File::open(&file)?)?;
-                client.post_stream::<u64>("/api/restore", backup)
+                client.post_stream::<u64>("/api/restore", progress::reading("Restoring", backup))
             };
             print_line(format_args!(
                 "Restored {}.",
@@ -86,6 +90,21 @@ pub fn run(command: Command) -> Result<()> {
         )),
         Command::Delete { sessions } => delete(&client, &sessions),
     }
+}
+
+fn add_token(client: &Client, person: &Person) -> Result<()> {
+    print_line(client.post_json::<String>("/api/tokens", person)?)?;
+    let tokens: Vec<Token> = client.get("/api/tokens")?;
+    let made = tokens.iter().find(|token| token.person.name == person.name.trim() && !token.is_revoked);
+    for name in made.iter().flat_map(|token| &token.unknown_repositories) {
+        eprintln!("warning: the server knows no repository `{name}` yet; if that is misspelt, revoke this token");
+    }
+    Ok(())
+}
+
+fn print_entry(AuditEntry { time, person, action, subject }: &AuditEntry) -> Result<()> {
+    let time = jiff::Timestamp::from_second(time / 1000)?;
+    print_line(format_args!("{time}\t{person}\t{action}\t{}", subject.replace(char::is_control, " ")))
 }
 
 fn delete(client: &Client, sessions: &[String]) -> Result<()> {

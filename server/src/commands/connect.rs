@@ -36,16 +36,12 @@ pub fn run(Options { agent, write, undo, guide, at_login }: Options) -> Result<(
         eprintln!("Add --write to have these merged in.");
         return Ok(());
     }
-    // All or nothing: an agent with hooks and no tools would be hard to explain.
-    settings.iter().try_for_each(connect::Setting::check)?;
-    for setting in &settings {
-        let outcome = if setting.write(!undo)? { "Updated" } else { "Nothing to change in" };
+    for (setting, has_changed) in settings.iter().zip(connect::write_all(&settings, !undo)?) {
+        let outcome = if has_changed { "Updated" } else { "Nothing to change in" };
         print_line(format_args!("{outcome} {}", setting.file.display()))?;
     }
     if !undo {
-        if agent == Agent::Codex {
-            eprintln!("Codex skips a new hook until you trust it: run /hooks there.");
-        }
+        connect::next_step(agent).into_iter().chain(connect::caveat()).for_each(|advice| eprintln!("{advice}"));
         let login = if at_login { " --at-login" } else { "" };
         eprintln!("`sightline connect {} --undo{login}` takes them out again.", agent.name());
         eprintln!(

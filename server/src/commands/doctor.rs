@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use sightline_collect::{Client, DataFolder, setting, spool};
+use sightline_collect::{Client, DataFolder, setting};
 use sightline_model::About;
 use sightline_model::text::count;
 use sightline_store::Cluster;
@@ -35,6 +35,7 @@ pub fn run() -> Result<()> {
 
 fn data_folder(folder: &DataFolder) -> Result<String> {
     let place = folder.path().display().to_string();
+    folder.check_room()?;
     tempfile::tempfile_in(folder.path())
         .with_context(|| format!("cannot write in {place}; mend that, or set SIGHTLINE_DATA_DIR"))?;
     Ok(place)
@@ -42,6 +43,7 @@ fn data_folder(folder: &DataFolder) -> Result<String> {
 
 fn settings() -> Result<String> {
     sightline_review::Settings::read(setting)?;
+    crate::oidc::Provider::read(setting)?;
     for name in ["SIGHTLINE_RATE_LIMIT", "SIGHTLINE_RETENTION_DAYS"] {
         config::number(name)?;
     }
@@ -62,7 +64,10 @@ fn database(folder: &DataFolder) -> Result<String> {
             Ok("the one in SIGHTLINE_DATABASE_URL answers".into())
         }
         (None, Some(_)) => Ok("none is needed with SIGHTLINE_URL".into()),
-        (None, None) => Ok(format!("a private one, with the programs in {}", Cluster::check(folder.path())?.display())),
+        (None, None) => {
+            let programs = Cluster::check(folder.path()).map_err(crate::postgres::with_advice)?;
+            Ok(format!("a private one, with the programs in {}", programs.display()))
+        }
     }
 }
 
@@ -80,13 +85,13 @@ fn server(folder: &DataFolder) -> Result<String> {
 }
 
 fn waiting(folder: &DataFolder) -> Result<String> {
-    let aside = folder.spool().join("refused");
-    let refused = spool::waiting(&aside).len();
+    let spool = folder.spool();
+    let refused = spool.refused().len();
     ensure!(
         refused == 0,
         "the server refused {}; look in {}, and then empty it",
         count(refused, "file"),
-        aside.display()
+        spool.refused_folder().display()
     );
-    Ok(format!("{} waiting for a server", count(spool::waiting(&folder.spool()).len(), "file")))
+    Ok(format!("{} waiting for a server", count(spool.waiting().len(), "file")))
 }

@@ -34,9 +34,7 @@ struct Survey {
 
 impl Survey {
     fn of(place: &Place) -> Self {
-        let mut files: Vec<_> =
-            place.paths.iter().flat_map(|it| logs::files_under(it)).filter(|it| logs::may_be_a_log(it)).collect();
-        files.sort_by_cached_key(|file| std::cmp::Reverse(file.metadata().and_then(|it| it.modified()).ok()));
+        let files = logs::newest_first(&place.paths);
         let mut survey = Self::default();
         for file in files.iter().take(FILES_TO_TRY) {
             match survey.read(file) {

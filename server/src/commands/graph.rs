@@ -14,7 +14,9 @@ use std::io::Write;
 use std::path::Path;
 
 pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
+    let progress = super::progress::spinner("Reading the code");
     let graph = CodeGraph::build(read_folder(folder, Limits::from_environment()?, Content::parse)?);
+    drop(progress);
     if let [(path, line), more @ ..] = &graph.syntax_errors()[..] {
         let others =
             if more.is_empty() { String::new() } else { format!(", as in {}", count(more.len(), "other file")) };

@@ -1,6 +1,6 @@
 //! `sightline import`.
 
-use super::{code_query, print_line};
+use super::{code_query, print_line, progress};
 use crate::cli::CodeOptions;
 use anyhow::{Context, Result, bail, ensure};
 use sightline_capture::{ReadError, Whereabouts};
@@ -30,13 +30,15 @@ pub fn run(paths: &[PathBuf], code: &CodeOptions, as_json: bool) -> Result<()> {
     if !logs.is_empty() {
         let client = Client::connect()?;
         let about: About = client.get("/api/about")?;
-        for log in logs {
+        let progress = progress::bar("Importing", logs.len());
+        for log in progress.wrap_iter(logs.into_iter()) {
             let sent = match client.is_elsewhere(&about) {
                 true => send_with_code(&client, &about.you, &log, code),
                 false => send(&client, &log, code_query(code)?),
             };
             match sent {
-                Ok(sessions) => sessions.iter().try_for_each(|session| announce(&client, &log, session, as_json))?,
+                Ok(sessions) => progress
+                    .suspend(|| sessions.iter().try_for_each(|session| announce(&client, &log, session, as_json)))?,
                 Err(error) => failures.push(error.context(log.to_string())),
             }
         }

@@ -15,20 +15,35 @@ pub enum Part {
     /// Build the graph, then edit the file that SIGHTLINE_MEASURE_FILE names five times; print the seconds for the
     /// build and for the median update
     Update,
+    /// Redact each text of a file that holds a JSON list, and print the list
+    Redact,
 }
 
-pub fn run(part: Part, folder: &Path) -> Result<()> {
-    let started = Instant::now();
-    let limits = Limits::from_environment()?;
-    if let Part::Parse = part {
-        let parse = |path: &str, bytes: &[u8]| {
-            std::hint::black_box(Role::of(path) != Role::Manifest && parse_only(path, &String::from_utf8_lossy(bytes)));
-            Content::other()
-        };
-        read_folder(folder, limits, parse)?;
-        return Ok(());
+pub fn run(part: Part, path: &Path) -> Result<()> {
+    match part {
+        Part::Parse => parse(path),
+        Part::Update => update(path),
+        Part::Redact => redact(path),
     }
-    let mut graph = CodeGraph::build(read_folder(folder, limits, Content::parse)?);
+}
+
+fn parse(folder: &Path) -> Result<()> {
+    let parse = |path: &str, bytes: &[u8]| {
+        std::hint::black_box(Role::of(path) != Role::Manifest && parse_only(path, &String::from_utf8_lossy(bytes)));
+        Content::other()
+    };
+    read_folder(folder, Limits::from_environment()?, parse)?;
+    Ok(())
+}
+
+fn redact(file: &Path) -> Result<()> {
+    let texts: Vec<String> = serde_json::from_slice(&std::fs::read(file)?)?;
+    print_line(serde_json::json!(Vec::from_iter(texts.iter().map(|text| sightline_capture::redact(text)))))
+}
+
+fn update(folder: &Path) -> Result<()> {
+    let started = Instant::now();
+    let mut graph = CodeGraph::build(read_folder(folder, Limits::from_environment()?, Content::parse)?);
     let build = started.elapsed().as_secs_f64();
     let path =
         std::env::var("SIGHTLINE_MEASURE_FILE").context("set SIGHTLINE_MEASURE_FILE to a Python file in the folder")?;

@@ -8,7 +8,9 @@ mod doctor_agents;
 mod folder;
 pub mod graph;
 pub mod import;
+mod latest;
 pub mod measure;
+pub mod progress;
 pub mod query;
 pub mod report;
 mod report_text;
@@ -50,6 +52,20 @@ impl std::error::Error for GateTripped {}
 /// Unlike `println!`, this does not panic when the reader has gone.
 pub fn print_line(line: impl std::fmt::Display) -> anyhow::Result<()> {
     Ok(writeln!(std::io::stdout(), "{line}").map_err(Stdout)?)
+}
+
+/// Enter means yes. With nobody at a terminal, the answer is no.
+#[cfg(feature = "conda")]
+pub fn confirm(question: &str) -> anyhow::Result<bool> {
+    use std::io::IsTerminal;
+
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return Ok(false);
+    }
+    eprint!("{question} [Y/n] ");
+    let mut answer = String::new();
+    let has_answered = std::io::stdin().read_line(&mut answer)? > 0;
+    Ok(has_answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
 }
 
 /// `--repo` and `--rev` as a query string. The server has another working directory, so the path is made absolute.

@@ -85,6 +85,7 @@ pub fn export(session: &str, format: &str, output: &Path) -> Result<()> {
     let route = format!("/api/sessions/{}/export?format={format}", url_encode(session));
     if !format.eq_ignore_ascii_case("umodel") {
         Kind::of_export(format).map_or(Ok(()), |kind| check_is_replaceable(output, kind))?;
+        let _progress = super::progress::spinner("Exporting");
         return save(client.request("GET", &route, &[], ())?, output);
     }
     for (name, text) in client.get::<BTreeMap<PathBuf, String>>(&route)? {

@@ -1,6 +1,6 @@
 //! `sightline report`. A file needs no server and no database.
 
-use super::{GateTripped, code_query, import, print_line, report_text};
+use super::{GateTripped, code_query, import, latest, print_line, progress, report_text};
 use crate::cli::CodeOptions;
 use anyhow::{Context, Result, bail, ensure};
 use sightline_capture::Transcript;
@@ -9,14 +9,15 @@ use sightline_collect::logs;
 use sightline_git::Checkout;
 use sightline_model::Repository;
 use sightline_model::text::count;
-use sightline_model::{Report, Verdict, url_encode};
+use sightline_model::{Report, SessionId, Verdict, url_encode};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// A log, or a stored session's id [default: the latest session in this checkout]
     #[arg(value_name = "FILE|SESSION")]
-    subject: PathBuf,
+    subject: Option<PathBuf>,
     /// Which session, of a file or a database that holds several
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -36,12 +37,28 @@ enum Gate {
     Amber,
 }
 
+pub(super) enum Subject {
+    /// With the session's id, where the file holds several.
+    InFile(PathBuf, Option<String>),
+    Stored(SessionId),
+}
+
 pub fn run(Options { subject, session, code, json, fail_on }: &Options) -> Result<()> {
-    let name = subject.to_string_lossy();
-    let report = match is_a_file(subject) {
-        true => analyse_file(subject, session.as_deref(), code).with_context(|| name.to_string())?.report,
-        false => of_stored_session(&name, code)?,
+    let progress = progress::spinner("Replaying the session");
+    let wanted = match subject {
+        Some(file) if is_a_file(file) => Subject::InFile(file.clone(), session.clone()),
+        Some(id) => Subject::Stored(id.to_string_lossy().as_ref().into()),
+        None => latest::session_of(code.repo.as_deref().unwrap_or(Path::new(".")))?,
     };
+    let (name, report) = match wanted {
+        Subject::InFile(file, session) => {
+            let name = file.display().to_string();
+            let analysis = analyse_file(&file, session.as_deref(), code).with_context(|| name.clone())?;
+            (name, analysis.report)
+        }
+        Subject::Stored(id) => (id.to_string(), of_stored_session(&id, code)?),
+    };
+    drop(progress);
     report.warnings.iter().for_each(|warning| eprintln!("warning: {name}: {warning}"));
     // The gate holds even if the reader has gone, as `head` does.
     let printed = print_line(if *json { serde_json::to_string_pretty(&report)? } else { report_text::render(&report) });

@@ -9,7 +9,7 @@ use sightline_review::forge::Forge;
 use sightline_review::output::Audience;
 use sightline_review::{Author, Change, Host, Inputs, Settings, Severity, State, Status, output};
 
-use super::{GateTripped, print_line};
+use super::{GateTripped, print_line, progress};
 use crate::cli::CodeOptions;
 use crate::service::reviews::{Context as Known, Finished, Wanted};
 
@@ -17,9 +17,9 @@ use crate::service::reviews::{Context as Known, Finished, Wanted};
 pub struct Options {
     #[arg(long, value_name = "DIR", default_value = ".")]
     repo: PathBuf,
-    /// The branch or commit that the change is to be merged into
+    /// The branch or commit that the change is to be merged into [default: the default branch]
     #[arg(long, value_name = "REV")]
-    base: String,
+    base: Option<String>,
     /// The end of the change [default: the files on disk, committed or not]
     #[arg(long, value_name = "REV")]
     head: Option<String>,
@@ -70,11 +70,15 @@ pub fn run(options: &Options) -> Result<()> {
     let head = options.head.as_ref().or(ci_job.as_ref().map(|(_, request)| &request.head));
     let folder = DataFolder::locate()?;
     let mut inputs = Inputs::default();
-    let change = Change::read(
-        Checkout::named(&options.repo, sightline_code::Role::is_read)?,
-        &options.base,
-        head.map(String::as_str),
-    )?;
+    let checkout = Checkout::named(&options.repo, sightline_code::Role::is_read)?;
+    let base = match (&options.base, &ci_job) {
+        (Some(base), _) => base.clone(),
+        (None, Some((_, request))) if !request.base_branch.is_empty() => format!("origin/{}", request.base_branch),
+        (None, _) => usual_base(&checkout, head.map_or("HEAD", String::as_str))?,
+    };
+    let progress = progress::spinner("Reading the code");
+    let change = Change::read(checkout, &base, head.map(String::as_str))?;
+    drop(progress);
     thread.iter().try_for_each(|thread| thread.read_into(&mut inputs))?;
     for file in &options.sarif {
         let bytes = std::fs::read(file).with_context(|| file.display().to_string())?;
@@ -129,12 +133,20 @@ pub fn run(options: &Options) -> Result<()> {
     }
 }
 
+fn usual_base(checkout: &Checkout, head: &str) -> Result<String> {
+    let base = checkout.usual_base(head).with_context(|| {
+        format!("{} has no branch called main, master or trunk; name one with --base", checkout.root().display())
+    })?;
+    eprintln!("Reviewing against {base}; --base names another");
+    Ok(base)
+}
+
 /// Gives the server's address, and the review's number there.
 fn keep(client: &Client, finished: &Finished) -> Option<(String, i64)> {
     let number = client.post_json::<i64>("/api/reviews", finished);
     let number =
         number.inspect_err(|error| eprintln!("warning: the server did not keep the review: {error:#}")).ok()?;
-    eprintln!("The review is at {}/reviews/{number}", client.url);
+    eprintln!("The review is at {}", output::link(&client.url, number));
     Some((crate::config::public_address(client), number))
 }
 

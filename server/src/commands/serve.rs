@@ -4,16 +4,16 @@ use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use sightline_collect::{Address, Client, DataFolder, setting};
 use sightline_query::Reader;
 use sightline_store::{Cluster, Store};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::print_line;
+use super::{print_line, progress};
 use crate::cli::ServeOptions;
-use crate::{config, demo, http, service};
+use crate::{config, demo, http, oidc, postgres, service};
 
 /// How long the requests that are under way get to finish.
 const GRACE: Duration = Duration::from_secs(10);
@@ -41,11 +41,19 @@ fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Resul
     folder.withdraw();
     service::log::start();
     let listener = listen(options)?;
+    let provider = oidc::Provider::read(setting)?;
+    ensure!(
+        provider.is_none() || options.team,
+        "sign-in through SIGHTLINE_OIDC_ISSUER is for a server started with --team"
+    );
+    let url = setting("SIGHTLINE_DATABASE_URL");
+    if url.is_none() {
+        postgres::provide(folder, options.install_postgres)?;
+    }
     let runtime = tokio::runtime::Runtime::new()?;
     // From here on a signal waits for us, so that it never leaves Postgres running.
     let stopping = runtime.block_on(async { on_stop_signal() })?;
-    let url = setting("SIGHTLINE_DATABASE_URL");
-    let cluster = url.is_none().then(|| Cluster::start(folder.path()).map(Arc::new)).transpose()?;
+    let cluster = url.is_none().then(|| start_cluster(folder)).transpose()?;
     let result = runtime.block_on(async {
         let store = match &cluster {
             Some(cluster) => Store::in_cluster(cluster).await?,
@@ -58,7 +66,7 @@ fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Resul
         };
         let supervisor = cluster.clone().map(|it| tokio::spawn(service::keep_running(it, folder.path().into())));
         let answered = tokio::select! {
-            result = answer(options, folder, listener, store.clone(), plays_demo, stopping.clone()) => result,
+            result = answer(options, folder, listener, store.clone(), provider, plays_demo, stopping.clone()) => result,
             () = async { stopping.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
         };
         supervisor.inspect(|task| task.abort());
@@ -69,6 +77,12 @@ fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Resul
     runtime.shutdown_background();
     cluster.inspect(|cluster| _ = cluster.stop());
     result
+}
+
+fn start_cluster(folder: &DataFolder) -> Result<Arc<Cluster>> {
+    let _progress = progress::spinner("Starting Postgres");
+    // Where the disk is full, that says more than Postgres's log.
+    Cluster::start(folder.path()).map(Arc::new).or_else(|error| folder.check_room().and(Err(error.into())))
 }
 
 fn listen(options: &ServeOptions) -> Result<TcpListener> {
@@ -100,6 +114,7 @@ async fn answer(
     folder: &DataFolder,
     listener: TcpListener,
     store: Store,
+    provider: Option<oidc::Provider>,
     plays_demo: bool,
     stopping: CancellationToken,
 ) -> Result<()> {
@@ -115,6 +130,8 @@ async fn answer(
         reader: reader.clone(),
         store: store.clone(),
         access,
+        provider,
+        private_data: setting("SIGHTLINE_DATABASE_URL").is_none().then(|| folder.clone()),
         public_address: config::public_address(&client),
         limits: http::Limits::new(config::number("SIGHTLINE_RATE_LIMIT")?.unwrap_or(if options.team {
             200
@@ -140,10 +157,8 @@ async fn answer(
     if let Some(days) = config::number("SIGHTLINE_RETENTION_DAYS")?.filter(|&days| days > 0) {
         tokio::spawn(service::keep_retention(reader.clone(), store.clone(), days));
     }
-    // With SIGHTLINE_URL set, the spool is meant for that server.
-    if Client::configured(folder).is_none_or(|named| named.url.replace("//localhost:", "//127.0.0.1:") == client.url) {
-        service::collect(&reader, &client, folder.spool())?;
-    }
+    let by_name = format!("http://localhost:{}", address.port());
+    service::collect(&reader, &client, folder.own_spool(&[&client.url, &by_name, &server.public_address]))?;
     folder.publish(&Address { url: client.url.clone(), pid: std::process::id() })?;
     let options = options.clone();
     let folder = folder.clone();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use sightline_capture::{LogReader, redact_value};
-use sightline_collect::{Client, DataFolder, Follower, Roots, Sender, logs, plain, spool};
+use sightline_collect::{Client, DataFolder, Follower, Roots, Sender, logs, plain};
 use sightline_model::NodeId;
 
 const POLL: Duration = Duration::from_millis(500);
@@ -61,7 +61,7 @@ pub fn run(options: Options) -> Result<()> {
     named.iter().for_each(|root| eprintln!("Following {} for {}", root.display(), client.url));
     let roots: Roots = Box::new(move || if named.is_empty() { logs::agents_paths() } else { named.clone() });
     let _follower = Follower::start(roots, sender.clone(), folder.clone())?;
-    spool::keep_draining(&folder.spool(), |delivery| sender.send(delivery, None))
+    folder.spool().keep_draining(|delivery| sender.send(delivery, None))
 }
 
 fn is_plain(path: &Path, options: &Options) -> bool {
@@ -101,9 +101,9 @@ fn follow_text(path: &Path, options: &Options, folder: &DataFolder, sender: &Sen
             has_steps = true;
             events.iter_mut().for_each(redact_value);
             let text: String = events.iter().map(|it| format!("{it}\n")).collect();
-            spool::write(&folder.spool(), "jsonl", text.as_bytes())?;
+            folder.spool().write("jsonl", text.as_bytes())?;
         }
-        let sent = spool::drain(&folder.spool(), |delivery| sender.send(delivery, None));
+        let sent = folder.spool().drain(|delivery| sender.send(delivery, None));
         if has_ended {
             ensure!(has_steps, "no line matched a pattern, so nothing was stored; see --pattern");
             return sent.context("the events wait in the spool");

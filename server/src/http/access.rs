@@ -9,43 +9,28 @@ use axum::body::Body;
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use sightline_collect::setting;
 use sightline_model::{Person, Right, url_encode};
 use sightline_query::Reader;
 use subtle::ConstantTimeEq;
 
+use super::cookies::Cookie;
 use super::error::{Failure, refusal};
-use super::{Result, Server, Shared};
+use super::{Result, Server, Shared, sign_in};
 
 /// How long a stream may outlive its token.
 const RECHECK: Duration = Duration::from_secs(2);
-
-/// The form carries the address's query along, so that a link to some view leads there after signing in.
-fn sign_in_page(request: &Request) -> String {
-    let query = Query::<Vec<(String, String)>>::try_from_uri(request.uri()).map(|query| query.0).unwrap_or_default();
-    let field = |(name, value): &(String, String)| {
-        let [name, value] = [name, value].map(html_escape::encode_double_quoted_attribute);
-        format!(r#"<input type=hidden name="{name}" value="{value}">"#)
-    };
-    let carried: String = query.iter().filter(|(name, _)| name != "token").map(field).collect();
-    let was_tried = query.iter().any(|(name, _)| name == "token");
-    let complaint = if was_tried { "<p role=alert><b>That token is wrong, or has been revoked.</b></p>" } else { "" };
-    format!(
-        "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\
-        <title>Sign in · Sightline</title><body style='font:16px/1.5 system-ui;max-width:32em;margin:20vh auto'><main><h1>Sign in</h1>{complaint}\
-        <p>Run <code>sightline status</code> and follow the link that it prints, or paste your token.</p>\
-        <form>{carried}<label>Token <input name=token type=password required></label> <button>Sign in</button></form></main>"
-    )
-}
+const COOKIE_SECONDS: u32 = 30 * 86_400;
 
 pub struct Access {
     owner_tokens: Vec<String>,
     names: Vec<String>,
     is_local: bool,
-    /// Browsers share cookies between the ports of one host.
-    cookie: String,
+    /// Browsers share cookies between the ports of one host, so these are named after ours.
+    pub(super) cookie: Cookie,
+    pub(super) attempt_cookie: Cookie,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,12 +48,9 @@ impl Access {
             owner_tokens,
             names: names.filter(|name| !name.is_empty()).collect(),
             is_local: address.ip().is_loopback(),
-            cookie: format!("sightline-{}", address.port()),
+            cookie: Cookie(format!("sightline-{}", address.port())),
+            attempt_cookie: Cookie(format!("sightline-{}-attempt", address.port())),
         }
-    }
-
-    pub(super) fn expired_cookie(&self) -> String {
-        format!("{}=; Path=/; Max-Age=0; HttpOnly; SameSite=Lax", self.cookie)
     }
 
     /// A page elsewhere can point its own name at this address; it cannot make the browser send ours.
@@ -85,14 +67,12 @@ impl Access {
     fn offered(&self, request: &Request) -> Vec<(Carrier, String)> {
         let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).ok();
         let bearer = text(request.headers(), header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-        let cookies = text(request.headers(), header::COOKIE).unwrap_or_default().split(';');
-        let cookie = cookies.filter_map(|it| it.trim().split_once('=')).find(|(name, _)| *name == self.cookie);
         let offers = [
             query.and_then(|mut query| query.remove("token")).map(|token| (Carrier::Link, token.trim().into())),
             bearer
                 .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
                 .map(|it| (Carrier::Header, it.1.trim().into())),
-            cookie.map(|(_, token)| (Carrier::Cookie, token.into())),
+            self.cookie.read(request.headers()).map(|token| (Carrier::Cookie, token.into())),
         ];
         offers.into_iter().flatten().collect()
     }
@@ -135,24 +115,27 @@ async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<
     }
     let path = request.uri().path().to_owned();
     let has_origin = origin.is_some();
-    let is_secure = text(request.headers(), "x-forwarded-proto") == Some("https");
-    if path == "/healthz" || path.starts_with("/pkg/") || path.starts_with("/webhooks/") {
+    let is_open = path == "/healthz" || path.starts_with("/pkg/") || path.starts_with("/webhooks/");
+    if is_open || sign_in::is_own_path(&server, &path) {
         return Ok(next.run(request).await);
     }
-    for (carrier, token) in server.access.offered(&request) {
+    let offered = server.access.offered(&request);
+    let complaint = offered.first().map(|(carrier, _)| match carrier {
+        Carrier::Link | Carrier::Header => "That token is wrong, or has been revoked.",
+        Carrier::Cookie => "Your sign-in has ended, or your token has been revoked.",
+    });
+    for (carrier, token) in offered {
         let Some(person) = holder_of(&server, &token).await? else { continue };
         // A browser names the Origin of whatever it posts, so this was not sent by one of our pages.
         if carrier == Carrier::Cookie && !request.method().is_safe() && !has_origin {
             return Ok(refusal(StatusCode::FORBIDDEN, "a cookie is not enough without an Origin; send the token"));
         }
         request.extensions_mut().insert(server.reader.as_seen_by(person));
+        let cookie = (carrier == Carrier::Link)
+            .then(|| server.access.cookie.set(&url_encode(&token), COOKIE_SECONDS, request.headers()));
         let mut response = next.run(request).await;
-        if carrier == Carrier::Link {
-            let name = &server.access.cookie;
-            let secure = if is_secure { "; Secure" } else { "" };
-            let cookie =
-                format!("{name}={}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax{secure}", url_encode(&token));
-            response.headers_mut().extend(HeaderValue::try_from(cookie).map(|cookie| (header::SET_COOKIE, cookie)));
+        if let Some(Ok(cookie)) = cookie.map(HeaderValue::try_from) {
+            response.headers_mut().append(header::SET_COOKIE, cookie);
         }
         return Ok(match text(response.headers(), header::CONTENT_TYPE) {
             Some("text/event-stream") => {
@@ -164,7 +147,7 @@ async fn admit(server: Arc<Server>, mut request: Request, next: Next) -> Result<
     let message = "the token is missing or wrong; send `Authorization: Bearer TOKEN`, or set SIGHTLINE_TOKEN";
     let mut response = match is_for_programs(&path) {
         true => refusal(StatusCode::UNAUTHORIZED, message),
-        false => (StatusCode::UNAUTHORIZED, Html(sign_in_page(&request))).into_response(),
+        false => sign_in::page(&server, StatusCode::UNAUTHORIZED, request.uri(), complaint),
     };
     response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     Ok(response)

@@ -21,6 +21,16 @@ pub(super) struct Paging {
     limit: Option<u32>,
 }
 
+impl Paging {
+    pub fn offset(&self) -> u32 {
+        self.offset.unwrap_or(0)
+    }
+
+    pub fn limit(&self) -> u32 {
+        self.limit.unwrap_or(1000).min(10_000)
+    }
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct AtStep {
     /// By default the last.
@@ -48,8 +58,8 @@ pub(super) async fn about(State(server): Shared, Extension(reader): Asker) -> An
 }
 
 pub(super) async fn list(Extension(reader): Asker, paging: Parameters<Paging>) -> Answer<Vec<SessionSummary>> {
-    let Paging { offset, limit } = paging?.0;
-    Ok(Json(reader.list(offset.unwrap_or(0), limit.unwrap_or(1000).min(10_000)).await?))
+    let paging = paging?.0;
+    Ok(Json(reader.list(paging.offset(), paging.limit()).await?))
 }
 
 pub(super) async fn summary(Extension(reader): Asker, Path(id): Path<SessionId>) -> Answer<SessionSummary> {

@@ -35,6 +35,7 @@ impl Style {
 fn named(path: &str) -> Option<&'static [u8]> {
     match path {
         "sightline.css" => Some(Style::installed().sheet.as_bytes()),
+        "sign-in.js" => Some(include_bytes!("sign-in.js")),
         "icon.svg" => Some(Style::installed().icon.as_bytes()),
         _ => BUNDLE.iter().find(|(name, _)| *name == path).map(|(_, bytes)| *bytes),
     }

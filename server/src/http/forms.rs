@@ -1,19 +1,18 @@
 //! What the pages post. Each may be sent twice without harm. Like the pages' data, they are no interface.
 
 use axum::extract::State;
-use axum::http::header;
-use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use sightline_model::Correction;
 use sightline_query::graphql;
 use sightline_query::pages::{changes, console};
 use sightline_screen::pages::inbox::BranchName;
-use sightline_screen::pages::requests::{Consent, MarkReviewed, MarkViewed, NewRemark};
+use sightline_screen::pages::requests::{Connection, Consent, MarkReviewed, MarkViewed, NewRemark};
 use sightline_screen::pages::tools::ConsoleAnswer;
 use sightline_sessions::{News, blocking};
 
 use super::error::invalid;
 use super::{Answer, Asker, Posted, Shared};
+use crate::service::agents;
 use crate::service::reviews::queue_branch;
 
 pub(super) async fn reviewed(Extension(reader): Asker, mark: Posted<MarkReviewed>) -> Answer<()> {
@@ -58,6 +57,10 @@ pub(super) async fn discover(State(server): Shared, consent: Posted<Consent>) ->
     Ok(Json(blocking(apply).await?))
 }
 
-pub(super) async fn sign_out(State(server): Shared) -> impl IntoResponse {
-    ([(header::SET_COOKIE, server.access.expired_cookie())], Json(()))
+pub(super) async fn connect(State(server): Shared, connection: Posted<Connection>) -> Answer<()> {
+    let connection = connection?.0;
+    if server.reader.access().is_team {
+        return Err(invalid("a team's server writes no agent's settings; run `sightline connect` where it is").into());
+    }
+    Ok(Json(blocking(move || agents::apply(&connection).map_err(invalid)).await?))
 }

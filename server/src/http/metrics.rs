@@ -1,16 +1,16 @@
 //! One log line for each request, and `/metrics`.
 
-use std::fmt::Write;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use axum::Extension;
 use axum::extract::{Request, State};
 use axum::http::header;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::Shared;
+use super::{Asker, Server, Shared};
 
 const BUCKET_SECONDS: [f64; 7] = [0.005, 0.025, 0.1, 0.25, 1.0, 10.0, f64::INFINITY];
 
@@ -39,40 +39,61 @@ pub(super) async fn observe(State(server): Shared, request: Request, next: Next)
     response
 }
 
-pub(super) async fn metrics(State(server): Shared) -> impl IntoResponse {
-    let mut text = String::new();
-    let meters = &server.meters;
-    let measures = &server.reader.sessions.analyst.measures;
-    let mut family = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
-        writeln!(text, "# HELP sightline_{name} {help}\n# TYPE sightline_{name} {kind}").ok();
-        samples.iter().for_each(|(ending, value)| _ = writeln!(text, "sightline_{name}{ending} {value}"));
-    };
-    let read = |count: &AtomicU64| count.load(Relaxed) as f64;
-    let one = |value: f64| vec![(String::new(), value)];
-    let classes = (1..).zip(&meters.by_class).map(|(class, count)| (format!("{{status=\"{class}xx\"}}"), read(count)));
-    family("requests_total", "counter", "Requests answered.", classes.collect());
-    let bucket = |(most, count): (f64, _)| {
-        (format!("_bucket{{le=\"{}\"}}", most.to_string().replace("inf", "+Inf")), read(count))
-    };
-    let sums = [("_sum".into(), read(&meters.microseconds) / 1e6), ("_count".into(), read(&meters.within[6]))];
-    let buckets = BUCKET_SECONDS.into_iter().zip(&meters.within).map(bucket).chain(sums);
-    family("request_seconds", "histogram", "Time until an answer begins.", buckets.collect());
-    family("records_total", "counter", "New records stored.", one(read(&measures.records)));
-    family("analyses_total", "counter", "Analyses finished.", one(read(&measures.analyses)));
-    family(
-        "analysis_seconds_total",
-        "counter",
-        "Time spent analysing.",
-        one(read(&measures.analysis_microseconds) / 1e6),
-    );
-    family("sql_statements_total", "counter", "SQL statements run.", one(read(&crate::service::log::STATEMENTS)));
-    let totals = tokio::try_join!(server.reader.totals(), async { Ok(server.store.database_bytes().await?) });
-    family("database_up", "gauge", "Whether Postgres answers.", one(u8::from(totals.is_ok()).into()));
-    if let Ok((totals, database_bytes)) = totals {
-        family("sessions", "gauge", "Sessions stored.", one(totals.sessions as f64));
-        family("sessions_waiting", "gauge", "Sessions with records not yet analysed.", one(totals.waiting as f64));
-        family("analysis_lag_seconds", "gauge", "How long the oldest of them has waited.", one(totals.lag_seconds));
-        family("database_bytes", "gauge", "The size of the database.", one(database_bytes as f64));
+/// Prometheus's text format.
+#[derive(Default)]
+struct Exposition(String);
+
+impl Exposition {
+    /// Each sample has what follows the name in its line.
+    fn family(&mut self, name: &str, kind: &str, help: &str, samples: impl IntoIterator<Item = (String, f64)>) {
+        self.0 += &format!("# HELP sightline_{name} {help}\n# TYPE sightline_{name} {kind}\n");
+        self.0.extend(samples.into_iter().map(|(ending, value)| format!("sightline_{name}{ending} {value}\n")));
     }
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text)
+
+    fn counter(&mut self, name: &str, help: &str, value: f64) {
+        self.family(name, "counter", help, [(String::new(), value)]);
+    }
+
+    fn gauge(&mut self, name: &str, help: &str, value: f64) {
+        self.family(name, "gauge", help, [(String::new(), value)]);
+    }
+
+    async fn add_whole_server(&mut self, server: &Server) {
+        let meters = &server.meters;
+        let measures = &server.reader.sessions.analyst.measures;
+        let read = |count: &AtomicU64| count.load(Relaxed) as f64;
+        let classes =
+            (1..).zip(&meters.by_class).map(|(class, count)| (format!("{{status=\"{class}xx\"}}"), read(count)));
+        self.family("requests_total", "counter", "Requests answered.", classes);
+        let bucket = |(most, count): (f64, _)| {
+            (format!("_bucket{{le=\"{}\"}}", most.to_string().replace("inf", "+Inf")), read(count))
+        };
+        let sums = [("_sum".into(), read(&meters.microseconds) / 1e6), ("_count".into(), read(&meters.within[6]))];
+        let buckets = BUCKET_SECONDS.into_iter().zip(&meters.within).map(bucket).chain(sums);
+        self.family("request_seconds", "histogram", "Time until an answer begins.", buckets);
+        self.counter("records_total", "New records stored.", read(&measures.records));
+        self.counter("analyses_total", "Analyses finished.", read(&measures.analyses));
+        self.counter("analysis_seconds_total", "Time spent analysing.", read(&measures.analysis_microseconds) / 1e6);
+        self.counter("sql_statements_total", "SQL statements run.", read(&crate::service::log::STATEMENTS));
+        // `database_up` tells of a failure.
+        if let Ok(bytes) = server.store.database_bytes().await {
+            self.gauge("database_bytes", "The size of the database.", bytes as f64);
+        }
+    }
+}
+
+/// A confined token is told of its own sessions alone.
+pub(super) async fn metrics(State(server): Shared, Extension(reader): Asker) -> impl IntoResponse {
+    let mut text = Exposition::default();
+    if !reader.access().person.is_confined() {
+        text.add_whole_server(&server).await;
+    }
+    let totals = reader.totals().await;
+    text.gauge("database_up", "Whether Postgres answers.", u8::from(totals.is_ok()).into());
+    if let Ok(totals) = totals {
+        text.gauge("sessions", "Sessions stored.", totals.sessions as f64);
+        text.gauge("sessions_waiting", "Sessions with records not yet analysed.", totals.waiting as f64);
+        text.gauge("analysis_lag_seconds", "How long the oldest of them has waited.", totals.lag_seconds);
+    }
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], text.0)
 }

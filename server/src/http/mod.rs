@@ -5,6 +5,8 @@ mod admin;
 mod api;
 mod assets;
 mod conversation;
+mod cookies;
+mod disk;
 mod error;
 mod export;
 mod forms;
@@ -17,6 +19,7 @@ mod queries;
 mod render;
 mod reviews;
 mod routes;
+mod sign_in;
 mod stream;
 
 use std::sync::Arc;
@@ -28,6 +31,7 @@ use axum::extract::{DefaultBodyLimit, Query, Request};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::{Extension, Json, Router};
 pub use limits::Limits;
+use sightline_model::Right;
 use sightline_query::Reader;
 
 type Result<T> = std::result::Result<T, error::Failure>;
@@ -47,6 +51,9 @@ pub struct Server {
     /// Where people reach it, for links that are posted elsewhere.
     pub public_address: String,
     pub access: Access,
+    pub provider: Option<crate::oidc::Provider>,
+    /// Where the database is, unless it is an external one.
+    pub private_data: Option<sightline_collect::DataFolder>,
     pub limits: Limits,
     pub meters: metrics::Meters,
     pub discovery: crate::service::Discovery,
@@ -57,8 +64,13 @@ pub fn router(server: Arc<Server>) -> Router {
     let data = routes::all().into_iter().fold(Router::new(), |router, route| {
         let right = route.right;
         let check = from_fn(move |request: Request, next: Next| access::require(right, request, next));
-        router.route(route.path, route.handler.route_layer(check))
+        let handler = match right == Some(Right::Send) || route.path == "/healthz" {
+            true => route.handler.route_layer(from_fn_with_state(server.clone(), disk::require_room)),
+            false => route.handler,
+        };
+        router.route(route.path, handler.route_layer(check))
     });
+    let data = if server.provider.is_some() { data.merge(sign_in::routes()) } else { data };
     let data = data.method_not_allowed_fallback(error::wrong_method);
     let data = data.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).with_state(server.clone());
     // Pages are rendered from the same routes that they call once they are in the browser.
@@ -66,5 +78,6 @@ pub fn router(server: Arc<Server>) -> Router {
         .fallback_service(axum::routing::get(render::page).fallback(error::unknown_route).with_state(data))
         .layer(from_fn_with_state(server.clone(), limits::admit))
         .layer(from_fn_with_state(server.clone(), access::guard))
+        .layer(from_fn_with_state(server.clone(), disk::name_the_cause))
         .layer(from_fn_with_state(server, metrics::observe))
 }

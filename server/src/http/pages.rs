@@ -8,11 +8,12 @@ use axum::{Extension, Json};
 use serde::Serialize;
 use sightline_model::SessionId;
 use sightline_query::pages::{self, changes, code, console, inbox, insights, live, reviews, search};
-use sightline_screen::pages::inbox::{BranchName, Following};
+use sightline_screen::pages::inbox::{BranchName, Following, InboxPage, Offer};
 use sightline_screen::{Address, Screen, Selection};
 use sightline_sessions::{Error, blocking};
 
 use super::{Answer, Asker, Parameters, Result, Server, Shared};
+use crate::service::agents;
 
 const WAITING_LOGS_LISTED: usize = 200;
 
@@ -30,6 +31,14 @@ fn following(server: &Server) -> Option<Following> {
     })
 }
 
+fn offer(page: &InboxPage) -> Option<Offer> {
+    match page.following {
+        _ if page.rights.is_team => None,
+        None => (page.stored == 0).then(|| Offer::Follow(agents::with_logs())),
+        Some(_) => Some(agents::to_connect()).filter(|names| !names.is_empty()).map(Offer::Connect),
+    }
+}
+
 fn json(data: impl Serialize) -> Response {
     Json(data).into_response()
 }
@@ -42,7 +51,11 @@ pub(super) async fn page(
 ) -> Result<Response> {
     let address = Address::new(&format!("/{name}"), query?.0);
     let build = move || match name.as_str() {
-        "inbox" => inbox::page(&reader, &address, following(&server)).map(json),
+        "agents" if !reader.access().is_team => agents::page().map(json).map_err(super::error::invalid),
+        "inbox" => {
+            let page = inbox::page(&reader, &address, following(&server))?;
+            Ok(json(InboxPage { offer: offer(&page), ..page }))
+        }
         "inbox/branch" => {
             let branch =
                 BranchName { repository: address.get("repository").into(), name: address.get("branch").into() };

@@ -6,6 +6,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::{Value, json};
+use sightline_git::plain_remote;
 use sightline_model::text::one_line;
 use sightline_review::forge::{Forge, Kind};
 use sightline_review::{Decision, Review, RunState};
@@ -39,6 +40,9 @@ async fn queue(server: &Server, kind: Kind, headers: HeaderMap, body: Body) -> R
         return Ok(Json(json!({"review": null})).into_response());
     };
     let id = server.store.queue_review(&delivery, &request.subject(), &request.head, &json!(request)).await?;
+    if let Some(repository) = server.store.repository_of_remote(&plain_remote(&request.clone_url)).await? {
+        server.store.file_review_under(id, &repository).await?;
+    }
     server.reader.sessions.analyst.tell(News::Reviewed);
     Ok((StatusCode::ACCEPTED, Json(json!({"review": id}))).into_response())
 }

@@ -8,15 +8,16 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use sightline_model::Right::{self, Administer, Connect, Correct, Read, Send};
 use sightline_model::{
-    About, Authorship, CodeUpload, Found, Graph, Imported, Landing, Message, Patch, Person, Report, SessionSummary,
-    TextPart, Token,
+    About, AuditEntry, Authorship, CodeUpload, Found, Graph, Imported, Landing, Message, Patch, Person, Report,
+    SessionSummary, TextPart, Token,
 };
 use sightline_query::compare::Comparison;
 use sightline_query::templates::Draft;
 use sightline_sessions::{CodeLocation, EventsReceipt};
 
 use super::{
-    Server, admin, api, assets, conversation, export, forms, intake, metrics, openapi, pages, queries, reviews, stream,
+    Server, admin, api, assets, conversation, export, forms, intake, metrics, openapi, pages, queries, reviews,
+    sign_in, stream,
 };
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
@@ -65,7 +66,7 @@ impl Route {
 #[rustfmt::skip]
 pub(super) fn all() -> Vec<Route> {
     vec![
-        route("GET /healthz", None, api::health, "200 when the database answers"),
+        route("GET /healthz", None, api::health, "200 when the database answers and its disk has room"),
         route("GET /pkg/{*path}", None, assets::asset, "A static asset"),
         route("GET /metrics", Read, metrics::metrics, "Prometheus metrics"),
         route("GET /api/openapi.json", Connect, openapi::document, "This document"),
@@ -117,7 +118,8 @@ pub(super) fn all() -> Vec<Route> {
         route("DELETE /api/sessions/{id}", Administer, admin::delete, "Delete a session, and the contents that no other uses"),
         route("GET /api/tokens", Administer, admin::tokens, "The tokens, without their secrets").gives::<Vec<Token>>(),
         route("POST /api/tokens", Administer, admin::add_token, "Make a token; gives its secret, once").takes::<Person>().gives::<String>(),
-        route("POST /api/tokens/revoke", Administer, admin::revoke, "Revoke a token").takes::<admin::Named>(),
+        route("POST /api/tokens/revoke", Administer, admin::revoke, "Revoke a token, and end the sign-ins of that name").takes::<admin::Named>(),
+        route("GET /api/audit", Administer, admin::audit_log, "Who changed tokens and deleted data, latest first").asked::<api::Paging>().gives::<Vec<AuditEntry>>(),
         route("GET /api/backup", Administer, admin::backup, "All that cannot be rebuilt, as JSON Lines"),
         route("POST /api/restore", Administer, admin::restore, "Load a backup into an empty database; gives the number of rows").gives::<u64>(),
         route("POST /api/rebuild", Administer, admin::rebuild, "Analyse every session again; gives their number").gives::<u64>(),
@@ -131,6 +133,7 @@ pub(super) fn all() -> Vec<Route> {
         route("POST /api/forms/review", Correct, forms::review, "Queue a review of a branch; gives its number"),
         route("POST /api/forms/query", Read, forms::query, "The query page's form"),
         route("POST /api/forms/discover", Administer, forms::discover, "Follow the agents' logs"),
-        route("POST /api/forms/sign-out", Read, forms::sign_out, "Forget the browser's token"),
+        route("POST /api/forms/connect", Administer, forms::connect, "Write an agent's hooks and tools, or take them out"),
+        route("POST /api/forms/sign-out", Read, sign_in::sign_out, "End the browser's sign-in, or forget its token"),
     ]
 }

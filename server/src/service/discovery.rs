@@ -35,7 +35,7 @@ impl Discovery {
     pub fn start(&self) -> Result<()> {
         let mut follower = self.follower.lock();
         if follower.is_none() {
-            let sender = Sender::new(self.client.clone(), None, self.folder.spool())?;
+            let sender = Sender::new(self.client.clone(), None, self.folder.own_spool(&[]))?;
             *follower = Some(Follower::start(Box::new(logs::agents_paths), sender.into(), self.folder.clone())?);
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! What a running server does besides answering requests.
 
+pub mod agents;
 mod discovery;
 pub mod log;
 pub mod reviews;
@@ -9,13 +10,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 pub use discovery::Discovery;
-use sightline_collect::{Checkouts, Client, spool};
+use sightline_collect::{Checkouts, Client, Spool};
+use sightline_model::Person;
 use sightline_query::Reader;
 use sightline_store::{Cluster, Store};
 use tokio::sync::broadcast::error::RecvError;
 
 /// Takes in what hooks have spooled, and watches the checkouts of running sessions.
-pub fn collect(reader: &Reader, client: &Client, spool: std::path::PathBuf) -> Result<()> {
+pub fn collect(reader: &Reader, client: &Client, spool: Spool) -> Result<()> {
     let checkouts = Checkouts::start(client.clone(), spool.clone())?;
     let mut active = reader.sessions.analyst.subscribe_to_checkouts();
     std::thread::spawn(move || {
@@ -29,13 +31,15 @@ pub fn collect(reader: &Reader, client: &Client, spool: std::path::PathBuf) -> R
     });
     let client = client.clone();
     std::thread::spawn(move || {
-        spool::keep_draining(&spool, |delivery| client.post_json("/api/records", &delivery))
+        spool
+            .keep_draining(|delivery| client.post_json("/api/records", &delivery))
             .inspect_err(|error| tracing::error!("hook calls will stay in the spool: {error:#}"))
     });
     Ok(())
 }
 
 pub async fn keep_retention(reader: Reader, store: Store, days: u32) {
+    let reader = reader.as_seen_by(Person { name: "retention".into(), ..Person::owner() });
     loop {
         let expire = async {
             let idle = store.sessions_idle_for(days).await?;

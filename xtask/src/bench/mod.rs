@@ -4,14 +4,14 @@ mod accuracy;
 mod speed;
 
 use crate::process::{command, output, root};
-use crate::{setup, wasm_toolchain};
+use crate::{dist, setup, wasm_toolchain};
 use anyhow::{Context, Result, bail};
 use std::path::PathBuf;
 use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 18] = [
+const ALL: [Part; 21] = [
     ("accuracy", accuracy::print),
     ("speed", speed::print),
     ("breakage", |bench| bench.drive("breakage")),
@@ -22,6 +22,9 @@ const ALL: [Part; 18] = [
     ("live", |bench| bench.drive("live")),
     ("events", |bench| bench.drive("events")),
     ("first_run", |bench| bench.drive("first_run")),
+    ("first_minute", |bench| dist::build().and_then(|()| bench.drive("first_minute"))),
+    ("growth", |bench| bench.drive("growth")),
+    ("redaction", |bench| bench.drive("redaction")),
     ("mentions", |bench| bench.drive("mentions")),
     ("workspace", |bench| bench.drive("workspace")),
     ("pages", |bench| bench.drive("pages")),
@@ -50,6 +53,7 @@ impl Bench {
             .env("SIGHTLINE_BINARY", &self.sightline)
             .env("SIGHTLINE_BENCH_CORPUS", &self.corpus);
         python.env("SIGHTLINE_BENCH_SESSIONS", self.kit.with_file_name("sessions"));
+        python.env("SIGHTLINE_TEST_PACKAGES", dist::folder());
         python.envs(setup::browser()?.map(|path| ("SIGHTLINE_TEST_BROWSER", path)));
         anyhow::ensure!(python.status()?.success(), "the benchmark `{name}` failed");
         Ok(())
@@ -75,8 +79,7 @@ pub fn run(parts: &[String]) -> Result<()> {
         .with_context(|| format!("{} is absent; name the call-edge kit in SIGHTLINE_CALLGRAPH_KIT", kit.display()))?;
     let cache = wasm_toolchain::cache_folder();
     let bench = Bench {
-        sightline: std::env::var_os("SIGHTLINE_BINARY")
-            .map_or_else(|| setup::build("packaged"), |binary| Ok(binary.into()))?,
+        sightline: std::env::var_os("SIGHTLINE_BINARY").map_or_else(dist::binary, |binary| Ok(binary.into()))?,
         kit,
         corpus: cache.join("corpus"),
         scratch: cache.join("bench"),

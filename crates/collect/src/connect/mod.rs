@@ -46,6 +46,39 @@ fn invocation() -> Result<(String, Vec<(&'static str, String)>)> {
     Ok((std::env::current_exe()?.to_string_lossy().into(), variables.collect()))
 }
 
+/// The agents whose own folder is on this machine.
+pub fn installed_agents() -> Vec<Agent> {
+    Agent::ALL.into_iter().filter(|agent| agent_folder(agent.name()).is_dir()).collect()
+}
+
+/// Settings name this program by its path, which `uvx` and `pipx run` may clear away.
+pub fn caveat() -> Option<&'static str> {
+    let is_cached = std::env::current_exe().is_ok_and(|program| {
+        [dirs::cache_dir(), Some(home().join(".cache"))].into_iter().flatten().any(|cache| program.starts_with(cache))
+    });
+    is_cached.then_some(
+        "This copy of Sightline is in a cache, and hooks stop working when that is cleared. \
+         Install it with `uv tool install` or `pipx install`, and connect again.",
+    )
+}
+
+/// Writes all of them or none: an agent with hooks and no tools would be hard to explain. Gives which files changed.
+pub fn write_all(settings: &[Setting], is_wanted: bool) -> Result<Vec<bool>> {
+    settings.iter().try_for_each(Setting::check)?;
+    settings.iter().map(|setting| setting.write(is_wanted)).collect()
+}
+
+/// What its user still has to do once an agent is connected.
+pub fn next_step(agent: Agent) -> Option<&'static str> {
+    (agent == Agent::Codex).then_some("Codex skips a new hook until you trust it: run /hooks there.")
+}
+
+/// Whether the agent has Sightline's hooks. It has none in a file that cannot be read.
+pub fn is_connected(agent: Agent) -> bool {
+    let has_hooks = |setting: Setting| files::edited(&setting.file, |text| setting.applied(text, false));
+    hooks(agent, None).and_then(has_hooks).is_ok_and(|without| without.is_some())
+}
+
 /// With `guide`, the verdict at which the agent is told.
 pub fn settings(agent: Agent, guide: Option<&str>) -> Result<[Setting; 2]> {
     Ok([hooks(agent, guide)?, server(agent)?])
@@ -160,12 +193,12 @@ impl Setting {
     }
 
     /// Says why it could not be written, without writing.
-    pub fn check(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         files::edited(&self.file, |text| self.applied(text, true)).map(drop)
     }
 
     /// Returns whether the file changed.
-    pub fn write(&self, is_wanted: bool) -> Result<bool> {
+    fn write(&self, is_wanted: bool) -> Result<bool> {
         let Some(text) = files::edited(&self.file, |text| self.applied(text, is_wanted))? else { return Ok(false) };
         let keeps_copy = is_wanted && !matches!(self.content, Content::Whole(_));
         files::replace(&self.file, &text, keeps_copy).map(|()| true)

@@ -146,10 +146,15 @@ impl Log {
         Ok(candidates.map(|file| Self::of_file(&file)).filter(is_its_subagent).collect())
     }
 
-    /// Since the file that holds it was written.
-    pub(crate) fn idle(&self) -> Option<std::time::Duration> {
+    /// When the file that holds it was written, in Unix milliseconds.
+    pub fn written(&self) -> Option<i64> {
         let (Keeping::File(file) | Keeping::Database { file, .. }) = &self.keeping else { return None };
-        jiff::Timestamp::now().duration_since(jiff::Timestamp::from_millisecond(stamp(file)?.1).ok()?).try_into().ok()
+        Some(stamp(file)?.1)
+    }
+
+    pub(crate) fn idle(&self) -> Option<std::time::Duration> {
+        let written = jiff::Timestamp::from_millisecond(self.written()?).ok()?;
+        jiff::Timestamp::now().duration_since(written).try_into().ok()
     }
 }
 
@@ -172,6 +177,14 @@ pub fn may_be_a_log(path: &Path) -> bool {
     let uncompressed = name.trim_end_matches(".zst").trim_end_matches(".gz");
     let is_json = [".jsonl", ".json", ".traj"].iter().any(|ending| uncompressed.ends_with(ending));
     is_json || name == AIDER_HISTORY || name == "state.vscdb" || database::is_named_as_opencodes(path)
+}
+
+/// The files under these paths that may be logs.
+pub fn newest_first(roots: &[PathBuf]) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> =
+        roots.iter().flat_map(|root| files_under(root)).filter(|it| may_be_a_log(it)).collect();
+    files.sort_by_cached_key(|file| std::cmp::Reverse(stamp(file).map(|(_, written)| written)));
+    files
 }
 
 /// The files at or under a path. Links to folders are not followed, and folders that cannot be read are passed over.

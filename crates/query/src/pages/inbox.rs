@@ -200,6 +200,7 @@ pub fn page(reader: &Reader, address: &Address, following: Option<Following>) ->
         stored: tallies.iter().map(|it| it.sessions).sum(),
         being_analysed: tallies.iter().filter(|it| it.is_waiting).map(|it| it.sessions).sum(),
         following,
+        offer: None,
         rights,
     })
 }

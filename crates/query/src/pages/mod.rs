@@ -23,6 +23,7 @@ use sightline_store::{Listing, ListingQuery};
 use std::ops::Range;
 
 const DAY_MILLISECONDS: i64 = 86_400_000;
+const AUDIT_ENTRIES_SHOWN: u32 = 50;
 
 impl Reader {
     pub fn rights(&self) -> Rights {
@@ -93,7 +94,9 @@ fn chosen<T: std::str::FromStr<Err = sightline_model::UnknownWord>>(address: &Ad
 pub fn settings(reader: &Reader, following: Option<Following>) -> Result<SettingsPage> {
     let rights = reader.rights();
     let tokens = if rights.is_team && rights.may_administer { reader.wait(reader.tokens())? } else { Vec::new() };
-    Ok(SettingsPage { person: (*reader.access().person).clone(), rights, following, tokens })
+    let audit_log =
+        if rights.may_administer { reader.wait(reader.audit_log(0, AUDIT_ENTRIES_SHOWN))? } else { Vec::new() };
+    Ok(SettingsPage { person: (*reader.access().person).clone(), rights, following, tokens, audit_log })
 }
 
 pub fn templates(reader: &Reader) -> Result<TemplatesPage> {

@@ -44,9 +44,8 @@ impl Forge {
         });
         ensure!(!forge.token.is_empty() || forge.app.is_some(), "--post needs GITHUB_TOKEN or SIGHTLINE_GITLAB_TOKEN");
         let title = title.unwrap_or_default();
-        Ok((
-            forge,
-            Request { forge: kind, project, number, title, head, clone_url: String::new(), base_branch: String::new() },
-        ))
+        let base_branch =
+            variable("GITHUB_BASE_REF").or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")).unwrap_or_default();
+        Ok((forge, Request { forge: kind, project, number, title, head, clone_url: String::new(), base_branch }))
     }
 }

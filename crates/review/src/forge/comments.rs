@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use sightline_model::url_encode;
 
 use super::thread::body_of;
 use super::{Gate, Kind, Thread};
@@ -25,8 +26,13 @@ fn mark(name: &str) -> String {
 fn posted_in(body: &str) -> Option<Posted> {
     let (before, last) =
         body.trim_end().strip_suffix(" -->")?.rsplit_once(MARK).filter(|(_, name)| *name != "summary")?;
-    let anchor = before.rsplit_once(&format!("{MARK}at ")).and_then(|(_, rest)| rest.split(' ').next());
-    Some(Posted { fingerprint: last.into(), anchor: anchor.map(Into::into), text: before.lines().next()?.into() })
+    let marked = |key: &str| Some(before.rsplit_once(&format!("{MARK}{key} "))?.1.split(' ').next()?.to_owned());
+    Some(Posted {
+        fingerprint: last.into(),
+        anchor: marked("at"),
+        source: marked("by"),
+        text: before.lines().next()?.into(),
+    })
 }
 
 impl Thread<'_> {
@@ -44,7 +50,7 @@ impl Thread<'_> {
     /// Comments, resolves what is mended and sets the status; what fails is added to the review. `server` is the
     /// address of the one that keeps it, with its number there.
     pub fn publish(&self, review: &mut Review, settings: &Settings, server: Option<(&str, i64)>) {
-        let link = server.map(|(address, number)| format!("{address}/reviews/{number}"));
+        let link = server.map(|(address, number)| output::link(address, number));
         let audience =
             Audience { server: server.map(|(address, _)| address), quotes_requests: settings.quotes_requests };
         if let Err(error) = self.comment(review, audience, link.as_deref()) {
@@ -67,9 +73,7 @@ impl Thread<'_> {
         let tools = review.tools.iter().map(String::as_str).chain(["graph"]).chain(model);
         let sources: Vec<&str> = tools.chain((!review.sessions.is_empty()).then_some("session")).collect();
         let is_mended = |it: &Posted| {
-            let was_sought = sources
-                .iter()
-                .any(|source| it.text.split("): ").next().is_some_and(|start| start.ends_with(&format!(", {source}"))));
+            let was_sought = sources.iter().any(|source| it.source == Some(url_encode(source)));
             was_sought && review.findings.iter().all(|finding| finding.fingerprint != it.fingerprint)
         };
         let open = self.open_threads()?;
@@ -186,8 +190,9 @@ fn marked(finding: &Finding, forge: Kind) -> String {
     let suggestion =
         finding.fix.as_ref().map(|fix| format!("```suggestion{reach}\n{fix}\n```\n\n")).unwrap_or_default();
     format!(
-        "{}\n\n{suggestion}{}\n{}",
+        "{}\n\n{suggestion}{}\n{}\n{}",
         output::comment(finding),
+        mark(&format!("by {}", url_encode(&finding.source))),
         mark(&format!("at {}", finding.anchor)),
         mark(&finding.fingerprint)
     )

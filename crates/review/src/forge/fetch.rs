@@ -11,9 +11,6 @@ use super::{Forge, Kind, Request};
 use crate::Change;
 use crate::http::origin;
 
-/// Several reviews may run at once, and those of one repository share a clone.
-static CLONES: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-
 impl Forge {
     /// Into a clone under `clones`, of which nothing is ever checked out.
     pub fn fetch(&self, request: &Request, clones: &Path) -> Result<Change> {
@@ -22,7 +19,9 @@ impl Forge {
         let token = self.token_for(&request.project)?;
         let user = if self.kind == Kind::GitHub { "x-access-token" } else { "oauth2" };
         let login = base64::engine::general_purpose::STANDARD.encode(format!("{user}:{token}"));
-        let _turn = CLONES.lock();
+        // Several reviews may run at once, and those of one repository share a clone.
+        let turn = std::fs::File::create(folder.with_extension("lock"))?;
+        turn.lock()?;
         let git = |arguments: &[&str]| {
             let mut git = Command::new("git");
             git.args(arguments).current_dir(&folder).stdin(Stdio::null()).env_remove("GIT_DIR");

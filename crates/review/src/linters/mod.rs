@@ -54,7 +54,7 @@ fn introduced(
                 .nth(it.line as usize - 1)?
                 .trim()
                 .to_owned();
-            Some((change.old_path(&it.path).to_owned(), it.message.replace(char::is_numeric, ""), line))
+            Some((change.old_path(&it.path).to_owned(), it.claim(), line))
         };
         anyhow::Ok(found.into_iter().map(|it| (key(&it), it)).collect::<Vec<_>>())
     };

@@ -7,7 +7,7 @@ use sightline_model::text::count;
 use super::rules::REQUEST_ITEM;
 use super::{Sifted, Stage};
 use crate::instructions::Instructions;
-use crate::llm::{Fault, Llm};
+use crate::llm::{Errand, Fault, Llm};
 use crate::pipeline::{Given, Node, State};
 use crate::reviewer::{self, Answer, Remark};
 use crate::{Block, Coverage, Finding, Review, verifier};
@@ -24,6 +24,8 @@ pub(crate) struct OpenBlocks {
     /// Each position, with the items that are uncovered.
     blocks: Vec<(usize, BTreeSet<String>)>,
     is_again: bool,
+    /// Those of the pass before, which wait for the verifier.
+    remarks: Vec<(usize, Remark)>,
 }
 
 impl Stage for Reviewer<'_> {
@@ -32,18 +34,26 @@ impl Stage for Reviewer<'_> {
 
     fn take(&self, state: &mut State) -> OpenBlocks {
         let blocks = state.open_blocks().into_iter().map(|at| (at, state.uncovered[at].clone())).collect();
-        OpenBlocks { blocks, is_again: state.passes > 0 }
+        OpenBlocks { blocks, is_again: state.passes > 0, remarks: state.remarks.clone() }
     }
 
     fn describe(&self, _: &Given<'_>, open: &OpenBlocks) -> String {
         count(open.blocks.len(), "block")
     }
 
-    fn run(&self, given: &Given<'_>, so_far: &Review, OpenBlocks { blocks, is_again }: OpenBlocks) -> Self::Output {
+    fn run(&self, given: &Given<'_>, so_far: &Review, open: OpenBlocks) -> Self::Output {
+        let OpenBlocks { blocks, is_again, remarks } = open;
         let pieces = given.pieces(so_far);
         let asked: Vec<_> = blocks.iter().map(|(at, items)| (&pieces[*at], items)).collect();
+        let (_, standing) = sift(given, so_far, remarks);
+        let change = given.change;
+        // What fails here is asked again by the verifier, which reports it.
+        let verify_early = |(at, finding): (usize, Finding)| -> Errand<'_> {
+            Box::new(move || _ = verifier::refute(self.0, change, &pieces[at], &finding))
+        };
+        let errands = Vec::from_iter(standing.into_iter().filter(|_| given.settings.verify).map(verify_early));
         let answers = match Instructions::of(given.change) {
-            Ok(team) => reviewer::review(self.0, &asked, &team, given.inputs, is_again),
+            Ok(team) => reviewer::review(self.0, &asked, &team, given.inputs, is_again, &errands),
             Err(error) => vec![Err(Fault::Other(format!("{error:#}"))); asked.len()],
         };
         blocks.iter().map(|(at, _)| *at).zip(answers).collect()
@@ -111,6 +121,21 @@ impl Stage for Checklist {
     }
 }
 
+/// Drops the remarks that need no model to be ruled out. Gives the others as findings, each with its block's position.
+fn sift(given: &Given<'_>, so_far: &Review, remarks: Vec<(usize, Remark)>) -> (Sifted, Vec<(usize, Finding)>) {
+    let pieces = given.pieces(so_far);
+    let mut sifted = Sifted::default();
+    let mut blocks = Vec::new();
+    for (at, remark) in remarks {
+        match verifier::check(given.change, given.settings, &pieces[at], &remark) {
+            (finding, Some(reason)) => sifted.drop(finding, Node::Verifier, reason),
+            (finding, None) => blocks.extend(sifted.offer(finding, Node::Verifier, given.inputs).then_some(at)),
+        }
+    }
+    let standing = blocks.into_iter().zip(std::mem::take(&mut sifted.kept)).collect();
+    (sifted, standing)
+}
+
 pub(crate) struct Verifier<'l>(pub &'l Llm<'l>);
 
 pub(crate) struct Verified {
@@ -133,20 +158,13 @@ impl Stage for Verifier<'_> {
     }
 
     fn run(&self, given: &Given<'_>, so_far: &Review, remarks: Self::Input) -> Verified {
-        let &Given { change, settings, inputs, .. } = given;
+        let &Given { change, settings, .. } = given;
         let pieces = given.pieces(so_far);
-        let mut sifted = Sifted::default();
-        let mut blocks = Vec::new();
-        for (at, remark) in remarks {
-            match verifier::check(change, settings, &pieces[at], &remark) {
-                (finding, Some(reason)) => sifted.drop(finding, Node::Verifier, reason),
-                (finding, None) => blocks.extend(sifted.offer(finding, Node::Verifier, inputs).then_some(at)),
-            }
-        }
-        let standing: Vec<(usize, Finding)> = blocks.into_iter().zip(std::mem::take(&mut sifted.kept)).collect();
-        let rulings = self.0.each(&standing, |(at, finding)| {
+        let (mut sifted, standing) = sift(given, so_far, remarks);
+        let verify = |(at, finding): &(usize, Finding)| {
             settings.verify.then(|| verifier::refute(self.0, change, &pieces[*at], finding))
-        });
+        };
+        let rulings = self.0.each(&standing, verify, &[]);
         let mut faults = Vec::new();
         for ((at, finding), ruling) in standing.into_iter().zip(rulings) {
             let finding = Finding { verified: ruling.as_ref().map(|it| matches!(it, Ok(None))), ..finding };

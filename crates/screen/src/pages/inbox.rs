@@ -23,6 +23,7 @@ pub struct InboxPage {
     pub stored: u32,
     pub being_analysed: u32,
     pub following: Option<Following>,
+    pub offer: Option<Offer>,
     pub rights: Rights,
 }
 
@@ -98,6 +99,13 @@ pub struct BranchStanding {
     pub standing: Standing,
     /// Its commits are at hand.
     pub can_be_reviewed: bool,
+}
+
+/// The next step in setting Sightline up, with the names of the agents that it is for.
+#[derive(Serialize, Deserialize)]
+pub enum Offer {
+    Follow(Vec<String>),
+    Connect(Vec<String>),
 }
 
 /// How far the following of the agents' logs has come.

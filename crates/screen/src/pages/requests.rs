@@ -32,6 +32,20 @@ pub struct Consent {
     pub wanted: bool,
 }
 
+/// What to do with an agent's settings.
+#[derive(Serialize, Deserialize)]
+pub struct Connection {
+    pub agent: String,
+    pub hooks: Hooks,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Hooks {
+    Guiding,
+    Silent,
+    Removed,
+}
+
 /// With a session, a new template; else changes to the one of that name.
 #[derive(Serialize)]
 pub struct TemplateDraft {

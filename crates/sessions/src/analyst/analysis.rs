@@ -6,7 +6,7 @@ use crate::{Error, Result, blocking};
 use sightline_capture::Transcript;
 use sightline_model::text::one_line;
 use sightline_model::{Finding, FindingRule, Outcome, Verdict};
-use sightline_model::{Repository, RepositoryId, SessionSummary};
+use sightline_model::{Person, Repository, RepositoryId, SessionSummary};
 use sightline_store::{Claim, SessionRow};
 use sightline_trail::{Analysis, Context, Coverage, Running};
 use std::sync::Arc;
@@ -67,6 +67,7 @@ impl Analyst {
         let summary = SessionSummary {
             id: row.id.clone(),
             review: row.review,
+            person: whole.sender.filter(|name| name != Person::OWNER),
             repository: Some(repository_name).filter(|name| !name.is_empty()),
             graph_calls: own_calls.len() as u32,
             graph_milliseconds: own_calls.iter().filter_map(|call| call.duration_ms).sum(),

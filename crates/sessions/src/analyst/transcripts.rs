@@ -13,6 +13,8 @@ pub(crate) struct Whole {
     pub warnings: Vec<String>,
     /// The sessions whose steps it has taken in.
     pub subagents: Vec<SessionId>,
+    /// The name of the token that began it.
+    pub sender: Option<String>,
 }
 
 /// How far the records of a session, and of those around it, have been read.
@@ -39,7 +41,11 @@ impl Transcripts {
     /// With its subagents' own logs, and with what other sessions in its checkout could have done marked as such.
     pub async fn read_on(&mut self, store: &Store, row: &SessionRow) -> Result<Whole> {
         let mut whole = self.of_one(store, &row.id).await?;
-        if let Some((first, others @ [_, ..])) = store.senders(&row.id).await?.split_first() {
+        let senders = store.senders(&row.id).await?;
+        whole.sender = senders.first().cloned();
+        if let [first, others @ ..] = &senders[..]
+            && !others.is_empty()
+        {
             whole.warnings.push(format!("{first} began this session, and {} added to it", others.join(" and ")));
         }
         let transcript = &mut whole.transcript;
@@ -77,7 +83,7 @@ impl Transcripts {
             reading.arrived_until = arrived.until;
             let lost_lines = sightline_capture::lost_lines(&warnings);
             let transcript = Transcript { lost_lines, ..reading.assembler.transcript() };
-            Ok((reading, Whole { transcript, warnings, subagents: Vec::new() }))
+            Ok((reading, Whole { transcript, warnings, subagents: Vec::new(), sender: None }))
         })
         .await?;
         self.0.insert(session.clone(), reading);

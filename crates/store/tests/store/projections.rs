@@ -116,7 +116,7 @@ async fn callers_and_changers_are_found_across_sessions_within_a_scope() {
     assert_eq!(outsider.calls_to(VERSION, &[id(0)]).await.unwrap(), []);
     assert_eq!(outsider.touches(VERSION, &[id(0)]).await.unwrap(), []);
 
-    database.store.delete_sessions(&["one".into(), "two".into()]).await.unwrap();
+    database.store.delete_sessions("owner", &["one".into(), "two".into()]).await.unwrap();
     let rows = "SELECT (SELECT count(*) FROM nodes) + (SELECT count(*) FROM edges) + (SELECT count(*) FROM steps)
         + (SELECT count(*) FROM touches) + (SELECT count(*) FROM report_parts) + (SELECT count(*) FROM record_ids)";
     assert_eq!(database.psql(rows), "0");

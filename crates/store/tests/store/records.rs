@@ -68,7 +68,7 @@ async fn a_backup_gives_back_records_and_contents() {
     original.store.back_up(&mut backup).await.unwrap();
 
     let restored = Database::start().await;
-    restored.store.restore(&backup[..]).await.unwrap();
+    restored.store.restore("owner", &backup[..]).await.unwrap();
     assert_eq!(stored(&restored.store, "s").await, stored(&original.store, "s").await);
     assert_eq!(restored.store.content(&"repository".into(), "blob").await.unwrap().unwrap(), "def f(): pass\n");
     assert_eq!(restored.append("s", &[record(2), record(3)]).await, Appended::Continued(1));

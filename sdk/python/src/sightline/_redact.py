@@ -21,14 +21,22 @@ _VARIANT = r"(?:[_-]?(?:prod|production|dev|test|staging|live|old|new|value|[0-9
 _COLOUR = r"(?:(?:\x1b|\\u001b|\\x1b|\\033)\[[0-9;]{0,12}m){0,3}"
 _KEY_LINE_GAP = 200
 _ISSUED = re.compile(
-    r"sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}"
-    r"|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|xox[abeprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|ya29\.[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}"
-    r"|hf_[A-Za-z0-9]{30,}|gsk_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]{30,}|dop_v1_[a-f0-9]{40,}"
-    r"|hooks\.slack\.com/services/[A-Za-z0-9/]{20,}|xapp-[A-Za-z0-9-]{30,}"
+    r"sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|xox[abeoprs]-[A-Za-z0-9-]{10,}|AIza[\w-]{35}|SG\.[\w-]{16,}\.[\w-]{30,}"
+    r"|hooks\.slack\.com/(?:services|workflows|triggers)/[A-Za-z0-9/]{20,}"
+    r"|webhook\.office\.com/webhookb2/[\w@/-]{40,}|xapp-[A-Za-z0-9-]{30,}"
     r"|discord\.com/api/webhooks/[0-9]{10,}/[\w-]{40,}|MT[AEIMQ][A-Za-z0-9]{21,23}\.[\w-]{6}\.[\w-]{27,}",
     re.ASCII,
 )
+_PREFIXES = """
+AGE-SECRET-KEY-1 ABSK AKCp ATATT HRKU- LTAI PMAK- CLOJARS_ EZAK EZTK FLWSECK GR1348941 bedrock-api-key- dapi doo_v1_
+dop_v1_ dor_v1_ dp.pt. dt0c01. duffel_live_ duffel_test_ fm1a_ fm1r_ fm2_ fo1_ gho_ ghp_ ghr_ ghs_ ghu_ github_pat_
+glagent- glc_ glcbt- gldt- glffct- glft- glimt- gloas- glpat- glptt- glrt- glsa_ glsoat- gsk_ hf_ hvb. hvs. lin_api_
+npm_ ntn_ ops_eyJ p8e- pnu_ pplx- pscale_oauth_ pscale_pw_ pscale_tkn_ pul- pypi-Ag rdme_ rubygems_ sgp_ sha256~
+shippo_live_ shippo_test_ shpat_ shpca_ shppa_ shpss_ sntrys_ sntryu_ sq0atp- whsec_ xai- xkeysib- ya29.
+"""
+_PREFIX = re.compile("|".join(map(re.escape, _PREFIXES.split())))
+_AFTER_PREFIX = re.compile(r"[A-Za-z0-9+/]{32,}={1,2}|[A-Za-z0-9+/]{80,}|[\w-]{20,}(?:\.[\w-]{20,})*", re.ASCII)
 _AUTHORIZATION = re.compile(r"(?:[Bb]earer|Basic|: [Tt]oken|: Bot) ([\w.~+/=-]{12,})", re.ASCII)
 _URL_PASSWORD = re.compile(r"""://[^\s:/@"'\\]{0,64}:([^\s/@"'\\$<{%\[][^\s/@"'\\]{0,128})@""")
 _URL_USER = re.compile(r"://([\w-]{20,128})(?::[\w-]{0,20})?@", re.ASCII)
@@ -49,7 +57,8 @@ _ARGUMENTS = [
 _SEPARATORS = [
     r"""(?:(?::[ \t]*[&\w][\w.\[\]<>|&' ]{0,40}?| \w{1,20}) = |\\?["'], ?| ?(?:\|\||\?\?) ?)(?P<literal>\\?["'`])""",
     r"""(?P<deployed>:-|\\?["']?(?:[\s0-9+→]|\\n){1,40}value: )""",
-    r"""\\?["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*""",
+    r"""\\?["']?\]?[ \t]*(?::{1,3}=|[.?+]=|\?\?=|=>|[:=])[ \t]*""",
+    r">(?:\s|\\n){0,40}",
     " ",
 ]
 _NAMED = re.compile(
@@ -59,7 +68,7 @@ _NAMED = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _HARMLESS_SUFFIX = re.compile(r"(?i)(?:ids?|name|ur[il]|path|file|type|hash|sha[0-9]*|digest|print|arn|ref|version)\Z")
-_LOOKUP = re.compile(r"""(?i)(?:env|environ\.get|env\.fetch)\(\\?["']\Z""")
+_LOOKUP = re.compile(r"""(?i)(?:env|environ\.get|env\.fetch|property)\(\\?["']\Z""")
 _COLOUR_AT_END = re.compile(r"\[[0-9;]{0,12}m\Z")
 _WORDS = re.compile(r"(?:[a-z]*|[0-9]{1,4})(?:[-_](?:[a-z]*|[0-9]{1,4}))*")
 _IS_SECRET_NAME = re.compile(rf"{_SECRET_NAME}{_VARIANT}?\Z", re.ASCII | re.IGNORECASE)
@@ -96,7 +105,8 @@ def _names_secret(key: str, value: object) -> bool:
 
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
     issued = [*_ISSUED.finditer(text), *(found for found in _WEB_TOKEN.finditer(text) if found[1])]
-    yield from (found.span() for found in issued if _is_issued(text, found))
+    yield from (found.span() for found in issued if _starts_word(text, found) and not _WORDS.fullmatch(found[0]))
+    yield from _prefixed_keys(text)
     yield from (it.span(1) for it in _AUTHORIZATION.finditer(text) if _looks_random(it[1]) or it[1].endswith("="))
     for pattern in _ARGUMENTS:
         yield from (it.span(1) for it in pattern.finditer(text) if it[1] and not _REST_OF_AN_OPTION.match(it[1]))
@@ -111,10 +121,24 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
         yield from _key_lines(text, *block.span(1))
 
 
-def _is_issued(text: str, found: re.Match[str]) -> bool:
+def _prefixed_keys(text: str) -> Iterator[tuple[int, int]]:
+    searched_until = 0
+    for prefix in _PREFIX.finditer(text):
+        is_candidate = prefix.start() >= searched_until and _starts_word(text, prefix)
+        if is_candidate and (rest := _AFTER_PREFIX.match(text, prefix.end())):
+            searched_until = rest.end()
+            if any(map(_is_jumble, re.split("[-_]", rest[0]))):
+                yield prefix.start(), searched_until
+
+
+def _is_jumble(part: str) -> bool:
+    has_mixed_case = len(part) < sum(map(str.isupper, part)) * 3 < len(part) * 2
+    return _looks_random(part) or (len(part) >= 20 and has_mixed_case)
+
+
+def _starts_word(text: str, found: re.Match[str]) -> bool:
     before = text[max(found.start() - 16, 0) : found.start()]
-    starts_word = before[-1:] not in _ALPHANUMERIC or before.endswith(("\\n", "\\t")) or _COLOUR_AT_END.search(before)
-    return bool(starts_word) and not _WORDS.fullmatch(found[0])
+    return before[-1:] not in _ALPHANUMERIC or before.endswith(("\\n", "\\t")) or bool(_COLOUR_AT_END.search(before))
 
 
 def _key_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

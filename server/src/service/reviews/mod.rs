@@ -7,7 +7,7 @@ pub use worker::{keep_reviewing, queue_branch, renew_status};
 use serde::{Deserialize, Serialize};
 use sightline_model::{RepositoryId, RepositoryKey, Right, SessionId};
 use sightline_query::Reader;
-use sightline_review::{Author, Decided, Decision, Inputs, Review, RunState, Status, output};
+use sightline_review::{Author, Decided, Decision, Finding, Inputs, Review, RunState, Status, output};
 use sightline_sessions::Result;
 use sightline_store::Store;
 
@@ -21,7 +21,7 @@ pub struct Wanted {
 #[derive(Serialize, Deserialize)]
 pub struct Context {
     authors: Vec<Author>,
-    /// Fingerprints, for the commands of release 0.1.0.
+    /// Fingerprints. They are all that a token gets which may not read, and all that release 0.1.0 knows.
     dismissed: Vec<String>,
     #[serde(default)]
     decided: Vec<Decided>,
@@ -61,14 +61,23 @@ impl Context {
         let decided = reader.decisions(Some(&repository)).await?;
         let dismissed =
             decided.iter().filter(|it| it.decision == Decision::Dismissed).map(|it| it.finding.fingerprint.clone());
-        Ok(Self { authors, dismissed: dismissed.collect(), decided })
+        Ok(Self { authors, dismissed: dismissed.collect(), decided: if may_read { decided } else { Vec::new() } })
     }
 
     pub fn add_to(self, inputs: &mut Inputs) {
         let is_new = |author: &Author| inputs.authors.iter().all(|it| it.report.session_id != author.report.session_id);
         let new: Vec<Author> = self.authors.into_iter().filter(is_new).collect();
         inputs.authors.extend(new);
-        inputs.decided = self.decided;
+        let dismissal = |fingerprint: String| Decided {
+            finding: Finding { fingerprint, ..Finding::default() },
+            decision: Decision::Dismissed,
+            author: "a reviewer".into(),
+            reason: String::new(),
+        };
+        inputs.decided = match self.decided.is_empty() {
+            true => self.dismissed.into_iter().map(dismissal).collect(),
+            false => self.decided,
+        };
     }
 }
 

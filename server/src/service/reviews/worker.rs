@@ -12,7 +12,7 @@ use sightline_git::Checkout;
 use sightline_model::{NodeId, RepositoryId};
 use sightline_query::Reader;
 use sightline_review::forge::{Forge, Gate, Request};
-use sightline_review::{Change, Decision, Host, Inputs, Review, Settings, State};
+use sightline_review::{Change, Decision, Host, Inputs, Review, Settings, State, output};
 use sightline_screen::pages::inbox::BranchName;
 use sightline_sessions::{Error, News, Result};
 use sightline_store::{ReviewJob, ReviewRow, Store};
@@ -154,7 +154,7 @@ impl Worker {
         let forge = Forge::read(request.forge, setting).context("this server has no settings for the forge")?;
         let thread = forge.thread(request);
         let show = |gate: Gate| {
-            if let Err(error) = thread.set_status(&gate, Some(&format!("{}/reviews/{}", self.address, row.id))) {
+            if let Err(error) = thread.set_status(&gate, Some(&output::link(&self.address, row.id))) {
                 tracing::warn!(review = row.id, "the commit's status was not set: {error:#}");
             }
         };
@@ -213,5 +213,5 @@ pub fn renew_status(reader: &Reader, row: &ReviewRow, mut review: Review, addres
         .filter(|it| it.decision_among(&decided).is_none_or(|it| it.decision != Decision::Dismissed));
     review.findings = standing.cloned().collect();
     let gate = Gate::of(&review, Settings::read(setting)?.fail_on);
-    forge.thread(&request).set_status(&gate, Some(&format!("{address}/reviews/{}", row.id)))
+    forge.thread(&request).set_status(&gate, Some(&output::link(address, row.id)))
 }

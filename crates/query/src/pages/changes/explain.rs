@@ -35,34 +35,31 @@ pub(super) struct Work<'a> {
     pub checks: &'a [Arc<Check>],
 }
 
+fn hunks_by_symbol(diff: &Diff, repository: &RepositoryId) -> FxHashMap<NodeId, Vec<usize>> {
+    let mut found: FxHashMap<NodeId, Vec<usize>> = FxHashMap::default();
+    for (position, hunk) in diff.hunks.iter().enumerate() {
+        let file = diff.file_of(hunk);
+        let changed = diff.rows_of(hunk).iter().filter(|row| row.is_changed()).map(|row| row.place());
+        let mut symbols: Vec<(usize, usize)> = changed
+            .filter_map(|line| {
+                let side = usize::from(!line.is_removed);
+                Some((side, file.outlines[side].position_at(line.number)?))
+            })
+            .collect();
+        symbols.dedup();
+        for (side, symbol) in symbols {
+            found.entry(file.outlines[side].symbols[symbol].id(repository)).or_default().push(position);
+        }
+    }
+    found
+}
+
 impl Change {
     pub(super) fn new(version: NodeId, heading: Heading, files: Vec<FileTexts>) -> Self {
         let diff = Diff::of(files);
         let explanations = diff.hunks.iter().map(|_| Explanation::default()).collect();
-        Self { version, heading, diff, explanations, sessions: Vec::new() }
-    }
-
-    /// The positions of the hunks that change each symbol, under any name that it has on either side.
-    fn hunks_by_symbol(&self) -> FxHashMap<NodeId, Vec<usize>> {
-        let mut found: FxHashMap<NodeId, Vec<usize>> = FxHashMap::default();
-        for (position, hunk) in self.diff.hunks.iter().enumerate() {
-            let file = self.diff.file_of(hunk);
-            let changed = self.diff.rows_of(hunk).iter().filter(|row| row.is_changed()).map(|row| row.place());
-            let mut symbols: Vec<(usize, usize)> = changed
-                .filter_map(|line| {
-                    let side = usize::from(!line.is_removed);
-                    Some((side, file.outlines[side].position_at(line.number)?))
-                })
-                .collect();
-            symbols.dedup();
-            for (side, symbol) in symbols {
-                found
-                    .entry(file.outlines[side].symbols[symbol].id(&self.heading.repository))
-                    .or_default()
-                    .push(position);
-            }
-        }
-        found
+        let hunks_by_symbol = hunks_by_symbol(&diff, &heading.repository);
+        Self { version, heading, diff, explanations, hunks_by_symbol, sessions: Vec::new() }
     }
 
     /// The steps that are credited with a hunk's lines, the one with most first. Added lines count before removed ones.
@@ -148,7 +145,7 @@ impl Change {
     }
 
     pub(super) fn add_callers(&mut self, changed: &[Arc<ChangedSymbol>]) {
-        let hunks = self.hunks_by_symbol();
+        let hunks = &self.hunks_by_symbol;
         for symbol in changed.iter().filter(|it| !it.is_test && (it.affects_callers() || !it.callers.is_empty())) {
             let standing = |caller: &Caller| match caller.finding.map(FindingRule::level) {
                 _ if caller.fit == Fit::Broken => CallerStanding::Broken,
@@ -179,7 +176,7 @@ impl Change {
         session: Option<&SessionSummary>,
         keeps_others: bool,
     ) {
-        let hunks = self.hunks_by_symbol();
+        let hunks = &self.hunks_by_symbol;
         for finding in findings {
             let is_its_own = |position: &usize| {
                 session.is_none_or(|session| {

@@ -34,6 +34,8 @@ pub(crate) struct Change {
     diff: Diff,
     /// One for each hunk.
     explanations: Vec<Explanation>,
+    /// The positions of the hunks that change each symbol, under any name that it has on either side.
+    hunks_by_symbol: rustc_hash::FxHashMap<NodeId, Vec<usize>>,
     /// Those that wrote it or ran on its branch, earliest first.
     sessions: Vec<SessionId>,
 }
