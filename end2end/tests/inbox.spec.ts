@@ -74,7 +74,7 @@ test("on a team's server a second person sees the first one's review, and is off
     await page.getByLabel("Name", { exact: true }).fill(name);
     await page.getByLabel("Role").selectOption(role);
     await page.getByRole("button", { name: "Make token" }).click();
-    await expect(page.getByRole("row", { name })).toContainText(role);
+    await expect(page.getByRole("row", { name }).first()).toContainText(role);
     const own = await (await browser.newContext()).newPage();
     await own.goto(`${sightline.link.origin}/sessions/tax?tab=changes`);
     await own.getByLabel("Token").fill(await page.locator(".answer .code").innerText());

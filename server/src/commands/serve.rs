@@ -17,6 +17,8 @@ use crate::{config, demo, http, oidc, postgres, service};
 
 /// How long the requests that are under way get to finish.
 const GRACE: Duration = Duration::from_secs(10);
+/// The web layers are compiled with little optimisation, and their frames outgrow the usual 2 MiB.
+const STACK_BYTES: usize = 16 << 20;
 
 pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
     sightline_sessions::prices()?;
@@ -50,7 +52,7 @@ fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Resul
     if url.is_none() {
         postgres::provide(folder, options.install_postgres)?;
     }
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
     // From here on a signal waits for us, so that it never leaves Postgres running.
     let stopping = runtime.block_on(async { on_stop_signal() })?;
     let cluster = url.is_none().then(|| start_cluster(folder)).transpose()?;
