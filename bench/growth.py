@@ -46,7 +46,9 @@ def measure(name: str, origin: Path, scratch: Path) -> None:
         with temporary_home(database_url=server.postgres_url(), retention_days="1") as second:
             second.start()
             started = time.monotonic()
-            while server.psql("--command", "SELECT EXISTS (SELECT FROM sessions UNION ALL SELECT FROM contents)") == "t":
+            while (
+                server.psql("--command", "SELECT EXISTS (SELECT FROM sessions UNION ALL SELECT FROM contents)") == "t"
+            ):
                 time.sleep(0.05)
             dropping = time.monotonic() - started
         left = stored_bytes(server) - empty

@@ -58,7 +58,9 @@ def at_a_terminal(home, answer):
     own_end, its_end = pty.openpty()
     os.write(own_end, answer)
     command = [home.binary, "--no-open"]
-    with subprocess.Popen(command, env=home.environment, stdin=its_end, stderr=its_end, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, env=home.environment, stdin=its_end, stderr=its_end, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             yield server
         finally:
@@ -100,7 +102,9 @@ def test_a_download_that_fails_or_is_altered_leaves_nothing(newcomer, tmp_path, 
         (tmp_path / platform / "repodata.json").write_text(json.dumps({"packages": listed}))
     if fault == "altered":
         (tmp_path / "noarch/postgresql-18.0-0.tar.bz2").write_bytes(package("another one")[1])
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as channel:
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as channel:
         threading.Thread(target=channel.serve_forever, daemon=True).start()
         newcomer.environment["NO_PROXY"] = "127.0.0.1"
         done = newcomer.run("--no-open", "--yes", conda_channel=f"http://127.0.0.1:{channel.server_port}")
@@ -114,7 +118,9 @@ def test_uvx_runs_the_wheel_and_warns_before_hooks_name_its_cache(make_home):
     home = make_home()
     uvx = [UV, "tool", "run", "--quiet", "--no-index", "--python", sys.executable, "--from", WHEEL, "sightline"]
     assert output(*uvx, "--version", env=home.environment) == f"sightline {VERSION}"
-    connected = subprocess.run([*uvx, "connect", "codex", "--write"], env=home.environment, capture_output=True, check=True)
+    connected = subprocess.run(
+        [*uvx, "connect", "codex", "--write"], env=home.environment, capture_output=True, check=True
+    )
     assert b"in a cache" in connected.stderr
 
 
@@ -132,7 +138,9 @@ def test_the_archive_needs_no_newer_glibc_and_no_other_library(unpacked, shop):
     if sys.platform == "linux":
         needs = output("readelf", "--dynamic", "--version-info", home.binary)
         assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needs)) <= 17
-        assert all(re.match(r"(lib(c|m|dl|pthread|rt|util)\.|ld-)", it) for it in re.findall(r"library: \[(.+)\]", needs))
+        assert all(
+            re.match(r"(lib(c|m|dl|pthread|rt|util)\.|ld-)", it) for it in re.findall(r"library: \[(.+)\]", needs)
+        )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it is for Linux")

@@ -141,7 +141,12 @@ def test_a_full_disk_is_named_and_loses_nothing(on_a_small_disk):
     def write():
         while not is_over.is_set():
             seq = len(acknowledged)
-            event = {"session_id": "s", "seq": seq, "tool_name": "x", "output": random.Random(seq).randbytes(9000).hex()}
+            event = {
+                "session_id": "s",
+                "seq": seq,
+                "tool_name": "x",
+                "output": random.Random(seq).randbytes(9000).hex(),
+            }
             while (status := home.request("/api/events", event)[0]) != 200:
                 assert status == 503
                 time.sleep(0.05)

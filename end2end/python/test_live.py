@@ -326,7 +326,9 @@ def test_report_and_review_with_no_arguments_are_about_this_checkout(make_home, 
 
     def here(*arguments):
         command = [home.binary, *arguments]
-        return json.loads(subprocess.run(command, env=home.environment, cwd=shop, capture_output=True, check=True).stdout)
+        return json.loads(
+            subprocess.run(command, env=home.environment, cwd=shop, capture_output=True, check=True).stdout
+        )
 
     assert here("report", "--json")["session_id"] == "latest"
     assert "invoice.py" in [it["path"] for it in here("review", "--format", "json")["findings"]]

@@ -311,9 +311,17 @@ def test_a_confined_token_writes_nothing_outside_its_repositories_by_any_route(t
         "/api/events": events,
         "/api/import": team.get("/api/sessions/closed-session/export?format=sightline"),
         "/api/records": {"batches": [{"identity": identity, "records": records}]},
-        "/api/sessions/{id}/code": {"repository": key, "offered": [], "contents": {"a": "b"}, "bases": [], "ignored": []},
+        "/api/sessions/{id}/code": {
+            "repository": key,
+            "offered": [],
+            "contents": {"a": "b"},
+            "bases": [],
+            "ignored": [],
+        },
         "/api/sessions/{id}/corrections": note,
-        "/graphql": {"query": 'mutation { correct(session: "closed-session", entry: {note: {on: "total", text: "x"}}) { id } }'},
+        "/graphql": {
+            "query": 'mutation { correct(session: "closed-session", entry: {note: {on: "total", text: "x"}}) { id } }'
+        },
         "/api/tools/{name}": {"name": "total", "text": "x"},
         "/api/coverage": b"SF:cart.py\nFN:2,total\nFNDA:1,total\nend_of_record\n",
         "/api/templates": {"name": "theirs", "session": "closed-session", "goal": "x"},
@@ -330,7 +338,9 @@ def test_a_confined_token_writes_nothing_outside_its_repositories_by_any_route(t
     for method, path, roles in operations(team):
         if method != "GET" and roles:
             subject = "1" if path.startswith("/api/reviews") else "closed-session"
-            address = path.replace("{id}", subject).replace("{name}", "record") + "?repo=closed" * (path != "/api/import")
+            address = path.replace("{id}", subject).replace("{name}", "record") + "?repo=closed" * (
+                path != "/api/import"
+            )
             status, _, answer = team.request(address, bodies.get(path, {}), token, method)
             assert "deserialize" not in json.dumps(answer) or path not in bodies, (path, answer)
             assert status >= 400 or path not in bodies or "errors" in (answer or {}), (path, answer)
@@ -346,7 +356,11 @@ def test_a_confined_token_sees_its_own_types_and_totals_alone(team):
     metrics = team.get("/metrics", token=team.scoped)
     own = len(team.get("/api/sessions", token=team.scoped))
     assert own < len(team.get("/api/sessions"))
-    assert (f"sightline_sessions {own}\n" in metrics, "requests_total" in metrics, "bytes" in metrics) == (True, False, False)
+    assert (f"sightline_sessions {own}\n" in metrics, "requests_total" in metrics, "bytes" in metrics) == (
+        True,
+        False,
+        False,
+    )
 
 
 def test_the_audit_log_says_who_changed_tokens_and_deleted_data(team):

@@ -16,6 +16,7 @@ const PACKAGES: &[&str] = &[
     "hatchling==1.33.0",
     "langchain==1.7.1",
     "langgraph==1.3.6",
+    "libclang==18.1.1",
     "mcp==1.30.0",
     "mypy==2.5.0",
     "openinference-instrumentation-langchain==0.1.90",

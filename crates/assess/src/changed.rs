@@ -201,6 +201,8 @@ impl<'a> Inquiry<'a, '_> {
             || !self.edited.change.may_break_calls()
             || !is_guess && link.through.is_none()
             || is_through_interface
+            // A request knows the route, and nothing of its handler's parameters.
+            || link.rule == Rule::Request
             || link.rule != Rule::ScopeOnly && has_right_count()
             || self.runs.compiled(caller.path(), Some(caller), since);
         if fits { Fit::Fits } else { Fit::Unknown }

@@ -4,7 +4,7 @@ use crate::filter::Matcher;
 use crate::reach::Reach;
 use crate::{Compiled, Facts, Run, ecosystem_of};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use sightline_code::Symbol;
+use sightline_code::{Role, Symbol};
 use sightline_model::text::folder_of;
 use sightline_model::{CheckKind, Ecosystem, ScopePart, TestStatus};
 use std::cell::OnceCell;
@@ -50,6 +50,18 @@ impl<'a> PlacedRun<'a> {
         let is_fixture = path.split('/').any(|folder| matches!(folder, "testdata" | "fixtures" | "__fixtures__"));
         let of_file = ecosystem_of(path).filter(|&it| it != Ecosystem::C && !is_fixture);
         self.run.check.language.zip(of_file).is_none_or(|(run, file)| run == file)
+    }
+
+    /// Whether its compiler takes in such a file, which shares an ecosystem with others that it does.
+    fn reads(&self, path: &str) -> bool {
+        let has = |word: &str| self.run.check.command.contains(word);
+        match path.rsplit('.').next() {
+            Some("vue") => has("vue-tsc"),
+            Some("svelte") => has("svelte-check"),
+            Some("astro") => has("astro"),
+            Some("kt") => !has("javac"),
+            _ => true,
+        }
     }
 
     /// Whether a file is of its language and project, and lies in its scope.
@@ -153,9 +165,10 @@ impl<'a> Runs<'a> {
         let is_typed = match ecosystem_of(path) {
             Some(Ecosystem::Python) => within.is_none_or(|it| it.is_file() || it.signature().contains([':', '>'])),
             Some(Ecosystem::TypeScript) => !path.trim_end_matches('x').ends_with("js"),
+            None => matches!(Role::of(path), Role::Other | Role::Manifest | Role::Unparsed),
             _ => true,
         };
-        let is_about_it = |it: &&PlacedRun<'_>| it.run.check.language.is_some() && it.goes_over(path);
+        let is_about_it = |it: &&PlacedRun<'_>| it.run.check.language.is_some() && it.goes_over(path) && it.reads(path);
         is_typed && self.sorts_since(edit).filter(is_about_it).any(|it| it.run.compiled >= needed)
     }
 

@@ -1,6 +1,7 @@
 //! Decides what a file is to the graph, and reads it accordingly.
 
 use crate::components::rules_file;
+use crate::excerpt::Code;
 use crate::facts::FileFacts;
 use crate::languages::{self, Language};
 use crate::name::Name;
@@ -20,13 +21,20 @@ pub enum Role {
     Manifest,
     /// Code in a language that is not parsed, which is searched for names.
     Unparsed,
+    /// A file with no extension, which is source if its first line says so.
+    MaybeScript,
     Other,
 }
 
 impl Role {
-    /// Whether the graph needs the bytes of the file at a path.
+    /// Whether the path shows that the graph needs the file's bytes.
     pub fn is_read(path: &str) -> bool {
-        Self::of(path) != Self::Other
+        !matches!(Self::of(path), Self::Other | Self::MaybeScript)
+    }
+
+    /// Whether the graph can do without this text, which its path left open.
+    pub fn is_no_script(path: &str, text: &str) -> bool {
+        Self::of(path) == Self::MaybeScript && Language::of_file(path, text).is_none()
     }
 
     pub fn of(path: &str) -> Self {
@@ -34,6 +42,7 @@ impl Role {
             Some(language) => Self::Source(language.name),
             None if path == rules_file::NAME || languages::is_manifest(path) => Self::Manifest,
             None if languages::family_called_by(path).is_some() => Self::Unparsed,
+            None if languages::may_be_script(path) => Self::MaybeScript,
             None => Self::Other,
         }
     }
@@ -61,7 +70,7 @@ impl Content {
     pub fn parse(path: &str, bytes: &[u8]) -> Self {
         match decode(bytes) {
             Some(text) => Self::from_text(path, &text),
-            None if matches!(Role::of(path), Role::Other | Role::Unparsed) => Self::other(),
+            None if matches!(Role::of(path), Role::Other | Role::Unparsed | Role::MaybeScript) => Self::other(),
             None => Self(Body::Skipped { reason: "binary".into(), words: Some(Arc::new([])) }),
         }
     }
@@ -74,14 +83,13 @@ impl Content {
         if Role::of(path) == Role::Unparsed {
             return Self(Body::Unparsed(words(text)));
         }
-        let Some(language) = Language::of(path) else {
+        let Some(language) = Language::of_file(path, text) else {
             return languages::manifest(path, text)
                 .map_or_else(Self::other, |found| Self(Body::Manifest(found.into())));
         };
-        let parsed = match reason_to_skip(language, text) {
-            Some(reason) => Err(reason.to_owned()),
-            None => extract::facts(language, text).map_err(|_| format!("nested deeper than {}", syntax::MAX_DEPTH)),
-        };
+        let parsed = code_to_parse(language, text).and_then(|code| {
+            extract::facts(language, &code).map_err(|_| format!("nested deeper than {}", syntax::MAX_DEPTH))
+        });
         match parsed {
             Ok(facts) => Self(Body::Source(facts.into())),
             Err(reason) => Self(Body::Skipped { reason, words: Some(words(text)) }),
@@ -98,8 +106,13 @@ impl Content {
         Self(Body::Skipped { reason: reason.into(), words: None })
     }
 
-    pub fn too_large() -> Self {
-        Self::unread(TOO_LARGE)
+    /// The same, unless nothing says that the file at the path is code.
+    pub fn unread_at(path: &str, reason: impl Into<String>) -> Self {
+        if Role::of(path) == Role::MaybeScript { Self::other() } else { Self::unread(reason) }
+    }
+
+    pub fn too_large(path: &str) -> Self {
+        Self::unread_at(path, TOO_LARGE)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -125,7 +138,7 @@ pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
             }
         },
     };
-    Some(match text.contains(['\r', '\0']) {
+    Some(match memchr::memchr2(b'\r', 0, text.as_bytes()).is_some() {
         true => text.replace("\r\n", "\n").replace('\0', "\u{fffd}").into(),
         false => text,
     })
@@ -139,7 +152,13 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     encoding_rs::Encoding::for_label(label.as_bytes())
 }
 
-pub(crate) fn reason_to_skip(language: &Language, text: &str) -> Option<&'static str> {
+/// The error says why the file is skipped.
+pub(crate) fn code_to_parse<'a>(language: &Language, text: &'a str) -> Result<Code<'a>, String> {
+    let code = language.code_in(text)?;
+    reason_to_skip(language, &code.text).map_or(Ok(code), |reason| Err(reason.into()))
+}
+
+fn reason_to_skip(language: &Language, text: &str) -> Option<&'static str> {
     let is_marked_generated = |line: &str| {
         let line = line.trim_start().to_ascii_lowercase();
         line.starts_with(['/', '#', '*'])
@@ -168,7 +187,7 @@ fn words(text: &str) -> Arc<[Name]> {
 
 /// Parses a file and throws the tree away: the baseline of the benchmark.
 pub fn parse_only(path: &str, text: &str) -> bool {
-    Language::of(path).is_some_and(|language| language.grammar().parse_only(text))
+    Language::of_file(path, text).is_some_and(|language| language.grammar().parse_only(text))
 }
 
 /// A lock file, a bundle, or a file that says a program wrote it.

@@ -63,6 +63,7 @@ pub(crate) enum Visibility {
     Subclasses,
     /// The outermost class around it.
     Class,
+    File,
 }
 
 /// Later arguments are counted, and their form is not kept.
@@ -141,6 +142,13 @@ impl DescribedCall {
         self.shape.positional = self.shape.positional.saturating_add(1);
     }
 
+    pub fn push_maybe_named(&mut self, name: Option<&str>, value: Argument) {
+        match name {
+            Some(name) => self.push_keyword(name, value),
+            None => self.push(value),
+        }
+    }
+
     pub fn push_keyword(&mut self, name: &str, value: Argument) {
         self.keywords.push(Keyword { name: Name::of(name), value });
     }
@@ -156,6 +164,11 @@ impl Parameter {
             written_type: without_spaces(written_type),
             plain_type: plain(written_type),
         }
+    }
+
+    /// One that can be passed by name as well.
+    pub fn nameable(self, has_default: bool) -> Self {
+        Self { passing: Passing::Either, is_required: !has_default, ..self }
     }
 
     pub fn takes_the_rest(self, passing: Passing) -> Self {
@@ -186,6 +199,9 @@ impl Contract {
     }
 
     pub fn at_keyword(&self, keyword: Name) -> Option<&Parameter> {
+        if keyword == Name::TRAILING {
+            return self.parameters().last();
+        }
         let own = self.parameters().iter().find(|it| it.has_keyword() && Name::of(&it.name) == keyword);
         own.or_else(|| self.rest(Passing::OtherKeywords))
     }

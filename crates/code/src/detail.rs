@@ -2,7 +2,6 @@
 //! and the condition that guards each call. A variable is one node per name, whatever its scopes.
 
 use crate::graph::{Link, Symbol};
-use crate::languages::Language;
 use crate::syntax::{Node, Tree};
 use sightline_model::text::one_line;
 use sightline_model::{Edge, EdgeKind, Node as GraphNode, NodeId, RepositoryId, SymbolKind};
@@ -137,8 +136,9 @@ struct Reader<'g> {
 impl<'g> Symbol<'g> {
     /// `text` is the file that this symbol's graph was built from.
     pub fn detail(self, text: &str, repository: &'g RepositoryId) -> Detail {
-        let tree = Language::of(self.path())
-            .and_then(|language| Tree::parse(language.grammar(), text, language.embedded).ok());
+        let language = self.language();
+        let code = self.code_in(text);
+        let tree = code.as_ref().and_then(|code| Tree::parse(language.grammar(), code, language.embedded).ok());
         let Some(tree) = tree else { return Detail::default() };
         let (first, last) = self.lines();
         let within = tree

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sightline_model::SymbolKind;
 
 /// Raise this when extraction or these types change: it keys the stored facts.
-pub const FACTS_VERSION: i32 = 2;
+pub const FACTS_VERSION: i32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileFacts {
@@ -27,7 +27,11 @@ pub(crate) struct FileFacts {
     pub(crate) specifiers: Vec<Box<str>>,
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) routes: Vec<Route>,
+    pub(crate) requests: Vec<Request>,
+    pub(crate) subscriptions: Vec<Subscription>,
     pub(crate) package: Option<Box<str>>,
+    /// The name of the language that read it, which for a script the path does not tell.
+    pub(crate) language: Name,
     /// The first line with a syntax error; the facts around it still hold.
     pub first_error: Option<u32>,
 }
@@ -116,6 +120,8 @@ pub(crate) struct Def {
     pub bases: List,
     /// The type that its surroundings expect of a closure.
     pub expected: ExprId,
+    /// What an extension function is called on, or what `this` is inside a Kotlin lambda.
+    pub receiver: ExprId,
     pub contract: Option<Box<Contract>>,
 }
 
@@ -129,8 +135,15 @@ impl Def {
             && (arguments <= self.params.len as usize || self.is(Flags::VARIADIC))
     }
 
-    pub fn expr_ids(&mut self) -> ([&mut ExprId; 2], [&mut List; 3]) {
-        ([&mut self.result, &mut self.expected], [&mut self.params, &mut self.type_params, &mut self.bases])
+    pub fn is_extension_function(&self) -> bool {
+        self.receiver != ExprId::UNKNOWN && self.is(Flags::SYMBOL)
+    }
+
+    pub fn expr_ids(&mut self) -> ([&mut ExprId; 3], [&mut List; 3]) {
+        (
+            [&mut self.result, &mut self.expected, &mut self.receiver],
+            [&mut self.params, &mut self.type_params, &mut self.bases],
+        )
     }
 }
 
@@ -184,6 +197,8 @@ impl Flags {
     /// When called through its type, the receiver is the first argument.
     pub const EXPLICIT_RECEIVER: Flags = Flags(1 << 8);
     pub const STATIC: Flags = Flags(1 << 9);
+    /// One of the parts of a class, which have the same qualified name.
+    pub const PARTIAL: Flags = Flags(1 << 10);
 
     pub fn when(self, condition: bool) -> Flags {
         if condition { self } else { Self::NONE }
@@ -203,11 +218,14 @@ impl std::ops::BitOr for Flags {
 pub(crate) struct Space(u8);
 
 impl Space {
+    /// No lookup finds it.
+    pub const NONE: Space = Space(0);
     pub const TYPE: Space = Space(1);
     pub const VALUE: Space = Space(2);
     pub const FIELD: Space = Space(4);
     pub const TYPE_OR_VALUE: Space = Space(3);
     pub const TYPE_OR_FIELD: Space = Space(5);
+    pub const VALUE_OR_FIELD: Space = Space(6);
     pub const ANY: Space = Space(7);
 
     pub fn meets(self, other: Space) -> bool {
@@ -277,6 +295,8 @@ pub(crate) enum Expr {
     },
     /// An untyped parameter of a closure.
     Parameter(DefId, u32),
+    /// The receiver that its surroundings give a Kotlin lambda.
+    Receiver(DefId),
     /// The type that a call expects of one of its arguments.
     Expected {
         call: ExprId,
@@ -313,7 +333,7 @@ impl Expr {
     pub fn def(&mut self) -> Option<&mut DefId> {
         use Expr::*;
         match self {
-            Def(def) | This(def) | Super(def) | Parameter(def, _) => Some(def),
+            Def(def) | This(def) | Super(def) | Parameter(def, _) | Receiver(def) => Some(def),
             Free { from, .. } | Fixture { from, .. } => Some(from),
             _ => None,
         }
@@ -374,8 +394,40 @@ pub(crate) enum SiteKind {
     /// A call of whatever a local variable holds.
     VariableCall,
     IndirectCall,
+    /// A call that the language makes if there is something to call, as of a Java getter from Kotlin.
+    ImpliedCall,
     Mention,
+    /// A mention among the arguments of a function that is known to call them.
+    Callback,
     Read,
+    /// Whatever subscribes to the site's name runs.
+    Signal,
+}
+
+impl SiteKind {
+    /// It names something, and passes it no arguments.
+    pub fn only_names(self) -> bool {
+        matches!(self, Self::Mention | Self::Callback | Self::Read)
+    }
+}
+
+/// A function that is stored under a name, to be run by code that never names the function.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Subscription {
+    /// A signal, an event or a field.
+    pub channel: Name,
+    /// For a field, the object that has it.
+    pub holder: ExprId,
+    pub handler: ExprId,
+}
+
+/// An HTTP request that a client makes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub owner: DefId,
+    /// As a route's name, with `*` for what is computed: `GET /orders/*`.
+    pub name: Box<str>,
+    pub line: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -394,4 +446,16 @@ pub(crate) struct Route {
     pub name: Box<str>,
     pub handler: ExprId,
     pub line: u32,
+}
+
+impl Route {
+    /// The parts of its path. `None` is a parameter.
+    pub fn segments(&self) -> impl DoubleEndedIterator<Item = Option<&str>> {
+        path_segments(&self.name).map(|it| Some(it).filter(|it| !it.contains(['{', ':', '<', '*', '('])))
+    }
+}
+
+/// The parts of the path in the name of a route or a request.
+pub(crate) fn path_segments(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    name.split_once('/').map_or("", |(_, path)| path).split('/').filter(|it| !it.is_empty())
 }

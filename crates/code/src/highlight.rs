@@ -1,6 +1,7 @@
 //! The kinds of token that a reader's eye looks for, from the node names that the grammars share.
 
-use crate::languages::Language;
+use crate::excerpt::Code;
+use crate::languages::{Language, Reading};
 use std::ops::Range;
 use tree_sitter::Node;
 
@@ -26,9 +27,23 @@ fn kind_of(node: Node<'_>) -> Option<&'static str> {
 
 /// The tokens that reach into `wanted`, in order. A file in no known language has none.
 pub fn highlight(path: &str, text: &str, wanted: Range<usize>) -> Vec<Token> {
-    let Some(tree) = Language::of(path).and_then(|language| language.grammar().parse(text, None)) else {
-        return Vec::new();
+    let Some(language) = Language::of_file(path, text) else { return Vec::new() };
+    let Reading::Inside(_) = language.reading else { return tokens_of(language, text, wanted) };
+    let Ok(code) = language.code_in(text) else { return Vec::new() };
+    let file = Code::whole(text);
+    // A token of a script block stands at its column of the file. Code that was rewritten stays plain.
+    let in_file = |token: Token| {
+        let line = code.line_starts.partition_point(|&start| start as usize <= token.bytes.start) - 1;
+        let start = file.line_starts[line] as usize + token.bytes.start - code.line_starts[line] as usize;
+        let bytes = start..start + token.bytes.len();
+        let is_wanted = bytes.start < wanted.end && wanted.start < bytes.end;
+        (is_wanted && text.get(bytes.clone()) == code.text.get(token.bytes)).then_some(Token { bytes, ..token })
     };
+    tokens_of(language, &code.text, 0..code.text.len()).into_iter().filter_map(in_file).collect()
+}
+
+fn tokens_of(language: &Language, text: &str, wanted: Range<usize>) -> Vec<Token> {
+    let Some(tree) = language.grammar().parse(text, None) else { return Vec::new() };
     let (mut cursor, mut tokens) = (tree.walk(), Vec::new());
     loop {
         let node = cursor.node();

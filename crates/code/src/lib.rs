@@ -4,6 +4,7 @@ mod components;
 mod content;
 mod contract;
 mod detail;
+mod excerpt;
 mod extract;
 mod facts;
 mod fit;

@@ -13,6 +13,8 @@ impl Name {
     /// The member that runs when an object is indexed.
     pub(crate) const INDEX: Name = Name::of("__getitem__");
     pub(crate) const CONSTRUCTOR: Name = Name::of("<constructor>");
+    /// The keyword of a lambda that stands after a call's brackets, and goes to the last parameter.
+    pub(crate) const TRAILING: Name = Name::of("<trailing>");
 
     /// FNV-1a, which can run at compile time.
     pub const fn of(text: &str) -> Self {

@@ -1,6 +1,6 @@
 //! The symbols of one version of a file, and what became of them in another: edited, renamed, moved or gone.
 
-use crate::content::{Body, Content, reason_to_skip};
+use crate::content::{Body, Content, code_to_parse};
 use crate::contract::Contract;
 use crate::extract::{self, Fingerprint, TestCase};
 use crate::facts::{DefId, FileFacts, Flags};
@@ -54,8 +54,8 @@ impl Outline {
 
     /// With what `Content::from_text` would give, where the same parse yields that.
     pub fn with_content(path: &str, text: &str) -> (Self, Option<Content>) {
-        let language = Language::of(path).filter(|language| reason_to_skip(language, text).is_none());
-        let Some((facts, prints, tests)) = language.and_then(|it| extract::outline(it, text).ok()) else {
+        let read = |language| extract::outline(language, &code_to_parse(language, text).ok()?).ok();
+        let Some((facts, prints, tests)) = Language::of_file(path, text).and_then(read) else {
             return (Self::default(), None);
         };
         let top_level = prints.first().map(|file| file.body.0);
@@ -110,7 +110,8 @@ impl Outline {
 
 pub(crate) fn interface_of(facts: &FileFacts) -> u64 {
     let mut hasher = FxHasher::default();
-    for def in facts.defs.iter().filter(|def| def.is(Flags::SYMBOL)) {
+    // A prototype is no symbol, and is what callers see.
+    for def in facts.defs.iter().filter(|def| def.is(Flags::SYMBOL) || def.kind.is_callable() && !def.name.is_empty()) {
         (def.key, def.flags, &def.contract, def.bases.len).hash(&mut hasher);
     }
     for member in facts.members_of(DefId::FILE) {

@@ -1,5 +1,6 @@
 //! A syntax tree flattened into an array, so that it is walked without recursion or calls into C.
 
+use crate::excerpt::Code;
 use std::cell::RefCell;
 use tree_sitter::{Parser, Point, Range};
 
@@ -64,7 +65,7 @@ pub(crate) struct Tree<'a> {
     text: &'a str,
     /// In pre-order.
     slots: Vec<Slot>,
-    line_starts: Vec<u32>,
+    line_starts: &'a [u32],
     first_error: Option<u32>,
 }
 
@@ -76,11 +77,10 @@ pub(crate) type Embedded = Option<(&'static str, &'static str)>;
 const MAX_EMBEDDING: usize = 8;
 
 impl<'a> Tree<'a> {
-    pub fn parse(grammar: &'a Grammar, text: &'a str, embedded: Embedded) -> Result<Self, TooDeep> {
-        let breaks = text.bytes().enumerate().filter(|&(_, byte)| byte == b'\n').map(|(at, _)| at as u32 + 1);
-        let line_starts = std::iter::once(0).chain(breaks).collect();
-        let mut tree =
-            Self { grammar, text, slots: Vec::with_capacity(text.len() / 6), line_starts, first_error: None };
+    pub fn parse(grammar: &'a Grammar, code: &'a Code<'_>, embedded: Embedded) -> Result<Self, TooDeep> {
+        let Code { text, line_starts, first_error, .. } = code;
+        let slots = Vec::with_capacity(text.len() / 6);
+        let mut tree = Self { grammar, text, slots, line_starts, first_error: *first_error };
         let parsed = grammar.parse(text, None).ok_or(TooDeep)?;
         tree.flatten(&parsed, 0, embedded, 0)?;
         Ok(tree)
@@ -98,17 +98,20 @@ impl<'a> Tree<'a> {
         let may_have_errors = parsed.root_node().has_error();
         loop {
             let node = cursor.node();
-            let kind = self.grammar.kinds.get(node.kind_id() as usize);
+            let kind_id = node.kind_id();
+            let kind = self.grammar.kinds.get(kind_id as usize);
+            let mut end = node.end_byte() as u32;
             // The parser also mends a tree by making up a token, which has no width.
             let is_error = kind.is_none() || may_have_errors && node.is_missing();
             if is_error && nesting == 0 && self.first_error.is_none() {
                 self.first_error = Some(self.line_at(node.start_byte() as u32));
             }
             if !kind.is_some_and(|kind| kind.dropped) {
-                let (index, parent) = (self.slots.len() as u32, open[open.len() - 1]);
-                let (start, end) = (node.start_byte() as u32, node.end_byte() as u32);
+                let index = self.slots.len() as u32;
+                let parent = open[open.len() - 1];
+                let start = node.start_byte() as u32;
                 let field = cursor.field_id().map_or(0, u16::from);
-                self.slots.push(Slot { kind: node.kind_id(), field, start, end, parent, after: index + 1 });
+                self.slots.push(Slot { kind: kind_id, field, start, end, parent, after: index + 1 });
                 let kinds = || (self.node(parent).kind(), self.node(index).kind());
                 if embedded.is_some_and(|wanted| nesting < MAX_EMBEDDING && wanted == kinds()) {
                     if let Some(inner) = self.grammar.parse(self.text, Some(self.range(start, end))) {
@@ -123,13 +126,27 @@ impl<'a> Tree<'a> {
                     continue;
                 }
             }
-            while !cursor.goto_next_sibling() {
+            // Moving the cursor is most of the cost, so the text is asked first whether anything is left to find.
+            while !may_have_errors && self.is_done_after(end, open[open.len() - 1]) || !cursor.goto_next_sibling() {
                 if !cursor.goto_parent() {
                     return Ok(());
                 }
-                let closed = open.pop().unwrap_or_default();
-                self.slots[closed as usize].after = self.slots.len() as u32;
+                let closed = open.pop().unwrap_or_default() as usize;
+                self.slots[closed].after = self.slots.len() as u32;
+                end = self.slots[closed].end;
             }
+        }
+    }
+
+    /// Whether a node has nothing after a byte but a closing bracket, which would be dropped.
+    fn is_done_after(&self, at: u32, node: u32) -> bool {
+        let slot = &self.slots[node as usize];
+        match self.text.as_bytes().get(at as usize..slot.end as usize) {
+            Some([]) => true,
+            Some([b')' | b']']) => {
+                matches!(self.node(node).kind(), "argument_list" | "arguments" | "list" | "tuple" | "subscript")
+            }
+            _ => false,
         }
     }
 
@@ -155,6 +172,12 @@ impl<'a> Tree<'a> {
 
     pub fn line_at(&self, byte: u32) -> u32 {
         self.line_starts.partition_point(|&start| start <= byte) as u32
+    }
+
+    /// The code on each line of the file.
+    pub fn lines(&self) -> impl Iterator<Item = &'a str> {
+        let ends = self.line_starts.iter().skip(1).map(|&end| end as usize).chain([self.text.len()]);
+        self.line_starts.iter().zip(ends).map(|(&start, end)| &self.text[start as usize..end])
     }
 
     pub fn first_error(&self) -> Option<u32> {
@@ -241,6 +264,24 @@ impl<'t> Node<'t> {
         (self.after()..self.parent().after()).map(move |index| self.tree.node(index))
     }
 
+    /// What comes before it in the file, at any depth, nearest first.
+    pub fn preceding(self) -> impl Iterator<Item = Node<'t>> {
+        (0..self.index).rev().map(move |index| self.tree.node(index))
+    }
+
+    pub fn root(self) -> Node<'t> {
+        self.tree.node(0)
+    }
+
+    pub fn is_leaf(self) -> bool {
+        self.after() == self.index + 1
+    }
+
+    /// All of the file that stands before it, comments included.
+    pub fn text_before(self) -> &'t str {
+        self.tree.text.get(..self.start() as usize).unwrap_or_default()
+    }
+
     /// The text of the line before the one on which it starts.
     pub fn line_above(self) -> &'t str {
         let starts = &self.tree.line_starts[..self.line() as usize];
@@ -271,6 +312,30 @@ impl<'t> Node<'t> {
 
     pub fn child(self, kind: &str) -> Option<Node<'t>> {
         self.tokens().find(|node| node.kind() == kind)
+    }
+
+    pub fn each(self, kind: &'static str) -> impl Iterator<Item = Node<'t>> {
+        self.children().filter(move |node| node.kind() == kind)
+    }
+
+    /// The children of the child of that kind.
+    pub fn within(self, kind: &str) -> impl Iterator<Item = Node<'t>> + use<'t> {
+        self.child(kind).into_iter().flat_map(Node::children)
+    }
+
+    /// The next child of its parent, keywords and operators included.
+    pub fn next(self) -> Option<Node<'t>> {
+        self.following().next()
+    }
+
+    /// The first node after its end, at any level.
+    pub fn beyond(self) -> Option<Node<'t>> {
+        (self.after() < self.tree.len()).then(|| self.tree.node(self.after()))
+    }
+
+    /// The node after the keyword or operator.
+    pub fn behind(self, token: &str) -> Option<Node<'t>> {
+        self.child(token)?.next()
     }
 
     pub fn has(self, kind: &str) -> bool {

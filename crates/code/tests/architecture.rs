@@ -58,21 +58,42 @@ fn show() {} fn save() {}
 fn app() { Router::new().route("/note", get(show).put(save)); }
 --- Users.java
 @RequestMapping("/users") class Users { @GetMapping(value = "/{id}") void one() {} @RequestMapping(method = RequestMethod.POST) void add() {} }
+--- BooksController.cs
+[Route("api/[controller]")] class BooksController { [HttpGet("{id}")] public void Book() {} }
+class Start { void Ping() {} void Main() { app.MapPost("/ping", Ping); } }
+--- Routes.kt
+fun Route.shelves() {
+    route("/shelves") {
+        get("/{id}") { }
+    }
+}
+--- web.php
+<?php
+class Loans { function index() {} function renew() {} }
+Route::prefix('v1')->group(function () {
+    Route::put('/renew', [Loans::class, 'renew']);
+    Route::apiResource('loans', Loans::class);
+});
 "#;
     check_components(
         fixture,
         "route",
         expect![[r#"
+        Book BelongsTo GET /api/books/{id}
         Help BelongsTo ANY /help/
+        Ping BelongsTo POST /ping
         add BelongsTo POST /users
         cancel BelongsTo DELETE /orders/{id}
         cart BelongsTo GET /shop/cart
         cart BelongsTo POST /shop/cart
         express.js BelongsTo POST /items
         health BelongsTo GET /health
+        index BelongsTo GET /v1/loans
         list BelongsTo GET /items
         one BelongsTo GET /users/{id}
+        renew BelongsTo PUT /v1/renew
         save BelongsTo PUT /note
+        shelves BelongsTo GET /shelves/{id}
         show BelongsTo GET /note
     "#]],
     );

@@ -22,6 +22,7 @@ fn each_line_calls_what_it_says_and_nothing_else() {
                     .map(|it| node(it.to).qualified_name.clone() + if it.confidence < CONFIDENT { "?" } else { "" })
                     .collect();
                 found.sort();
+                found.dedup();
                 let wanted = line.split_once("#=> ").or(line.split_once("//=> ")).map_or("", |it| it.1);
                 if found.join(" ") != wanted {
                     faults.push(format!("{case} {path}:{number}: wanted `{wanted}`, found `{}`", found.join(" ")));
@@ -59,6 +60,71 @@ fn impact_passes_through_interfaces_and_overrides_but_not_to_siblings() {
     );
     assert_eq!(callers(&go, "Disk.Save"), ["use"]);
     assert!(callers(&go, "Game.Save").is_empty());
+}
+
+#[test]
+fn a_class_that_matches_a_protocol_or_an_interface_is_guessed_to_be_called_through_it() {
+    let graph = graph(
+        "--- a.py\nclass Saver(Protocol):\n  def persist(self, key): ...\nclass Disk:\n  def persist(self, key): ...\n\
+         class Game:\n  def persist(self): ...\ndef use(saver: Saver): saver.persist(1)\n\
+         --- b.ts\ninterface Clock { tick(): void }\nclass Watch { tick() {} }\nfunction wait(clock: Clock) { clock.tick(); }",
+    );
+    assert_eq!([callers(&graph, "Disk.persist"), callers(&graph, "Watch.tick")], [["use"], ["wait"]]);
+    assert!(symbol(&graph, "Disk.persist").callers().found[0].rule.confidence() < CONFIDENT);
+    assert!(callers(&graph, "Game.persist").is_empty());
+}
+
+#[test]
+fn a_method_defined_outside_its_class_is_called_through_its_base() {
+    let graph = graph(
+        "--- a.h\nstruct Base { virtual void run() = 0; };\nstruct Job : Base { Job(); void run() override; };\n\
+         --- a.cc\nJob::Job() {}\nvoid Job::run() {}\nvoid use(Base* base) { base->run(); new Job(); }",
+    );
+    assert_eq!([callers(&graph, "Job.run"), callers(&graph, "Job")], [["use"], ["use"]]);
+    assert_eq!(symbol(&graph, "Job.run").path(), "a.cc");
+}
+
+fn notebook(cells: serde_json::Value) -> String {
+    format!("--- rates.py\ndef postage(): ...\n--- rates.ipynb\n{:#}", serde_json::json!({ "cells": cells }))
+}
+
+#[test]
+fn a_notebook_has_the_lines_of_its_file_whatever_its_outputs() {
+    let fixture = notebook(serde_json::json!([
+        {"cell_type": "markdown", "source": ["postage()"]},
+        {"cell_type": "code", "outputs": ["x".repeat(3 << 20)], "source": ["%load_ext x\n", "from rates import postage"]},
+        {"cell_type": "code", "source": ["%%bash\n", "postage() {"]},
+        {"cell_type": "code", "source": ["def quote():\n", "    !ls\n", "    return postage()"]},
+        {"cell_type": "code", "source": "if True:\n    quote()\n"},
+    ]));
+    let line_of = |text: &str| (1..).zip(files(&fixture)[1].1.lines()).find(|it| it.1.contains(text)).unwrap().0;
+    let graph = graph(&fixture);
+    let found = symbol(&graph, "postage").callers().found;
+    assert_eq!(Vec::from_iter(found.iter().map(|it| (it.caller.name(), it.lines[0]))), [("quote", line_of("return"))]);
+    assert_eq!(symbol(&graph, "quote").callers().found[0].lines, [line_of("if True")]);
+    assert_eq!((graph.syntax_errors(), graph.skipped()), (Vec::new(), Vec::new()));
+}
+
+#[test]
+fn a_broken_template_notebook_or_conditional_gives_a_reason_and_what_can_be_had() {
+    let graph = graph(&format!(
+        "--- a.vue\n<script>function load() {{}}\nload()</script>\n<p>{}\n--- b.ipynb\n{{\"cells\": [\n\
+         --- c.svelte\n{}\n--- d.c\nvoid leaf() {{}}\nvoid user() {{ leaf(); }}\n#endif\n{}",
+        "{{ ".repeat(1000),
+        "<a b=\"{#each a as b}\n".repeat(20_000),
+        "#if A\n".repeat(50_000)
+    ));
+    assert_eq!([callers(&graph, "load"), callers(&graph, "leaf")], [["a.vue"], ["user"]]);
+    assert!(graph.syntax_errors().contains(&("a.vue", 3)));
+    assert!(graph.skipped()[0].reason.starts_with("not a notebook: EOF"));
+}
+
+#[test]
+fn a_change_to_markup_or_to_a_condition_is_a_change() {
+    let top_level = |path: &str, text: &str| Outline::of(path, text).top_level;
+    assert_ne!(top_level("a.vue", "<p>one</p>"), top_level("a.vue", "<p>two</p>"));
+    assert_eq!(top_level("a.vue", "<p>one two</p>"), top_level("a.vue", "<p>one\n  two</p>"));
+    assert_ne!(top_level("a.c", "#define MOST 1\n"), top_level("a.c", "#define MOST 2\n"));
 }
 
 #[test]

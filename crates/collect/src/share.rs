@@ -41,8 +41,12 @@ pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&L
         client.post_json::<Vec<String>>(&url, &CodeUpload { repository: repository.clone(), ..upload })
     };
     let files = snapshots.iter().flat_map(|snapshot| snapshot.tree.iter());
+    let is_script = |path: &str, blob: &str| {
+        let bytes = (Role::of(path) == Role::MaybeScript).then(|| checkout.blob(blob)).flatten();
+        bytes.as_deref().and_then(decode).is_some_and(|text| !Role::is_no_script(path, &text))
+    };
     let offered: BTreeSet<&String> = files
-        .filter(|(path, _)| Role::of(path) != Role::Other || touched.contains(*path))
+        .filter(|(path, blob)| Role::is_read(path) || touched.contains(*path) || is_script(path, blob))
         .map(|(_, blob)| blob)
         .collect();
     let (mut upload, mut bytes) = (CodeUpload::default(), 0);

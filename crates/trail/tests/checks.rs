@@ -35,6 +35,14 @@ fn a_run_is_known_by_its_output_as_well_as_its_command() {
         (Types, Passed, 0, "python -m mypy .", "Success: no issues found in 3 source files"),
         (Types, Failed, 2, "npm run typecheck", "src/a.ts(1,2): error TS2554: Expected 2 arguments"),
         (Lint, Passed, 0, "golangci-lint run", "0 issues."),
+        (Build, Failed, 1, "dotnet build", "/a/Use.cs(3,9): error CS7036: There is no argument given [/a/a.csproj]"),
+        (Test, Passed, 0, "dotnet test | tail", "Test summary: total: 5, failed: 0, succeeded: 5, skipped: 0"),
+        (Build, Failed, 1, "./gradlew compileKotlin", "e: file:///a/Use.kt:3:5 No value passed for parameter 'zone'"),
+        (Build, Failed, 0, "make | tail", "src/use.c:4:3: error: too few arguments to function 'postage'"),
+        (Build, Passed, 0, "cmake --build build", "[100%] Built target shop"),
+        (Test, Passed, 0, "./build/shop_tests | tail", "All tests passed (3 assertions in 1 test case)"),
+        (Test, Failed, 1, "composer test", "FAILURES!\nTests: 3, Assertions: 3, Failures: 1."),
+        (Types, Passed, 0, "vendor/bin/phpstan analyse", " [OK] No errors"),
     ] {
         let found: Vec<_> = checks(PYTHON, exit_code, command, output).iter().map(|it| (it.kind, it.status)).collect();
         assert_eq!(found, [(kind, status)], "{command}");

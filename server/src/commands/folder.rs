@@ -15,9 +15,9 @@ pub(super) fn read_folder(
     let read = |(path, on_disk): (String, PathBuf)| {
         let content = match Role::of(&path) {
             Role::Other => Content::other(),
-            _ if on_disk.metadata().is_ok_and(|it| it.len() > MAX_SCANNED_BYTES) => Content::too_large(),
+            _ if on_disk.metadata().is_ok_and(|it| it.len() > MAX_SCANNED_BYTES) => Content::too_large(&path),
             _ => std::fs::read(on_disk)
-                .map_or_else(|error| Content::unread(error.to_string()), |bytes| parse(&path, &bytes)),
+                .map_or_else(|error| Content::unread_at(&path, error.to_string()), |bytes| parse(&path, &bytes)),
         };
         (path, content)
     };

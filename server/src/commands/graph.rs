@@ -15,14 +15,19 @@ use std::path::Path;
 
 pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
     let progress = super::progress::spinner("Reading the code");
-    let graph = CodeGraph::build(read_folder(folder, Limits::from_environment()?, Content::parse)?);
+    let limits = Limits::from_environment()?;
+    let (files, repository) = rayon::join(
+        || read_folder(folder, limits, Content::parse),
+        || Checkout::open(folder).map(|checkout| checkout.local_id()),
+    );
+    let graph = CodeGraph::build(files?);
     drop(progress);
     if let [(path, line), more @ ..] = &graph.syntax_errors()[..] {
         let others =
             if more.is_empty() { String::new() } else { format!(", as in {}", count(more.len(), "other file")) };
         eprintln!("warning: {path}:{line}: a syntax error, so only part of the file is in the graph{others}");
     }
-    let repository = Checkout::open(folder)?.local_id();
+    let repository = repository?;
     let mut details = BTreeMap::new();
     for wanted in in_detail {
         for function in functions_named(&graph, folder, wanted)? {

@@ -11,9 +11,11 @@ use std::process::Command;
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 
-const ALL: [Part; 21] = [
+const ALL: [Part; 23] = [
     ("accuracy", accuracy::print),
+    ("languages", |bench| bench.drive("languages")),
     ("speed", speed::print),
+    ("mixed", |bench| bench.drive("mixed")),
     ("breakage", |bench| bench.drive("breakage")),
     ("history", |bench| bench.drive("history")),
     ("unmended", |bench| bench.drive("unmended")),

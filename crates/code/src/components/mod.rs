@@ -12,7 +12,7 @@ use sightline_model::{CONFIDENT, ComponentKind, ComponentRule, Edge, EdgeKind, N
 use std::collections::BTreeMap;
 
 /// A folder with one of these is built, and usually deployed, as one.
-const SERVICE_MANIFESTS: [&str; 11] = [
+const SERVICE_MANIFESTS: [&str; 14] = [
     "package.json",
     "pyproject.toml",
     "setup.py",
@@ -22,6 +22,9 @@ const SERVICE_MANIFESTS: [&str; 11] = [
     "build.gradle",
     "build.gradle.kts",
     "Gemfile",
+    "composer.json",
+    "Package.swift",
+    "pubspec.yaml",
     "CMakeLists.txt",
     "Dockerfile",
 ];

@@ -23,7 +23,7 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     let mut kept = Vec::with_capacity(sites.len());
     for (_, mut site) in sites {
         match copier.old_exprs[site.expr.0 as usize] {
-            _ if site.kind == SiteKind::Mention && variables.contains(&site.expr) => continue,
+            _ if site.kind.only_names() && variables.contains(&site.expr) => continue,
             Expr::Call { callee, .. } if variables.contains(&callee) => site.kind = SiteKind::VariableCall,
             _ => {}
         }
@@ -31,6 +31,7 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
         kept.push(site);
     }
     facts.sites = kept;
+    facts.subscriptions.retain(|it| !variables.contains(&it.handler));
     for member in &mut facts.members {
         member.value = copier.expr(member.value);
     }
@@ -43,6 +44,10 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     for conversion in &mut facts.conversions {
         conversion.value = copier.expr(conversion.value);
         conversion.expected = copier.expr(conversion.expected);
+    }
+    for subscription in &mut facts.subscriptions {
+        subscription.holder = copier.expr(subscription.holder);
+        subscription.handler = copier.expr(subscription.handler);
     }
     for route in &mut facts.routes {
         route.handler = copier.expr(route.handler);

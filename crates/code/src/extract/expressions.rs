@@ -54,7 +54,11 @@ impl<'t> Builder<'t> {
 
     /// Makes an identifier stand for whatever its name means there.
     pub fn identifier(&mut self, node: Node<'t>, space: Space) {
-        self.refer(node.id(), node.text(), space, node.start(), true);
+        self.identifier_spelled(node, node.text(), space);
+    }
+
+    pub fn identifier_spelled(&mut self, node: Node<'t>, name: &str, space: Space) {
+        self.refer(node.id(), name, space, node.start(), true);
     }
 
     /// What `name` means at a byte position.
@@ -66,8 +70,12 @@ impl<'t> Builder<'t> {
 
     /// What the local variable `name` holds at a byte position, if there is one.
     pub fn earlier_value(&mut self, name: &str, at: u32) -> ExprId {
+        self.local_or_unknown(name, Space::VALUE, at)
+    }
+
+    pub fn local_or_unknown(&mut self, name: &str, space: Space, at: u32) -> ExprId {
         let id = self.add(Expr::Unknown);
-        self.refer(id, name, Space::VALUE, at, false);
+        self.refer(id, name, space, at, false);
         id
     }
 
@@ -83,6 +91,16 @@ impl<'t> Builder<'t> {
 
     pub fn access(&mut self, of: impl Operand, name: &str, space: Space) -> ExprId {
         self.add(Expr::Member { of: of.id(), name: Name::of(name), space })
+    }
+
+    /// The result of a method that a value may have, as behind C++'s `->`; or else the value itself.
+    pub fn through_if_any(&mut self, value: impl Operand, method: &str) -> ExprId {
+        let result = self.through(value, &[method]);
+        self.first([result, value.id()])
+    }
+
+    pub fn type_of(&mut self, value: impl Operand) -> ExprId {
+        self.add(Expr::TypeOf(value.id()))
     }
 
     /// The result of calling methods in turn, as the language does behind `for` or `await`.
@@ -121,9 +139,13 @@ impl<'t> Builder<'t> {
                     | "arrow_function"
                     | "function_expression"
                     | "object"
+                    | "lambda_literal"
+                    | "anonymous_function"
+                    | "implicit_object_creation_expression"
+                    | "declaration_expression"
             ) {
                 let expected = self.add(Expr::Expected { call: call.id(), position });
-                self.expect(argument, expected);
+                self.expectations.entry(argument.index).or_insert(expected);
             }
         }
         list

@@ -3,7 +3,6 @@
 use super::Builder;
 use super::results::Results;
 use crate::facts::{DefId, Flags};
-use crate::languages::Language;
 use crate::name::{Key, Name};
 use crate::syntax::Node;
 
@@ -19,10 +18,10 @@ pub(crate) struct Fingerprint {
     pub shingles: Vec<u64>,
 }
 
-pub(super) fn of(builder: &Builder<'_>, language: &Language) -> Vec<Fingerprint> {
+pub(super) fn of(builder: &Builder<'_>, left_out: &[(u32, Name)]) -> Vec<Fingerprint> {
     let (tree, facts) = (builder.tree, &builder.facts);
     let mut prints = vec![Fingerprint::default(); facts.defs.len()];
-    let lines: Vec<&str> = tree.text().lines().collect();
+    let lines: Vec<&str> = tree.lines().collect();
     let mut node_owner = vec![DefId::FILE; tree.len() as usize];
     let mut line_owner = vec![DefId::FILE; lines.len()];
     for id in facts.def_ids().skip(1).filter(|&id| facts.def(id).is(Flags::SYMBOL)) {
@@ -33,6 +32,11 @@ pub(super) fn of(builder: &Builder<'_>, language: &Language) -> Vec<Fingerprint>
             prints[id.0 as usize].results = Results::of(builder.place(id));
         }
         line_owner[(def.start_line as usize - 1).min(end)..end].fill(id);
+    }
+    for &(line, piece) in left_out {
+        let print = &mut prints[line_owner[line as usize - 1].0 as usize];
+        print.body = print.body.child(piece);
+        print.text = print.text.child(piece);
     }
     for (line, owner) in lines.iter().zip(line_owner) {
         let print = &mut prints[owner.0 as usize];
@@ -50,7 +54,7 @@ pub(super) fn of(builder: &Builder<'_>, language: &Language) -> Vec<Fingerprint>
         let (node, owner) = (tree.node(index), node_owner[index as usize]);
         let place = builder.place(owner);
         let is_text = node.after() == index + 1 || matches!(node.kind(), "string_content" | "format_specifier");
-        let is_documentation = (language.is_documentation)(node);
+        let is_documentation = (builder.language.is_documentation)(node);
         index = if is_text || is_documentation { node.after() } else { index + 1 };
         let is_grouping = node.kind() == "parenthesized_expression";
         if node != place.outer {

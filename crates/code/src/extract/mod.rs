@@ -5,11 +5,13 @@
 mod compact;
 mod expressions;
 mod fingerprint;
+mod handovers;
 mod locals;
 mod results;
 mod test_cases;
 
 use crate::contract::{CallShape, DescribedCall};
+use crate::excerpt::Code;
 use crate::facts::*;
 use crate::languages::Language;
 use crate::name::{Key, Name};
@@ -24,21 +26,32 @@ pub use test_cases::TestCase;
 
 pub(crate) const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
 
-pub(crate) fn facts(language: &Language, text: &str) -> Result<FileFacts, TooDeep> {
-    let tree = Tree::parse(language.grammar(), text, language.embedded)?;
+pub(crate) fn facts(language: &'static Language, code: &Code<'_>) -> Result<FileFacts, TooDeep> {
+    let tree = Tree::parse(language.grammar(), code, language.embedded)?;
     Ok(Builder::run(language, &tree).finish())
 }
 
 /// Facts, and what is needed to tell whether and how each definition and each test changed.
 pub(crate) fn outline(
-    language: &Language,
-    text: &str,
+    language: &'static Language,
+    code: &Code<'_>,
 ) -> Result<(FileFacts, Vec<Fingerprint>, Vec<TestCase>), TooDeep> {
-    let tree = Tree::parse(language.grammar(), text, language.embedded)?;
+    let tree = Tree::parse(language.grammar(), code, language.embedded)?;
     let builder = Builder::run(language, &tree);
-    let fingerprints = fingerprint::of(&builder, language);
+    let fingerprints = fingerprint::of(&builder, &code.left_out);
     let tests = test_cases::of(&builder);
     Ok((builder.finish(), fingerprints, tests))
+}
+
+/// Macros put what is no syntax into the bodies of sound C functions, so there an error inside one is let pass.
+fn first_error(language: &Language, tree: &Tree<'_>) -> Option<u32> {
+    if !language.rules.has_prototypes {
+        return tree.first_error();
+    }
+    let is_body = |it: Node<'_>| matches!(it.kind(), "compound_statement" | "preproc_arg");
+    let mut errors =
+        tree.first_error().into_iter().flat_map(|_| tree.node(0).descendants()).filter(|it| it.kind() == "ERROR");
+    errors.find(|it| !it.ancestors().any(is_body)).map(Node::line)
 }
 
 /// Where a definition stands in the tree.
@@ -68,7 +81,7 @@ impl<'t> Place<'t> {
 
 pub(crate) struct Builder<'t> {
     tree: &'t Tree<'t>,
-    describe_call: fn(Node<'_>) -> DescribedCall,
+    pub language: &'static Language,
     facts: FileFacts,
     places: Vec<Place<'t>>,
     /// The definitions around the current node, innermost last.
@@ -83,15 +96,21 @@ pub(crate) struct Builder<'t> {
 }
 
 impl<'t> Builder<'t> {
-    fn run(language: &Language, tree: &'t Tree<'t>) -> Self {
+    fn run(language: &'static Language, tree: &'t Tree<'t>) -> Self {
         let root = tree.node(0);
         let end_line = tree.line_at(tree.text().trim_end_matches('\n').len() as u32);
         let file = Def { flags: Flags::SYMBOL, start_line: 1, end_line, ..Def::default() };
         let exprs = vec![Expr::Unknown; tree.len() as usize];
         let mut builder = Self {
             tree,
-            describe_call: language.shapes.call,
-            facts: FileFacts { defs: vec![file], exprs, first_error: tree.first_error(), ..FileFacts::default() },
+            language,
+            facts: FileFacts {
+                defs: vec![file],
+                exprs,
+                first_error: first_error(language, tree),
+                language: Name::of(language.name),
+                ..FileFacts::default()
+            },
             places: vec![Place { node: root, outer: root, name: None, body: Some(root) }],
             open: vec![DefId::FILE],
             locals: Locals::default(),
@@ -198,20 +217,33 @@ impl<'t> Builder<'t> {
         });
         self.places.push(place);
         self.open.push(id);
-        self.set(place.node, Expr::Def(id));
+        // The root's expression is the unknown one, though a namespace may cover the root.
+        if place.node.id() != ExprId::UNKNOWN {
+            self.set(place.node, Expr::Def(id));
+        }
         id
     }
 
     /// Starts a namespace, which any file may reopen.
     pub fn open_namespace(&mut self, place: Place<'t>, name: &str) {
-        let owner = self.current();
-        let namespace = self.open_named(DefKind::Module, Flags::NONE, place, name);
-        let value = self.add(Expr::Def(namespace));
-        self.member(owner, name, Space::TYPE, value);
+        self.open_named(DefKind::Module, Flags::NONE, place, name);
     }
 
     pub fn set_package(&mut self, name: &str) {
         self.facts.package = Some(name.into());
+    }
+
+    pub fn package(&self) -> Option<&str> {
+        self.facts.package.as_deref()
+    }
+
+    /// The innermost open class.
+    pub fn class(&self) -> Option<DefId> {
+        self.enclosing(|def| def.kind == DefKind::Class)
+    }
+
+    pub fn is_in_function(&self) -> bool {
+        self.def(self.current()).kind.is_callable()
     }
 
     pub fn set_params(&mut self, def: DefId, types: Vec<ExprId>, required: usize, variadic: bool) {
@@ -302,6 +334,12 @@ impl<'t> Builder<'t> {
     /// Records that `call`, a `Call` or `New`, is written with the name `name`.
     pub fn call_site(&mut self, name: Node<'t>, call: impl Operand) {
         self.site(SiteKind::Call, name, call.id());
+        self.note_request(name, call.id());
+    }
+
+    /// Records a call that the language makes under another name than the one written at `at`.
+    pub fn implied_call_site(&mut self, at: Node<'t>, name: &str, call: ExprId) {
+        self.site_named(SiteKind::ImpliedCall, at, name, call);
     }
 
     /// Records a call that is certain to happen, but not by naming its target: `f.call(this)`.
@@ -316,12 +354,16 @@ impl<'t> Builder<'t> {
 
     /// Records a value that is passed or stored, in case it is a function, a type or a property.
     pub fn mention(&mut self, name: Node<'t>, value: impl Operand) {
-        self.site(SiteKind::Mention, name, value.id());
+        let kind = if handovers::is_callback(name) { SiteKind::Callback } else { SiteKind::Mention };
+        self.site(kind, name, value.id());
     }
 
     fn site(&mut self, kind: SiteKind, name: Node<'t>, expr: ExprId) {
+        self.site_named(kind, name, if name.is_leaf() { name.text() } else { "" }, expr);
+    }
+
+    fn site_named(&mut self, kind: SiteKind, name: Node<'t>, written: &str, expr: ExprId) {
         let owner = self.facts.enclosing_symbol(self.current());
-        let written = if name.after() == name.index + 1 { name.text() } else { "" };
         let shape = if kind == SiteKind::Call { self.shape_of(expr) } else { CallShape::default() };
         self.facts.sites.push(Site { kind, owner, name: Name::of(written), line: name.line(), expr, shape });
         self.site_positions.push(name.end());
@@ -332,7 +374,7 @@ impl<'t> Builder<'t> {
         if call.0 >= self.tree.len() {
             return CallShape::default();
         }
-        let DescribedCall { shape, keywords } = (self.describe_call)(self.tree.node(call.0));
+        let DescribedCall { shape, keywords } = (self.language.shapes.call)(self.tree.node(call.0));
         let run = List { start: self.facts.keywords.len() as u32, len: keywords.len() as u32 };
         self.facts.keywords.extend(keywords);
         CallShape { keywords: run, ..shape }

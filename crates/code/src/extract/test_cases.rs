@@ -20,13 +20,18 @@ pub struct TestCase {
     pub expected_values: u64,
 }
 
+const SKIP_MARKS: [&str; 7] = ["skip", "xfail", "#[ignore", "@Disabled", "@Ignore", "[Ignore", "Skip ="];
+
 pub(super) fn of(builder: &Builder<'_>) -> Vec<TestCase> {
+    // There the helpers in a module of tests are flagged too.
+    let is_rust = builder.language.name == "rust";
     let functions = builder.facts.defs.iter().zip(&builder.places).filter(|(def, _)| def.kind.is_callable());
     let named = functions.filter_map(|(def, place)| {
         let marks: String = marks_of(place.node, place.outer).collect();
-        let is_marked = def.is(Flags::TEST) && (marks.contains("test]") || marks.contains("Test"));
-        let is_test = is_marked || def.name.starts_with("test") || def.name.starts_with("Test");
-        let is_skipped = ["skip", "xfail", "#[ignore", "@Disabled", "@Ignore"].iter().any(|it| marks.contains(it));
+        let is_marked = def.is(Flags::TEST) && !marks.contains("bench") && (!is_rust || marks.contains("test]"));
+        let is_test = is_marked && def.is(Flags::SYMBOL) && !builder.def(def.parent).kind.is_callable();
+        let is_test = is_test || def.name.starts_with("test") || def.name.starts_with("Test");
+        let is_skipped = SKIP_MARKS.iter().any(|it| marks.contains(it)) || def.name.contains("DISABLED_");
         let body = place.body.filter(|_| is_test)?;
         Some(describe(&def.name, place.node, body, is_skipped))
     });
@@ -46,7 +51,9 @@ pub(super) fn of(builder: &Builder<'_>) -> Vec<TestCase> {
 fn marks_of<'t>(node: Node<'t>, outer: Node<'t>) -> impl Iterator<Item = &'t str> {
     let before =
         std::iter::successors(node.previous(), |it| it.previous()).take_while(|it| it.kind() == "attribute_item");
-    before.chain(outer.children().filter(|it| matches!(it.kind(), "decorator" | "modifiers"))).map(Node::text)
+    before
+        .chain(outer.children().filter(|it| matches!(it.kind(), "decorator" | "modifiers" | "attribute_list")))
+        .map(Node::text)
 }
 
 fn skips_its_contents(call: Node<'_>) -> bool {
@@ -57,8 +64,10 @@ fn skips_its_contents(call: Node<'_>) -> bool {
 /// What is called, as it is written.
 fn callee(node: Node<'_>) -> Option<&str> {
     let name = match node.kind() {
-        "call" | "call_expression" => node.get("function"),
-        "method_invocation" => node.get("name"),
+        "call" | "call_expression" | "invocation_expression" | "function_call_expression" => {
+            node.get("function").or(node.first())
+        }
+        "method_invocation" | "member_call_expression" | "scoped_call_expression" => node.get("name"),
         "macro_invocation" => node.get("macro"),
         "new_expression" => node.get("constructor"),
         "object_creation_expression" => node.get("type"),
@@ -69,9 +78,10 @@ fn callee(node: Node<'_>) -> Option<&str> {
 }
 
 fn is_assertion(node: Node<'_>) -> bool {
-    let starts =
-        ["assert", "self.assert", "require.", "expect", "t.Error", "t.Fatal", "t.Fail", "pytest.raises", "verify"];
-    node.kind() == "assert_statement" || callee(node).is_some_and(|it| starts.iter().any(|start| it.starts_with(start)))
+    let starts = "assert Assert ASSERT_ EXPECT_ REQUIRE CHECK self.assert require. expect t.Error t.Fatal t.Fail \
+        pytest.raises verify";
+    let is_one = |callee: &str| starts.split(' ').any(|start| callee.starts_with(start));
+    node.kind() == "assert_statement" || callee(node).is_some_and(is_one)
 }
 
 fn is_literal(node: Node<'_>) -> bool {
@@ -106,7 +116,8 @@ fn describe(name: &str, test: Node<'_>, body: Node<'_>, is_marked_skipped: bool)
             let name = callee.rsplit(['.', ':']).next().unwrap_or(callee);
             let is_unconditional =
                 || node.ancestors().take_while(|&it| it != body).all(|it| it.kind() != "if_statement");
-            case.is_skipped |= matches!(name, "Skip" | "Skipf" | "SkipNow" | "skip" | "skipTest") && is_unconditional();
+            case.is_skipped |= Name::of(name).is_among("Skip Skipf SkipNow skip skipTest markTestSkipped GTEST_SKIP")
+                && is_unconditional();
             case.calls.push(name.into());
         }
         match node.after() == node.index + 1 {

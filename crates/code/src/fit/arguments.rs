@@ -7,8 +7,8 @@ use crate::name::Name;
 
 /// What is wrong with the number or the names of the arguments.
 pub(crate) fn miscount(contract: &Contract, given: usize, keywords: &[Keyword]) -> Option<Fault> {
-    let is_named =
-        |it: &Parameter| it.has_keyword() && keywords.iter().any(|keyword| keyword.name == Name::of(&it.name));
+    let named = || keywords.iter().filter_map(|keyword| contract.at_keyword(keyword.name));
+    let is_named = |parameter: &Parameter| named().any(|it| std::ptr::eq(it, parameter));
     let positional: Vec<&Parameter> = contract.parameters().iter().filter(|it| it.has_position()).collect();
     let (filled, unfilled) = positional.split_at(given.min(positional.len()));
     let by_keyword = contract.parameters().iter().filter(|it| it.passing == Passing::Keyword);

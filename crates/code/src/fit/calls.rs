@@ -26,7 +26,7 @@ impl<'a> Call<'a> {
 
     /// Those that are arguments in their own right, and not the keys of one.
     fn named_arguments(&self) -> &'a [Keyword] {
-        if self.file.language.family == "python" { self.keywords() } else { &[] }
+        if self.file.language.shapes.has_named_arguments { self.keywords() } else { &[] }
     }
 
     /// The signature that it fits, or else that of its target.
@@ -44,6 +44,7 @@ impl<'a> Call<'a> {
         }
         let was = earlier.and_then(Call::contract);
         let each = self.reached.overloads.iter().map(|&(def, receiver)| match self.contract_of(def) {
+            Some(contract) if self.omits_defaults_that_it_cannot_see(contract) => Standing::Unknown,
             Some(contract)
                 if was.is_some_and(|was| self.is_as_before(earlier, receiver) && contract.accepts_all_of(was)) =>
             {
@@ -55,6 +56,12 @@ impl<'a> Call<'a> {
         let best = each.min_by_key(Standing::rank).unwrap_or(Standing::Unknown);
         let standing = best.worse(self.against_object_type(earlier)).worse(self.among_overloads(earlier));
         if self.is_checkable() { standing } else { standing.at_most_unknown() }
+    }
+
+    /// Java gets a Kotlin function's defaults where an annotation asks for that.
+    fn omits_defaults_that_it_cannot_see(&self, contract: &Contract) -> bool {
+        let omitted = contract.parameters().iter().skip(self.shape.positional.into()).filter(|it| it.has_position());
+        self.file.language.name == "java" && omitted.map(|it| !it.is_required).reduce(|a, b| a && b) == Some(true)
     }
 
     /// Types, or build settings, decide among signatures that take as many arguments. If one of them is gone, it
@@ -113,7 +120,11 @@ impl<'a> Call<'a> {
         };
         let keywords = self.named_arguments();
         if let Some(fault) = miscount(contract, given, keywords) {
-            return Standing::Broken(with_spelling(fault, keywords, contract, was));
+            let is_let_pass = self.file.language.shapes.drops_extra_arguments;
+            return match fault {
+                Fault::TooManyArguments { .. } if is_let_pass => Standing::Unknown,
+                _ => Standing::Broken(with_spelling(fault, keywords, contract, was)),
+            };
         }
         let by_position = (0..given).filter_map(|position| {
             let parameter = contract.at_position(position)?;

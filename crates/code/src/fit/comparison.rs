@@ -3,7 +3,7 @@
 use super::calls::Call;
 use super::{Definition, Fault, Standing, Use};
 use crate::contract::Contract;
-use crate::facts::{Def, DefId, Flags, Site, SiteKind};
+use crate::facts::{Def, DefId, Flags, Site};
 use crate::name::Name;
 use crate::project::{DefRef, File, Project};
 use crate::resolve::implementations::Lapse;
@@ -84,7 +84,7 @@ impl Comparison<'_> {
         if Arc::ptr_eq(&old.facts, &self.file.facts) {
             return (0..sites.len()).map(Some).collect();
         }
-        let is_call = |site: &Site| !matches!(site.kind, SiteKind::Mention | SiteKind::Read);
+        let is_call = |site: &Site| !site.kind.only_names();
         let key =
             |file: &File, site: &Site| (Name::of(&file.facts.def(site.owner).qualified_name), site.name, is_call(site));
         let mut in_symbol: FxHashMap<_, Vec<usize>> = FxHashMap::default();
@@ -110,7 +110,7 @@ impl Comparison<'_> {
             }
             _ => None,
         });
-        let is_call = !matches!(site.kind, SiteKind::Mention | SiteKind::Read);
+        let is_call = !site.kind.only_names();
         let standing = match outcome {
             Outcome::Reaches(reached) if !self.has_changed(reached, old.as_ref().map(|it| it.reached)) => return None,
             Outcome::Reaches(reached) if is_call => {
@@ -217,7 +217,7 @@ impl Comparison<'_> {
         let contract = def_in(now, reached.target).contract.as_deref();
         let old = was.and_then(|it| def_in(earlier, it.target).contract.as_deref());
         // Where a function's type has to match exactly, even an optional parameter is too much.
-        let has_exact_types = !matches!(self.file.language.family, "python" | "typescript");
+        let has_exact_types = !matches!(self.file.language.family, "python" | "typescript" | "php");
         let fits = |(now, old): (&Contract, &Contract)| {
             let now = Contract { visibility: old.visibility, ..now.clone() };
             now.accepts_all_of(old) && (!has_exact_types || now.parameters().len() == old.parameters().len())
@@ -232,7 +232,7 @@ impl Comparison<'_> {
         let old = def_in(earlier, was.target);
         let home = now.at(&earlier.file(was.target.file).path);
         // These languages mark a method that a library's supertype has too.
-        let marks_overrides = matches!(self.file.language.family, "rust" | "java");
+        let marks_overrides = matches!(self.file.language.family, "rust" | "java" | "csharp");
         let is_beyond_doubt = |absence| match absence {
             Absence::Certain => true,
             Absence::UnlessInherited => marks_overrides && old.contract.as_ref().is_some_and(|it| !it.is_override),

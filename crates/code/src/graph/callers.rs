@@ -61,6 +61,7 @@ impl<'g> Symbol<'g> {
             }
         }
         let own_types = self.own_types();
+        let stated = self.related_while(Outgoing, |_, rule| rule != Rule::MatchesInterface);
         for declared in self.related(Outgoing).into_iter().filter(|_| self.is_method()) {
             for (caller, edge) in declared.edges(Incoming).filter(|(_, edge)| edge.kind == EdgeKind::Calls) {
                 let may_dispatch_here = match edge.dispatch {
@@ -69,7 +70,8 @@ impl<'g> Symbol<'g> {
                     Dispatch::SubtypeOf(receiver) => own_types.as_ref().is_none_or(|types| types.contains(&receiver)),
                 };
                 if may_dispatch_here {
-                    callers.found.push(link(caller, edge.line, edge.rule, Some(declared)));
+                    let rule = if stated.contains(&declared) { edge.rule } else { Rule::MatchesInterface };
+                    callers.found.push(link(caller, edge.line, rule, Some(declared)));
                 }
             }
         }
@@ -84,8 +86,10 @@ impl<'g> Symbol<'g> {
         merge(&mut callers.possible, self);
         let found: rustc_hash::FxHashSet<Symbol<'g>> = callers.found.iter().map(|link| link.caller).collect();
         // A table of functions is explained once a call through it has been found.
-        let is_dispatched =
-            callers.found.iter().any(|link| matches!(link.rule, Rule::OneOfSeveral | Rule::FunctionValue));
+        let is_dispatched = callers
+            .found
+            .iter()
+            .any(|link| matches!(link.rule, Rule::OneOfSeveral | Rule::FunctionValue | Rule::StoredInField));
         callers.possible.retain(|link| !(found.contains(&link.caller) || is_dispatched && link.caller.is_file()));
 
         callers
@@ -106,15 +110,16 @@ impl<'g> Symbol<'g> {
 
     /// Everything reached over IMPLEMENTS edges in one direction, nearest first.
     fn related(self, direction: Direction) -> Vec<Symbol<'g>> {
-        self.related_while(direction, |_| true)
+        self.related_while(direction, |_, _| true)
     }
 
-    fn related_while(self, direction: Direction, keep: impl Fn(Symbol<'g>) -> bool) -> Vec<Symbol<'g>> {
+    fn related_while(self, direction: Direction, keep: impl Fn(Symbol<'g>, Rule) -> bool) -> Vec<Symbol<'g>> {
         let (mut found, mut next) = (vec![self], 0);
         let mut met = rustc_hash::FxHashSet::from_iter([self]);
         while let Some(&symbol) = found.get(next) {
             let neighbours = symbol.edges(direction).filter(|(_, edge)| edge.kind == EdgeKind::Implements);
-            found.extend(neighbours.map(|(other, _)| other).filter(|&other| keep(other) && met.insert(other)));
+            let kept = neighbours.filter(|&(other, edge)| keep(other, edge.rule)).map(|(other, _)| other);
+            found.extend(kept.filter(|&other| met.insert(other)));
             next += 1;
         }
         found.split_off(1)
@@ -129,7 +134,9 @@ impl<'g> Symbol<'g> {
     }
 
     fn constructors(self) -> impl Iterator<Item = Symbol<'g>> {
-        self.contents().filter(move |it| it.facts().is(Flags::CONSTRUCTOR) && it.facts().parent == self.def)
+        let inside = self.contents().filter(move |it| it.facts().parent == self.def);
+        let outside = self.edges(Outgoing).filter(|(_, edge)| edge.kind == EdgeKind::Contains).map(|(other, _)| other);
+        inside.chain(outside).filter(|it| it.facts().is(Flags::CONSTRUCTOR))
     }
 
     /// The nodes whose callers are its callers: a class and its constructors are called as one.
@@ -138,7 +145,9 @@ impl<'g> Symbol<'g> {
         if self.facts().kind == DefKind::Class {
             entries.extend(self.constructors());
         } else if let Some(class) = self.parent().filter(|_| self.facts().is(Flags::CONSTRUCTOR)) {
-            entries.extend(class.related_while(Incoming, |subclass| subclass.constructors().next().is_none()));
+            let inherits_it =
+                |subclass: Symbol<'g>, rule| rule == Rule::Inherits && subclass.constructors().next().is_none();
+            entries.extend(class.related_while(Incoming, inherits_it));
         }
         entries
     }
@@ -169,7 +178,8 @@ impl<'g> Symbol<'g> {
 impl CodeGraph {
     /// The files that were not parsed, could call into the file at `path`, and have the name or could not be searched.
     pub fn unparsed_files_naming(&self, name: &str, path: &str) -> Vec<Skipped> {
-        let family = Language::of(path).map(|language| language.family);
+        let language = self.project.at(path).map(|file| file.language).or_else(|| Language::of(path));
+        let family = language.map(|language| language.family);
         let has_name = |words: &[Name]| words.binary_search(&Name::of(name)).is_ok();
         let reason = |file: &File| match &file.body {
             Body::Skipped { reason, words } if Some(file.language.family) == family => {

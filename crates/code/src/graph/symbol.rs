@@ -2,8 +2,10 @@
 
 use super::CodeGraph;
 use crate::contract::{Count, ResultUse};
+use crate::excerpt::Code;
 use crate::facts::{Def, DefId, DefKind, Flags, Site};
 use crate::fit::miscount;
+use crate::languages::Language;
 use crate::name::Name;
 use crate::project::{DefRef, File};
 use crate::resolve::{EdgeData, Rule, SymbolKey};
@@ -213,6 +215,15 @@ impl<'g> Symbol<'g> {
             Some((&*route.name, route.line, graph.symbol(graph.links[*graph.nodes.get(handler)?])))
         };
         resolved.filter_map(route).collect()
+    }
+
+    pub(crate) fn language(self) -> &'static Language {
+        self.file.language
+    }
+
+    /// What is parsed of its file's text.
+    pub(crate) fn code_in(self, text: &str) -> Option<Code<'_>> {
+        self.is_source().then(|| self.language().code_in(text).ok()).flatten()
     }
 
     pub fn is_source(self) -> bool {

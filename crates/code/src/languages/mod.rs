@@ -3,15 +3,20 @@
 
 mod c;
 mod csharp;
+mod dart;
 mod go;
 mod java;
+mod kotlin;
+mod php;
 mod python;
 mod ruby;
 mod rust;
 pub(crate) mod shapes;
+mod swift;
 mod test_paths;
 mod typescript;
 
+use crate::excerpt::Code;
 use crate::extract::{self, Builder};
 use crate::facts::{Def, FileFacts, Flags};
 use crate::name::Name;
@@ -24,19 +29,28 @@ use sightline_model::text::file_name;
 use std::sync::{Arc, LazyLock, OnceLock};
 pub use test_paths::is_test_path;
 
-const COUNT: usize = 10;
+const COUNT: usize = 19;
 
 static ALL: [&Language; COUNT] = [
     &python::PYTHON,
+    &python::NOTEBOOK,
     &typescript::TYPESCRIPT,
     &typescript::TSX,
+    &typescript::VUE,
+    &typescript::SVELTE,
+    &typescript::ASTRO,
     &go::GO,
     &rust::RUST,
     &java::JAVA,
+    &kotlin::KOTLIN,
     &c::C,
+    &c::HEADER,
     &c::CPP,
     &csharp::CSHARP,
+    &php::PHP,
     &ruby::RUBY,
+    &swift::SWIFT,
+    &dart::DART,
 ];
 
 pub(crate) struct Language {
@@ -44,6 +58,9 @@ pub(crate) struct Language {
     /// Languages of one family import each other.
     pub family: &'static str,
     pub extensions: &'static [&'static str],
+    /// The programs that a script's first line may name, without their versions.
+    pub interpreters: &'static [&'static str],
+    pub reading: Reading,
     pub load_grammar: fn() -> tree_sitter::Language,
     pub embedded: Embedded,
     /// Called for each named node, parents first.
@@ -53,6 +70,8 @@ pub(crate) struct Language {
     pub prelude: &'static str,
     /// The `/`-separated module of a file, from its path and its package clause.
     pub module_of: fn(&str, Option<&str>) -> String,
+    /// The class as which Java sees the top level of the file at a path.
+    pub facade_of: fn(&str) -> Option<String>,
     /// Resolves a specifier, as written in the file at a path.
     pub import: fn(&mut Probe<'_>, &str, &str) -> Imported,
     /// A name that is in scope with no import, such as another crate.
@@ -61,6 +80,16 @@ pub(crate) struct Language {
     pub read_manifest: fn(&str, &str) -> Option<Manifest>,
     pub rules: Rules,
     pub shapes: Shapes,
+}
+
+/// What of a file the grammar is given.
+#[derive(Clone, Copy)]
+pub(crate) enum Reading {
+    Whole,
+    /// All but the directives and macros that would mislead it.
+    Preprocessed(fn(&str) -> Code<'static>),
+    /// The code that stands inside a file of another form. The error says why none can be had.
+    Inside(fn(&str) -> Result<Code<'static>, String>),
 }
 
 /// How the language differs where the resolver cares.
@@ -76,8 +105,23 @@ pub(crate) struct Rules {
     pub modules_see_parents: bool,
     /// Packages can be named from anywhere with no import.
     pub top_level_packages: bool,
+    /// Inside a namespace, those below it can be named with no import.
+    pub namespaces_nest: bool,
+    /// One file's import can hold for all.
+    pub has_global_imports: bool,
     pub has_extensions: bool,
+    /// A function that is no member can be called as one.
+    pub has_extension_functions: bool,
+    /// A lambda can have a receiver, and can stand after a call's brackets.
+    pub has_receiver_lambdas: bool,
+    /// A function is declared in one place, and defined in another.
+    pub has_prototypes: bool,
+    /// A type implements each interface that it has the methods for.
     pub structural_interfaces: bool,
+    /// A class may stand for such an interface, which its methods' names alone do not prove.
+    pub guesses_interfaces: bool,
+    /// A static method can be called on an object.
+    pub objects_reach_statics: bool,
     /// A method does not hide the overloads of that name in supertypes.
     pub inherits_overloads: bool,
     /// Calling a type runs code; otherwise it only converts or builds.
@@ -97,8 +141,15 @@ impl Rules {
         nested_modules: false,
         modules_see_parents: true,
         top_level_packages: false,
+        namespaces_nest: false,
+        has_global_imports: false,
         has_extensions: false,
+        has_extension_functions: false,
+        has_receiver_lambdas: false,
+        has_prototypes: false,
         structural_interfaces: false,
+        guesses_interfaces: false,
+        objects_reach_statics: false,
         inherits_overloads: false,
         types_are_called: true,
         library_results_are_opaque: false,
@@ -113,12 +164,15 @@ const fn defaults() -> Language {
         name: "text",
         family: "text",
         extensions: &[],
+        interpreters: &[],
+        reading: Reading::Whole,
         load_grammar: || unreachable!("plain text is never parsed"),
         embedded: None,
         visit: |_, _| {},
         is_documentation: |_| false,
         prelude: "",
         module_of: |_, _| String::new(),
+        facade_of: |_| None,
         import: |_, _, _| Imported::Library,
         global: |_, _, _| None,
         is_manifest: |_| false,
@@ -136,6 +190,42 @@ impl Language {
         ALL.iter().copied().find(|language| language.extensions.iter().any(|it| it.eq_ignore_ascii_case(extension)))
     }
 
+    /// By its extension, or for a script by its first line.
+    pub fn of_file(path: &str, text: &str) -> Option<&'static Language> {
+        Self::of(path).or_else(|| {
+            let command = text.strip_prefix("#!").filter(|_| may_be_script(path))?.lines().next()?;
+            let mut programs = command.split_whitespace().map(|word| file_name(word).trim_end_matches(is_of_version));
+            programs.find_map(|program| ALL.iter().copied().find(|it| it.interpreters.contains(&program)))
+        })
+    }
+
+    pub fn named(name: Name) -> Option<&'static Language> {
+        ALL.iter().copied().find(|language| Name::of(language.name) == name)
+    }
+
+    pub fn code_in<'a>(&self, text: &'a str) -> Result<Code<'a>, String> {
+        match self.reading {
+            Reading::Whole => Ok(Code::whole(text)),
+            Reading::Preprocessed(preprocess) => Ok(preprocess(text)),
+            Reading::Inside(excerpt) => excerpt(text),
+        }
+    }
+
+    /// Its files are components, which are called as a whole.
+    pub fn has_components(&self) -> bool {
+        self.family == "typescript" && matches!(self.reading, Reading::Inside(_))
+    }
+
+    /// The language whose prelude it has. Kotlin is of Java's family, with a standard library of its own.
+    pub fn prelude_owner(&self) -> &'static Language {
+        match self.family {
+            "c" => &c::CPP,
+            "typescript" => &typescript::TYPESCRIPT,
+            "python" => &python::PYTHON,
+            _ => self.position().map_or(&PLAIN_TEXT, |position| ALL[position]),
+        }
+    }
+
     fn position(&self) -> Option<usize> {
         ALL.iter().position(|language| language.name == self.name)
     }
@@ -148,16 +238,26 @@ impl Language {
 
     pub fn prelude_facts(&self) -> Arc<FileFacts> {
         static PRELUDES: [OnceLock<Arc<FileFacts>>; COUNT] = [const { OnceLock::new() }; COUNT];
-        let Some(position) = self.position().filter(|_| !self.prelude.is_empty()) else { return no_facts() };
-        PRELUDES[position]
-            .get_or_init(|| extract::facts(self, self.prelude).map_or_else(|_| no_facts(), Arc::new))
-            .clone()
+        let owner = self.prelude_owner();
+        let Some(position) = owner.position().filter(|_| !owner.prelude.is_empty()) else { return no_facts() };
+        let read = || extract::facts(owner, &Code::whole(owner.prelude)).map_or_else(|_| no_facts(), Arc::new);
+        PRELUDES[position].get_or_init(read).clone()
     }
 
     /// Whether the standard library has a method of that name, so that the name alone proves little.
     pub fn has_builtin_member(&self, name: Name) -> bool {
         self.prelude_facts().members.iter().any(|member| member.name == name)
     }
+}
+
+fn is_of_version(letter: char) -> bool {
+    letter.is_ascii_digit() || letter == '.'
+}
+
+/// Capitals mark `LICENSE`, `Makefile` and their like.
+pub(crate) fn may_be_script(path: &str) -> bool {
+    let name = file_name(path);
+    !name.contains('.') && name.starts_with(|first: char| first.is_ascii_lowercase())
 }
 
 /// The facts of a file that was not parsed: the file itself, and nothing in it.
@@ -171,13 +271,13 @@ pub(crate) fn no_facts() -> Arc<FileFacts> {
 
 /// Code that is not parsed, by extension, and the family of languages that it can call.
 static UNPARSED: [(&str, &str); 7] = [
-    ("typescript", "vue svelte astro mdx html coffee"),
-    ("java", "kt kts scala groovy clj jsp"),
-    ("python", "ipynb pyx pxd"),
+    ("typescript", "mdx html coffee"),
+    ("java", "scala groovy clj jsp"),
+    ("python", "pyx pxd"),
     ("go", "templ"),
-    (c::C.family, "m mm swift cu"),
+    (c::C.family, "m mm cu"),
     (csharp::CSHARP.family, "razor cshtml fs vb"),
-    (ruby::RUBY.family, "erb haml slim rake"),
+    (ruby::RUBY.family, "erb haml slim"),
 ];
 
 /// The family whose symbols a file that is not parsed may use.

@@ -20,6 +20,9 @@ pub(crate) struct Shapes {
     pub numbers: Numbers,
     /// Calling an async function does nothing until the result is awaited.
     pub has_lazy_futures: bool,
+    pub has_named_arguments: bool,
+    /// A call with too many runs all the same.
+    pub drops_extra_arguments: bool,
 }
 
 /// Which numbers pass for which.
@@ -44,6 +47,8 @@ impl Shapes {
         universal_members: "",
         numbers: Numbers::Widen,
         has_lazy_futures: false,
+        has_named_arguments: false,
+        drops_extra_arguments: false,
     };
 }
 
@@ -68,6 +73,15 @@ pub(super) fn use_through_variable<'t>(
         Some((true, _)) => (true, ResultUse::Kept),
         Some((_, ResultUse::Operand)) => (false, ResultUse::Operand),
         _ => (false, ResultUse::Kept),
+    }
+}
+
+/// For a language in which no use of a result shows whether it is a promise or a tuple.
+pub(super) fn kept_or_ignored(call: Node<'_>) -> ResultUse {
+    match call.parent().kind() {
+        "expression_statement" => ResultUse::Ignored,
+        "return_statement" => ResultUse::Returned(None),
+        _ => ResultUse::Kept,
     }
 }
 

@@ -29,10 +29,11 @@ pub fn is_test_path(path: &str) -> bool {
     let is_test_folder = |folder: &str| {
         FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder))
             || ["_test", "_tests", "-tests", ".Test", ".Tests"].iter().any(|end| folder.ends_with(end))
+            || extension == "kt" && folder.ends_with("Test")
             // Go names a package's test helpers after it, as in `httptest`.
             || extension == "go" && folder.ends_with("test") && !matches!(folder, "latest" | "attest" | "contest")
     };
-    let is_camel_case = matches!(extension, "java" | "cs" | "kt" | "cpp");
+    let is_camel_case = matches!(extension, "java" | "cs" | "kt" | "cpp" | "php" | "swift");
     folder_of(path).split('/').any(is_test_folder)
         || matches!(stem, "test" | "tests" | "conftest")
         || extension != "go" && (stem.starts_with("test_") || stem.starts_with("bench_"))

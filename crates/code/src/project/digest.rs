@@ -38,6 +38,12 @@ fn digests(file: &File) -> FxHashMap<Key, Key> {
         let members = name.and_then(|name| by_member.get(&(def, name)).copied());
         add(key, members.unwrap_or_else(|| walker.digest(Item::Def(def), ())));
     }
+    for specifier in facts.specifiers.iter().filter(|_| file.language.rules.has_prototypes) {
+        add(keys::specifiers(file.id), Name::of(specifier).0);
+    }
+    for (key, name, exprs) in file.handlers() {
+        exprs.into_iter().for_each(|expr| add(key, walker.digest(Item::Expr(expr), name)));
+    }
     digests
 }
 
@@ -108,7 +114,8 @@ impl<'a> Walker<'a> {
                 Item::Def(id) => {
                     let def = facts.def(id);
                     (def.key, def.kind, def.flags, def.required_params, &def.name, &def.contract).hash(&mut hasher);
-                    for item in [Item::Def(def.parent), Item::Expr(def.result), Item::Expr(def.expected)] {
+                    let exprs = [def.result, def.expected, def.receiver].map(Item::Expr);
+                    for item in [Item::Def(def.parent)].into_iter().chain(exprs) {
                         self.number(item).hash(&mut hasher);
                     }
                     for list in [def.params, def.type_params, def.bases] {

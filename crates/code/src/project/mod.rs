@@ -4,7 +4,7 @@ mod digest;
 mod manifest;
 
 use crate::content::Body;
-use crate::facts::{DefId, DefKind, FileFacts, Flags, Reach};
+use crate::facts::{DefId, DefKind, ExprId, FileFacts, Flags, Reach};
 use crate::languages::{Language, is_test_path};
 use crate::name::{Key, Name};
 pub(crate) use manifest::{Manifest, Manifests, folders_above, join};
@@ -30,6 +30,8 @@ pub(crate) struct File {
     pub is_test: bool,
     pub module_path: String,
     module: Key,
+    /// The part of the repository that is probably built as one: what lies above `src` or `tests`, or else the top folder.
+    pub area: Name,
 }
 
 impl File {
@@ -43,7 +45,9 @@ impl File {
             false => (language.module_of)(&path, facts.package.as_deref()),
         };
         let module = Key::root(language.family).path(&module_path);
-        Self { id, is_test: is_test_path(&path), path, language, facts, body, module_path, module }
+        let above_sources = ["/src/", "/tests/", "/benches/", "/examples/"].iter().find_map(|it| path.split_once(it));
+        let area = Name::of(above_sources.or(path.split_once('/')).map_or("", |(area, _)| area));
+        Self { id, is_test: is_test_path(&path), path, language, facts, body, module_path, module, area }
     }
 
     pub fn is_prelude(&self) -> bool {
@@ -66,20 +70,46 @@ impl File {
             match def.kind {
                 DefKind::Module => {
                     let module = self.module(id);
-                    postings.push((keys::module(module), id, None));
+                    // The outer parts of `namespace A.B.C` hold nothing, and every file has them.
+                    let is_bare = self.language.rules.namespaces_nest && facts.members_of(id).is_empty();
+                    postings.extend((id == DefId::FILE || !is_bare).then(|| (keys::module(module), id, None)));
                     let shared = facts.members_of(id).iter().filter(|member| member.reach != Reach::ThisFile);
                     postings.extend(shared.map(|member| (keys::member(module, member.name), id, Some(member.name))));
                 }
-                DefKind::Extension => postings.push((keys::extension(family, Name::of(&def.name)), id, None)),
-                DefKind::Class if def.is(Flags::INTERFACE) && self.language.rules.structural_interfaces => {
+                kind if kind == DefKind::Extension || def.is(Flags::PARTIAL) => {
+                    postings.push((keys::extension(family, Name::of(&def.name)), id, None));
+                }
+                DefKind::Class if self.is_structural_interface(id) => {
                     let method = facts.members_of(id).first();
-                    postings.extend(method.map(|method| (keys::interface_with(method.name), id, None)));
+                    postings.extend(method.map(|method| (keys::interface_with(family, method.name), id, None)));
+                }
+                _ if def.is_extension_function() => {
+                    postings.push((keys::extension_function(self.language, Name::of(&def.name)), id, None));
                 }
                 _ => {}
             }
         }
+        let channels: FxHashSet<Key> = self.handlers().map(|(channel, ..)| channel).collect();
+        postings.extend(channels.into_iter().map(|channel| (channel, DefId::FILE, None)));
         postings.dedup();
         postings
+    }
+
+    fn is_structural_interface(&self, id: DefId) -> bool {
+        let rules = &self.language.rules;
+        self.facts.def(id).is(Flags::INTERFACE) && (rules.structural_interfaces || rules.guesses_interfaces)
+    }
+
+    /// Its subscriptions and routes: the key that finds each, what else tells it apart, and its expressions.
+    fn handlers(&self) -> impl Iterator<Item = (Key, &str, [ExprId; 2])> {
+        let subscriptions = self.facts.subscriptions.iter();
+        let subscribed =
+            subscriptions.map(|it| (keys::channel(self.language.family, it.channel), "", [it.holder, it.handler]));
+        let routed = self.facts.routes.iter().filter_map(|route| {
+            let last_word = route.segments().flatten().next_back()?;
+            Some((keys::route(last_word), &*route.name, [ExprId::UNKNOWN, route.handler]))
+        });
+        subscribed.chain(routed)
     }
 
     /// Keys whose mere existence is looked up.
@@ -91,12 +121,21 @@ impl File {
                 prefix = prefix.child(Name::of(part));
                 marks.push(keys::namespace(prefix));
             }
+            let family = self.language.family;
+            marks.extend((self.language.facade_of)(&self.path).map(|it| keys::facade(self.module, Name::of(&it))));
             for id in self.facts.def_ids().skip(1) {
+                marks.extend(self.is_structural_interface(id).then(|| keys::any_interface(family)));
                 match self.facts.def(id) {
                     def if def.kind == DefKind::Module => marks.push(keys::namespace(self.module(id))),
                     def if def.is(Flags::SYMBOL) => {
                         marks.push(keys::symbol_named(Name::of(&def.name)));
                         marks.extend(def.is(Flags::GETTER).then(|| keys::getter_named(Name::of(&def.name))));
+                        let can_be_extended = def.kind == DefKind::Class && self.language.rules.has_extensions;
+                        marks.extend(can_be_extended.then(|| keys::type_in(self.area, Name::of(&def.name))));
+                        let is_rival = matches!(family, "java" | "csharp") && def.kind == DefKind::Method;
+                        if is_rival && !def.is_extension_function() {
+                            marks.push(keys::method_named(family, Name::of(&def.name)));
+                        }
                     }
                     _ => {}
                 }
@@ -108,7 +147,7 @@ impl File {
 
 /// The keys of the index. A resolution remembers those it read, and is redone when one of them changes.
 pub(crate) mod keys {
-    use super::{FileId, Key, Name};
+    use super::{FileId, Key, Language, Name};
 
     pub fn module(module: Key) -> Key {
         module.mix(1)
@@ -127,8 +166,39 @@ pub(crate) mod keys {
         Key::root(family).mix(4).child(type_name)
     }
 
-    pub fn interface_with(method: Name) -> Key {
-        Key::root("interface").child(method)
+    pub fn type_in(area: Name, name: Name) -> Key {
+        Key::root("type").child(area).child(name)
+    }
+
+    pub fn extension_function(language: &Language, name: Name) -> Key {
+        Key::root(language.name).mix(5).child(name)
+    }
+
+    /// Exists when a type has such a method of its own, which an extension function may be mistaken for.
+    pub fn method_named(family: &str, name: Name) -> Key {
+        Key::root(family).mix(6).child(name)
+    }
+
+    pub fn interface_with(family: &str, method: Name) -> Key {
+        any_interface(family).child(method)
+    }
+
+    pub fn any_interface(family: &str) -> Key {
+        Key::root(family).mix(7)
+    }
+
+    pub fn facade(module: Key, name: Name) -> Key {
+        module.mix(8).child(name)
+    }
+
+    /// The files with subscriptions to it.
+    pub fn channel(family: &str, name: Name) -> Key {
+        Key::root(family).mix(9).child(name)
+    }
+
+    /// The files with a route whose last fixed part this is.
+    pub fn route(last_word: &str) -> Key {
+        Key::root("route").child(Name::of(last_word))
     }
 
     pub fn symbol_named(name: Name) -> Key {
@@ -146,6 +216,11 @@ pub(crate) mod keys {
     /// The members of that name anywhere in one file.
     pub fn in_file(file: FileId, name: Name) -> Key {
         Key::root("file").mix(u64::from(file.0)).child(name)
+    }
+
+    /// All that one file includes.
+    pub fn specifiers(file: FileId) -> Key {
+        Key::root("specifiers").mix(u64::from(file.0))
     }
 
     /// The list of all member names in one file.
@@ -204,8 +279,9 @@ impl Project {
         self.marks.contains_key(&key)
     }
 
-    pub fn prelude(&self, family: &str) -> Option<FileId> {
-        self.preludes.iter().find(|(name, _)| *name == family).map(|&(_, id)| id)
+    pub fn prelude(&self, language: &Language) -> Option<FileId> {
+        let owner = language.prelude_owner().name;
+        self.preludes.iter().find(|(name, _)| *name == owner).map(|&(_, id)| id)
     }
 
     pub fn id_for(&mut self, path: &str) -> FileId {
@@ -230,11 +306,16 @@ impl Project {
             _ => None,
         };
         invalidated.everything |= self.manifests.set(&path, manifest);
-        let language = Language::of(&path).unwrap_or(&crate::languages::PLAIN_TEXT);
-        if self.prelude(language.family).is_none() {
+        let language = match &body {
+            Some(Body::Source(facts)) => Language::named(facts.language),
+            _ => Language::of(&path),
+        };
+        let language = language.unwrap_or(&crate::languages::PLAIN_TEXT);
+        if self.prelude(language).is_none() {
             let prelude = self.new_slot();
-            self.preludes.push((language.family, prelude));
-            let file = File::new(prelude, "".into(), language, Body::Source(language.prelude_facts()));
+            let owner = language.prelude_owner();
+            self.preludes.push((owner.name, prelude));
+            let file = File::new(prelude, "".into(), owner, Body::Source(owner.prelude_facts()));
             self.replace(prelude, Some(file), invalidated);
         }
         self.replace(id, body.map(|body| File::new(id, path, language, body)), invalidated);

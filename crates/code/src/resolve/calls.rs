@@ -57,8 +57,45 @@ impl<'p> Resolver<'p> {
     /// The arguments that line up with the overload's parameters.
     fn arguments(&self, function: &Function, overload: &Overload, file: FileId, args: List) -> &'p [ExprId] {
         let args = self.file(file).facts.list(args);
-        let has_receiver = function.through_type && self.def(overload.def).is(Flags::EXPLICIT_RECEIVER);
-        args.get(usize::from(has_receiver)..).unwrap_or_default()
+        args.get(usize::from(self.passes_receiver(function, overload, file))..).unwrap_or_default()
+    }
+
+    /// Whether the first argument of a call in `file` is the receiver.
+    pub(super) fn passes_receiver(&self, function: &Function, overload: &Overload, file: FileId) -> bool {
+        let def = self.def(overload.def);
+        if !def.is_extension_function() {
+            return function.through_type && def.is(Flags::EXPLICIT_RECEIVER);
+        }
+        !overload.is_bound && !self.file(file).language.rules.has_receiver_lambdas
+    }
+
+    /// The type that `def` asks of one of these arguments. A lambda at the end is for the last parameter.
+    fn wanted_type(&mut self, def: DefRef, file: FileId, args: &[ExprId], position: usize) -> Value {
+        let caller = self.file(file);
+        let is_trailing = caller.language.rules.has_receiver_lambdas
+            && position + 1 == args.len()
+            && matches!(caller.facts.expr(args[position]), Expr::Def(_));
+        let last = (self.def(def).params.len as usize).saturating_sub(1);
+        self.param_type(def, if is_trailing { last } else { position })
+    }
+
+    /// Whether a library's type may have a method of the same name that suits the arguments better: where these do
+    /// not fit, or where the name is a library's and no argument is of the project's types.
+    pub(super) fn may_mean_library(&mut self, function: &Function, overload: &Overload, args: List) -> bool {
+        let def = self.def(overload.def);
+        let args = self.arguments(function, overload, self.home.id, args);
+        if !overload.is_bound {
+            let is_method = def.kind == DefKind::Method && !def.is(Flags::CONSTRUCTOR | Flags::GETTER);
+            let may_inherit = is_method && self.home.language.rules.inherits_overloads && !def.accepts(args.len());
+            return may_inherit && self.hierarchy(self.parent(overload.def)).has_library_base;
+        }
+        let is_own = |this: &mut Self, file, expr| {
+            this.value(file, expr).class().is_some_and(|it| !this.file(it.file).is_prelude())
+        };
+        !def.accepts(args.len())
+            || self.home.language.has_builtin_member(Name::of(&def.name))
+                && !is_own(self, overload.def.file, def.receiver)
+                && !args.iter().any(|&arg| is_own(self, self.home.id, arg))
     }
 
     pub(super) fn param_type(&mut self, def: DefRef, position: usize) -> Value {
@@ -72,11 +109,13 @@ impl<'p> Resolver<'p> {
         let mut best = (i32::MIN, &function.overloads[0]);
         for overload in function.overloads.iter().filter(|_| function.overloads.len() > 1) {
             let (def, args) = (self.def(overload.def), self.arguments(function, overload, file, args));
-            // Bare signatures say more about the result than the implementation behind them.
-            let mut score = 1000 * i32::from(def.accepts(args.len())) + 100 * i32::from(!def.is(Flags::SYMBOL));
+            // Bare signatures say more about the result than the implementation behind them. A prototype does not.
+            let says_more = !def.is(Flags::SYMBOL) && !self.file(file).language.rules.has_prototypes;
+            let mut score = 1000 * i32::from(def.accepts(args.len())) + 100 * i32::from(says_more);
             score -= i32::from(def.is(Flags::VARIADIC));
             for (position, &arg) in args.iter().enumerate() {
-                let (param, arg) = (self.param_type(overload.def, position), self.value(file, arg));
+                let param = self.wanted_type(overload.def, file, args, position);
+                let arg = self.value(file, arg);
                 score += param.alternatives().iter().map(|param| self.fit(param, &arg)).max().unwrap_or_default();
             }
             if score > best.0 {
@@ -110,8 +149,9 @@ impl<'p> Resolver<'p> {
         use_closures: bool,
     ) -> Bindings {
         let mut bindings = overload.bindings.clone();
-        for (position, &arg) in self.arguments(function, overload, file, args).iter().enumerate() {
-            let param = self.param_type(overload.def, position).substitute(&overload.bindings);
+        let args = self.arguments(function, overload, file, args);
+        for (position, &arg) in args.iter().enumerate() {
+            let param = self.wanted_type(overload.def, file, args, position).substitute(&overload.bindings);
             if param.has_params() && (use_closures || !matches!(self.file(file).facts.expr(arg), Expr::Def(_))) {
                 let arg = self.value(file, arg);
                 self.unify(file, &param, &arg, &mut bindings);
@@ -179,8 +219,9 @@ impl<'p> Resolver<'p> {
             return self.signature_of(file, &callee).and_then(|parts| parts.get(position).cloned()).unwrap_or_default();
         };
         let overload = self.choose(function, file, args);
-        let receivers = args.len as usize - self.arguments(function, overload, file, args).len();
-        let param = match self.param_type(overload.def, position.saturating_sub(receivers)) {
+        let own_args = self.arguments(function, overload, file, args);
+        let receivers = args.len as usize - own_args.len();
+        let param = match self.wanted_type(overload.def, file, own_args, position.saturating_sub(receivers)) {
             Value::Param(param) if overload.bindings.get(param).is_none() => self.bound_of(param),
             param => param,
         };
@@ -197,7 +238,7 @@ impl<'p> Resolver<'p> {
                 this.signature_of(file, &bound)
             }
             Value::Function(function) => {
-                let Overload { def, bindings } = &function.overloads[0];
+                let Overload { def, bindings, .. } = &function.overloads[0];
                 let (params, result) = (this.values(def.file, this.def(*def).params), this.def(*def).result);
                 let result = this.value(def.file, result);
                 Some(params.iter().chain([&result]).map(|part| part.substitute(bindings)).collect())

@@ -41,13 +41,16 @@ impl Resolver<'_> {
             Expr::Unknown => Value::Unknown,
             Expr::Literal(name) => Value::Library(name),
             Expr::Same(other) => self.value(file, other),
-            Expr::Free { name, space, from } => self.free_name(def(from), name, space).unwrap_or(Value::Library(name)),
+            Expr::Free { name, space, from } => {
+                let found = self.free_name(def(from), name, space);
+                found.map_or(Value::Library(name), |it| self.read_getters(it))
+            }
             Expr::Builtin(name) => self.builtin(file, name, Space::ANY).unwrap_or_default(),
             Expr::Def(id) => self.definition(def(id)),
             Expr::Import(specifier) => self.import(file, specifier),
             Expr::Member { of, name, space } => {
                 let of = self.value(file, of);
-                let member = self.member(file, &of, name, space);
+                let member = self.member_or_extension(file, &of, name, space);
                 self.read_getters(member)
             }
             Expr::Call { callee, args } => {
@@ -90,14 +93,10 @@ impl Resolver<'_> {
             Expr::Signature(parts) => Value::Signature(self.instances(file, parts)),
             Expr::TypeParam { .. } => Value::type_of(Value::Param(at)),
             Expr::Parameter(closure, position) => {
-                let expected = self.value(file, self.def(def(closure)).expected);
-                let signature = self.signature_of(file, &expected).unwrap_or_default();
-                signature
-                    .split_last()
-                    .and_then(|(_, params)| params.get(position as usize))
-                    .cloned()
-                    .unwrap_or_default()
+                let (_, params) = self.expected_parameters(def(closure));
+                params.get(position as usize).cloned().unwrap_or_default()
             }
+            Expr::Receiver(closure) => self.expected_parameters(def(closure)).0,
             Expr::Expected { call, position } => self.expected_argument(file, call, position as usize),
             Expr::View { of, shape } => {
                 let (of, shape) = (self.value(file, of), self.value(file, shape));
@@ -111,6 +110,18 @@ impl Resolver<'_> {
                 _ => Value::Unknown,
             },
             Expr::Fixture { name, from } => self.fixture(def(from), name),
+        }
+    }
+
+    /// What its surroundings give a closure: a receiver, which a signature has as a tuple of one, and parameters.
+    fn expected_parameters(&mut self, closure: DefRef) -> (Value, Vec<Value>) {
+        let expected = self.value(closure.file, self.def(closure).expected);
+        let signature = self.signature_of(closure.file, &expected).unwrap_or_default();
+        match signature.split_last().map_or(&[][..], |(_, params)| params) {
+            [Value::Tuple(receiver), params @ ..] if self.file(closure.file).language.rules.has_receiver_lambdas => {
+                (receiver[0].clone(), params.to_vec())
+            }
+            params => (Value::Unknown, params.to_vec()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use super::value::{Bindings, ExprRef, Value, Values};
-use crate::facts::{DefKind, Expr, Space};
+use crate::facts::{DefKind, Expr, Flags, Space};
 use crate::name::Name;
 use crate::project::{DefRef, keys};
 use std::rc::Rc;
@@ -39,8 +39,13 @@ impl<'p> Resolver<'p> {
 
     fn build_hierarchy(&mut self, class: DefRef, view: Value) -> Hierarchy {
         let mut hierarchy = Hierarchy::default();
-        let mut extensions = self.extensions_named(class, Name::of(&self.def(class).name));
-        extensions.retain(|&it| self.value(it.file, self.def(it).result).class() == Some(class));
+        let is_block = self.def(class).kind == DefKind::Extension;
+        let name = Name::of(&self.def(class).name);
+        let mut extensions = if is_block { Vec::new() } else { self.extensions_named(class, name) };
+        extensions.retain(|&it| match self.def(it).is(Flags::PARTIAL) {
+            true => it != class && self.is_same_class(it, class),
+            false => self.value(it.file, self.def(it).result).class() == Some(class),
+        });
         // A type's own methods come before those of the traits it implements.
         extensions.sort_by_key(|&extension| self.def(extension).bases.len);
         let mut supertypes = self.instances(class.file, self.def(class).bases).to_vec();
@@ -55,6 +60,12 @@ impl<'p> Resolver<'p> {
             std::iter::once(class).chain(extensions).map(|def| Holder { def, view: view.clone() }).collect();
         for supertype in supertypes.iter().flat_map(Value::alternatives) {
             match supertype {
+                // That a library's generic class is a container is too weak a guess to inherit members by.
+                Value::Object(base, _)
+                    if &*self.def(*base).name == "__Opaque" && self.home.language.rules.implicit_receiver =>
+                {
+                    hierarchy.has_library_base = true;
+                }
                 Value::Object(base, args) if *base != class => {
                     let (inherited, bindings) = (self.hierarchy(*base), self.bind_type_args(*base, args));
                     // A base that two parents share comes after both, as in Python's MRO.
@@ -75,12 +86,35 @@ impl<'p> Resolver<'p> {
         hierarchy
     }
 
-    pub(super) fn extensions_named(&mut self, near: DefRef, type_name: Name) -> Vec<DefRef> {
-        let language = self.file(near.file).language;
-        match language.rules.has_extensions {
-            true => self.posted(keys::extension(language.family, type_name)).to_vec(),
-            false => Vec::new(),
+    fn is_same_class(&self, part: DefRef, class: DefRef) -> bool {
+        let identity = |def: DefRef| (&self.def(def).qualified_name, self.def(def).type_params.len);
+        self.def(class).is(Flags::PARTIAL) && identity(part) == identity(class)
+    }
+
+    /// Those that a class declares itself, in any of its parts.
+    pub(super) fn constructors_of(&mut self, class: DefRef) -> Option<Value> {
+        let is_spread = self.file(class.file).language.rules.has_prototypes || self.def(class).is(Flags::PARTIAL);
+        let hierarchy = if is_spread { self.hierarchy(class) } else { Rc::default() };
+        let parts = hierarchy.holders.iter().skip(1).filter(|it| it.view.class() == Some(class)).map(|it| it.def);
+        let mut members = Vec::new();
+        for part in [class].into_iter().chain(parts) {
+            members.extend(self.members_named(part, Name::CONSTRUCTOR).iter().map(|member| (part.file, member)));
         }
+        self.combine(members.into_iter())
+    }
+
+    pub(super) fn extensions_named(&mut self, near: DefRef, type_name: Name) -> Vec<DefRef> {
+        let file = self.file(near.file);
+        if !file.language.rules.has_extensions {
+            return Vec::new();
+        }
+        let mut extensions = self.posted(keys::extension(file.language.family, type_name)).to_vec();
+        // An area that has a type of that name extends its own. Finding that out for each would be slow.
+        extensions.retain(|it| {
+            let area = self.file(it.file).area;
+            area == file.area || !self.is_marked(keys::type_in(area, type_name))
+        });
+        extensions
     }
 
     /// The traits of an `impl`, with its associated types standing in for their unfilled parameters.

@@ -26,7 +26,7 @@ pub(crate) fn satisfied_interfaces(project: &Project, file: &File) -> Vec<(DefRe
     for class in file.facts.def_ids().map(|def| DefRef { file: file.id, def }) {
         if resolver.def(class).kind == DefKind::Class && !resolver.def(class).is(Flags::INTERFACE) {
             for name in resolver.all_member_names(class) {
-                let interfaces = resolver.posted(keys::interface_with(name)).iter().copied();
+                let interfaces = resolver.posted(keys::interface_with(file.language.family, name)).iter().copied();
                 pairs.extend(interfaces.filter(|&it| resolver.unsatisfied(class, it).is_none()).map(|it| (class, it)));
             }
         }
@@ -111,14 +111,17 @@ impl<'p> Resolver<'p> {
     }
 
     /// Whether `own` can stand for `wanted`, going by the number of their parameters.
-    fn can_stand_for(&self, own: DefRef, wanted: DefRef) -> bool {
-        let (Some(mine), Some(theirs)) = (self.contract(own), self.contract(wanted)) else { return true };
+    pub(super) fn can_stand_for(&self, own: DefRef, wanted: DefRef) -> bool {
+        let is_namesake = self.def(own).name == self.def(wanted).name;
+        let (Some(mine), Some(theirs)) = (self.contract(own), self.contract(wanted)) else { return is_namesake };
         let required = mine.parameters().iter().filter(|it| it.is_required).count();
-        self.def(own).name == self.def(wanted).name
+        is_namesake
             && match self.home.language.family {
                 _ if mine.parameters.is_none() || theirs.parameters.is_none() => true,
                 "python" => true,
-                "typescript" => required <= theirs.parameters().len() || theirs.rest(Passing::OtherPositions).is_some(),
+                "typescript" | "php" => {
+                    required <= theirs.parameters().len() || theirs.rest(Passing::OtherPositions).is_some()
+                }
                 _ => mine.parameters().len() == theirs.parameters().len(),
             }
     }

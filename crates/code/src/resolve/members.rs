@@ -2,9 +2,10 @@
 
 use super::Resolver;
 use super::value::{Function, Value};
-use crate::facts::{DefId, DefKind, Flags, List, Space};
+use crate::facts::{DefId, DefKind, Expr, Flags, List, Space};
 use crate::name::Name;
-use crate::project::{DefRef, FileId};
+use crate::project::{DefRef, FileId, keys};
+use std::rc::Rc;
 
 impl Resolver<'_> {
     /// `file` is where the access is written; its language decides.
@@ -24,6 +25,7 @@ impl Resolver<'_> {
                 let instance = self.instance(of);
                 self.nested(|this| this.member_of_object(file, &instance, &instance, name, space, true))
             }
+            Value::Function(function) if self.is_task_started_by(function, name) => of.clone(),
             Value::Function(function) => {
                 let statics = Value::object(function.overloads[0].def);
                 self.declared_member(&statics, &statics, name, space, true).unwrap_or_default()
@@ -130,27 +132,56 @@ impl Resolver<'_> {
         name: Name,
         space: Space,
     ) -> Option<Value> {
-        if !of.is_known() || !self.file(file).language.rules.has_extensions {
+        let rules = &self.file(file).language.rules;
+        if !of.is_known() || !rules.has_extensions || rules.has_prototypes {
             return None;
         }
-        let near = DefRef { file, def: DefId::FILE };
-        let mut extensions = self.extensions_named(near, Name::of(""));
-        // `impl<T: Ours> … for T` adds nothing to a type that would have been found to implement `Ours`.
-        extensions.retain(|&it| match self.value(it.file, self.def(it).result) {
-            Value::Param(param) => self
-                .bound_of(param)
-                .alternatives()
-                .iter()
-                .filter_map(Value::class)
-                .all(|it| self.file(it.file).is_prelude()),
-            _ => false,
-        });
-        if let Value::Library(type_name) = of {
-            let named = self.extensions_named(near, *type_name).into_iter();
-            let on_library = named.filter(|&it| self.value(it.file, self.def(it).result).is_library());
-            extensions.splice(0..0, on_library.collect::<Vec<_>>());
+        // Most such names are a library's, and then no block need be looked at.
+        if !space.meets(Space::VALUE) || !self.is_marked(keys::symbol_named(name)) {
+            return None;
         }
-        extensions.into_iter().find_map(|it| self.declared_member(&Value::object(it), receiver, name, space, false))
+        let named =
+            if let Value::Library(type_name) = of { self.outside_extensions(file, *type_name) } else { Rc::default() };
+        let blanket = self.outside_extensions(file, Name::of(""));
+        let may_be_blanket = !blanket.is_empty() && !self.file(file).language.has_builtin_member(name);
+        let mut extensions = named.iter().chain(blanket.iter().filter(|_| may_be_blanket));
+        extensions.find_map(|&it| self.declared_member(&Value::object(it), receiver, name, space, false))
+    }
+
+    /// The blocks that extend a library's type of that name; with no name, those that extend every type.
+    fn outside_extensions(&mut self, file: FileId, type_name: Name) -> Rc<[DefRef]> {
+        let area = self.file(file).area;
+        if let Some(known) = self.outside_extensions.get(&(area, type_name)) {
+            return known.clone();
+        }
+        // Finding what the blocks extend can lead back here.
+        self.outside_extensions.insert((area, type_name), Rc::default());
+        let mut extensions = self.extensions_named(DefRef { file, def: DefId::FILE }, type_name);
+        // From another area comes only a trait that is imported, and that this area has no namesake of.
+        let name_of = |block: DefRef| {
+            let facts = &self.file(block.file).facts;
+            let implemented = facts.expr(*facts.list(self.def(block).bases).first()?);
+            match if let Expr::Apply { of, .. } = implemented { facts.expr(of) } else { implemented } {
+                Expr::Free { name, .. } | Expr::Member { name, .. } => Some(name),
+                _ => None,
+            }
+        };
+        let own = extensions.iter().filter(|it| self.file(it.file).area == area);
+        let own: Vec<Name> = own.filter_map(|&it| name_of(it)).collect();
+        let home = &self.home.facts;
+        let imported: Vec<Name> = home.imported_names.iter().map(|it| Name::of(&it.name)).collect();
+        let has_wildcard = !home.members_named(DefId::FILE, Name::WILDCARD).is_empty();
+        let is_brought_in = |name: Name| !own.contains(&name) && (has_wildcard || imported.contains(&name));
+        extensions.retain(|&it| self.file(it.file).area == area || name_of(it).is_some_and(is_brought_in));
+        extensions.retain(|&it| match self.value(it.file, self.def(it).result) {
+            // `impl<T: Ours> … for T` adds nothing to a type that would have been found to implement `Ours`.
+            Value::Param(param) => {
+                let bound = self.bound_of(param);
+                bound.alternatives().iter().filter_map(Value::class).all(|it| self.file(it.file).is_prelude())
+            }
+            extended => extended.is_library() && type_name != Name::of(""),
+        });
+        self.outside_extensions.entry((area, type_name)).insert_entry(extensions.into()).get().clone()
     }
 
     fn member_of_tuple(&mut self, file: FileId, items: &[Value], name: Name, space: Space) -> Value {
@@ -183,11 +214,7 @@ impl Resolver<'_> {
             Value::Function(function) => match self.getter(function) {
                 Some(getter) => {
                     let overloads = function.overloads.iter().filter(|it| it.def == getter).cloned().collect();
-                    self.call(
-                        &Value::Function(Function { overloads, through_type: false }.into()),
-                        getter.file,
-                        List::default(),
-                    )
+                    self.call(&Value::of_overloads(overloads), getter.file, List::default())
                 }
                 None => member,
             },

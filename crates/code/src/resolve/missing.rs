@@ -19,7 +19,13 @@ pub(crate) enum Absence {
 }
 
 /// A scope with one of these answers for names that it does not declare.
-const CATCH_ALLS: [Name; 3] = [Name::of("__getattr__"), Name::of("__getattribute__"), Name::of("method_missing")];
+const CATCH_ALLS: [Name; 5] = [
+    Name::of("__getattr__"),
+    Name::of("__getattribute__"),
+    Name::of("method_missing"),
+    Name::of("__call"),
+    Name::of("__callStatic"),
+];
 
 const MAX_POINTERS: usize = 4;
 
@@ -113,7 +119,7 @@ impl<'p> Resolver<'p> {
         }
         let (Value::Object(class, _) | Value::This(class) | Value::Super(class)) = object else { return None };
         let language = self.file(class.file).language;
-        let found = self.member(file, holder, name, space);
+        let found = self.member_or_extension(file, holder, name, space);
         let mut declares = |name, space| self.declared_member(&object, &object, name, space, false).is_some();
         let is_there = found.is_known() && !found.is_library()
             || declares(name, space)

@@ -5,12 +5,15 @@
 
 mod calls;
 mod evaluate;
+mod extension_functions;
+mod handovers;
 mod hierarchy;
 pub(crate) mod implementations;
 mod members;
 mod missing;
 mod modules;
 mod overrides;
+mod prototypes;
 mod rules;
 mod sites;
 pub(crate) mod uses;
@@ -22,7 +25,7 @@ use crate::name::{Key, Name};
 use crate::project::{DefRef, File, FileId, Project, keys};
 pub(crate) use modules::{Imported, Probe};
 pub use rules::Rule;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sightline_model::EdgeKind;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -87,6 +90,7 @@ pub(crate) fn resolve(project: &Project, file: &File) -> (Vec<ResolvedEdge>, Fin
         resolver.resolve_site(site);
     }
     resolver.resolve_routes();
+    resolver.link_requests();
     resolver.link_overrides();
     resolver.link_dependencies();
     let Resolver { keys_read, edges, mut findings, .. } = resolver;
@@ -105,10 +109,13 @@ struct Resolver<'p> {
     values: FxHashMap<ExprRef, Value>,
     names: FxHashMap<modules::Lookup, Option<Value>>,
     hierarchies: FxHashMap<DefRef, Rc<hierarchy::Hierarchy>>,
+    /// By area and type name.
+    outside_extensions: FxHashMap<(Name, Name), Rc<[DefRef]>>,
     /// By file and specifier.
     lost_imports: FxHashMap<(FileId, u32), bool>,
     /// Those of the home file's family.
     skipped_files: OnceCell<Vec<&'p File>>,
+    included_files: Option<Rc<FxHashSet<FileId>>>,
     keys_read: FxHashSet<Key>,
     files_used: FxHashSet<FileId>,
     depth: u32,
@@ -185,12 +192,14 @@ impl<'p> Resolver<'p> {
             project,
             earlier: None,
             home: file,
-            values: FxHashMap::default(),
+            values: FxHashMap::with_capacity_and_hasher(file.facts.exprs.len(), FxBuildHasher),
             names: FxHashMap::default(),
             hierarchies: FxHashMap::default(),
+            outside_extensions: FxHashMap::default(),
             lost_imports: FxHashMap::default(),
             skipped_files: OnceCell::new(),
-            keys_read: FxHashSet::default(),
+            included_files: None,
+            keys_read: FxHashSet::with_capacity_and_hasher(file.facts.sites.len(), FxBuildHasher),
             files_used: FxHashSet::default(),
             depth: 0,
             edges: Vec::new(),

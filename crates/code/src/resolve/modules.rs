@@ -1,6 +1,6 @@
 //! Names that no local binds: the enclosing types, the module, its wildcards, then the language's own.
 
-use super::value::{Function, Value};
+use super::value::{Function, Overload, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule};
 use crate::facts::{DefId, DefKind, Flags, List, Member, Reach, Space};
 use crate::name::{Key, Name};
@@ -96,21 +96,32 @@ impl<'p> Resolver<'p> {
         let file = self.file(from.file);
         let rules = &file.language.rules;
         let mut scope = from;
+        let mut overloads = Vec::new();
         loop {
             let found = match self.def(scope).kind {
                 DefKind::Module => self.name_in_module(scope, name, space),
                 DefKind::Class | DefKind::Extension if rules.implicit_receiver => self.name_in_type(scope, name, space),
+                _ if rules.has_receiver_lambdas => self.name_in_receiver(scope, name, space),
                 _ => None,
             };
-            if found.is_some() {
-                return found;
+            match found {
+                // In Kotlin a function that does not fit the arguments hides none further out.
+                Some(Value::Function(function)) if rules.has_receiver_lambdas => {
+                    let is_first = overloads.is_empty();
+                    let can_be_called = |it: &&Overload| it.is_bound || !self.def(it.def).is_extension_function();
+                    overloads.extend(function.overloads.iter().filter(|it| is_first || can_be_called(it)).cloned());
+                }
+                Some(found) if overloads.is_empty() => return Some(found),
+                _ => {}
             }
             if scope.def == DefId::FILE || self.def(scope).kind == DefKind::Module && !rules.modules_see_parents {
                 break;
             }
             scope = self.parent(scope);
         }
-        if let Some(builtin) = self.builtin(from.file, name, space) {
+        if !overloads.is_empty() {
+            return Some(Value::of_overloads(overloads));
+        } else if let Some(builtin) = self.builtin(from.file, name, space) {
             return Some(builtin);
         }
         if rules.top_level_packages && self.is_marked(keys::namespace(Key::root(file.language.family).child(name))) {
@@ -132,12 +143,15 @@ impl<'p> Resolver<'p> {
         {
             return Some(found);
         }
-        let found = self.declared_member(&receiver, &receiver, name, space, false)?;
-        Some(self.read_getters(found))
+        match receiver {
+            // `void shop::total() {}` is written outside its namespace, and sees into it.
+            Value::Module(namespace) => self.module_member(scope.file, namespace, name, space),
+            _ => self.implicit_member(scope.file, &receiver, name, space),
+        }
     }
 
     pub(super) fn builtin(&mut self, file: FileId, name: Name, space: Space) -> Option<Value> {
-        let prelude = self.project.prelude(self.file(file).language.family)?;
+        let prelude = self.project.prelude(self.file(file).language)?;
         let members = self.members_named(DefRef { file: prelude, def: DefId::FILE }, name);
         self.combine(members.iter().filter(|member| member.space.meets(space)).map(|member| (prelude, member)))
     }
@@ -153,21 +167,35 @@ impl<'p> Resolver<'p> {
         found
     }
 
-    fn name_in_module(&mut self, module: DefRef, name: Name, space: Space) -> Option<Value> {
+    pub(super) fn name_in_module(&mut self, module: DefRef, name: Name, space: Space) -> Option<Value> {
         self.remembered(Lookup::Inside(module, name, space), |this| {
             let file = this.file(module.file);
             let visible = |member: &&Member| member.reach != Reach::OtherFiles && member.space.meets(space);
             let own = this.members_named(module, name).iter().filter(visible).map(|member| (module.file, member));
             let own = this.combine(own);
-            if own.as_ref().is_some_and(Value::is_known) {
+            let rules = &file.language.rules;
+            if own.as_ref().is_some_and(|own| own.is_known() && !this.may_go_on_elsewhere(module, name, own)) {
                 return own;
             }
-            let shared =
-                file.language.rules.files_share_modules.then(|| this.defined_in(file.module(module.def), name, space));
-            let wildcards = this.members_named(module, Name::WILDCARD).iter();
-            let wildcards = wildcards.filter(|it| it.reach != Reach::OtherFiles).map(|it| (module.file, it));
-            shared.flatten().or(own).or_else(|| this.through_wildcards(wildcards.collect(), name, space))
+            let key = file.module(module.def);
+            let shared = rules.files_share_modules.then(|| this.defined_in(key, name, space)).flatten();
+            let found =
+                shared.or(own).or_else(|| rules.namespaces_nest.then(|| this.submodule(key, name, space)).flatten());
+            found.or_else(|| {
+                let wildcards = this.members_named(module, Name::WILDCARD).iter();
+                let wildcards = wildcards.filter(|it| it.reach != Reach::OtherFiles).map(|it| (module.file, it));
+                let mut wildcards: Vec<_> = wildcards.collect();
+                if rules.has_global_imports && module.def == DefId::FILE {
+                    wildcards.extend(this.exported(key, Name::WILDCARD, Space::ANY));
+                }
+                this.through_wildcards(wildcards, name, space)
+            })
         })
+    }
+
+    fn submodule(&mut self, module: Key, name: Name, space: Space) -> Option<Value> {
+        let child = module.child(name);
+        (space.meets(Space::TYPE) && self.is_marked(keys::namespace(child))).then_some(Value::Module(child))
     }
 
     /// A member as other files see it.
@@ -177,12 +205,9 @@ impl<'p> Resolver<'p> {
             if defined.as_ref().is_some_and(Value::is_known) {
                 return defined;
             }
-            let child = module.child(name);
-            if this.file(file).language.rules.nested_modules
-                && space.meets(Space::TYPE)
-                && this.is_marked(keys::namespace(child))
-            {
-                return Some(Value::Module(child));
+            let is_nested = this.file(file).language.rules.nested_modules;
+            if let Some(child) = is_nested.then(|| this.submodule(module, name, space)).flatten() {
+                return Some(child);
             }
             let wildcards = this.exported(module, Name::WILDCARD, Space::ANY);
             defined.or_else(|| this.through_wildcards(wildcards, name, space))
@@ -203,11 +228,25 @@ impl<'p> Resolver<'p> {
         if members.first().map(|it| it.0) != members.last().map(|it| it.0) {
             let home = self.home.path.split('/');
             let shared = |path: &str| path.split('/').zip(home.clone()).take_while(|(a, b)| a == b).count();
-            members
-                .sort_by_key(|(file, _)| (std::cmp::Reverse(shared(&self.file(*file).path)), self.file(*file).is_test));
+            let included = self.included_files();
+            let is_own = |id: FileId| self.file(id).area == self.home.area;
+            // An area that defines the name means its own. A header that it includes only declares it.
+            if members.iter().any(|&(id, _)| is_own(id) && !included.contains(&id) && id != self.home.id) {
+                members.retain(|&(id, _)| is_own(id) || included.contains(&id));
+            }
+            members.sort_by_cached_key(|&(id, _)| {
+                let file = self.file(id);
+                (id != self.home.id && !included.contains(&id), std::cmp::Reverse(shared(&file.path)), file.is_test)
+            });
         }
         self.files_used.extend(members.first().map(|(file, _)| *file));
-        self.combine(members.into_iter().take(16))
+        match self.combine(members.into_iter().take(16)) {
+            Some(found) => Some(self.with_definitions(found, name)),
+            None => {
+                let is_facade = self.home.language.name == "java" && self.is_marked(keys::facade(module, name));
+                is_facade.then_some(Value::Module(module))
+            }
+        }
     }
 
     fn through_wildcards(&mut self, wildcards: Vec<(FileId, &Member)>, name: Name, space: Space) -> Option<Value> {

@@ -38,11 +38,17 @@ rules! {
     Inherits "inherits" 0.99,
     Overrides "overrides" 0.99,
     MethodSet "has the interface's methods" 0.9,
+    Callback "callback" 0.9,
+    Task "queued task" 0.9,
     Fixture "pytest fixture" 0.75,
     Property "property read" 0.75,
     FunctionValue "function value" 0.75,
     OneOfSeveral "one of several values" 0.7,
     ScopeOnly "scope, without type checking" 0.7,
+    StoredInField "function stored in the field" 0.7,
+    Signal "subscriber of the signal" 0.7,
+    Request "request to the route" 0.7,
+    MatchesInterface "has the methods of the interface called" 0.5,
     UsedAsValue "used as a value" 0.9,
     UniqueMethodName "only method of that name" 0.5,
     ModuleAsValue "module used as a value" 0.5,
@@ -54,6 +60,8 @@ rules! {
 impl Rule {
     /// The call does not name its target, or names it through something that may stand for others.
     pub fn is_dynamic(self) -> bool {
-        matches!(self, Self::FunctionValue | Self::OneOfSeveral | Self::ModuleAsValue | Self::UniqueMethodName)
+        use Rule::*;
+        let is_handed_over = matches!(self, StoredInField | Signal | Request | MatchesInterface);
+        is_handed_over || matches!(self, FunctionValue | OneOfSeveral | ModuleAsValue | UniqueMethodName)
     }
 }

@@ -2,9 +2,10 @@
 
 use super::value::{Function, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule, Unresolved};
-use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, List, Reach, Site, SiteKind, Space};
+use crate::contract::Count;
+use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, List, Reach, Route, Site, SiteKind, Space};
 use crate::name::Name;
-use crate::project::{DefRef, keys};
+use crate::project::{DefRef, FileId, keys};
 use sightline_model::EdgeKind;
 
 impl Resolver<'_> {
@@ -18,25 +19,30 @@ impl Resolver<'_> {
 
     pub(super) fn resolve_site(&mut self, site: &Site) {
         match self.expr(site.expr) {
-            _ if matches!(site.kind, SiteKind::Mention | SiteKind::Read) => self.resolve_mention(site),
+            _ if site.kind.only_names() => self.resolve_mention(site),
+            _ if site.kind == SiteKind::Signal => self.link_subscribers(site, site.name, None, Rule::Signal),
             Expr::Call { callee, args } | Expr::New { class: callee, args } => self.resolve_call(site, callee, args),
             _ => {}
         }
     }
 
-    /// A handler written in place has no node, so the symbol around it stands in.
     pub(super) fn resolve_routes(&mut self) {
         for (position, route) in (0..).zip(&self.home.facts.routes) {
-            let handler = match self.value(self.home.id, route.handler) {
-                Value::Function(function) => Some(function.overloads[0].def),
-                Value::Type(class) => class.class(),
-                _ => None,
-            };
-            if let Some(DefRef { file, def }) = handler.filter(|it| !self.file(it.file).is_prelude()) {
-                let def = self.file(file).facts.enclosing_symbol(def);
-                self.findings.routes.push((position, self.symbol_key(DefRef { file, def })));
+            if let Some(handler) = self.handler_of(self.home.id, route) {
+                self.findings.routes.push((position, self.symbol_key(handler)));
             }
         }
+    }
+
+    /// A handler written in place has no node, so the symbol around it stands in.
+    pub(super) fn handler_of(&mut self, file: FileId, route: &Route) -> Option<DefRef> {
+        let handler = match self.value(file, route.handler) {
+            Value::Function(function) => function.overloads[0].def,
+            Value::Type(class) => class.class()?,
+            _ => return None,
+        };
+        let home = Some(self.file(handler.file)).filter(|it| !it.is_prelude())?;
+        Some(DefRef { def: home.facts.enclosing_symbol(handler.def), ..handler })
     }
 
     fn resolve_call(&mut self, site: &Site, mut callee: ExprId, args: List) {
@@ -48,14 +54,22 @@ impl Resolver<'_> {
         for alternative in value.alternatives() {
             targets.extend(self.target(alternative, args).filter(|target| !targets.contains(target)));
         }
-        targets.retain(|target| !self.file(target.file).is_prelude());
-        if targets.is_empty() {
+        let may_be_class = site.kind != SiteKind::ImpliedCall;
+        targets.retain(|&it| !self.file(it.file).is_prelude() && (may_be_class || self.def(it).kind.is_callable()));
+        if targets.is_empty() && site.kind == SiteKind::ImpliedCall {
+            return;
+        } else if targets.is_empty() {
+            self.link_stored_functions(site, callee, &value);
             return self.keep_unresolved(site, callee, args, &value);
         }
         let (mut rule, dispatch) = self.classify(callee, targets[0]);
         let is_object = value.class().is_some();
         if targets.len() > 1 {
             rule = Rule::OneOfSeveral;
+        } else if site.kind == SiteKind::ImpliedCall {
+            rule = if self.def(targets[0]).is(Flags::CONSTRUCTOR) { rule } else { Rule::Property };
+        } else if self.task_start(callee).is_some() {
+            rule = Rule::Task;
         } else if is_object || self.is_indirect(site, callee, targets[0]) {
             rule = Rule::FunctionValue;
         } else if self.comes_from_fixture(callee) {
@@ -64,10 +78,29 @@ impl Resolver<'_> {
         if !self.home.language.rules.resolved_in_depth {
             rule = Rule::ScopeOnly;
         }
+        targets.extend(self.twins_of(&value, targets[0]));
+        // An enum's constant, or a decorator that a fixture lends, uses its target and shows no call of it.
+        let is_only_named = match rule {
+            Rule::FunctionValue => {
+                site.kind == SiteKind::IndirectCall && matches!(self.expr(site.expr), Expr::New { .. })
+            }
+            Rule::Fixture => site.shape.count == Count::Open && args.len == 0,
+            _ => false,
+        };
+        let rule = if is_only_named { Rule::UsedAsValue } else { rule };
         for target in targets {
             let builds_only = !self.def(target).kind.is_callable() && !self.home.language.rules.types_are_called;
-            let kind = if builds_only { EdgeKind::References } else { EdgeKind::Calls };
+            let kind = if builds_only || is_only_named { EdgeKind::References } else { EdgeKind::Calls };
             self.link(self.at_home(site.owner), target, EdgeData { kind, rule, line: site.line, dispatch });
+        }
+    }
+
+    /// For the call of a field whose type is a function's.
+    fn link_stored_functions(&mut self, site: &Site, callee: ExprId, value: &Value) {
+        let Expr::Member { of, name, .. } = self.expr(callee) else { return };
+        let is_callable = matches!(value, Value::Signature(_) | Value::Object(..));
+        if let Some(holder) = self.value(self.home.id, of).class().filter(|_| is_callable) {
+            self.link_subscribers(site, name, Some(holder), Rule::StoredInField);
         }
     }
 
@@ -92,12 +125,15 @@ impl Resolver<'_> {
             Value::Function(function) => self.symbol_of(function, args),
             Value::Type(_) => {
                 let class = self.instance(callee).class()?;
-                let own = self.members_named(class, Name::CONSTRUCTOR).iter().map(|member| (class.file, member));
-                let constructor = match self.combine(own) {
+                let constructor = match self.constructors_of(class) {
                     Some(Value::Function(constructor)) => self.symbol_of(&constructor, args),
                     _ => None,
                 };
                 constructor.or(Some(class).filter(|&class| self.def(class).is(Flags::SYMBOL)))
+            }
+            Value::Module(module) if self.home.language.family == "typescript" => {
+                let mut files = self.posted(keys::module(*module)).iter().copied();
+                files.find(|it| self.file(it.file).language.has_components())
             }
             Value::Object(..) | Value::This(_) => {
                 match self.declared_member(callee, callee, Name::CALL, Space::ANY, false)? {
@@ -109,11 +145,13 @@ impl Resolver<'_> {
         }
     }
 
-    /// The chosen overload, or the implementation behind it if it is a bare signature.
     fn symbol_of(&mut self, function: &Function, args: List) -> Option<DefRef> {
-        let chosen = self.choose(function, self.home.id, args).def;
-        let all = function.overloads.iter().map(|overload| overload.def);
-        std::iter::once(chosen).chain(all).find(|&def| self.def(def).is(Flags::SYMBOL))
+        let chosen = self.choose(function, self.home.id, args);
+        if self.may_mean_library(function, chosen, args) {
+            return None;
+        }
+        let method = self.implementation_for_receiver(function, chosen.def, args).unwrap_or(chosen.def);
+        self.symbol_behind(function, method)
     }
 
     fn keep_unresolved(&mut self, site: &Site, callee: ExprId, args: List, value: &Value) {
@@ -144,7 +182,7 @@ impl Resolver<'_> {
         });
     }
 
-    /// In `task.delay(x)`, a decorator has given the function methods that may run it.
+    /// In `command.main(x)`, a decorator has given the function methods that may run it.
     fn link_function_used_as_object(&mut self, site: &Site, receiver: &Value) {
         let Value::Function(function) = receiver else { return };
         let target = function.overloads[0].def;
@@ -162,19 +200,17 @@ impl Resolver<'_> {
     }
 
     fn resolve_mention(&mut self, site: &Site) {
-        let file = self.home.id;
-        let value = match self.expr(site.expr) {
-            Expr::Member { of, name, space } if !matches!(self.expr(of), Expr::Import(_)) => {
-                let wanted =
-                    if site.kind == SiteKind::Read { keys::getter_named(name) } else { keys::symbol_named(name) };
-                if !self.is_marked(wanted) {
-                    return;
-                }
-                let receiver = self.value(file, of);
-                self.member(file, &receiver, name, space)
-            }
-            _ => self.value(file, site.expr),
+        let is_of_import =
+            matches!(self.expr(site.expr), Expr::Member { of, .. } if matches!(self.expr(of), Expr::Import(_)));
+        let wanted = match self.expr(site.expr) {
+            _ if site.kind == SiteKind::Read => Some(keys::getter_named(site.name)),
+            Expr::Member { name, .. } if !is_of_import => Some(keys::symbol_named(name)),
+            _ => None,
         };
+        if wanted.is_some_and(|key| !self.is_marked(key)) {
+            return;
+        }
+        let value = self.named_value(site.expr);
         let (kind, rule, target) = match &value {
             Value::Function(function) if self.getter(function).is_some() => {
                 (EdgeKind::Calls, Rule::Property, self.getter(function))
@@ -182,8 +218,11 @@ impl Resolver<'_> {
             _ if site.kind == SiteKind::Read => return,
             Value::Module(module) => return self.findings.modules_as_values.push(*module),
             Value::Function(function) => {
-                let mut defs = function.overloads.iter().map(|overload| overload.def);
-                (EdgeKind::References, Rule::UsedAsValue, defs.find(|&def| self.def(def).is(Flags::SYMBOL)))
+                let target = self.symbol_behind(function, function.overloads[0].def);
+                match site.kind {
+                    SiteKind::Callback => (EdgeKind::Calls, Rule::Callback, target),
+                    _ => (EdgeKind::References, Rule::UsedAsValue, target),
+                }
             }
             Value::Type(inner) => (EdgeKind::References, Rule::UsedAsValue, inner.class()),
             _ => return,
@@ -193,6 +232,19 @@ impl Resolver<'_> {
         {
             let dispatch = self.classify(site.expr, target).1;
             self.link(self.at_home(site.owner), target, EdgeData { kind, rule, line: site.line, dispatch });
+        }
+    }
+
+    /// What an expression of the home file names: a property itself, and not what it returns.
+    pub(super) fn named_value(&mut self, expr: ExprId) -> Value {
+        let file = self.home.id;
+        match self.expr(expr) {
+            Expr::Member { of, name, space } => {
+                let holder = self.value(file, of);
+                self.member_or_extension(file, &holder, name, space)
+            }
+            Expr::Free { name, space, from } => self.free_name(self.at_home(from), name, space).unwrap_or_default(),
+            _ => self.value(file, expr),
         }
     }
 

@@ -1,7 +1,7 @@
 //! What each call, mention and import of a file reaches, in the detail that judging its fit takes.
 
 pub(crate) use super::missing::Absence;
-use super::value::{Function, Value};
+use super::value::{Function, Overload, Value};
 use super::{Resolver, implementations::Lapse};
 use crate::contract::{Argument, DESCRIBED_ARGUMENTS};
 use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, ImportedName, List, Site, SiteKind, Space};
@@ -97,15 +97,8 @@ impl Resolver<'_> {
     fn outcome_of_site(&mut self, site: &Site) -> Outcome {
         let file = self.home.id;
         let reached = match self.expr(site.expr) {
-            _ if matches!(site.kind, SiteKind::Mention | SiteKind::Read) => {
-                let value = match self.expr(site.expr) {
-                    // A property is the target, and not what it returns.
-                    Expr::Member { of, name, space } => {
-                        let holder = self.value(file, of);
-                        self.member(file, &holder, name, space)
-                    }
-                    _ => self.value(file, site.expr),
-                };
+            _ if site.kind.only_names() => {
+                let value = self.named_value(site.expr);
                 self.named(&value, site.owner).filter(|it| Name::of(&self.def(it.target).name) == site.name)
             }
             Expr::Call { callee, args } | Expr::New { class: callee, args } => self.called(site, callee, args),
@@ -132,9 +125,8 @@ impl Resolver<'_> {
     fn reached(&mut self, mut overloads: Vec<(DefRef, Receiver)>, from: DefId) -> Option<Reached> {
         let target = overloads.iter().map(|it| it.0).find(|&def| self.def(def).is(Flags::SYMBOL))?;
         // Callers see the bare signatures, and not the implementation behind them.
-        if overloads.iter().any(|it| !self.def(it.0).is(Flags::SYMBOL)) {
-            overloads.retain(|it| !self.def(it.0).is(Flags::SYMBOL));
-        }
+        let all: Vec<DefRef> = overloads.iter().map(|it| it.0).collect();
+        overloads.retain(|it| !self.is_behind_signature(it.0, all.iter().copied()));
         let visible: Vec<_> = overloads.iter().copied().filter(|it| !self.is_hidden(it.0, from)).collect();
         Some(Reached {
             target,
@@ -159,12 +151,14 @@ impl Resolver<'_> {
                 let overloads = self.with_receivers(function, callee);
                 let mut reached = self.reached(overloads, site.owner)?;
                 let chosen = self.choose(function, file, args).def;
-                reached.target = if self.def(chosen).is(Flags::SYMBOL) { chosen } else { reached.target };
+                reached.target = self.symbol_behind(function, chosen)?;
                 reached
             }
             _ => self.constructed(first, site.owner, args)?,
         };
         reached.is_direct = value.alternatives().iter().all(|it| is_same_callee(it, first))
+            && site.kind != SiteKind::ImpliedCall
+            && self.task_start(callee) != Some(false)
             && !self.is_indirect(site, callee, reached.target);
         let arguments = self.home.facts.list(args).iter().zip(site.shape.arguments);
         for (position, (&argument, form)) in arguments.enumerate() {
@@ -178,19 +172,20 @@ impl Resolver<'_> {
     }
 
     fn with_receivers(&self, function: &Function, callee: ExprId) -> Vec<(DefRef, Receiver)> {
-        let receiver = |def: DefRef| {
-            let method = self.def(def);
+        let receiver = |overload: &Overload| {
+            let method = self.def(overload.def);
             let is_on_something = matches!(self.expr(callee), Expr::Member { .. }) && method.kind == DefKind::Method;
             let language = self.home.language;
             match (function.through_type, method.is(Flags::STATIC)) {
-                (true, _) if method.is(Flags::EXPLICIT_RECEIVER) => Receiver::FirstArgument,
-                // Java lets an object stand for its class, and Python marks no method as static.
+                _ if self.passes_receiver(function, overload, self.home.id) => Receiver::FirstArgument,
+                _ if method.is_extension_function() || language.rules.has_prototypes => Receiver::AsExpected,
+                // Python marks no method as static.
                 (true, false) if is_on_something && language.family != "python" => Receiver::Wrong,
-                (false, true) if is_on_something && !language.rules.implicit_receiver => Receiver::Wrong,
+                (false, true) if is_on_something && !language.rules.objects_reach_statics => Receiver::Wrong,
                 _ => Receiver::AsExpected,
             }
         };
-        function.overloads.iter().map(|overload| (overload.def, receiver(overload.def))).collect()
+        function.overloads.iter().map(|overload| (overload.def, receiver(overload))).collect()
     }
 
     /// The constructors that build a class, or the class itself where it has none.
@@ -198,13 +193,12 @@ impl Resolver<'_> {
         let object = self.instance(of_type);
         let class = object.class()?;
         let rules = &self.home.language.rules;
-        let constructor = match rules.inherits_overloads {
-            _ if !rules.types_are_called => None,
-            true => {
-                let own = self.members_named(class, Name::CONSTRUCTOR).iter().map(|member| (class.file, member));
-                self.combine(own)
-            }
-            false => self.declared_member(&object, &object, Name::CONSTRUCTOR, Space::ANY, false),
+        let constructor = if !rules.types_are_called {
+            None
+        } else if rules.inherits_overloads || rules.has_prototypes {
+            self.constructors_of(class)
+        } else {
+            self.declared_member(&object, &object, Name::CONSTRUCTOR, Space::ANY, false)
         };
         let Some(Value::Function(constructor)) = constructor else {
             return self.reached(vec![(class, Receiver::AsExpected)], from);
@@ -212,7 +206,7 @@ impl Resolver<'_> {
         let overloads = constructor.overloads.iter().map(|it| (it.def, Receiver::AsExpected)).collect();
         let mut reached = self.reached(overloads, from)?;
         let chosen = self.choose(&constructor, self.home.id, args).def;
-        reached.target = if self.def(chosen).is(Flags::SYMBOL) { chosen } else { reached.target };
+        reached.target = self.symbol_behind(&constructor, chosen)?;
         reached.is_hidden |= self.is_hidden(class, from);
         Some(reached)
     }

@@ -48,6 +48,8 @@ pub(crate) struct Function {
 pub(crate) struct Overload {
     pub def: DefRef,
     pub bindings: Bindings,
+    /// An extension function that has been given its receiver.
+    pub is_bound: bool,
 }
 
 /// What type parameters, and the receiver, stand for.
@@ -72,7 +74,10 @@ impl Value {
     }
 
     pub fn function(def: DefRef) -> Self {
-        let overloads = vec![Overload { def, bindings: Bindings::default() }];
+        Self::of_overloads(vec![Overload { def, bindings: Bindings::default(), is_bound: false }])
+    }
+
+    pub fn of_overloads(overloads: Vec<Overload>) -> Self {
         Self::Function(Rc::new(Function { overloads, through_type: false }))
     }
 

@@ -29,6 +29,7 @@ impl Resolver<'_> {
                 let path = module_path(owner, target.def);
                 !module_path(home, from).starts_with(&path[..path.len().saturating_sub(levels.into())])
             }
+            Visibility::File => owner.id != home.id,
             Visibility::Package => !is_same_package,
             Visibility::PackageAndSubclasses => !is_same_package && !self.is_in_subclass(from, self.parent(target)),
             Visibility::Subclasses => !self.is_in_subclass(from, self.parent(target)),

@@ -116,7 +116,7 @@ impl Working {
             let content = || {
                 text.map_or_else(Content::other, |text| {
                     text.map_or_else(
-                        || Content::unread("binary, or too large"),
+                        || Content::unread_at(&path, "binary, or too large"),
                         |text| Content::from_text(&path, &text),
                     )
                 })

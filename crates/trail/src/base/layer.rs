@@ -12,7 +12,7 @@ pub struct ParsedFile {
     pub blob: String,
     /// What it was parsed as; the same blob under another name may be read differently.
     pub parser: String,
-    /// Redacted. `None` for a binary file.
+    /// Redacted. `None` for a binary file, and for one that turned out to be no script.
     pub text: Option<Arc<str>>,
     pub content: Content,
 }
@@ -56,6 +56,7 @@ fn parser_for(path: &str) -> Option<&str> {
         Role::Source(grammar) => Some(grammar),
         Role::Manifest => Some(sightline_model::text::file_name(path)),
         Role::Unparsed => Some("words"),
+        Role::MaybeScript => Some("script"),
         Role::Other => None,
     }
 }
@@ -78,9 +79,9 @@ pub(crate) fn contents(
                 return (content.clone(), None);
             }
             let Some(bytes) = read(blob) else {
-                return (Content::unread("too large to read, or missing from the repository"), None);
+                return (Content::unread_at(path, "too large to read, or missing from the repository"), None);
             };
-            let text = readable(&bytes);
+            let text = readable(&bytes).filter(|text| !Role::is_no_script(path, text));
             let content =
                 text.as_ref().map_or_else(|| Content::parse(path, &bytes), |text| Content::from_text(path, text));
             (

@@ -103,31 +103,43 @@ static TOOLS: &[Tool] = {
         tool("jest vitest mocha ava", "", Test, TypeScript, Nothing),
         tool("bun deno playwright", "test", Test, TypeScript, Nothing),
         tool("tsc vue-tsc tsgo", "", Types, TypeScript, Everything).quiet(),
+        tool("svelte-check", "", Types, TypeScript, Everything),
+        tool("astro", "check", Types, TypeScript, Everything),
         tool("eslint oxlint", "", Lint, TypeScript, Nothing),
         tool("biome", "check lint ci", Lint, TypeScript, Nothing),
         tool("cargo", "test t nextest", Test, Rust, Everything),
         tool("cargo", "build check b c", Build, Rust, AllButTests),
         tool("cargo", "clippy", Lint, Rust, AllButTests),
         tool("mvn mvnw gradle gradlew", "test verify check", Test, Java, Everything),
-        tool("mvn mvnw gradle gradlew", "compile compileJava package install assemble build", Build, Java, AllButTests),
-        tool("javac", "", Build, Java, AllButTests).quiet(),
+        tool("mvn mvnw gradle gradlew", "compile compileJava compileKotlin package install assemble build", Build, Java, AllButTests),
+        tool("javac kotlinc", "", Build, Java, AllButTests).quiet(),
+        tool("ktlint detekt", "", Lint, Java, Nothing).quiet(),
         tool("ctest", "", Test, C, Everything),
+        tool("meson", "test", Test, C, Everything),
+        tool("meson", "compile", Build, C, Everything),
+        tool("gcc g++ clang clang++", "", Build, C, Everything).quiet(),
+        tool("clang-tidy cppcheck", "", Lint, C, Nothing),
         tool("dotnet", "test", Test, CSharp, Everything),
         tool("dotnet", "build", Build, CSharp, Everything),
         tool("rspec", "", Test, Ruby, Nothing),
         tool("rails", "test", Test, Ruby, Nothing),
         tool("rubocop", "", Lint, Ruby, Nothing),
-        tool("phpunit pest", "", Test, Php, Nothing),
+        tool("phpunit pest paratest", "", Test, Php, Nothing),
+        tool("artisan", "test", Test, Php, Nothing),
+        tool("phpstan", "analyse analyze", Types, Php, Everything),
+        tool("psalm", "", Types, Php, Everything),
         tool("swift", "test", Test, Swift, Everything),
+        tool("swift", "build", Build, Swift, AllButTests),
         tool("mix", "test", Test, Elixir, Everything),
         tool("flutter dart", "test", Test, Dart, Everything),
     ]
 };
 
 /// Programs whose task, if it has a telling name, is a check even when its output says nothing.
-const TASK_RUNNERS: [(&str, Option<Ecosystem>); 3] = [
+const TASK_RUNNERS: [(&str, Option<Ecosystem>); 4] = [
     ("npm pnpm yarn bun deno turbo nx", Some(Ecosystem::TypeScript)),
     ("tox nox hatch pdm", Some(Ecosystem::Python)),
+    ("composer", Some(Ecosystem::Php)),
     ("make just task mise rake bazel zig bats", None),
 ];
 
@@ -135,7 +147,7 @@ const TASK_RUNNERS: [(&str, Option<Ecosystem>); 3] = [
 const OTHER_VERBS: &str = "add clean doc docs fmt generate get help i info init install kill link list ls man mod \
     outdated pgrep pkill remove rm search show tree type uninstall up update upgrade use view whereis which why";
 
-const VALUED_OPTIONS: &str = "-run -skip -k -t -m -p -n -C -o -c -j -F -tags -count -timeout -coverprofile -bench \
+const VALUED_OPTIONS: &str = "-run -skip -k -t -m -p -n -C -o -c -j -F -R -tags -count -timeout -coverprofile -bench \
     -benchtime -parallel -ldflags -pl --filter --grep --cwd --prefix --package --workspace --project --features \
     --timeout --config --reporter --test-name-pattern --testNamePattern --tests --test --bin --maxfail --tb --cov \
     --ignore --deselect --settings --parallel --manifest-path --target --profile";
@@ -206,6 +218,12 @@ impl CheckCommand {
     }
 
     fn of_task(program: &str, rest: &[String], valued: &[&str], cwd: &str) -> Option<Self> {
+        // These build a whole tree, wherever they put it.
+        if program == "ninja" || program == "cmake" && rest.iter().any(|it| it == "--build") {
+            let compiles = Compiled::Everything;
+            let build = Self { kind: CheckKind::Build, language: Some(Ecosystem::C), compiles, ..Self::default() };
+            return Some(Self { runner: Runner::Tool, cwd: cwd.into(), ..build });
+        }
         let words = split(rest, valued, false);
         let runner = TASK_RUNNERS.iter().find(|(programs, _)| is_in(programs, program));
         let Some(&(_, language)) = runner else {
@@ -257,6 +275,8 @@ impl CheckCommand {
             .find_map(|it| it.0.strip_prefix("-Dtest="))
             .or(words.value(&["--tests"]).filter(|it| !it.is_empty()));
         let pattern = words.value(&["-run", "-t", "--grep", "--test-name-pattern", "--testNamePattern"]);
+        let filters_by_option = matches!(self.language, Some(Ecosystem::CSharp | Ecosystem::Php | Ecosystem::C));
+        let by_option = words.value(&["--filter", "-R"]).filter(|_| filters_by_option);
         let by_marks = words.value(&["-m"]).filter(|it| is_python && !it.starts_with("not "));
         pattern
             .map(|it| Filter::Pattern(it.into()))
@@ -267,7 +287,7 @@ impl CheckCommand {
                     by_class?.rsplit('.').next()?.replace('*', ".*").replace(',', "|").replace('#', "."),
                 ))
             })
-            .or_else(|| Some(Filter::Opaque(by_marks?.into())))
+            .or_else(|| Some(Filter::Opaque(by_marks.or(by_option)?.into())))
     }
 }
 

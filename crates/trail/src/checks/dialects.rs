@@ -89,16 +89,31 @@ pub(super) static ALL: &[Dialect] = {
             r"(?:\[[A-Z]+\] )?Tests run: [0-9]+, +Failures: (?:[1-9]|0, Errors: [1-9])|[0-9]+ tests? completed, [1-9][0-9]* failed",
             &[r"\[ERROR\] +(?<test>\w+\.\w+):[0-9]+", r"\w+ > (?<test>\w+)(?:\(\))? FAILED"],
         ),
-        tests(CSharp, r"\s*Passed! ", r"\s*Failed! ", &[r"\s*Failed (?<test>\S+) \["]),
+        tests(
+            CSharp,
+            r"\s*Passed! |Test Run Successful\.|Test summary: total: [1-9][0-9]*, failed: 0,|Test run summary: Passed!",
+            r"\s*Failed! |Test Run Failed\.|Test summary: total: [0-9]+, failed: [1-9]|Test run summary: Failed!",
+            &[r"\s*[Ff]ailed (?<test>\S+) [\[(]"],
+        ),
         tests(
             Ruby,
             r"[1-9][0-9]* (?:examples?|runs, [0-9]+ assertions), 0 failures(?:$|, 0 errors|, [0-9]+ pending)",
             r"[0-9]+ (?:examples?|runs, [0-9]+ assertions), (?:[1-9]|0 failures, [1-9][0-9]* errors?)",
             &[r"rspec (?<file>\S+\.rb):[0-9]+ # (?<test>.+)"],
         ),
-        tests(Php, r"OK \([1-9][0-9]* tests?, [0-9]+ assertions?\)", r"(?:FAILURES|ERRORS)!$", &[r"[0-9]+\) \S+::(?<test>\w+)"]),
+        tests(
+            Php,
+            r"OK \([1-9][0-9]* tests?, [0-9]+ assertions?\)|OK, but .*!$|\s*Tests: +(?:[0-9]+ [a-z]+, )*[1-9][0-9]* passed \([0-9]+ assertions?\)",
+            r"(?:FAILURES|ERRORS)!$|\s*Tests: +.*[1-9][0-9]* failed.* \([0-9]+ assertions?\)",
+            &[r"[0-9]+\) \S+::(?<test>\w+)", r"\s*FAILED +\S+ > (?<test>.+?) *$"],
+        ),
         tests(Elixir, r"(?:[0-9]+ doctests?, )?[1-9][0-9]* tests?, 0 failures", r"(?:[0-9]+ doctests?, )?[0-9]+ tests?, [1-9]", &[]),
-        tests(C, r"100% tests passed|\[  PASSED  \] [1-9]", r"[0-9]{1,2}% tests passed|\[  FAILED  \] ", &[r"\[  FAILED  \] (?<test>\w+\.\w+)"]),
+        tests(
+            C,
+            r"100% tests passed|\[  PASSED  \] [1-9]|All tests passed \([1-9]|\[doctest\] Status: SUCCESS!",
+            r"[0-9]{1,2}% tests passed|\[  FAILED  \] |test cases: +[0-9]+ \|.* [1-9][0-9]* failed|\[doctest\] Status: FAILURE!",
+            &[r"\[  FAILED  \] (?<test>\w+\.\w+)", r"\s*[0-9]+ - (?<test>\S+) \(Failed\)"],
+        ),
         tests(Swift, r"\s*Executed [1-9][0-9]* tests?, with 0 failures", r"\s*Executed [0-9]+ tests?, with [1-9]", &[]),
         tests(Dart, r"[0-9:]+ \+[1-9].*: All tests passed!", r"[0-9:]+ \+.*: Some tests failed", &[]),
         // The Test Anything Protocol.
@@ -118,15 +133,33 @@ pub(super) static ALL: &[Dialect] = {
         other(
             Build, Java,
             r"(?:\[INFO\] )?BUILD SUCCESS",
-            r"\[ERROR\] COMPILATION ERROR|\S+\.java:[0-9]+: error: ",
-            &[r"(?:\[ERROR\] )?(?<file>\S+\.java):(?:\[|[0-9]+: error)"],
+            r"\[ERROR\] COMPILATION ERROR|\S+\.(?:java|kt):[0-9:]+ error: |e: \S+\.kts?:",
+            &[r"(?:\[ERROR\] )?(?<file>\S+\.(?:java|kt)):(?:\[|[0-9:]+ error)", r"e: (?:file://)?(?<file>\S+\.kts?):"],
+        ),
+        other(
+            Build, CSharp,
+            r"\s*Build succeeded",
+            r"\s*\S+\.cs\([0-9,]+\): error ",
+            &[r"\s*(?<file>\S+\.cs)\([0-9,]+\): error "],
+        ),
+        other(
+            Build, C, NEVER,
+            r"\S+\.[ch](?:c|h|pp|xx)?:[0-9:]+ (?:fatal )?error: |.*: undefined reference to `",
+            &[r"(?<file>\S+\.[ch](?:c|h|pp|xx)?):[0-9:]+ (?:fatal )?error: "],
+        ),
+        other(Build, Swift, r"Build complete!", r"\S+\.swift:[0-9:]+ error: [^-]", &[r"(?<file>\S+\.swift):[0-9:]+ error: "]),
+        other(
+            Types, Php,
+            r"\s*\[OK\] No errors|\s*No errors found!",
+            r"\s*\[ERROR\] Found [1-9][0-9]* errors?|ERROR: \w+ - \S+\.php:",
+            &[r"\s*Line +(?<file>\S+\.php)", r"ERROR: \w+ - (?<file>\S+\.php):"],
         ),
         Dialect {
             sums_up: false,
             ..other(
                 Types, TypeScript,
-                r"[$>] (?:vue-)?tsc\b",
-                r"\S+(?:\([0-9,]+\):|:[0-9:]+ -) error TS[0-9]+",
+                r"[$>] (?:vue-)?tsc\b|svelte-check found 0 errors",
+                r"\S+(?:\([0-9,]+\):|:[0-9:]+ -) error TS[0-9]+|svelte-check found [1-9]",
                 &[r"(?<file>[^\s(:]+)(?:\([0-9,]+\):|:[0-9:]+ -) error TS"],
             )
         },

@@ -12,6 +12,7 @@ pub(super) fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             return mention_if_value(b, node, node);
         }
         "call_expression" => return call(b, node),
+        "assignment_statement" => return assignment(b, node),
         "interpreted_string_literal" | "raw_string_literal" | "int_literal" => return b.literal(node, node.kind()),
         "selector_expression" => {
             let Some(field) = node.get("field") else { return };
@@ -93,6 +94,24 @@ fn composite<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         b.instance(of_type)
     };
     b.same(node, object);
+    for entry in node.inside("body").filter(|_| of_type.kind() != "map_type") {
+        if let Some(value) = entry.get("value").and_then(Node::first).filter(|&it| may_name_function(it)) {
+            b.store_in_field(object, entry.text_of("key"), value);
+        }
+    }
+}
+
+fn may_name_function(value: Node<'_>) -> bool {
+    matches!(value.kind(), "identifier" | "selector_expression")
+}
+
+/// `server.OnClose = flush`
+fn assignment<'t>(b: &mut Builder<'t>, node: Node<'t>) {
+    for (target, value) in node.inside("left").zip(node.inside("right")) {
+        if target.kind() == "selector_expression" && may_name_function(value) {
+            b.store_in_field(target.get("operand"), target.text_of("field"), value);
+        }
+    }
 }
 
 fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) {

@@ -19,7 +19,7 @@ pub(super) static JAVA: Language = Language {
     load_grammar: || tree_sitter_java::LANGUAGE.into(),
     visit,
     prelude: include_str!("prelude.txt"),
-    module_of: |_, package| package.unwrap_or("<default>").replace('.', "/"),
+    module_of,
     import: resolve_root,
     global: |_, _, name| (name == Name::of("java")).then_some(Imported::Standard),
     rules: Rules {
@@ -28,6 +28,7 @@ pub(super) static JAVA: Language = Language {
         nested_modules: true,
         top_level_packages: true,
         inherits_overloads: true,
+        objects_reach_statics: true,
         ..Rules::BASIC
     },
     shapes: shapes::SHAPES,
@@ -90,8 +91,12 @@ fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     }
 }
 
+pub(super) fn module_of(_: &str, package: Option<&str>) -> String {
+    package.unwrap_or("<default>").replace('.', "/")
+}
+
 /// Only the first part of an import is a specifier: the rest are members.
-fn resolve_root(probe: &mut Probe<'_>, _: &str, root: &str) -> Imported {
+pub(super) fn resolve_root(probe: &mut Probe<'_>, _: &str, root: &str) -> Imported {
     match root {
         _ if probe.has_namespace(root) => Imported::Module(root.to_owned()),
         "java" => Imported::Standard,

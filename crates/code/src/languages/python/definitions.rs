@@ -84,7 +84,9 @@ fn parameters(b: &mut Builder<'_>, def: DefId, mut receiver: Option<ExprId>, tak
 
 pub(super) fn class<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     bindings::define(b, node.text_of("name"), node.id(), node);
-    let def = b.open(DefKind::Class, Flags::SYMBOL, place(node));
+    let is_protocol =
+        node.inside("superclasses").any(|base| last_name(base.get("value").unwrap_or(base)) == "Protocol");
+    let def = b.open(DefKind::Class, Flags::SYMBOL | Flags::INTERFACE.when(is_protocol), place(node));
     let (mut bases, mut params) = (Vec::new(), Vec::new());
     for base in node.inside("superclasses").filter(|base| base.kind() != "keyword_argument") {
         let args = base.all("subscript").map(Operand::id);
@@ -113,6 +115,7 @@ fn type_parameters<'t>(b: &mut Builder<'t>, def: DefId, node: Node<'t>, mentione
 /// A bare decorator is called with what it decorates.
 pub(super) fn decorator<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     if let Some(callee) = node.first().filter(|it| matches!(it.kind(), "identifier" | "attribute")) {
+        super::frameworks::connecting_decorator(b, node, callee);
         b.call(node, callee, []);
         b.call_site(callee.get("attribute").unwrap_or(callee), node);
     }

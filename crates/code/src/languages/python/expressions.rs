@@ -108,6 +108,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             .collect(),
     };
     super::routes::find(b, node);
+    super::frameworks::signals(b, node);
     let is_bare = function.kind() == "identifier";
     match (last_name(function), &positional[..]) {
         ("super", _) if is_bare => {
@@ -119,6 +120,13 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         ("cast", [of_type, _]) if is_bare || matches!(function.text_of("object"), "typing" | "t") => {
             let of_type = annotations::of(b, *of_type);
             b.set(node, Expr::Instance(of_type));
+        }
+        // FastAPI passes what the function returns or yields.
+        ("Depends", [provider]) => {
+            let result = b.through_call(*provider);
+            let yielded = b.access(result, "__yielded__", Space::ANY);
+            let value = b.first([yielded, result]);
+            b.same(node, value);
         }
         ("TypeVar", [name, ..]) => {
             let bound = list.children().find(|it| it.text_of("name") == "bound").and_then(|it| it.get("value"));

@@ -4,32 +4,40 @@ mod annotations;
 mod bindings;
 mod definitions;
 mod expressions;
+mod frameworks;
 mod modules;
+mod notebook;
 mod routes;
 mod shapes;
 
-use super::{Language, Rules, defaults};
+use super::{Language, Reading, Rules, defaults};
 use crate::extract::Builder;
 use crate::syntax::Node;
 
-pub(super) static PYTHON: Language = Language {
-    name: "python",
-    family: "python",
-    extensions: &["py", "pyi", "pyw"],
-    load_grammar: || tree_sitter_python::LANGUAGE.into(),
-    visit,
-    is_documentation: |node| {
-        node.kind() == "expression_statement" && node.first().is_some_and(|it| it.kind() == "string")
-    },
-    prelude: include_str!("prelude.txt"),
-    module_of: modules::module_of,
-    import: modules::resolve,
-    is_manifest: |name| matches!(name, "pyproject.toml" | "setup.cfg"),
-    read_manifest: modules::read_manifest,
-    rules: Rules { nested_modules: true, ..Rules::BASIC },
-    shapes: shapes::SHAPES,
-    ..defaults()
-};
+pub(super) static PYTHON: Language =
+    Language { name: "python", extensions: &["py", "pyi", "pyw"], interpreters: &["python", "uv"], ..shared() };
+
+pub(super) static NOTEBOOK: Language =
+    Language { name: "notebook", extensions: &["ipynb"], reading: Reading::Inside(notebook::code), ..shared() };
+
+const fn shared() -> Language {
+    Language {
+        family: "python",
+        load_grammar: || tree_sitter_python::LANGUAGE.into(),
+        visit,
+        is_documentation: |node| {
+            node.kind() == "expression_statement" && node.first().is_some_and(|it| it.kind() == "string")
+        },
+        prelude: include_str!("prelude.txt"),
+        module_of: modules::module_of,
+        import: modules::resolve,
+        is_manifest: |name| matches!(name, "pyproject.toml" | "setup.cfg"),
+        read_manifest: modules::read_manifest,
+        rules: Rules { nested_modules: true, guesses_interfaces: true, ..Rules::BASIC },
+        shapes: shapes::SHAPES,
+        ..defaults()
+    }
+}
 
 fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     match node.kind() {

@@ -3,7 +3,7 @@
 use super::bindings::define;
 use crate::extract::Builder;
 use crate::facts::{ExprId, Reach, Space};
-use crate::languages::stem;
+use crate::languages::{may_be_script, stem};
 use crate::project::{Manifest, folders_above, join};
 use crate::resolve::{Imported, Probe};
 use crate::syntax::Node;
@@ -56,7 +56,13 @@ fn note_import<'t>(b: &mut Builder<'t>, name: &str, at: Node<'t>, value: ExprId)
 }
 
 pub(super) fn module_of(path: &str, _: Option<&str>) -> String {
-    stem(path).strip_suffix("__init__").unwrap_or(stem(path)).to_owned()
+    let own = importable_stem(path);
+    own.strip_suffix("__init__").unwrap_or(&own).to_owned()
+}
+
+/// A notebook or a script cannot be imported, and may have the name of a module beside it.
+fn importable_stem(path: &str) -> String {
+    if path.ends_with(".ipynb") || may_be_script(path) { format!("{path}.main") } else { stem(path).to_owned() }
 }
 
 pub(super) fn resolve(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Imported {
@@ -67,13 +73,14 @@ pub(super) fn resolve(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Imp
         return module.map_or(Imported::Missing, Imported::Module);
     }
     let top = dotted.split('.').next().unwrap_or(dotted);
+    let own = importable_stem(from);
     let mut namespace_package = None;
     for root in roots(probe, from) {
         let (Some(package), Some(module)) = (join(&root, top), join(&root, &path)) else { continue };
         // A folder with no `__init__.py` is a package only if nothing better is found.
-        if probe.has_module(&package) && package != stem(from) && probe.has_namespace(&module) {
+        if probe.has_module(&package) && package != own && probe.has_namespace(&module) {
             return Imported::Module(module);
-        } else if namespace_package.is_none() && package != stem(from) && probe.has_namespace(&module) {
+        } else if namespace_package.is_none() && package != own && probe.has_namespace(&module) {
             namespace_package = Some(module);
         }
     }

@@ -18,6 +18,7 @@ pub(super) const SHAPES: Shapes = Shapes {
         FileNotFoundError ModuleNotFoundError PermissionError RecursionError TimeoutError",
     universal_members: "__init__ __new__ __eq__ __ne__ __hash__ __repr__ __str__ __setattr__ __init_subclass__",
     has_lazy_futures: true,
+    has_named_arguments: true,
     ..Shapes::NONE
 };
 

@@ -12,6 +12,7 @@ pub(super) static RUBY: Language = Language {
     name: "ruby",
     family: "ruby",
     extensions: &["rb", "rake"],
+    interpreters: &["ruby"],
     load_grammar: || tree_sitter_ruby::LANGUAGE.into(),
     visit,
     import: find_required,
@@ -20,6 +21,7 @@ pub(super) static RUBY: Language = Language {
         implicit_receiver: true,
         files_share_modules: true,
         nested_modules: true,
+        namespaces_nest: true,
         ..Rules::BASIC
     },
     ..defaults()

@@ -1,6 +1,6 @@
 //! Expressions and types.
 
-use super::uses;
+use super::{inference, uses};
 use crate::extract::{Builder, Operand};
 use crate::facts::{Expr, ExprId, Space};
 use crate::name::Name;
@@ -22,6 +22,12 @@ pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
             let space = if node.kind() == "scoped_identifier" { space } else { Space::TYPE };
             mention_if_value(b, node.get("name")?, node);
             match node.get("path") {
+                // A `where` clause may say more of `Graph::Weight` than its trait does.
+                Some(path) if space == Space::TYPE && path.text().starts_with(char::is_uppercase) => {
+                    let bounded = b.local_or_unknown(node.text(), space, node.start());
+                    let declared = b.access(path, node.text_of("name"), space);
+                    b.first([bounded, declared])
+                }
                 Some(path) => b.access(path, node.text_of("name"), space),
                 None => b.name(node.text_of("name"), Space::TYPE, node.start()),
             }
@@ -35,7 +41,11 @@ pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
         "struct_expression" => {
             let name = node.get("name")?;
             b.mention(name.get("name").unwrap_or(name), name);
-            b.through_call(name)
+            let object = b.through_call(name);
+            let named =
+                node.inside("body").filter(|it| it.get("value").is_some_and(|it| it.kind().ends_with("identifier")));
+            named.for_each(|field| b.store_in_field(object, field.text_of("field"), field.get("value")));
+            object
         }
         "return_expression" => {
             b.returns(node.first()?);
@@ -90,9 +100,10 @@ pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
 }
 
 fn mention_if_value<'t>(b: &mut Builder<'t>, name: Node<'t>, value: Node<'t>) {
-    let is_value = match value.parent().kind() {
+    let used = Some(value.parent()).filter(|it| it.kind() == "generic_function").unwrap_or(value);
+    let is_value = match used.parent().kind() {
         "arguments" | "array_expression" | "tuple_expression" => true,
-        "field_initializer" | "let_declaration" | "const_item" => value.role() == "value",
+        "field_initializer" | "let_declaration" | "const_item" => used.role() == "value",
         _ => false,
     };
     if is_value && !name.text().starts_with(char::is_uppercase) {
@@ -105,11 +116,20 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
     let plain = function.get("function").filter(|_| function.kind() == "generic_function").unwrap_or(function);
     let name = plain.get("field").or(plain.get("name")).unwrap_or(plain);
     super::routes::find(b, node);
+    if let Some(of_type) = inference::type_to_default(b, node) {
+        let callee = b.access(of_type, "default", Space::VALUE);
+        let made = b.through_call(callee);
+        b.call_site(name, made);
+        return Some(b.instance(of_type));
+    }
+    let collected =
+        function.inside("type_arguments").next().filter(|&it| name.text() == "collect" && !inference::is_described(it));
     // These come from derives and blanket impls, which are not in the source, and keep the type.
     let kept = match (plain.kind(), name.text()) {
         ("field_expression", "clone" | "to_owned" | "as_ref" | "as_mut" | "borrow" | "borrow_mut" | "by_ref") => {
             plain.get("value").id()
         }
+        _ if collected.is_some() => b.instance(collected),
         ("scoped_identifier", "clone") => node.inside("arguments").next().id(),
         ("scoped_identifier", "default" | "from") => b.instance(plain.get("path")),
         _ => {
@@ -121,7 +141,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
     let args = b.list(node.inside("arguments"));
     let declared = b.add(Expr::Call { callee: function.id(), args });
     b.call_site(name, declared);
-    Some(if name.text() == "clone" { b.first([kept, declared]) } else { b.first([declared, kept]) })
+    Some(if matches!(name.text(), "clone" | "collect") { b.first([kept, declared]) } else { b.first([declared, kept]) })
 }
 
 /// The value of the standard macros that wrap or unwrap their argument.
@@ -133,9 +153,10 @@ fn macro_value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> ExprId {
     match node.text_of("macro").rsplit("::").next().unwrap_or_default() {
         "vec" => b.container("Vec", &[first]),
         "ready" => b.through(first, &["__ready"]),
-        "try" | "r#try" => b.through(first, &["__try"]),
         "dbg" | "pin" => first,
         "format" => b.add(Expr::Literal(Name::of("String"))),
+        // A project's macro around one `Result` or `Option` is nearly always its own `?`.
+        _ if group.is_some_and(|it| it.children().count() == 1) => b.through(first, &["__try"]),
         _ => ExprId::UNKNOWN,
     }
 }

@@ -35,6 +35,10 @@ fn type_parameters<'t>(b: &mut Builder<'t>, def: DefId, item: Node<'t>) {
     });
     let params = params.collect();
     b.set_type_params(def, params);
+    for predicate in item.within("where_clause").filter(|it| it.text_of("left").contains("::")) {
+        let bound = b.union(predicate.inside("bounds").filter(|it| it.kind() != "lifetime"));
+        b.local_item(predicate.text_of("left"), Space::TYPE, bound, item.start()..item.end());
+    }
 }
 
 pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {

@@ -1,6 +1,7 @@
 //! Rust. References are treated as what they refer to, and macro arguments are parsed as code.
 
 mod expressions;
+mod inference;
 mod items;
 mod modules;
 mod patterns;

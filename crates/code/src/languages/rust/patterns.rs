@@ -1,5 +1,6 @@
 //! Patterns, and the statements that bind them.
 
+use super::inference;
 use crate::extract::{Builder, Operand};
 use crate::facts::{Expr, ExprId, Space};
 use crate::languages::scope_end;
@@ -10,11 +11,12 @@ pub(super) fn binding<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let (pattern, value) = (node.get("pattern"), node.get("value"));
     match node.kind() {
         "let_declaration" => {
-            // `let x;` gets its value from a later assignment, and `Vec<_>` says less than the value may.
-            let assigned = value.or_else(|| first_assignment(node));
+            let assigned = inference::from_later_use(b, node).unwrap_or(value.id());
             let declared = b.instance(node.get("type"));
-            let is_partial = node.get("type").is_some_and(|it| it.descendants().any(|part| part.text() == "_"));
-            let value = b.first(if is_partial { [assigned.id(), declared] } else { [declared, assigned.id()] });
+            let has_gaps =
+                |it: Node<'t>| inference::is_described(it) && it.descendants().any(|part| part.text() == "_");
+            let is_partial = node.get("type").is_some_and(has_gaps);
+            let value = b.first(if is_partial { [assigned, declared] } else { [declared, assigned] });
             bind(b, pattern, value, node.end()..node.parent().end());
         }
         "let_condition" => {
@@ -33,13 +35,6 @@ pub(super) fn binding<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             bind(b, pattern, subject.id(), pattern.map_or(node.start(), Node::end)..node.end());
         }
     }
-}
-
-fn first_assignment(declaration: Node<'_>) -> Option<Node<'_>> {
-    let later =
-        declaration.parent().descendants().skip((declaration.after() - declaration.parent().index - 1) as usize);
-    let mut assignments = later.take(2000).filter(|it| it.kind() == "assignment_expression");
-    assignments.find(|it| it.text_of("left") == declaration.text_of("pattern"))?.get("right")
 }
 
 /// Takes `value` apart as `pattern` does, and binds each name over `range`.

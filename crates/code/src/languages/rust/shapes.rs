@@ -18,6 +18,7 @@ pub(super) const SHAPES: Shapes = Shapes {
         to_owned to_string try_from try_into",
     numbers: Numbers::Strict,
     has_lazy_futures: true,
+    ..Shapes::NONE
 };
 
 fn plain_type(written: &str) -> Option<Plain> {

@@ -104,6 +104,11 @@ pub(super) fn object<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             let expected = b.access(expected, key, Space::VALUE);
             b.expect(value, expected);
         }
+        // A Vue component's template, and its `this`, have these.
+        if matches!(key, "methods" | "computed") && b.language.has_components() {
+            b.wildcard(value, Reach::ThisFile);
+            spread.push(b.type_of(value));
+        }
         if is_code || value.kind().ends_with("identifier") {
             functions.push(value);
         }

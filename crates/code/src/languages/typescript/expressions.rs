@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::{bindings, functions, imports};
+use super::{bindings, frameworks, functions, imports};
 use crate::extract::{Builder, Operand};
 use crate::facts::{DefKind, Expr, ExprId, Space};
 use crate::name::Name;
@@ -145,6 +145,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
         return Some(());
     }
     super::routes::find(b, node);
+    frameworks::events(b, node);
     let callee = with_type_arguments(b, function, node);
     match (function.text_of("property"), function.get("object")) {
         _ if functions::is_transparent_wrapper(node) => b.same(node, first),
@@ -159,10 +160,18 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
             let result = b.first([as_method, as_function]);
             b.same(node, result);
         }
-        _ => {
-            b.call(node, callee, node.inside("arguments"));
-            b.call_site(name_of(function), node);
-        }
+        _ => match frameworks::result_of(b, node) {
+            Some(result) => {
+                let args = b.list(node.inside("arguments"));
+                let call = b.add(Expr::Call { callee, args });
+                b.call_site(name_of(function), call);
+                b.same(node, result);
+            }
+            None => {
+                b.call(node, callee, node.inside("arguments"));
+                b.call_site(name_of(function), node);
+            }
+        },
     }
     Some(())
 }

@@ -85,7 +85,7 @@ pub(super) fn export<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             Some(name) => _ = bind_both(b, name.unquoted(), Reach::OtherFiles, |_, _| source),
             None => b.wildcard(source, Reach::OtherFiles),
         }
-    } else if node.has("default") {
+    } else if node.has("default") && !b.language.has_components() {
         b.member_with_reach(b.module(), Name::of("default"), Space::ANY, node.last(), Reach::OtherFiles);
     } else if node.has("=") {
         export_whole(b, node.last().id());

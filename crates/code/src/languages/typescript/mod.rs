@@ -2,7 +2,9 @@
 
 mod bindings;
 mod classes;
+mod components;
 mod expressions;
+mod frameworks;
 mod functions;
 mod imports;
 mod modules;
@@ -10,20 +12,35 @@ mod routes;
 mod shapes;
 mod types;
 
-use super::{Language, Rules, defaults};
+use super::{Language, Reading, Rules, defaults};
 use crate::extract::Builder;
 use crate::syntax::Node;
 
 pub(super) static TYPESCRIPT: Language = Language {
     name: "typescript",
     extensions: &["ts", "mts", "cts"],
-    load_grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    interpreters: &["deno", "bun", "tsx", "ts-node"],
     ..shared()
 };
 
 pub(super) static TSX: Language = Language {
     name: "tsx",
     extensions: &["tsx", "js", "jsx", "mjs", "cjs"],
+    interpreters: &["node"],
+    load_grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+    ..shared()
+};
+
+pub(super) static VUE: Language =
+    Language { name: "vue", extensions: &["vue"], reading: Reading::Inside(components::vue), ..shared() };
+
+pub(super) static SVELTE: Language =
+    Language { name: "svelte", extensions: &["svelte"], reading: Reading::Inside(components::svelte), ..shared() };
+
+pub(super) static ASTRO: Language = Language {
+    name: "astro",
+    extensions: &["astro"],
+    reading: Reading::Inside(components::astro),
     load_grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
     ..shared()
 };
@@ -31,13 +48,14 @@ pub(super) static TSX: Language = Language {
 const fn shared() -> Language {
     Language {
         family: "typescript",
+        load_grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
         visit,
         prelude: include_str!("prelude.txt"),
         module_of: modules::module_of,
         import: modules::resolve,
         is_manifest: modules::is_manifest,
         read_manifest: modules::read_manifest,
-        rules: Rules { has_extensions: true, ignores_extra_arguments: true, ..Rules::BASIC },
+        rules: Rules { has_extensions: true, guesses_interfaces: true, ignores_extra_arguments: true, ..Rules::BASIC },
         shapes: shapes::SHAPES,
         ..defaults()
     }

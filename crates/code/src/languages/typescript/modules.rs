@@ -23,6 +23,7 @@ pub(super) fn resolve(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Imp
     }
     through_configs(probe, from, specifier)
         .or_else(|| in_workspace(probe, from, specifier))
+        .or_else(|| by_convention(probe, from, specifier))
         .map_or(Imported::Library, Imported::Module)
 }
 
@@ -35,7 +36,12 @@ fn find(probe: &mut Probe<'_>, folder: &str, relative: &str) -> Option<String> {
     let is_built =
         relative.trim_start_matches("./").split('/').next().is_some_and(|first| BUILD_FOLDERS.contains(&first));
     let candidates = [Some(relative.to_owned()), Some(format!("{relative}/index")), in_source.filter(|_| is_built)];
-    candidates.into_iter().flatten().filter_map(|path| join(folder, &path)).find(|path| probe.has_module(path))
+    candidates
+        .into_iter()
+        .flatten()
+        .chain([format!("{relative}.vue")])
+        .filter_map(|path| join(folder, &path))
+        .find(|path| probe.has_module(path))
 }
 
 fn through_aliases(probe: &mut Probe<'_>, folder: &str, manifest: &Manifest, specifier: &str) -> Option<String> {
@@ -76,6 +82,18 @@ fn through_configs(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Option
         configs.splice(next + 1..next + 1, extended.collect::<Vec<_>>());
     }
     None
+}
+
+/// SvelteKit, Nuxt and Vite set these in files that are generated, or that are code.
+fn by_convention(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Option<String> {
+    let (alias, rest) = specifier.split_once('/').unwrap_or((specifier, "index"));
+    let folders: &[&str] = match alias {
+        "$lib" => &["src/lib"],
+        "@" | "~" => &["src", "app", "."],
+        _ => return None,
+    };
+    let (package, _) = probe.manifests().above(from, "package.json").next()?;
+    folders.iter().find_map(|folder| find(probe, &join(package, folder)?, rest))
 }
 
 fn in_workspace(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Option<String> {

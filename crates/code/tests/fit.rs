@@ -1,0 +1,105 @@
+//! Whether calls still fit in the languages that the end-to-end tests have no compiler for.
+
+#[allow(dead_code, reason = "shared with the other tests")]
+mod support;
+
+use sightline_code::{Content, Standing};
+use support::*;
+
+/// How the calls stand once `old` has become `new` wherever it is written: `fits`, `broken` or `unknown`.
+fn standings(fixture: &str, old: &str, new: &str) -> String {
+    let graph = graph(&fixture.replace(old, new));
+    let edited = files(fixture).into_iter().filter(|(_, text)| text.contains(old));
+    let earlier = edited.map(|(path, text)| (path.clone(), Some(Content::from_text(&path, &text))));
+    let word = |standing: &Standing| match standing {
+        Standing::Fits => "fits",
+        Standing::Broken(_) => "broken",
+        Standing::Unknown => "unknown",
+    };
+    Vec::from_iter(graph.uses_in(&graph.compare(earlier.collect())).iter().map(|it| word(&it.standing))).join(" ")
+}
+
+fn check(fixture: &str, old: &str, cases: &[(&str, &str)]) {
+    for (new, expected) in cases {
+        assert_eq!(standings(fixture, old, new), *expected, "{new}");
+    }
+}
+
+#[test]
+fn c_sharp() {
+    let fixture = "--- Rates.cs\nstatic class Rates { public static int Postage(this Parcel parcel, int grams) => 1; }\n\
+        --- Use.cs\nclass Parcel { void Use() {\nthis.Postage(grams: 1);\nRates.Postage(this, 1); } }";
+    check(
+        fixture,
+        "int grams)",
+        &[
+            ("int grams, int zone)", "broken broken"),
+            ("int grams, int zone = 1)", "fits fits"),
+            ("int weight)", "broken fits"),
+            ("string grams)", "broken broken"),
+            ("int grams, params int[] more)", "fits fits"),
+        ],
+    );
+    check(
+        fixture,
+        "public static int Postage",
+        &[("static int Postage", "broken broken"), ("public static int Fee", "broken broken")],
+    );
+}
+
+#[test]
+fn kotlin_and_java() {
+    let fixture = "--- Rates.kt\nfun postage(grams: Int, done: Runnable) = 1\n\
+        --- Use.java\nclass Use { void use() { RatesKt.postage(1, null); } }\n--- Use.kt\nfun use() = postage(1) { }";
+    check(
+        fixture,
+        "grams: Int,",
+        &[
+            ("grams: Int, zone: Int,", "broken broken"),
+            ("grams: Int, zone: Int = 1,", "broken fits"),
+            ("grams: String,", "broken broken"),
+        ],
+    );
+    check(fixture, "fun postage", &[("fun fee", "broken broken"), ("private fun postage", "broken broken")]);
+    let from_kotlin = "--- Rates.java\nclass Rates { static int postage(int grams) { return 1; } }\n--- Use.kt\nfun use() = Rates.postage(1)";
+    check(from_kotlin, "int grams", &[("int grams, int zone", "broken"), ("int weight", "fits")]);
+}
+
+#[test]
+fn php() {
+    let fixture = "--- Rates.php\n<?php class Rates { public function postage($grams) {} }\n\
+        --- use.php\n<?php function go(Rates $rates) {\n$rates->postage(1);\n$rates->postage(grams: 1); }";
+    check(
+        fixture,
+        "($grams)",
+        &[("($grams, $zone)", "broken broken"), ("($grams, $zone = 1)", "fits fits"), ("()", "unknown broken")],
+    );
+    check(
+        fixture,
+        "public function postage",
+        &[("private function postage", "broken broken"), ("function fee", "broken broken")],
+    );
+}
+
+#[test]
+fn c_and_cpp() {
+    let in_c = "--- rates.h\nint postage(int grams);\n--- rates.c\nint postage(int grams) { return 1; }\n--- use.c\nvoid use() { postage(1); }";
+    check(
+        in_c,
+        "int postage(int grams)",
+        &[
+            ("int postage(int grams, int zone)", "broken"),
+            ("int postage(int weight)", "fits"),
+            ("int fee(int grams)", "broken"),
+        ],
+    );
+    let in_cpp = "--- rates.h\nstruct Rates { int postage(int grams /**/); };\n--- rates.cc\nint Rates::postage(int grams /**/) { return 1; }\n\
+        --- use.cc\nvoid use(Rates* rates) { rates->postage(1); }";
+    check(in_cpp, "/**/", &[(", int zone", "broken"), (", int zone = 1", "fits")]);
+}
+
+#[test]
+fn a_task_takes_the_arguments_of_its_delay() {
+    let fixture = "--- jobs.py\n@task\ndef bill(order): ...\n--- use.py\nfrom jobs import bill\nbill.delay(1)\nbill.apply_async([1])";
+    check(fixture, "(order)", &[("(order, tax)", "fits broken unknown")]);
+}
