@@ -59,7 +59,8 @@ impl<'a> PlacedRun<'a> {
             Some("vue") => has("vue-tsc"),
             Some("svelte") => has("svelte-check"),
             Some("astro") => has("astro"),
-            Some("kt") => !has("javac"),
+            // Maven passes over Kotlin unless it is set up for it, which the log does not show.
+            Some("kt") => has("gradle") || has("kotlin"),
             _ => true,
         }
     }

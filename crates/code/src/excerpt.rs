@@ -11,6 +11,7 @@ pub(crate) struct Code<'a> {
     pub left_out: Vec<(u32, Name)>,
     /// The line of a fault that was found before parsing.
     pub first_error: Option<u32>,
+    pub has_typed_script: bool,
 }
 
 fn line_ends(text: &str) -> impl Iterator<Item = usize> {
@@ -20,7 +21,7 @@ fn line_ends(text: &str) -> impl Iterator<Item = usize> {
 impl<'a> Code<'a> {
     pub fn whole(text: &'a str) -> Self {
         let line_starts = std::iter::once(0).chain(line_ends(text).map(|at| at as u32)).collect();
-        Self { text: text.into(), line_starts, left_out: Vec::new(), first_error: None }
+        Self { text: text.into(), line_starts, left_out: Vec::new(), first_error: None, has_typed_script: false }
     }
 }
 

@@ -30,6 +30,8 @@ pub(crate) struct FileFacts {
     pub(crate) requests: Vec<Request>,
     pub(crate) subscriptions: Vec<Subscription>,
     pub(crate) package: Option<Box<str>>,
+    /// A component's script is TypeScript, and not JavaScript.
+    pub(crate) has_typed_script: bool,
     /// The name of the language that read it, which for a script the path does not tell.
     pub(crate) language: Name,
     /// The first line with a syntax error; the facts around it still hold.

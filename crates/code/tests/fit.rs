@@ -99,6 +99,16 @@ fn c_and_cpp() {
 }
 
 #[test]
+fn a_component_is_judged_if_its_script_is_typescript() {
+    let component = "import { money } from './money'</script><p>{{ money(1) }}</p>";
+    let fixture = format!(
+        "--- money.ts\nexport function money(cents: number) {{}}\n\
+         --- a.vue\n<script setup lang=\"ts\">{component}\n--- b.vue\n<script setup>{component}"
+    );
+    check(&fixture, "cents: number", &[("cents: number, unit: string", "broken fits unknown fits")]);
+}
+
+#[test]
 fn a_task_takes_the_arguments_of_its_delay() {
     let fixture = "--- jobs.py\n@task\ndef bill(order): ...\n--- use.py\nfrom jobs import bill\nbill.delay(1)\nbill.apply_async([1])";
     check(fixture, "(order)", &[("(order, tax)", "fits broken unknown")]);

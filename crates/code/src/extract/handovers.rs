@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 
 /// Functions of standard libraries and common frameworks that call a function among their arguments.
 static CALLERS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-    let of_collections = "map flatMap flat_map filter filter_map mapNotNull forEach for_each reduce fold find findIndex \
-        findLast find_map find_if some every any all anyMatch allMatch noneMatch removeIf retain sort sorted toSorted \
+    let of_collections = "map flatMap flat_map filter filter_map mapNotNull forEach for_each reduce fold find \
+        findIndex findLast find_map find_if some every any all anyMatch allMatch noneMatch removeIf retain sort sorted toSorted \
         sort_by sort_by_key sortBy sortedBy comparing min max min_by_key max_by_key groupBy groupby groupingBy starmap \
         takewhile dropwhile transform qsort bsearch array_map array_filter array_reduce array_walk usort uasort \
         Select SelectMany Where Any All OrderBy GroupBy ForEach SortFunc IndexFunc ContainsFunc Walk WalkDir";

@@ -28,7 +28,7 @@ pub(crate) const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "dele
 
 pub(crate) fn facts(language: &'static Language, code: &Code<'_>) -> Result<FileFacts, TooDeep> {
     let tree = Tree::parse(language.grammar(), code, language.embedded)?;
-    Ok(Builder::run(language, &tree).finish())
+    Ok(Builder::run(language, &tree).finish(code))
 }
 
 /// Facts, and what is needed to tell whether and how each definition and each test changed.
@@ -40,7 +40,7 @@ pub(crate) fn outline(
     let builder = Builder::run(language, &tree);
     let fingerprints = fingerprint::of(&builder, &code.left_out);
     let tests = test_cases::of(&builder);
-    Ok((builder.finish(), fingerprints, tests))
+    Ok((builder.finish(code), fingerprints, tests))
 }
 
 /// Macros put what is no syntax into the bodies of sound C functions, so there an error inside one is let pass.
@@ -137,7 +137,8 @@ impl<'t> Builder<'t> {
         builder
     }
 
-    fn finish(mut self) -> FileFacts {
+    fn finish(mut self, code: &Code<'_>) -> FileFacts {
+        self.facts.has_typed_script = code.has_typed_script;
         let mut returns = std::mem::take(&mut self.returns);
         returns.sort_by_key(|&(def, _)| def);
         for group in returns.chunk_by(|a, b| a.0 == b.0) {

@@ -89,6 +89,7 @@ impl<'a> Call<'a> {
     fn is_checkable(&self) -> bool {
         let is_typed = |file: &File| {
             file.language.family != "typescript"
+                || file.facts.has_typed_script
                 || [".ts", ".tsx", ".mts", ".cts"].iter().any(|it| file.path.ends_with(it))
         };
         self.reached.is_direct && is_typed(self.file) && is_typed(self.project.file(self.reached.target.file))

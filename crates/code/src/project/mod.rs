@@ -30,7 +30,7 @@ pub(crate) struct File {
     pub is_test: bool,
     pub module_path: String,
     module: Key,
-    /// The part of the repository that is probably built as one: what lies above `src` or `tests`, or else the top folder.
+    /// What is probably built as one: the folder above `src` or `tests`, or else the top folder.
     pub area: Name,
 }
 

@@ -2,6 +2,7 @@
 
 use super::Resolver;
 use super::value::{Bindings, Function, Overload, Value};
+use crate::contract::Visibility;
 use crate::facts::{DefId, ExprId, Flags, Space};
 use crate::name::Name;
 use crate::project::{DefRef, FileId, keys};
@@ -54,6 +55,7 @@ impl Resolver<'_> {
         let declared = Some(self.def(function).receiver).filter(|&it| it != ExprId::UNKNOWN && space != Space::TYPE)?;
         let receiver = match self.value(function.file, declared) {
             Value::Unknown => return None,
+            Value::Library(_) if name.is_among("equals hashCode toString") => return Some(Value::Library(name)),
             Value::Type(object) => Value::clone(&object),
             Value::Param(param) if self.bound_of(param).is_known() => self.bound_of(param),
             receiver => receiver,
@@ -74,7 +76,7 @@ impl Resolver<'_> {
             let own_space = if self.def(def).is(Flags::GETTER) { Space::FIELD } else { Space::VALUE };
             let wanted = self.value(def.file, self.def(def).receiver);
             let suits = self.suits(&wanted, receiver).filter(|&it| it <= worst && space.meets(own_space));
-            let Some(suits) = suits.filter(|_| self.is_in_scope(file, def, name)) else { continue };
+            let Some(suits) = suits.filter(|&it| self.is_in_scope(file, def, name, it)) else { continue };
             if suits == Suits::Perhaps && self.may_be_a_method(file, receiver, name) {
                 continue;
             }
@@ -113,15 +115,23 @@ impl Resolver<'_> {
         })
     }
 
-    /// C# brings them in by namespace, many at a time. Kotlin has to import each, or its package.
-    fn is_in_scope(&mut self, file: FileId, function: DefRef, name: Name) -> bool {
-        let is_top_level = self.def(function).parent == DefId::FILE;
-        if function.file == file || self.file(function.file).is_prelude() || !is_top_level {
+    /// C# brings them in by namespace, many at a time. Kotlin has to import each, or its package, unless it is a
+    /// member of a class whose object is at hand.
+    fn is_in_scope(&mut self, file: FileId, function: DefRef, name: Name, suits: Suits) -> bool {
+        let home = self.file(function.file);
+        let visibility = self.def(function).contract.as_ref().map(|it| it.visibility);
+        if function.file == file || home.is_prelude() {
             return true;
+        } else if matches!(visibility, Some(Visibility::Class | Visibility::File)) {
+            return false;
         }
-        let named = self.name_in_module(DefRef { file, def: DefId::FILE }, name, Space::VALUE_OR_FIELD);
-        let is_neighbour = self.file(function.file).module_path == self.file(file).module_path;
-        is_neighbour || matches!(named, Some(Value::Function(it)) if it.overloads.iter().any(|it| it.def == function))
+        let is_at_hand = match self.def(function).parent {
+            DefId::FILE => home.module_path == self.file(file).module_path,
+            _ => suits < Suits::Perhaps || !home.language.rules.has_receiver_lambdas,
+        };
+        let mut imported = || self.name_in_module(DefRef { file, def: DefId::FILE }, name, Space::VALUE_OR_FIELD);
+        is_at_hand
+            || matches!(imported(), Some(Value::Function(it)) if it.overloads.iter().any(|it| it.def == function))
     }
 
     /// Whether the name is also that of a method which a receiver of unknown type may have.

@@ -89,7 +89,10 @@ impl Resolver<'_> {
         };
         let rule = if is_only_named { Rule::UsedAsValue } else { rule };
         for target in targets {
-            let builds_only = !self.def(target).kind.is_callable() && !self.home.language.rules.types_are_called;
+            let rules = &self.home.language.rules;
+            // Kotlin's `Listener { … }` converts a lambda.
+            let converts = rules.has_receiver_lambdas && self.def(target).is(Flags::INTERFACE);
+            let builds_only = converts || !self.def(target).kind.is_callable() && !rules.types_are_called;
             let kind = if builds_only || is_only_named { EdgeKind::References } else { EdgeKind::Calls };
             self.link(self.at_home(site.owner), target, EdgeData { kind, rule, line: site.line, dispatch });
         }

@@ -11,7 +11,8 @@ pub(super) const SHAPES: Shapes = Shapes {
     contract,
     call,
     plain_type,
-    global_names: "Error Exception Result TODO assert check equals error hashCode lazy print println repeat require toString",
+    global_names: "Error Exception Result TODO assert check equals error hashCode lazy print println \
+        repeat require toString",
     universal_members: "compareTo copy entries equals hashCode name ordinal serializer toString valueOf values",
     numbers: Numbers::Strict,
     has_named_arguments: true,

@@ -10,7 +10,8 @@ pub(super) const SHAPES: Shapes = Shapes {
     contract,
     call,
     // Projects define these where an older PHP lacks them.
-    global_names: "array_is_list array_key_first array_key_last get_debug_type str_contains str_ends_with str_starts_with",
+    global_names: "array_is_list array_key_first array_key_last get_debug_type str_contains str_ends_with \
+        str_starts_with",
     universal_members: "cases from tryFrom",
     has_named_arguments: true,
     drops_extra_arguments: true,

@@ -140,7 +140,8 @@ impl<'a> Template<'a> {
             }
         }
         self.excerpt.write(&"}".repeat(self.loops.len()));
-        self.excerpt.finish()
+        let names_typescript = ["lang=\"ts", "lang='ts"].iter().any(|it| self.text.contains(it));
+        Code { has_typed_script: names_typescript || self.dialect == Dialect::Astro, ..self.excerpt.finish() }
     }
 
     fn element(&mut self) {
