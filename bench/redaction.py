@@ -20,6 +20,8 @@ from tree_sitter import Language, Node, Parser
 
 PARSER = Parser(Language(tree_sitter_go.language()))
 GENERATOR = rstr.Rstr(random.Random(1))
+# Some secrets are longer than the 100 repeats at which it stops by itself.
+vars(sys.modules["rstr.xeger"])["STAR_PLUS_LIMIT"] = 1000
 # A secret counts as gone if no piece of it that is this long is left.
 USABLE_CHARACTERS = 12
 SOURCE_ENDINGS = {".py", ".ts", ".go", ".rs", ".java", ".js", ".toml", ".yaml", ".yml", ".md", ".xml"}

@@ -25,9 +25,7 @@ pub use detail::Detail;
 pub use extract::TestCase;
 pub use facts::FACTS_VERSION;
 pub use fit::{Definition, Fault, Standing, Use};
-pub use graph::{
-    CallerKey, CallerLink, Callers, CodeGraph, Comparison, Export, Link, Overlay, Stirred, Symbol, Update,
-};
+pub use graph::{CallerKey, CallerLink, Callers, CodeGraph, Comparison, Link, Overlay, Stirred, Symbol, Update};
 pub use highlight::{Token, highlight};
 pub use languages::is_test_path;
 pub use outline::{Outline, OutlineSymbol, SymbolChange, changes_between};

@@ -300,14 +300,11 @@ fn a_commit_that_is_empty_elsewhere_or_of_formatting_hides_nothing() {
 fn a_name_in_a_file_that_is_not_parsed_makes_callers_unknown() {
     let java = [
         ("Rates.java", "public class Rates {\n  public static int postage(int grams) { return grams; }\n}\n"),
-        ("Quote.kt", "fun quote() = Rates.postage(20)\n"),
+        ("Quote.scala", "def quote() = Rates.postage(20)\n"),
     ];
-    let vue = [
+    let page = [
         ("rates.ts", "export function postage(grams: number) {\n  return grams;\n}\n"),
-        (
-            "Quote.vue",
-            "<script setup>\nimport { postage } from './rates';\n</script>\n<template>{{ postage(20) }}</template>\n",
-        ),
+        ("quote.mdx", "import { postage } from './rates';\n\nIt costs {postage(20)}.\n"),
     ];
     for (files, change, tests) in [
         (
@@ -316,7 +313,7 @@ fn a_name_in_a_file_that_is_not_parsed_makes_callers_unknown() {
             sh("mvn test", "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"),
         ),
         (
-            vue,
+            page,
             edit("rates.ts", "grams: number", "grams: number, zone: number"),
             sh("npx vitest run", " Tests  2 passed (2)"),
         ),

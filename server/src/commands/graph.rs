@@ -3,14 +3,11 @@
 use super::Stdout;
 use super::folder::read_folder;
 use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
-use serde::Serialize;
-use sightline_code::{CodeGraph, Content, Detail, Symbol, decode};
+use sightline_code::{CodeGraph, Content, Symbol, decode};
 use sightline_git::{Checkout, Limits};
+use sightline_model::SymbolKind;
 use sightline_model::text::count;
-use sightline_model::{Edge, NodeId, RepositoryId, SymbolKind};
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 
 pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
@@ -35,7 +32,7 @@ pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
             details.insert(function.id(&repository), function.detail(&decode(&bytes).unwrap_or_default(), &repository));
         }
     }
-    write(&graph, &repository, &details, &mut std::io::BufWriter::new(std::io::stdout().lock())).map_err(Stdout)?;
+    graph.write_json(&repository, &details, &mut std::io::BufWriter::new(std::io::stdout().lock())).map_err(Stdout)?;
     // Freeing a large graph takes a while, and the process is about to end.
     std::mem::forget(graph);
     Ok(())
@@ -64,51 +61,4 @@ fn functions_named<'g>(graph: &'g CodeGraph, folder: &Path, wanted: &str) -> Res
     let functions: Vec<Symbol<'g>> = files.into_iter().flat_map(Symbol::contents).filter(is_wanted).collect();
     ensure!(!functions.is_empty(), "--detail: no function or method is called `{wanted}`");
     Ok(functions)
-}
-
-/// One node or edge to a line, a batch of files at a time.
-fn write(
-    graph: &CodeGraph,
-    repository: &RepositoryId,
-    details: &BTreeMap<NodeId, Detail>,
-    out: &mut dyn Write,
-) -> std::io::Result<()> {
-    let export = graph.export(repository);
-    let (mut other_nodes, mut other_edges) = export.shared();
-    for detail in details.values() {
-        other_nodes.extend(detail.nodes.iter().cloned());
-        other_edges.extend(detail.edges.iter().cloned());
-    }
-    let guard = |edge: &Edge| details.get(&edge.from)?.guards.get(&(edge.to, edge.line?)).cloned();
-    let edges_of = |file| export.edges_of(file).into_iter().map(|edge| Edge { guard: guard(&edge), ..edge }).collect();
-    out.write_all(b"{\"nodes\":[")?;
-    write_list(out, export.files(), |file| export.nodes_of(file), &other_nodes)?;
-    out.write_all(b"],\n\"edges\":[")?;
-    write_list(out, export.files(), edges_of, &other_edges)?;
-    writeln!(out, "],\n\"skipped\":{}}}", serde_json::to_string(&graph.skipped())?)?;
-    out.flush()
-}
-
-fn write_list<'g, T: Serialize>(
-    out: &mut dyn Write,
-    files: &[Symbol<'g>],
-    items_of: impl Fn(Symbol<'g>) -> Vec<T> + Sync,
-    rest: &[T],
-) -> std::io::Result<()> {
-    let encode = |items: &[T]| {
-        items.iter().try_fold(Vec::new(), |mut bytes, item| {
-            bytes.extend(b",\n");
-            serde_json::to_writer(&mut bytes, item).map(|()| bytes)
-        })
-    };
-    let batches =
-        files.chunks(256).flat_map(|batch| batch.par_iter().map(|&file| encode(&items_of(file))).collect::<Vec<_>>());
-    let mut is_first = true;
-    for bytes in batches.chain([encode(rest)]) {
-        let bytes = bytes?;
-        if !bytes.is_empty() {
-            out.write_all(&bytes[usize::from(std::mem::take(&mut is_first))..])?;
-        }
-    }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use sightline_model::{Edge, EdgeKind, Graph, Node, NodeId, RepositoryId};
 use std::collections::BTreeSet;
 
 /// Produces nodes and edges file by file, so that a large graph can be written without being held twice.
-pub struct Export<'g> {
+pub(super) struct Export<'g> {
     graph: &'g CodeGraph,
     repository: &'g RepositoryId,
     files: Vec<Symbol<'g>>,
@@ -16,7 +16,7 @@ pub struct Export<'g> {
 }
 
 impl CodeGraph {
-    pub fn export<'g>(&'g self, repository: &'g RepositoryId) -> Export<'g> {
+    pub(super) fn export<'g>(&'g self, repository: &'g RepositoryId) -> Export<'g> {
         let mut files: Vec<Symbol<'g>> = self.files().collect();
         files.sort_unstable_by_key(|file| file.path());
         let ids: Vec<_> =

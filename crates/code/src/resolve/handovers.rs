@@ -2,7 +2,7 @@
 
 use super::value::{Function, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule};
-use crate::facts::{DefId, Expr, ExprId, Flags, Route, Site, path_segments};
+use crate::facts::{DefId, Expr, ExprId, FileFacts, Flags, Route, Site, path_segments};
 use crate::name::Name;
 use crate::project::{DefRef, keys};
 use sightline_model::EdgeKind;
@@ -21,6 +21,14 @@ fn closeness(route: &Route, request: &str) -> Option<usize> {
     let mut asked = path_segments(request).rev();
     let fits = route.segments().rev().all(|wanted| asked.next().is_some_and(|it| wanted.is_none_or(|word| word == it)));
     (fits && (method == "ANY" || request.starts_with(method))).then(|| route.segments().flatten().count())
+}
+
+/// A test that declares a route and requests it has an application of its own.
+fn belongs_to_another_test(facts: &FileFacts, route: &Route, request_line: u32) -> bool {
+    let requesters = facts.requests.iter().map(|request| facts.def(request.owner));
+    requesters
+        .map(|def| def.start_line..=def.end_line)
+        .any(|lines| lines.contains(&route.line) && !lines.contains(&request_line))
 }
 
 impl Resolver<'_> {
@@ -75,6 +83,9 @@ impl Resolver<'_> {
                     let routes = file.facts.routes.iter().filter(|_| !file.is_test || file.id == self.home.id);
                     for route in routes {
                         let Some(closeness) = closeness(route, &request.name).filter(|&it| it > 0) else { continue };
+                        if file.is_test && belongs_to_another_test(facts, route, request.line) {
+                            continue;
+                        }
                         found.extend(self.handler_of(file.id, route).map(|handler| (closeness, handler)));
                     }
                 }
