@@ -74,7 +74,7 @@ test("on a team's server a second person sees the first one's review, and is off
     await page.getByLabel("Name", { exact: true }).fill(name);
     await page.getByLabel("Role").selectOption(role);
     await page.getByRole("button", { name: "Make token" }).click();
-    await expect(page.getByRole("row", { name }).first()).toContainText(role);
+    await expect(page.getByRole("row", { name: new RegExp(`^${name}`) })).toContainText(role);
     const own = await (await browser.newContext()).newPage();
     await own.goto(`${sightline.link.origin}/sessions/tax?tab=changes`);
     await own.getByLabel("Token").fill(await page.locator(".answer .code").innerText());
@@ -104,11 +104,11 @@ test("on a team's server a second person sees the first one's review, and is off
   await open(viewer, `${sightline.link.origin}${BRANCH}&pane=sessions`);
   await expect(viewer.getByRole("main")).toContainText("Reviewed by qa-reviewer");
 
-  await answering(page, "accept", () => page.getByRole("row", { name: "qa-viewer" }).getByRole("button", { name: "Revoke" }).click());
-  await expect(page.getByRole("row", { name: "qa-viewer" })).toContainText("revoked");
+  await answering(page, "accept", () => page.getByRole("row", { name: /^qa-viewer/ }).getByRole("button", { name: "Revoke" }).click());
+  await expect(page.getByRole("row", { name: /^qa-viewer/ })).toContainText("revoked");
   expect((await viewer.reload())?.status()).toBe(401);
   await follow(reviewer, "Settings");
   await reviewer.getByRole("button", { name: "Sign out" }).click();
-  await expect(reviewer.getByRole("heading")).toHaveText("Sign in");
+  await expect(reviewer.getByRole("heading", { name: "Sign in", exact: true })).toBeVisible();
   await Promise.all([viewer, reviewer].map((own) => own.context().close()));
 });

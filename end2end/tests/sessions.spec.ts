@@ -7,7 +7,7 @@ test("an empty list explains itself, and takes a dropped log", async ({ page, si
   sightline.expectedFailures.push(/^401 [^?]*$/, /^400 .*\/api\/import/, /^404 .*\/sessions\/nothing/, /^404 .*\/nowhere/);
   await sightline.start("serve");
   await page.goto(sightline.link.origin);
-  await expect(page.getByRole("heading")).toHaveText("Sign in");
+  await expect(page.getByRole("heading", { name: "Sign in", exact: true })).toBeVisible();
   await open(page, sightline.link.href);
   await expect(page.locator(".empty")).toContainText("sightline import");
   await expectAccessible(page);

@@ -65,7 +65,7 @@ test("people sign in through a provider, get their roles, and are signed out", a
 
   const { value: secret } = await cookieNamed(page, /^sightline-\d+$/);
   await page.getByRole("button", { name: "Sign out" }).click();
-  await expect(page.getByRole("heading")).toHaveText("Sign in");
+  await expect(page.getByRole("heading", { name: "Sign in", exact: true })).toBeVisible();
   expect((await fetch(`${origin}/api/about`, { headers: { Authorization: `Bearer ${secret}` } })).status).toBe(401);
 
   await leaveForProvider(page, `${origin}//elsewhere.invalid/`);
