@@ -45,7 +45,7 @@ def test_its_data_folder_opens_whole(make_home, shop):
     current = home.binary
     earlier(home).start()
     (home.home / "log.json").write_text(json.dumps(story("kept", shop)))
-    home.output("import", "log.json", *ROOT.glob("fixtures/c*.json*"), "--repo", shop)
+    home.output("import", "log.json", *EARLIER.glob("fixtures/c*.json*"), "--repo", shop)
     home.post("/api/sessions/kept/corrections", {"kind": "note", "symbol": "total", "text": "In cents."})
     token = home.output("token", "add", "reader", "--role", "viewer")
     steps = {it["id"]: it["steps"] for it in home.get("/api/sessions")}
