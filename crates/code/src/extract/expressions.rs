@@ -79,6 +79,11 @@ impl<'t> Builder<'t> {
         id
     }
 
+    /// Whether a local that is bound so far, and in no other space, has that name at a byte position.
+    pub fn has_local_in_just(&self, name: &str, space: Space, at: u32) -> bool {
+        self.locals.has(Name::of(name), space, at)
+    }
+
     fn refer(&mut self, id: ExprId, name: &str, space: Space, at: u32, may_be_free: bool) {
         let (name, current) = (Name::of(name), self.current());
         // Defaults, annotations and supertypes belong to the scope around the definition.

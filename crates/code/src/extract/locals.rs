@@ -5,6 +5,9 @@ use crate::name::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
+/// Keeps the search for one name short in a long file.
+const MAX_SEARCHED: usize = 200;
+
 struct Binding {
     name: Name,
     space: Space,
@@ -39,6 +42,11 @@ impl Locals {
         is_variable: bool,
     ) {
         self.bindings.push(Binding { name, space, value, range, only_in, is_variable });
+    }
+
+    pub fn has(&self, name: Name, space: Space, at: u32) -> bool {
+        let mut latest = self.bindings.iter().rev().take(MAX_SEARCHED);
+        latest.find(|it| it.name == name && it.range.contains(&at)).is_some_and(|it| it.space == space)
     }
 
     pub fn note_use(&mut self, expr: ExprId, name: Name, space: Space, at: u32, running: DefId) {

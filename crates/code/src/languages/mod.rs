@@ -86,7 +86,7 @@ pub(crate) struct Language {
 #[derive(Clone, Copy)]
 pub(crate) enum Reading {
     Whole,
-    /// All but the directives and macros that would mislead it.
+    /// All of it, but for directives, macros or spellings that would mislead it.
     Preprocessed(fn(&str) -> Code<'static>),
     /// The code that stands inside a file of another form. The error says why none can be had.
     Inside(fn(&str) -> Result<Code<'static>, String>),
@@ -112,8 +112,12 @@ pub(crate) struct Rules {
     pub has_extensions: bool,
     /// A function that is no member can be called as one.
     pub has_extension_functions: bool,
-    /// A lambda can have a receiver, and can stand after a call's brackets.
-    pub has_receiver_lambdas: bool,
+    /// A function or a lambda can have a receiver, whose members and extensions a bare name finds.
+    pub has_receiver_scopes: bool,
+    /// A lambda can stand after a call's brackets, or after the name of an interface that it is to implement.
+    pub has_trailing_lambdas: bool,
+    /// A call means the nearest function that can take its arguments. One that cannot hides none further out.
+    pub resolves_by_precedence: bool,
     /// A function is declared in one place, and defined in another.
     pub has_prototypes: bool,
     /// A type implements each interface that it has the methods for.
@@ -145,7 +149,9 @@ impl Rules {
         has_global_imports: false,
         has_extensions: false,
         has_extension_functions: false,
-        has_receiver_lambdas: false,
+        has_receiver_scopes: false,
+        has_trailing_lambdas: false,
+        resolves_by_precedence: false,
         has_prototypes: false,
         structural_interfaces: false,
         guesses_interfaces: false,

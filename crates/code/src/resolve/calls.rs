@@ -66,13 +66,13 @@ impl<'p> Resolver<'p> {
         if !def.is_extension_function() {
             return function.through_type && def.is(Flags::EXPLICIT_RECEIVER);
         }
-        !overload.is_bound && !self.file(file).language.rules.has_receiver_lambdas
+        !overload.is_bound && !self.file(file).language.rules.has_receiver_scopes
     }
 
     /// The type that `def` asks of one of these arguments. A lambda at the end is for the last parameter.
     fn wanted_type(&mut self, def: DefRef, file: FileId, args: &[ExprId], position: usize) -> Value {
         let caller = self.file(file);
-        let is_trailing = caller.language.rules.has_receiver_lambdas
+        let is_trailing = caller.language.rules.has_trailing_lambdas
             && position + 1 == args.len()
             && matches!(caller.facts.expr(args[position]), Expr::Def(_));
         let last = (self.def(def).params.len as usize).saturating_sub(1);
@@ -84,7 +84,11 @@ impl<'p> Resolver<'p> {
     pub(super) fn may_mean_library(&mut self, function: &Function, overload: &Overload, args: List) -> bool {
         let def = self.def(overload.def);
         let args = self.arguments(function, overload, self.home.id, args);
-        if !overload.is_bound {
+        if !overload.is_bound && def.is_extension_function() && self.home.language.rules.has_receiver_scopes {
+            // It was found by its name alone, as no receiver is known to suit it.
+            let name = Name::of(&def.name);
+            return self.home.language.has_builtin_member(name) || self.is_method_name(self.home.id, name);
+        } else if !overload.is_bound {
             let is_method = def.kind == DefKind::Method && !def.is(Flags::CONSTRUCTOR | Flags::GETTER);
             let may_inherit = is_method && self.home.language.rules.inherits_overloads && !def.accepts(args.len());
             return may_inherit && self.hierarchy(self.parent(overload.def)).has_library_base;
@@ -107,12 +111,18 @@ impl<'p> Resolver<'p> {
     /// The overload that fits the arguments best; of equals, the earliest.
     pub(super) fn choose<'f>(&mut self, function: &'f Function, file: FileId, args: List) -> &'f Overload {
         let mut best = (i32::MIN, &function.overloads[0]);
-        for overload in function.overloads.iter().filter(|_| function.overloads.len() > 1) {
+        if function.overloads.len() == 1 {
+            return best.1;
+        }
+        let rules = &self.file(file).language.rules;
+        let foremost = if rules.resolves_by_precedence { self.foremost(function, file, args) } else { Vec::new() };
+        let is_sifted = !foremost.is_empty();
+        for overload in foremost.into_iter().chain(function.overloads.iter().filter(|_| !is_sifted)) {
             let (def, args) = (self.def(overload.def), self.arguments(function, overload, file, args));
             // Bare signatures say more about the result than the implementation behind them. A prototype does not.
-            let says_more = !def.is(Flags::SYMBOL) && !self.file(file).language.rules.has_prototypes;
-            let mut score = 1000 * i32::from(def.accepts(args.len())) + 100 * i32::from(says_more);
-            score -= i32::from(def.is(Flags::VARIADIC));
+            let says_more = !def.is(Flags::SYMBOL) && !rules.has_prototypes;
+            let mut score = 1000 * i32::from(is_sifted || def.accepts(args.len())) + 100 * i32::from(says_more);
+            score -= i32::from(def.is(Flags::VARIADIC) || is_sifted && def.params.len as usize > args.len());
             for (position, &arg) in args.iter().enumerate() {
                 let param = self.wanted_type(overload.def, file, args, position);
                 let arg = self.value(file, arg);
@@ -208,7 +218,7 @@ impl<'p> Resolver<'p> {
         let (Expr::Call { callee, args } | Expr::New { class: callee, args }) = self.file(file).facts.expr(call) else {
             return Value::Unknown;
         };
-        let mut callee = self.value(file, callee);
+        let mut callee = self.callee(file, callee, args);
         if let Value::Type(_) = callee {
             let object = self.instance(&callee);
             callee = self.declared_member(&object, &object, Name::CONSTRUCTOR, Space::ANY, false).unwrap_or_default();

@@ -42,7 +42,10 @@ impl Resolver<'_> {
             Expr::Literal(name) => Value::Library(name),
             Expr::Same(other) => self.value(file, other),
             Expr::Free { name, space, from } => {
-                let found = self.free_name(def(from), name, space);
+                let found = self.free_name(def(from), name, space).or_else(|| {
+                    let property = self.space_of_called_property(file, space)?;
+                    self.free_name(def(from), name, property).filter(|it| !matches!(it, Value::Module(_)))
+                });
                 found.map_or(Value::Library(name), |it| self.read_getters(it))
             }
             Expr::Builtin(name) => self.builtin(file, name, Space::ANY).unwrap_or_default(),
@@ -50,11 +53,16 @@ impl Resolver<'_> {
             Expr::Import(specifier) => self.import(file, specifier),
             Expr::Member { of, name, space } => {
                 let of = self.value(file, of);
-                let member = self.member_or_extension(file, &of, name, space);
+                let member = match self.member_or_extension(file, &of, name, space) {
+                    Value::Unknown if let Some(property) = self.space_of_called_property(file, space) => {
+                        self.member_or_extension(file, &of, name, property)
+                    }
+                    member => member,
+                };
                 self.read_getters(member)
             }
             Expr::Call { callee, args } => {
-                let callee = self.value(file, callee);
+                let callee = self.callee(file, callee, args);
                 self.call(&callee, file, args)
             }
             Expr::New { class, args } => match self.value(file, class) {
@@ -113,12 +121,17 @@ impl Resolver<'_> {
         }
     }
 
+    /// Where no function has a name that is called, a property of that name may hold something to call.
+    fn space_of_called_property(&self, file: FileId, space: Space) -> Option<Space> {
+        (space == Space::TYPE_OR_VALUE && self.file(file).language.rules.resolves_by_precedence).then_some(Space::FIELD)
+    }
+
     /// What its surroundings give a closure: a receiver, which a signature has as a tuple of one, and parameters.
     fn expected_parameters(&mut self, closure: DefRef) -> (Value, Vec<Value>) {
         let expected = self.value(closure.file, self.def(closure).expected);
         let signature = self.signature_of(closure.file, &expected).unwrap_or_default();
         match signature.split_last().map_or(&[][..], |(_, params)| params) {
-            [Value::Tuple(receiver), params @ ..] if self.file(closure.file).language.rules.has_receiver_lambdas => {
+            [Value::Tuple(receiver), params @ ..] if self.file(closure.file).language.rules.has_receiver_scopes => {
                 (receiver[0].clone(), params.to_vec())
             }
             params => (Value::Unknown, params.to_vec()),

@@ -4,7 +4,7 @@ use super::value::{Function, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule};
 use crate::facts::{DefId, Expr, ExprId, FileFacts, Flags, Route, Site, path_segments};
 use crate::name::Name;
-use crate::project::{DefRef, keys};
+use crate::project::{DefRef, FileId, keys};
 use sightline_model::EdgeKind;
 
 /// What task queues add to a function, to run it with the arguments given.
@@ -78,16 +78,19 @@ impl Resolver<'_> {
                 continue;
             }
             let mut found: Vec<(usize, DefRef)> = Vec::new();
-            for word in path_segments(&request.name) {
-                for file in self.posted(keys::route(word)).iter().map(|it| self.project.file(it.file)) {
-                    let routes = file.facts.routes.iter().filter(|_| !file.is_test || file.id == self.home.id);
-                    for route in routes {
-                        let Some(closeness) = closeness(route, &request.name).filter(|&it| it > 0) else { continue };
-                        if file.is_test && belongs_to_another_test(facts, route, request.line) {
-                            continue;
-                        }
-                        found.extend(self.handler_of(file.id, route).map(|handler| (closeness, handler)));
+            let mut files: Vec<FileId> = path_segments(&request.name)
+                .flat_map(|word| self.posted(keys::route(word)))
+                .map(|it| it.file)
+                .collect();
+            files.sort_by_key(|&id| &self.file(id).path);
+            files.dedup();
+            for file in files.into_iter().map(|id| self.project.file(id)) {
+                for route in file.facts.routes.iter().filter(|_| !file.is_test || file.id == self.home.id) {
+                    let Some(closeness) = closeness(route, &request.name).filter(|&it| it > 0) else { continue };
+                    if file.is_test && belongs_to_another_test(facts, route, request.line) {
+                        continue;
                     }
+                    found.extend(self.handler_of(file.id, route).map(|handler| (closeness, handler)));
                 }
             }
             let best = found.iter().map(|&(closeness, _)| closeness).max();

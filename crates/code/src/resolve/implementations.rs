@@ -58,7 +58,7 @@ impl<'p> Resolver<'p> {
         self.def(def).contract.as_deref()
     }
 
-    fn is_abstract(&self, def: DefRef) -> bool {
+    pub(super) fn is_abstract(&self, def: DefRef) -> bool {
         self.contract(def).is_some_and(|it| it.is_abstract)
     }
 

@@ -13,6 +13,7 @@ mod members;
 mod missing;
 mod modules;
 mod overrides;
+mod precedence;
 mod prototypes;
 mod rules;
 mod sites;
@@ -20,7 +21,8 @@ pub(crate) mod uses;
 mod value;
 mod visibility;
 
-use crate::facts::{Def, DefId, Member};
+use crate::contract::CallShape;
+use crate::facts::{Def, DefId, List, Member};
 use crate::name::{Key, Name};
 use crate::project::{DefRef, File, FileId, Project, keys};
 pub(crate) use modules::{Imported, Probe};
@@ -116,6 +118,8 @@ struct Resolver<'p> {
     /// Those of the home file's family.
     skipped_files: OnceCell<Vec<&'p File>>,
     included_files: Option<Rc<FxHashSet<FileId>>>,
+    /// Of the home file's calls, by their arguments.
+    call_shapes: OnceCell<FxHashMap<List, CallShape>>,
     keys_read: FxHashSet<Key>,
     files_used: FxHashSet<FileId>,
     depth: u32,
@@ -199,6 +203,7 @@ impl<'p> Resolver<'p> {
             lost_imports: FxHashMap::default(),
             skipped_files: OnceCell::new(),
             included_files: None,
+            call_shapes: OnceCell::new(),
             keys_read: FxHashSet::with_capacity_and_hasher(file.facts.sites.len(), FxBuildHasher),
             files_used: FxHashSet::default(),
             depth: 0,

@@ -101,12 +101,11 @@ impl<'p> Resolver<'p> {
             let found = match self.def(scope).kind {
                 DefKind::Module => self.name_in_module(scope, name, space),
                 DefKind::Class | DefKind::Extension if rules.implicit_receiver => self.name_in_type(scope, name, space),
-                _ if rules.has_receiver_lambdas => self.name_in_receiver(scope, name, space),
+                _ if rules.has_receiver_scopes => self.name_in_receiver(scope, name, space),
                 _ => None,
             };
             match found {
-                // In Kotlin a function that does not fit the arguments hides none further out.
-                Some(Value::Function(function)) if rules.has_receiver_lambdas => {
+                Some(Value::Function(function)) if rules.resolves_by_precedence => {
                     let is_first = overloads.is_empty();
                     let can_be_called = |it: &&Overload| it.is_bound || !self.def(it.def).is_extension_function();
                     overloads.extend(function.overloads.iter().filter(|it| is_first || can_be_called(it)).cloned());
@@ -119,10 +118,15 @@ impl<'p> Resolver<'p> {
             }
             scope = self.parent(scope);
         }
+        let builtin = self.builtin(from.file, name, space);
         if !overloads.is_empty() {
+            if let Some(Value::Function(standard)) = builtin {
+                overloads
+                    .extend(standard.overloads.iter().filter(|it| !self.def(it.def).is_extension_function()).cloned());
+            }
             return Some(Value::of_overloads(overloads));
-        } else if let Some(builtin) = self.builtin(from.file, name, space) {
-            return Some(builtin);
+        } else if builtin.is_some() {
+            return builtin;
         }
         if rules.top_level_packages && self.is_marked(keys::namespace(Key::root(file.language.family).child(name))) {
             return Some(Value::Module(Key::root(file.language.family).child(name)));

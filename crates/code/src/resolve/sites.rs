@@ -45,11 +45,26 @@ impl Resolver<'_> {
         Some(DefRef { def: home.facts.enclosing_symbol(handler.def), ..handler })
     }
 
-    fn resolve_call(&mut self, site: &Site, mut callee: ExprId, args: List) {
-        let value = self.value(self.home.id, callee);
-        while let Expr::Apply { of, .. } = self.expr(callee) {
-            callee = of;
+    /// What a site calls: as it is written, without type arguments, and as a value.
+    pub(super) fn called_at(&mut self, site: &Site, mut callee: ExprId, args: List) -> (ExprId, Value) {
+        let value = match self.expr(site.expr) {
+            Expr::New { .. } => self.value(self.home.id, callee),
+            _ => self.callee(self.home.id, callee, args),
+        };
+        loop {
+            callee = match self.expr(callee) {
+                Expr::Apply { of, .. } => of,
+                Expr::First(choices) if self.home.language.rules.resolves_by_precedence => {
+                    self.first_telling(self.home.id, choices)
+                }
+                _ => break,
+            };
         }
+        (callee, self.within_reach(site, callee, value))
+    }
+
+    fn resolve_call(&mut self, site: &Site, callee: ExprId, args: List) {
+        let (callee, value) = self.called_at(site, callee, args);
         let mut targets: Vec<DefRef> = Vec::new();
         for alternative in value.alternatives() {
             targets.extend(self.target(alternative, args).filter(|target| !targets.contains(target)));
@@ -91,7 +106,7 @@ impl Resolver<'_> {
         for target in targets {
             let rules = &self.home.language.rules;
             // Kotlin's `Listener { … }` converts a lambda.
-            let converts = rules.has_receiver_lambdas && self.def(target).is(Flags::INTERFACE);
+            let converts = rules.has_trailing_lambdas && self.def(target).is(Flags::INTERFACE);
             let builds_only = converts || !self.def(target).kind.is_callable() && !rules.types_are_called;
             let kind = if builds_only || is_only_named { EdgeKind::References } else { EdgeKind::Calls };
             self.link(self.at_home(site.owner), target, EdgeData { kind, rule, line: site.line, dispatch });

@@ -138,12 +138,9 @@ impl Resolver<'_> {
         })
     }
 
-    fn called(&mut self, site: &Site, mut callee: ExprId, args: List) -> Option<Reached> {
+    fn called(&mut self, site: &Site, callee: ExprId, args: List) -> Option<Reached> {
         let file = self.home.id;
-        let value = self.value(file, callee);
-        while let Expr::Apply { of, .. } = self.expr(callee) {
-            callee = of;
-        }
+        let (callee, value) = self.called_at(site, callee, args);
         let is_own = |it: &&Value| matches!(it, Value::Function(_) | Value::Type(_));
         let first = value.alternatives().iter().find(is_own)?;
         let mut reached = match first {

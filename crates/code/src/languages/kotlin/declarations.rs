@@ -115,8 +115,9 @@ pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     } else if name.is_some() {
         declare(b, &written, Space::VALUE, node);
     }
-    if &*written == "get" && has_modifier(node, "operator") {
-        b.member_with_reach(holder, Name::INDEX, Space::VALUE, node, Reach::Everywhere);
+    let operator = [("get", Name::INDEX), ("invoke", Name::CALL)].into_iter().find(|(word, _)| *word == &*written);
+    if let Some((_, name)) = operator.filter(|_| has_modifier(node, "operator") || has_modifier(node, "override")) {
+        b.member_with_reach(holder, name, Space::VALUE, node, Reach::Everywhere);
     }
     let is_test = |it: Node<'_>| it.kind() == "annotation" && it.text().ends_with("Test");
     let flags = Flags::SYMBOL
@@ -138,7 +139,7 @@ fn parameters<'t>(b: &mut Builder<'t>, def: DefId, function: Node<'t>) {
     for parameter in parameters_of(function) {
         let Some(name) = parameter.child("simple_identifier") else { continue };
         let declared = b.instance(declared_type(parameter));
-        let value = if is_vararg(parameter) { b.container("List", &[declared]) } else { declared };
+        let value = if is_vararg(parameter) { b.container("Array", &[declared]) } else { declared };
         if parameter.has("binding_pattern_kind") {
             declare_property(b, b.def(def).parent, parameter, name, value);
             let component = b.signature::<ExprId>([], declared_type(parameter));
@@ -160,17 +161,17 @@ fn parameters<'t>(b: &mut Builder<'t>, def: DefId, function: Node<'t>) {
     b.set_params(def, types, required, parameters_of(function).any(is_vararg));
 }
 
-/// A property with a getter is a method that is called by being read.
+/// A property's getter is a method that is called by being read. Its setter is another of that name.
 pub(super) fn accessor<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
     let before = std::iter::successors(node.previous(), |it| it.previous()).take(2);
     let property = [node.parent()].into_iter().chain(before).find(|it| it.kind() == "property_declaration")?;
     let variable = property.child("variable_declaration")?;
     let place = Place { name: variable.first(), body: Some(node.child("function_body")?), ..Place::of(node) };
-    let def = match node.kind() {
-        "getter" => b.open(DefKind::Method, Flags::SYMBOL | Flags::GETTER, place),
-        _ => b.open(DefKind::Function, Flags::NONE, Place { name: None, ..place }),
-    };
-    b.def_mut(def).start_line = variable.line();
+    let is_getter = node.kind() == "getter";
+    let def = b.open(DefKind::Method, Flags::SYMBOL | Flags::GETTER.when(is_getter), place);
+    if is_getter {
+        b.def_mut(def).start_line = variable.line();
+    }
     set_receiver(b, def, property.get("receiver"));
     let value = b.instance(declared_type(variable));
     b.def_mut(def).result = value;

@@ -1,7 +1,7 @@
 //! Expressions and types.
 
 use super::declarations::supertype;
-use super::variables::{assume, narrow};
+use super::variables::{NARROWED_THIS, assume, narrow};
 use super::{capitalised, declared_type, is_continued, name_of, parts_of_call};
 use crate::extract::{Builder, Operand};
 use crate::facts::{Expr, ExprId, Space};
@@ -51,6 +51,7 @@ fn of_type<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
             for part in node.children() {
                 named = Some(match (part.kind(), named) {
                     ("type_arguments", generic) => b.apply(generic, part.children()),
+                    (_, Some(holder)) if part.text() == "Companion" => holder,
                     (_, Some(holder)) => b.access(holder, name_of(part), Space::TYPE),
                     (_, None) => b.name(name_of(part), Space::TYPE, part.start()),
                 });
@@ -116,12 +117,12 @@ fn identifier<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
     {
         return None;
     }
-    b.identifier_spelled(
-        node,
-        name_of(node),
-        if is_called(node) { Space::TYPE_OR_VALUE } else { Space::TYPE_OR_FIELD },
-    );
-    if !is_called(node) && node.next().is_none_or(|it| !matches!(it.kind(), "=" | ":")) {
+    if is_called(node) {
+        b.identifier_spelled(node, name_of(node), Space::TYPE_OR_VALUE);
+        return None;
+    }
+    b.identifier_spelled(node, name_of(node), Space::TYPE_OR_FIELD);
+    if node.next().is_none_or(|it| !matches!(it.kind(), "=" | ":")) {
         b.property_read(node, node);
     }
     None
@@ -191,10 +192,31 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
         }
         _ => {
             super::routes::of_call(b, node);
-            b.call(node, applied, arguments);
+            let meant = with_nearer_meanings(b, callee?, applied);
+            b.call(node, meant, arguments);
             callee?.child("navigation_suffix").and_then(Node::last).or(callee)?
         }
     };
     b.call_site(name, node);
     None
+}
+
+/// Before a function come a variable of its name whose type has an `invoke`, and a method of a narrowed `this`.
+fn with_nearer_meanings<'t>(b: &mut Builder<'t>, name: Node<'t>, function: ExprId) -> ExprId {
+    if name.kind() != "simple_identifier" {
+        return function;
+    }
+    let invoke = member_of_local(b, name, name_of(name), Name::CALL, Space::ANY);
+    let method = member_of_local(b, name, NARROWED_THIS, Name::of(name_of(name)), Space::VALUE);
+    // A call of the name itself has to stay one, to be known for the call of a variable.
+    if [invoke, method] == [ExprId::UNKNOWN; 2] { function } else { b.first([invoke, method, function]) }
+}
+
+/// Unknown where there is no such variable.
+fn member_of_local<'t>(b: &mut Builder<'t>, at: Node<'t>, variable: &str, name: Name, space: Space) -> ExprId {
+    if !b.has_local_in_just(variable, Space::FIELD, at.start()) {
+        return ExprId::UNKNOWN;
+    }
+    let of = b.local_or_unknown(variable, Space::FIELD, at.start());
+    b.add(Expr::Member { of, name, space })
 }

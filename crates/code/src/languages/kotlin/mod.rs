@@ -1,12 +1,13 @@
 //! Kotlin. It shares Java's packages, so each calls the other.
 
+mod annotations;
 mod declarations;
 mod expressions;
 mod routes;
 mod shapes;
 mod variables;
 
-use super::{Language, Rules, defaults, java, stem};
+use super::{Language, Reading, Rules, defaults, java, stem};
 use crate::extract::Builder;
 use crate::facts::{DefId, Expr, ExprId, Reach, Space};
 use crate::name::Name;
@@ -17,6 +18,7 @@ pub(super) static KOTLIN: Language = Language {
     name: "kotlin",
     family: "java",
     extensions: &["kt", "kts"],
+    reading: Reading::Preprocessed(annotations::mark_declarations),
     load_grammar: || tree_sitter_kotlin_sg::LANGUAGE.into(),
     visit,
     prelude: include_str!("prelude.txt"),
@@ -29,7 +31,9 @@ pub(super) static KOTLIN: Language = Language {
         nested_modules: true,
         top_level_packages: true,
         has_extension_functions: true,
-        has_receiver_lambdas: true,
+        has_receiver_scopes: true,
+        has_trailing_lambdas: true,
+        resolves_by_precedence: true,
         objects_reach_statics: true,
         inherits_overloads: true,
         ..Rules::BASIC

@@ -7,6 +7,9 @@ use crate::name::Name;
 use crate::syntax::Node;
 use std::ops::Range;
 
+/// The name of a local that holds `this` where that is known to be of a subtype.
+pub(super) const NARROWED_THIS: &str = "this as";
+
 /// A variable hides a function of its name only if it can be called. `sign` is its type or its initial value.
 fn space_of(sign: Option<Node<'_>>) -> Space {
     let holds_function =
@@ -96,6 +99,9 @@ pub(super) fn narrow<'t>(b: &mut Builder<'t>, subject: Option<Node<'t>>, to: Opt
         return;
     };
     let narrowed = b.instance(to);
+    if subject.kind() == "this_expression" {
+        b.local(NARROWED_THIS, Space::FIELD, narrowed, range.clone());
+    }
     let value = b.first([narrowed, subject.id()]);
     b.local(name_of(subject), Space::FIELD, value, range);
 }
