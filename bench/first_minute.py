@@ -7,7 +7,6 @@ import contextlib
 import json
 import os
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from pathlib import Path
 
 from common import row, table
 from first_run import LOGS, lay_out_logs
-from running_server import eventually
+from running_server import eventually, free_port
 
 RIVAL = "agentsview==0.46.1"
 RUNS = 3
@@ -32,11 +31,6 @@ class Viewer:
     wheel: Path
     arguments: list[str]
     route: str
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def lists_a_session(url: str) -> bool:

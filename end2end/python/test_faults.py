@@ -1,14 +1,12 @@
 """Kills two servers and their Postgres at random under concurrent writers. SIGHTLINE_TEST_KILLS sets how often."""
 
 import contextlib
-import fcntl
 import http.client
 import json
 import os
 import random
 import shutil
 import signal
-import socket
 import subprocess
 import threading
 import time
@@ -16,14 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from running_server import KILLS, eventually, story
-
-
-def kill_server(server):
-    os.kill(server.pid, signal.SIGKILL)
-    # It stops answering before it lets go of its folder, and until then a command takes it to be running.
-    with (server.data / "server.lock").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+from running_server import KILLS, eventually, free_port, story
 
 
 def kill_postgres(host):
@@ -72,7 +63,7 @@ def test_nothing_acknowledged_is_lost_or_doubled(make_home, shop):
             for victim in chance.sample(victims[:KILLS], KILLS):
                 time.sleep(chance.uniform(0.1, 0.8))
                 if victim:
-                    kill_server(victim)
+                    os.kill(victim.pid, signal.SIGKILL)
                     victim.start()
                 else:
                     kill_postgres(first)
@@ -186,8 +177,7 @@ def test_a_full_disk_is_named_and_loses_nothing(on_a_small_disk):
 @pytest.mark.skipif(not shutil.which("pgbouncer"), reason="PgBouncer is not installed")
 def test_two_servers_work_behind_pgbouncer_in_session_mode(make_home, shop, tmp_path):
     host = make_home().start()
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     host.psql("--command", "CREATE DATABASE pooled")
     (tmp_path / "pgbouncer.ini").write_text(
         f"[databases]\npooled = host={host.data / 'postgres'} user=sightline\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
