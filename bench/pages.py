@@ -4,7 +4,7 @@ from pathlib import Path
 from statistics import median
 
 from common import Event, in_browser, p95, row, table
-from running_server import Server, commit, eventually, temporary_home
+from running_server import Server, commit, eventually, git, temporary_home
 
 RUNS = 7
 WHEEL_TURNS = 150
@@ -97,6 +97,21 @@ def measure_sessions(server: Server, folder: Path) -> None:
     scroll("that conversation", server, paths[-1], ".reading")
 
 
+def measure_branches(server: Server, folder: Path) -> None:
+    """Each is one commit, with the session that wrote it."""
+    paths = []
+    for run in range(RUNS + 1):
+        for lines in (100, 10_000):
+            name, version = f"branch-{lines}-{run}", 100 + run
+            events = change(name, folder, lines, version)
+            store(server, events)
+            git(folder, "switch", "--quiet", "--create", name)
+            commit(folder, {it["input"]["path"]: it["input"]["content"] for it in events if "input" in it})
+            git(folder, "switch", "--quiet", "main")
+            paths.append(f"/changes?repository={folder.name}&branch={name}")
+    compare("The same as a branch, never opened before", "100 lines", *in_turn(server, ".line", paths))
+
+
 def measure_inboxes(few: Server, many: Server, folder: Path) -> None:
     fill_inbox(few, folder, range(100))
     fill_inbox(many, folder, range(10_000))
@@ -113,6 +128,7 @@ if __name__ == "__main__":
         commit(shop, modules | base)
         table("In Chromium", "Time", "Against", "Ratio")
         measure_sessions(first.start(), shop)
+        measure_branches(first, shop)
         first.stop()
         # The inbox reads no code, and sessions in one file are soonest analysed.
         commit(first.home / "stall", base)

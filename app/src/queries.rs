@@ -223,5 +223,14 @@ pub(crate) fn page<T: DeserializeOwned + Send + Sync + 'static>(
     show: impl Fn(RwSignal<T>) -> AnyView + Clone + Send + Sync + 'static,
 ) -> AnyView {
     let url = Memo::new(move |_| url());
-    awaiting(vec![opening(url.get_untracked())], Arc::new(move |mut first| followed(url, first.pop(), show.clone())))
+    opened_with(url.get_untracked(), url, show)
+}
+
+/// The same, where the first answer has an address of its own.
+pub(crate) fn opened_with<T: DeserializeOwned + Send + Sync + 'static>(
+    first_url: String,
+    url: Memo<String>,
+    show: impl Fn(RwSignal<T>) -> AnyView + Clone + Send + Sync + 'static,
+) -> AnyView {
+    awaiting(vec![opening(first_url)], Arc::new(move |mut first| followed(url, first.pop(), show.clone())))
 }

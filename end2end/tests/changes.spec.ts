@@ -122,6 +122,25 @@ test("a long change is fetched as it is read, and a link leads to any hunk", asy
   await expect(card(page, "part_140")).toBeInViewport();
 });
 
+test("a change in many files opens with its start, and the rest follows", async ({ page, sightline }) => {
+  const files = (value: number) => Object.fromEntries(Array.from({ length: 25 }, (_, number) => [`parts/p${number + 10}.py`, `def part_${number}():\n    return ${value}\n`]));
+  sightline.shop(files(1));
+  sightline.git("switch", "--create", "tax");
+  await sightline.start("serve");
+  await work(sightline, "wide", "Return two.", "One is too few.", files(2));
+  for (const address of ["/sessions/wide?tab=changes", BRANCH]) {
+    let release = () => {};
+    const released = new Promise<void>((resolve) => (release = resolve));
+    await page.route(/\/api\/pages\/changes\?/, (route) => released.then(() => route.continue()));
+    await open(page, sightline.url(address));
+    await expect(names(page)).toHaveText(["part_0", "part_1"]);
+    await expect(page.getByText("Reading 23 more files…")).toBeVisible();
+    release();
+    await expect(page.getByText("0 of 25 viewed")).toBeVisible();
+    await expect(names(page)).toContainText(["part_0", "part_1", "part_2"]);
+  }
+});
+
 test("a review is started from the page, is that page, and its findings are decided once", async ({ page, sightline }) => {
   await branch(sightline);
   await open(page, sightline.url(BRANCH));

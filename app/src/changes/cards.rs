@@ -124,6 +124,7 @@ fn below(state: ChangeState) -> Slot {
         )
     });
     match &page.heading.pipeline {
+        _ if page.files_to_come > 0 => Some(loading()),
         _ if folded.is_some() || !page.batches.is_empty() => folded,
         Some(run) if run.is_under_way => nothing("The review is under way", "This page fills in as it goes."),
         _ if page.hunks > 0 => nothing("Nothing is new", "You have viewed every hunk as it is now."),

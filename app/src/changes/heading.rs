@@ -43,6 +43,10 @@ pub(super) fn of_session(page: &ChangesPage, place: Place) -> AnyView {
 }
 
 fn actions(page: &ChangesPage) -> Slot {
+    // Some of its notes and sessions may be yet to come.
+    if page.files_to_come > 0 {
+        return None;
+    }
     let judged: Vec<InboxRow> =
         page.sessions.iter().filter(|row| matches!(row.state, RowState::Judged(_))).cloned().collect();
     let reviewer = judged.iter().all(InboxRow::is_reviewed).then(|| judged.last()?.reviewed.as_ref()).flatten();
@@ -67,11 +71,15 @@ fn findings(heading: &Heading, address: &Address) -> Slot {
 
 fn views(page: &ChangesPage, address: &Address) -> AnyView {
     let Heading { findings, commits, pipeline, .. } = &page.heading;
+    let counted = |name: &str, number: usize| match page.files_to_come {
+        0 => format!("{name} {number}"),
+        _ => name.into(),
+    };
     let all = [
-        Some((format!("Changes {}", page.hunks), "")),
+        Some((counted("Changes", page.hunks as usize), "")),
         Some(("Graph".into(), "graph")),
-        Some((format!("Findings {}", findings.iter().filter(|it| !it.is_dismissed()).count()), "findings")),
-        Some((format!("Sessions {}", page.sessions.len()), "sessions")),
+        Some((counted("Findings", findings.iter().filter(|it| !it.is_dismissed()).count()), "findings")),
+        Some((counted("Sessions", page.sessions.len()), "sessions")),
         (!commits.is_empty()).then(|| (format!("Commits {}", commits.len()), "commits")),
         pipeline.as_ref().map(|_| ("Pipeline".into(), "pipeline")),
     ];

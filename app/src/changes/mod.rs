@@ -20,11 +20,11 @@ use crate::inbox::session_row;
 use crate::live::Live;
 use crate::parts::*;
 use crate::place::Place;
-use crate::queries::{Answer, followed};
+use crate::queries::{Answer, followed, opened_with};
 use crate::title::PageTitle;
 use leptos::prelude::*;
 use sightline_screen::Address;
-use sightline_screen::pages::changes::{ARRANGEMENT_KEYS, ChangesPage, SCOPE_KEYS};
+use sightline_screen::pages::changes::{ARRANGEMENT_KEYS, ChangesPage, SCOPE_KEYS, START_KEY};
 use state::ChangeState;
 
 /// The key of the address that names a tab of the page.
@@ -35,8 +35,13 @@ fn data_address(scope: Memo<Address>, place: Place) -> Address {
     ARRANGEMENT_KEYS.iter().fold(own, |address, key| address.with(key, place.get(key)))
 }
 
-pub(crate) fn data_url(scope: Memo<Address>, place: Place) -> String {
-    data_address(scope, place).href()
+fn data_url(scope: Memo<Address>, place: Place) -> Memo<String> {
+    Memo::new(move |_| data_address(scope, place).href())
+}
+
+/// What to ask for while nothing is shown yet.
+pub(crate) fn start_url(scope: Memo<Address>, place: Place) -> String {
+    untrack(|| data_address(scope, place).with(START_KEY, "yes").href())
 }
 
 /// `review` is the number of one, where the path has it.
@@ -56,15 +61,20 @@ pub(crate) fn page(review: Option<String>, place: Place, live: Live) -> AnyView 
         }
         .into_any()
     };
-    view! { <main class="changes">{crate::queries::page(move || data_url(scope, place), show)}</main> }.into_any()
+    view! { <main class="changes">{opened_with(start_url(scope, place), data_url(scope, place), show)}</main> }
+        .into_any()
 }
 
 /// In a session's screen, which has a heading and tabs of its own.
 pub(crate) fn tab(scope: Memo<Address>, first: Option<Answer>, place: Place) -> AnyView {
-    followed(Memo::new(move |_| data_url(scope, place)), first, move |page| {
+    let show = move |page| {
         let state = ChangeState::new(page, scope, place);
         view! { <div class="toolbar">{reactive(move || Some(heading::of_session(&state.page.read(), place)))}</div>{hunks(state)} }.into_any()
-    })
+    };
+    match first {
+        Some(_) => followed(data_url(scope, place), first, show),
+        None => opened_with(start_url(scope, place), data_url(scope, place), show),
+    }
 }
 
 fn hunks(state: ChangeState) -> AnyView {

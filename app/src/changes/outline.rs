@@ -48,7 +48,10 @@ fn settings(state: ChangeState) -> AnyView {
     let ways = vec![
         Some(switch("Split", &address.toggling("diff", "split"), state.is_split.get())),
         (viewed > 0 || is_narrowed).then(|| switch("Only what is new", &address.toggling("only", "new"), is_narrowed)),
-        Some(muted(&format!("{viewed} of {} viewed", page.hunks))),
+        Some(muted(&match page.files_to_come {
+            0 => format!("{viewed} of {} viewed", page.hunks),
+            files => format!("Reading {files} more files…"),
+        })),
     ];
     let parts = vec![Some(boxed("segments", HunkOrder::ALL.map(order).into())), Some(boxed("buttons", ways))];
     boxed("filters", parts)

@@ -54,6 +54,10 @@ impl ChangeState {
             live: expect_context(),
         };
         Effect::new(move || set_if_new(state.viewed, page.read().viewed.iter().copied().collect()));
+        if page.read_untracked().files_to_come > 0 {
+            // A frame later, so that the page's feed is listening and the start has been drawn.
+            Effect::new(move || request_animation_frame(move || state.live.refresh()));
+        }
         state.keep_outline();
         state
     }

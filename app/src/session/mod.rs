@@ -37,7 +37,7 @@ pub(crate) fn page(id: SessionId, place: Place, live: Live) -> AnyView {
     let scope = Memo::new(move |_| place.address.read().only(&["part"]).with("session", &selection.read().session));
     let opened_with = selection.get_untracked();
     let screen = opening(state::screen_url(&opened_with));
-    let change = (opened_with.tab == Tab::Changes).then(|| opening(changes::data_url(scope, place)));
+    let change = (opened_with.tab == Tab::Changes).then(|| opening(changes::start_url(scope, place)));
     let show = move |answers: Vec<Answer>| {
         let mut answers = answers.into_iter();
         match answers.next().unwrap_or(Ok(String::new())).and_then(|json| parse(&json)) {

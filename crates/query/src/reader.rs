@@ -8,7 +8,7 @@ use sightline_model::{
 };
 use sightline_review::{Decided, Decision, Finding, Review};
 use sightline_sessions::{Access, Sessions};
-use sightline_store::{RepositoryRow, ReviewRow, Store};
+use sightline_store::{Loaded, RepositoryRow, ReviewRow, Store};
 use sightline_trail::ANALYSIS_VERSION;
 use std::sync::Arc;
 
@@ -87,6 +87,16 @@ impl Reader {
     pub async fn open(&self, session: &SessionId) -> Result<Arc<Projection>> {
         let row = self.sessions.refresh(session).await?;
         let projection = self.sessions.analyst.latest(&row).await?.projection;
+        check_is_analysed(&projection.summary).map(|()| projection)
+    }
+
+    /// For a question about its steps and its report. Its graph is there if the session is in memory, and else empty.
+    pub async fn open_without_graph(&self, session: &SessionId) -> Result<Arc<Projection>> {
+        let row = self.sessions.refresh(session).await?;
+        let projection = match self.sessions.analyst.in_memory(&row) {
+            Some(latest) => latest.projection,
+            None => self.store.projection(session, Loaded::WithoutGraph).await?.into(),
+        };
         check_is_analysed(&projection.summary).map(|()| projection)
     }
 

@@ -32,7 +32,7 @@ pub use graph::{FileVersion, KnownCall};
 pub use knowledge::GraphUse;
 pub use listings::{Listing, ListingQuery, Tally};
 pub use programs::{postgres_folders, postgres_install_command};
-pub use projections::{Head, SegmentStart, SessionStep, Writes};
+pub use projections::{Head, Loaded, SegmentStart, SessionStep, Writes};
 pub use queue::{Claim, Listener, News};
 pub use records::{Appended, Arrival, Arrived, SourceKey, StoredSource};
 pub use reviews::{DecisionRow, ReviewJob, ReviewRow};

@@ -9,7 +9,7 @@ use serde::Serialize;
 use sightline_model::SessionId;
 use sightline_query::pages::{self, changes, code, console, inbox, insights, live, reviews, search};
 use sightline_screen::pages::inbox::{BranchName, Following, InboxPage, Offer};
-use sightline_screen::{Address, Screen, Selection};
+use sightline_screen::{Address, Screen, Selection, Tab};
 use sightline_sessions::{Error, blocking};
 
 use super::{Answer, Asker, Parameters, Result, Server, Shared};
@@ -81,7 +81,10 @@ pub(super) async fn page(
 }
 
 pub(super) async fn screen(Extension(reader): Asker, Path(id): Path<SessionId>, query: Settings) -> Answer<Screen> {
-    let projection = reader.open(&id).await?;
     let selection = Selection::parse(id, &query?.0);
+    let projection = match selection.tab {
+        Tab::Changes | Tab::Cost => reader.open_without_graph(&selection.session).await?,
+        Tab::Graph | Tab::Conversation => reader.open(&selection.session).await?,
+    };
     Ok(Json(blocking(move || sightline_query::screen::screen(&reader, &projection, &selection)).await?))
 }

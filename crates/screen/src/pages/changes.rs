@@ -12,6 +12,8 @@ use std::ops::Range;
 pub const SCOPE_KEYS: [&str; 6] = ["session", "part", "repository", "branch", "commit", "review"];
 /// Those that say which of its hunks are shown, and in what order.
 pub const ARRANGEMENT_KEYS: [&str; 3] = ["order", "only", "folded"];
+/// Says that the start of a long change will do for now.
+pub const START_KEY: &str = "start";
 
 /// The hunks themselves come in batches, as the reader nears them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,8 @@ pub struct ChangesPage {
     /// What is folded away or would be, as "14 mechanical hunks".
     pub folded: Option<String>,
     pub hunks: u32,
+    /// How many files it lacks. If any, it is the start of the change, and the whole is to be asked for.
+    pub files_to_come: u32,
     pub viewed: Vec<NodeId>,
     pub notes: Vec<ShownNote>,
     pub sessions: Vec<InboxRow>,

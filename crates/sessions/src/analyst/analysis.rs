@@ -8,10 +8,11 @@ use sightline_model::text::one_line;
 use sightline_model::{Finding, FindingRule, Outcome, Verdict};
 use sightline_model::{Person, Repository, RepositoryId, SessionSummary};
 use sightline_store::{Claim, SessionRow};
-use sightline_trail::{Analysis, Context, Coverage, Running};
+use sightline_trail::{ANALYSIS_VERSION, Analysis, Context, Coverage, Running};
 use std::sync::Arc;
 
 const MAX_INSTANCE_WARNINGS: usize = 20;
+const FEW_STEPS: usize = 10;
 
 /// What an analysis leaves for the next one of its session.
 #[derive(Default)]
@@ -44,8 +45,9 @@ pub(super) fn is_active(transcript: &Transcript) -> bool {
 impl Analyst {
     pub(super) async fn analyse(self: &Arc<Self>, claim: &mut Claim, row: &SessionRow) -> Result<Analysed> {
         // After an error it is not put back, and the next analysis starts from nothing.
-        let Ongoing { mut transcripts, mut checkout, running } =
-            self.ongoing.take(&claim.session_key()).unwrap_or_default();
+        let kept = self.ongoing.take(&claim.session_key());
+        let was_kept = kept.is_some();
+        let Ongoing { mut transcripts, mut checkout, running } = kept.unwrap_or_default();
         let whole = transcripts.read_on(&self.store, row).await?;
         let transcript = Arc::new(whole.transcript);
         let CodeSource { id: repository_id, repository, kept_bases } =
@@ -73,8 +75,7 @@ impl Analyst {
             graph_milliseconds: own_calls.iter().filter_map(|call| call.duration_ms).sum(),
             ..SessionSummary::default()
         };
-        // A session that is analysed a second time is likely to be running, whatever its clock says.
-        let goes_on = row.projected.is_some() || is_active(&transcript);
+        let goes_on = was_kept || is_active(&transcript) || self.has_grown_a_little(row, &transcript).await?;
         let mut ongoing = goes_on.then_some(Ongoing { transcripts, checkout, running });
         let cache = self.bases_of(&repository_id, renames);
         let cache = if goes_on { cache } else { cache.remembering_no_graph() };
@@ -106,6 +107,15 @@ impl Analyst {
             judge_as_review(&mut analysis);
         }
         Ok(Analysed { analysis, repository: repository_id, summary, ongoing })
+    }
+
+    /// Such a session is likely to be running, whatever its clock says. A long log that is over comes in large parts.
+    async fn has_grown_a_little(&self, row: &SessionRow, transcript: &Transcript) -> Result<bool> {
+        if row.projected.is_none() || row.version != Some(ANALYSIS_VERSION) {
+            return Ok(false);
+        }
+        let analysed_steps = self.store.head(&row.id).await?.summary.steps as usize;
+        Ok(transcript.calls().count() <= analysed_steps + FEW_STEPS)
     }
 
     /// All that it takes to analyse the session again once its checkout is gone.

@@ -25,12 +25,10 @@ use sightline_store::{News, SessionRow, Store};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
 use tokio::sync::{Notify, Semaphore, broadcast};
 
 /// A session that has done nothing for this long is no longer active.
 pub const ACTIVE_MINUTES: i32 = 15;
-const PARSES_IDLE: Duration = Duration::from_mins(2);
 const SMALL_ENTRY_BYTES: usize = 1 << 10;
 
 pub struct Analyst {
@@ -55,7 +53,6 @@ pub struct Analyst {
     repository_ids: Cache<RepositoryKey, RepositoryId>,
     /// By the checkout's folder.
     git_answers: Cache<PathBuf, Arc<remembered::Memory>>,
-    parses_aged: Mutex<Instant>,
 }
 
 pub(crate) async fn row_of(store: &Store, session: &SessionId) -> Result<SessionRow> {
@@ -81,7 +78,6 @@ impl Analyst {
             trees: Cache::new(16, IDLE),
             repository_ids: Cache::new(1, IDLE),
             git_answers: Cache::new(32, IDLE),
-            parses_aged: Instant::now().into(),
         }
     }
 
@@ -148,11 +144,6 @@ impl Analyst {
         self.graphs.tidy();
         self.trees.tidy();
         self.git_answers.tidy();
-        let mut parses_aged = self.parses_aged.lock();
-        if parses_aged.elapsed() > PARSES_IDLE {
-            *parses_aged = Instant::now();
-            sightline_trail::forget_idle_parses();
-        }
     }
 
     /// What is cached stands for contents that are stored, and those may be gone.

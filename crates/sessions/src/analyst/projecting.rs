@@ -4,7 +4,7 @@ use super::analysis::Analysed;
 use super::{Analyst, row_of};
 use crate::{Error, Result, blocking};
 use sightline_model::{Delta, Projection, ReportChange, SessionSummary};
-use sightline_store::{Claim, News, SessionRow, Writes};
+use sightline_store::{Claim, Loaded, News, SessionRow, Writes};
 use sightline_trail::{ANALYSIS_VERSION, Analysis};
 use std::sync::Arc;
 
@@ -30,17 +30,21 @@ pub(super) enum Treatment {
 impl Analyst {
     /// The stored projection, at least as late as the row says.
     pub async fn latest(&self, row: &SessionRow) -> Result<Latest> {
-        let cached = || self.projections.get(&row.id).filter(|it| Some(it.projection.revision) >= row.projected);
-        if let Some(latest) = cached() {
+        if let Some(latest) = self.in_memory(row) {
             return Ok(latest);
         }
         let _turn = self.turn_of(&row.id).lock_owned().await;
-        if let Some(latest) = cached() {
+        if let Some(latest) = self.in_memory(row) {
             return Ok(latest);
         }
-        let latest = Latest { projection: self.store.projection(&row.id).await?.into(), delta: None };
+        let latest = Latest { projection: self.store.projection(&row.id, Loaded::Whole).await?.into(), delta: None };
         self.keep(latest.clone());
         Ok(latest)
+    }
+
+    /// The same, if it need not be loaded.
+    pub fn in_memory(&self, row: &SessionRow) -> Option<Latest> {
+        self.projections.get(&row.id).filter(|it| Some(it.projection.revision) >= row.projected)
     }
 
     fn keep(&self, latest: Latest) {
@@ -58,7 +62,7 @@ impl Analyst {
         Ok(match cached.filter(|it| Some(it.revision) == row.projected) {
             _ if row.version != Some(ANALYSIS_VERSION) => Projection::default(),
             Some(cached) => Arc::unwrap_or_clone(cached),
-            None => self.store.projection(&row.id).await?,
+            None => self.store.projection(&row.id, Loaded::Whole).await?,
         })
     }
 

@@ -7,6 +7,7 @@ use crate::columns::{column, node_id, signed, text, unsigned, variant};
 use sightline_model::{Edge, Span};
 use sqlx::PgConnection;
 
+/// `ANY` is there for the same reason as with nodes.
 pub(super) async fn write(connection: &mut PgConnection, session_key: i32, edges: &Differences<Edge>) -> Result<()> {
     let first_steps = |spans: &[Span<Edge>]| column(spans, |span| span.from.cast_signed());
     let last_steps = |spans: &[Span<Edge>]| column(spans, |span| signed(span.until));
@@ -16,7 +17,7 @@ pub(super) async fn write(connection: &mut PgConnection, session_key: i32, edges
     let Differences { removed, ended, added } = edges;
     if !removed.is_empty() {
         sqlx::query!(
-            "DELETE FROM edges WHERE session_key = $1
+            "DELETE FROM edges WHERE session_key = $1 AND from_step = ANY($2)
              AND (from_step, source, target, kind) IN (SELECT * FROM unnest($2::int[], $3::bytea[], $4::bytea[], $5::text[]))",
             session_key, &first_steps(removed), &sources(removed) as _, &targets(removed) as _, &kinds(removed) as _
         )
@@ -27,7 +28,8 @@ pub(super) async fn write(connection: &mut PgConnection, session_key: i32, edges
         sqlx::query!(
             "UPDATE edges e SET until_step = ended.until_step
              FROM unnest($2::int[], $3::bytea[], $4::bytea[], $5::text[], $6::int[]) AS ended (from_step, source, target, kind, until_step)
-             WHERE (session_key, e.from_step, e.source, e.target, e.kind) = ($1, ended.from_step, ended.source, ended.target, ended.kind)",
+             WHERE (session_key, e.from_step, e.source, e.target, e.kind) = ($1, ended.from_step, ended.source, ended.target, ended.kind)
+                AND e.from_step = ANY($2)",
             session_key, &first_steps(ended), &sources(ended) as _, &targets(ended) as _, &kinds(ended) as _, &last_steps(ended) as _
         )
         .execute(&mut *connection)

@@ -27,6 +27,14 @@ pub struct Head {
     pub segments: Vec<SegmentStart>,
 }
 
+/// How much of a projection is read.
+#[derive(Clone, Copy)]
+pub enum Loaded {
+    Whole,
+    /// Its layer is left empty, which saves most of the time.
+    WithoutGraph,
+}
+
 /// From this step on, a session worked on other code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SegmentStart {

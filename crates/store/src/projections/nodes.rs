@@ -36,14 +36,18 @@ fn detail_of(node: &Node) -> Result<String> {
     })?)
 }
 
+/// `ANY` is there for a plan that was made while the table was small, which would read all of the session's rows.
 pub(super) async fn write(connection: &mut PgConnection, session_key: i32, nodes: &Differences<Node>) -> Result<()> {
     let first_steps = |spans: &[Span<Node>]| column(spans, |span| span.from.cast_signed());
     let last_steps = |spans: &[Span<Node>]| column(spans, |span| signed(span.until));
     let ids = |spans: &[Span<Node>]| column(spans, |span| *span.item.id.as_bytes());
     if !nodes.removed.is_empty() {
         sqlx::query!(
-            "DELETE FROM nodes WHERE session_key = $1 AND (from_step, id) IN (SELECT * FROM unnest($2::int[], $3::bytea[]))",
-            session_key, &first_steps(&nodes.removed), &ids(&nodes.removed) as _
+            "DELETE FROM nodes WHERE session_key = $1 AND from_step = ANY($2)
+             AND (from_step, id) IN (SELECT * FROM unnest($2::int[], $3::bytea[]))",
+            session_key,
+            &first_steps(&nodes.removed),
+            &ids(&nodes.removed) as _
         )
         .execute(&mut *connection)
         .await?;
@@ -52,7 +56,7 @@ pub(super) async fn write(connection: &mut PgConnection, session_key: i32, nodes
         sqlx::query!(
             "UPDATE nodes SET until_step = ended.until_step
              FROM unnest($2::int[], $3::bytea[], $4::int[]) AS ended (from_step, id, until_step)
-             WHERE (session_key, nodes.from_step, nodes.id) = ($1, ended.from_step, ended.id)",
+             WHERE (session_key, nodes.from_step, nodes.id) = ($1, ended.from_step, ended.id) AND nodes.from_step = ANY($2)",
             session_key,
             &first_steps(&nodes.ended),
             &ids(&nodes.ended) as _,

@@ -1,6 +1,6 @@
 //! Reads projections back, whole or in part.
 
-use super::{Head, edges, messages, nodes, steps};
+use super::{Head, Loaded, edges, messages, nodes, steps};
 use crate::columns::{all_from_json, column, from_json, unpack_json};
 use crate::{Error, Result, Store};
 use sightline_model::{Delta, MessagesChange, Projection, Report, ReportChange, SessionId, SessionSummary};
@@ -86,16 +86,18 @@ impl Store {
         reports(&self.pool, sessions).await
     }
 
-    /// All of it, as one transaction saw it.
-    pub async fn projection(&self, session: &SessionId) -> Result<Projection> {
+    /// As one transaction saw it.
+    pub async fn projection(&self, session: &SessionId, loaded: Loaded) -> Result<Projection> {
         let mut snapshot = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let (key, Head { revision, repository, summary, .. }) = head(&mut *snapshot, session).await?;
         let report =
             reports(&mut *snapshot, &[session]).await?.pop().ok_or_else(|| Error::damaged("a report is missing"))?;
         let mut steps = steps::read(&mut snapshot, key).await?;
         let messages = MessagesChange { kept: 0, added: messages::read(&mut snapshot, key).await? };
-        let nodes = nodes::read(&mut snapshot, key).await?;
-        let edges = edges::read(&mut snapshot, key).await?;
+        let (nodes, edges) = match loaded {
+            Loaded::Whole => (nodes::read(&mut snapshot, key).await?, edges::read(&mut snapshot, key).await?),
+            Loaded::WithoutGraph => Default::default(),
+        };
         snapshot.commit().await?;
 
         let last_step = steps.len();

@@ -85,7 +85,7 @@ async fn the_stored_projection_follows_any_deltas() {
         }
         advance(&database, "s", &mut projection, &steps).await.unwrap();
 
-        let stored = database.store.projection(&"s".into()).await.unwrap();
+        let stored = database.store.projection(&"s".into(), sightline_store::Loaded::Whole).await.unwrap();
         assert_eq!(stored.steps(), steps, "round {round}");
         assert_eq!(stored.report(), projection.report(), "round {round}");
         let symbols: Vec<NodeId> = (0..6).map(id).collect();

@@ -1,7 +1,7 @@
 //! Adds to a diff's hunks who wrote them, what was checked since, their callers and their findings.
 
 use super::Change;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_diff::{Diff, FileTexts, Hunk};
 use sightline_model::text::{count, one_line};
 use sightline_model::*;
@@ -59,7 +59,15 @@ impl Change {
         let diff = Diff::of(files);
         let explanations = diff.hunks.iter().map(|_| Explanation::default()).collect();
         let hunks_by_symbol = hunks_by_symbol(&diff, &heading.repository);
-        Self { version, heading, diff, explanations, hunks_by_symbol, sessions: Vec::new() }
+        Self {
+            version,
+            heading,
+            diff,
+            explanations,
+            hunks_by_symbol,
+            sessions: Vec::new(),
+            left_out: FxHashSet::default(),
+        }
     }
 
     /// The steps that are credited with a hunk's lines, the one with most first. Added lines count before removed ones.
@@ -177,7 +185,8 @@ impl Change {
         keeps_others: bool,
     ) {
         let hunks = &self.hunks_by_symbol;
-        for finding in findings {
+        let is_at_hand = |finding: &&Finding| finding.path.as_ref().is_none_or(|path| !self.left_out.contains(path));
+        for finding in findings.into_iter().filter(is_at_hand) {
             let is_its_own = |position: &usize| {
                 session.is_none_or(|session| {
                     self.explanations[*position].origins.iter().any(|it| it.session.id == session.id)
@@ -217,8 +226,8 @@ impl Change {
         self.heading.facts = dotted([
             (!is_of_a_session).then(|| self.heading.facts.clone()),
             (!is_of_a_session).then(|| count(works.len(), "session")),
-            Some(count(self.diff.files.len(), "file")),
-            Some(format!("+{added} −{}", changed().count() - added)),
+            Some(count(self.diff.files.len() + self.left_out.len(), "file")),
+            self.left_out.is_empty().then(|| format!("+{added} −{}", changed().count() - added)),
             usage.brief().filter(|_| !is_of_a_session),
         ]);
         self.heading.findings.sort_by_key(|finding| (finding.is_dismissed(), Reverse(finding.level)));

@@ -8,12 +8,15 @@ mod notes;
 mod of_commits;
 mod of_review;
 mod of_sessions;
+mod portion;
 
 pub use notes::add_remark;
 
 use super::{inbox, listing_query};
 use crate::{Error, Reader, Result};
 use explain::Explanation;
+use portion::Portion;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_diff::Diff;
 use sightline_model::{ListingFilter, NodeId, SessionId};
 use sightline_screen::Address;
@@ -35,9 +38,11 @@ pub(crate) struct Change {
     /// One for each hunk.
     explanations: Vec<Explanation>,
     /// The positions of the hunks that change each symbol, under any name that it has on either side.
-    hunks_by_symbol: rustc_hash::FxHashMap<NodeId, Vec<usize>>,
+    hunks_by_symbol: FxHashMap<NodeId, Vec<usize>>,
     /// Those that wrote it or ran on its branch, earliest first.
     sessions: Vec<SessionId>,
+    /// The paths of the files that it lacks, if it is the start of a change.
+    left_out: FxHashSet<String>,
 }
 
 /// `grounds` stand for all that the change is made from, and `build` is given its version.
@@ -48,26 +53,31 @@ fn remembered(reader: &Reader, grounds: &[&str], build: impl FnOnce(NodeId) -> R
     if let Some(change) = reader.codes.changes.get(&version) {
         return Ok(change);
     }
-    let change = Arc::new(build(version)?);
+    let mut change = build(version)?;
+    if !change.left_out.is_empty() {
+        change.version = NodeId::of(&[&version.to_string(), "start"]);
+    }
+    let change = Arc::new(change);
     let texts = change.diff.files.iter().flat_map(|file| &file.given.texts).flatten();
-    reader.codes.changes.put(version, change.clone(), texts.map(String::len).sum::<usize>() * BYTES_FOR_A_BYTE);
+    reader.codes.changes.put(change.version, change.clone(), texts.map(String::len).sum::<usize>() * BYTES_FOR_A_BYTE);
     Ok(change)
 }
 
-fn change_at(reader: &Reader, address: &Address) -> Result<Arc<Change>> {
+fn change_at(reader: &Reader, address: &Address, portion: Portion) -> Result<Arc<Change>> {
     if let Some(session) = address.given("session") {
-        return of_sessions::of_one(reader, &session.into(), address.get("part"));
+        return of_sessions::of_one(reader, &session.into(), address.get("part"), portion);
     } else if let Some(number) = address.given("review") {
         return of_review::change(reader, &number);
     }
     let unnamed = || Error::Invalid("name a `repository`, and a `branch` or a `commit`".into());
     let (repository, name) = reader.find_repository(&address.given("repository").ok_or_else(unnamed)?)?;
     match address.given("commit") {
-        Some(commit) => of_commits::of_one(reader, &repository, &name, &commit),
+        Some(commit) => of_commits::of_one(reader, &repository, &name, &commit, portion),
         None => of_commits::of_branch(
             reader,
             BranchName { repository, name: address.given("branch").ok_or_else(unnamed)? },
             &name,
+            portion,
         ),
     }
 }
@@ -78,7 +88,7 @@ fn change_of_page(reader: &Reader, address: &Address) -> Result<Option<Arc<Chang
     let known = version.and_then(|version| reader.codes.changes.get(&version));
     match known.filter(|change| reader.store.allows(&change.heading.repository)) {
         Some(change) => Ok(Some(change)),
-        None => Ok(Some(change_at(reader, address)?).filter(|change| Some(change.version) == version)),
+        None => Ok(Some(change_at(reader, address, Portion::Whole)?).filter(|change| Some(change.version) == version)),
     }
 }
 
@@ -90,7 +100,7 @@ impl Change {
 }
 
 pub fn page(reader: &Reader, address: &Address) -> Result<ChangesPage> {
-    let change = change_at(reader, address)?;
+    let change = change_at(reader, address, Portion::asked_for(address))?;
     let viewed = change.viewed_by(reader)?;
     let arrangement = change.arranged(address, &viewed);
     let opening = arrangement.batches.first().map(|batch| change.cards(&batch.hunks)).unwrap_or_default();
@@ -108,6 +118,7 @@ pub fn page(reader: &Reader, address: &Address) -> Result<ChangesPage> {
         batches: arrangement.batches,
         folded: arrangement.folded,
         hunks: change.diff.hunks.len() as u32,
+        files_to_come: change.left_out.len() as u32,
         viewed,
         notes: change.notes(reader)?,
         sessions: listings.into_iter().map(|listing| inbox::row(listing, rights.is_team)).collect(),
@@ -138,7 +149,7 @@ pub fn lines(reader: &Reader, address: &Address) -> Result<Option<Vec<DiffLine>>
 
 /// For an export, by request.
 pub(crate) fn all_of_session(reader: &Reader, session: &SessionId) -> Result<Vec<HunkCard>> {
-    let change = of_sessions::of_one(reader, session, "")?;
+    let change = of_sessions::of_one(reader, session, "", Portion::Whole)?;
     let batches = change.arranged(&Address::default().with("folded", "shown"), &[]).batches;
     Ok(change.cards(&Vec::from_iter(batches.into_iter().flat_map(|batch| batch.hunks))))
 }

@@ -31,7 +31,7 @@ impl Change {
         let is_own = correction.session.as_ref().is_some_and(|session| self.sessions.contains(session));
         let is_loose = correction.session.is_none() && line.branch.is_none();
         let found = (is_on_branch || is_own || is_loose).then(|| self.find_line(line))?;
-        (found.is_some() || is_own).then(|| ShownNote {
+        (found.is_some() || is_own && !self.left_out.contains(&line.path)).then(|| ShownNote {
             id: correction.id,
             author: correction.author.clone(),
             time: correction.time,

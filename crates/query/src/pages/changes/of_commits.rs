@@ -2,11 +2,11 @@
 
 use super::explain::{Work, standing_findings};
 use super::of_sessions::{self, Part};
-use super::{Change, remembered};
+use super::{Change, Portion, remembered};
 use crate::code::redacted_text;
 use crate::{Error, Reader, Result};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_assess::{FileDiff, assess_diff};
 use sightline_diff::{DiffedFile, FileTexts, Omission};
 use sightline_git::{Checkout, Difference, Version};
@@ -32,6 +32,7 @@ struct Span<'a> {
     commits: Vec<CommitFacts>,
     /// Those that ran on its branch.
     sessions: Vec<SessionId>,
+    portion: Portion,
 }
 
 /// The sessions behind a change, earliest first, each with its report.
@@ -67,6 +68,10 @@ impl Authors {
             .map(|(summary, Report { assessment, .. })| Work { summary, assessment, checks: &assessment.checks })
             .collect()
     }
+}
+
+fn path_of(difference: &Difference) -> &str {
+    difference.new.as_ref().or(difference.old.as_ref()).map_or("", |version| &version.path)
 }
 
 fn file_texts(checkout: &Checkout, Difference { old, new, .. }: Difference) -> FileTexts {
@@ -117,6 +122,15 @@ impl Span<'_> {
         Ok(assess_diff(repository, &code.graph, &Vec::from_iter(files), &|path| code.text(path)).assessment)
     }
 
+    /// Keeps the files of its portion, which begins with the work of its earliest session. Gives the paths of the others.
+    fn select(&self, reader: &Reader, differences: &mut Vec<Difference>) -> Result<FxHashSet<String>> {
+        let earliest = self.sessions.last().filter(|_| self.portion.leaves_out_any_of(differences.len()));
+        let reports = reader.wait(reader.store.reports(earliest.as_slice()))?;
+        let earliest_files: FxHashSet<&str> =
+            reports.iter().flat_map(|it| &it.assessment.changed_files).map(|file| file.path.as_str()).collect();
+        Ok(self.portion.select(differences, path_of, |it| !earliest_files.contains(path_of(it))))
+    }
+
     fn build(&self, reader: &Reader, version: NodeId, mut heading: Heading) -> Result<Change> {
         let mut differences = self.checkout.differences(self.base, self.head).ok_or_else(git_failed)?;
         if differences.len() > MAX_FILES {
@@ -125,12 +139,15 @@ impl Span<'_> {
         }
         heading.commits =
             self.commits.iter().take(MAX_LISTED_COMMITS).map(|it| (it.id.clone(), it.subject.clone())).collect();
+        let left_out = self.select(reader, &mut differences)?;
         let files = differences.into_par_iter().map(|difference| file_texts(self.checkout, difference)).collect();
-        let mut change = Change::new(version, heading, files);
+        let mut change = Change { left_out, ..Change::new(version, heading, files) };
         let authors = Authors::find(reader, &mut change, Some(self.as_one_commit()), &self.sessions)?;
         let works = authors.works();
         change.add_checks(&works);
-        let mut assessment = self.assess(reader, &change)?;
+        // Callers take the graph of the whole repository, and come with the rest.
+        let mut assessment =
+            if change.left_out.is_empty() { self.assess(reader, &change)? } else { Assessment::default() };
         // Nothing was seen or run in that assessment, so it can speak of calls alone; the sessions speak of the rest.
         let is_about_calls = |it: &Finding| matches!(it.rule, FindingRule::BrokenCall | FindingRule::CallersUnknown);
         let sessions_symbols = || works.iter().flat_map(|work| &work.assessment.changed);
@@ -164,7 +181,13 @@ pub(super) fn latest_analysis(reader: &Reader, repository: &RepositoryId) -> Res
     Ok(format!("{:?}", reader.wait(reader.store.state_of_analyses(repository))?))
 }
 
-pub(super) fn of_one(reader: &Reader, repository: &RepositoryId, name: &str, commit: &str) -> Result<Arc<Change>> {
+pub(super) fn of_one(
+    reader: &Reader,
+    repository: &RepositoryId,
+    name: &str,
+    commit: &str,
+    portion: Portion,
+) -> Result<Arc<Change>> {
     let no_clone = || {
         Error::NotFound(format!("the server has no clone of {name}; a session's page has the changes of its commits"))
     };
@@ -179,12 +202,17 @@ pub(super) fn of_one(reader: &Reader, repository: &RepositoryId, name: &str, com
             repository: repository.clone(),
             ..Heading::default()
         };
-        Span { checkout: &checkout, base: &base, head: Some(&id), commits, sessions: Vec::new() }
+        Span { checkout: &checkout, base: &base, head: Some(&id), commits, sessions: Vec::new(), portion }
             .build(reader, version, heading)
     })
 }
 
-pub(super) fn of_branch(reader: &Reader, name: BranchName, repository_name: &str) -> Result<Arc<Change>> {
+pub(super) fn of_branch(
+    reader: &Reader,
+    name: BranchName,
+    repository_name: &str,
+    portion: Portion,
+) -> Result<Arc<Change>> {
     let branch = reader.branch(&name)?;
     let analysed = branch.sessions.iter().filter(|it| it.summary.counts.is_some());
     let sessions: Vec<SessionId> = analysed.map(|it| it.summary.id.clone()).collect();
@@ -213,7 +241,7 @@ pub(super) fn of_branch(reader: &Reader, name: BranchName, repository_name: &str
                 ]);
                 let head = on_disk.is_empty().then_some(range.tip.as_str());
                 let heading = Heading { facts, can_be_reviewed: true, ..heading };
-                Span { checkout, base: &range.base, head, commits, sessions }.build(reader, version, heading)
+                Span { checkout, base: &range.base, head, commits, sessions, portion }.build(reader, version, heading)
             });
         }
     }
@@ -223,11 +251,17 @@ pub(super) fn of_branch(reader: &Reader, name: BranchName, repository_name: &str
             name.name
         )));
     }
-    remembered(reader, &grounds, |version| joined(reader, version, heading, &sessions))
+    remembered(reader, &grounds, |version| joined(reader, version, heading, &sessions, portion))
 }
 
 /// Where git cannot tell what is on a branch, it is what its sessions changed. They are given latest first.
-fn joined(reader: &Reader, version: NodeId, mut heading: Heading, sessions: &[SessionId]) -> Result<Change> {
+fn joined(
+    reader: &Reader,
+    version: NodeId,
+    mut heading: Heading,
+    sessions: &[SessionId],
+    portion: Portion,
+) -> Result<Change> {
     let latest = &sessions[..sessions.len().min(MAX_JOINED_SESSIONS)];
     let which = if latest.len() < sessions.len() {
         format!("its latest {MAX_JOINED_SESSIONS} sessions")
@@ -236,6 +270,6 @@ fn joined(reader: &Reader, version: NodeId, mut heading: Heading, sessions: &[Se
     };
     heading.caveats.push(format!("The commits of this branch cannot be told here, so this is what {which} changed."));
     let projections: Vec<_> =
-        latest.iter().rev().map(|session| reader.wait(reader.open(session))).collect::<Result<_>>()?;
-    of_sessions::build(reader, version, heading, &Vec::from_iter(projections.iter().map(|it| Part::whole(it))))
+        latest.iter().rev().map(|session| reader.wait(reader.open_without_graph(session))).collect::<Result<_>>()?;
+    of_sessions::build(reader, version, heading, &Vec::from_iter(projections.iter().map(|it| Part::whole(it))), portion)
 }

@@ -1,7 +1,7 @@
 //! The change that sessions made, from the file versions that their steps left. It needs no git.
 
 use super::explain::{Work, standing_findings};
-use super::{Change, remembered};
+use super::{Change, Portion, remembered};
 use crate::{Error, Reader, Result};
 use rayon::prelude::*;
 use sightline_diff::{FileTexts, Hunk, Omission};
@@ -170,10 +170,18 @@ fn add_origins(change: &mut Change, chains: &[Chain<'_>], parts: &[Part<'_>], wr
 }
 
 /// Takes the parts earliest first.
-pub(super) fn build(reader: &Reader, version: NodeId, heading: Heading, parts: &[Part<'_>]) -> Result<Change> {
+pub(super) fn build(
+    reader: &Reader,
+    version: NodeId,
+    heading: Heading,
+    parts: &[Part<'_>],
+    portion: Portion,
+) -> Result<Change> {
     let mut chains = chains(parts);
     chains.retain(|chain| chain.blobs[0] != chain.blobs[1] || !chain.is_known(parts));
     join_renames(&mut chains);
+    let first_turn = |chain: &Chain<'_>| chain.edits.first().map(|&(part, step)| (part, step.row.turn));
+    let left_out = portion.select(&mut chains, |chain| chain.path, first_turn);
     let blobs: Vec<&str> = chains.iter().flat_map(|chain| chain.blobs).flatten().collect();
     let sessions: Vec<&SessionId> = parts.iter().map(|part| part.projection.id()).collect();
     let store = &reader.store;
@@ -192,7 +200,7 @@ pub(super) fn build(reader: &Reader, version: NodeId, heading: Heading, parts: &
             is_partial: false,
         }
     };
-    let mut change = Change::new(version, heading, chains.iter().map(file).collect());
+    let mut change = Change { left_out, ..Change::new(version, heading, chains.iter().map(file).collect()) };
     add_origins(&mut change, &chains, parts, writings);
     let works: Vec<Work<'_>> = parts.iter().map(Part::work).collect();
     change.add_checks(&works);
@@ -214,8 +222,8 @@ pub(super) fn build(reader: &Reader, version: NodeId, heading: Heading, parts: &
 }
 
 /// `named` is empty for the whole session.
-pub(super) fn of_one(reader: &Reader, session: &SessionId, named: &str) -> Result<Arc<Change>> {
-    let projection = reader.wait(reader.open(session))?;
+pub(super) fn of_one(reader: &Reader, session: &SessionId, named: &str, portion: Portion) -> Result<Arc<Change>> {
+    let projection = reader.wait(reader.open_without_graph(session))?;
     remembered(reader, &["session", session, &projection.revision.to_string(), named], |version| {
         let mut all = Part::all_of(&projection);
         let changing = all.iter().filter(|(key, _, part)| key == named || !part.assessment.changed_files.is_empty());
@@ -235,6 +243,6 @@ pub(super) fn of_one(reader: &Reader, session: &SessionId, named: &str) -> Resul
             None if named.is_empty() => Part::whole(&projection),
             None => return Err(Error::NotFound(format!("the session has no part called `{named}`"))),
         };
-        build(reader, version, heading, &[part])
+        build(reader, version, heading, &[part], portion)
     })
 }
