@@ -150,6 +150,40 @@ fn trouble_with_a_tool_is_no_reason() {
 }
 
 #[test]
+fn the_reason_for_a_change_is_not_that_for_taking_it_back() {
+    let diagnosis = "The bug is that `cart_total` ignores the quantity.";
+    let put_back = edit("cart.py", "it.price * it.quantity for", "it.price for");
+    let analysis =
+        session(&[asks("Totals are low"), says(diagnosis), count_quantities(), asks("Revert that"), put_back]);
+    let reasons: Vec<_> = edits(&analysis).into_iter().map(|it| told(&it.reason).map(|it| it.0)).collect();
+    assert_eq!(reasons, [Some(diagnosis), None]);
+}
+
+#[test]
+fn a_cue_that_is_quoted_or_explains_something_else_makes_no_reason() {
+    for words in [
+        r#"- "Stop here if you don't want your cart to be counted again.""#,
+        "Now let me update the sum to reflect this change:",
+        "I'll ignore that warning, since it is a pre-existing one.",
+        "The local branch is stale, so I'm branching from the remote.",
+        "I'll fix these lint errors. Let me read the file first.",
+    ] {
+        let analysis = session(&[asks("Reword it"), says(words), count_quantities()]);
+        assert_eq!(told(&edits(&analysis)[0].reason), None);
+    }
+}
+
+#[test]
+fn a_comment_is_a_reason_if_it_gives_grounds() {
+    let reason_with = |comment: &str| {
+        let commented = edit("mail.py", "    return", &format!("    # {comment}\n    return"));
+        edits(&session(&[asks("Tidy up"), commented]))[0].reason.clone().map(|it| it.source)
+    };
+    assert_eq!(reason_with("No retry here, because the queue has its own"), Some(WhySource::Comment));
+    assert_eq!(reason_with("If the server failed with an error, pass it on"), None);
+}
+
+#[test]
 fn a_symbols_reason_is_not_that_of_an_edit_that_was_undone() {
     let standing = "The total should be rounded instead.";
     let events = [

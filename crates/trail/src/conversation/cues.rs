@@ -50,16 +50,35 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:instead|rather than|but|currently|previously|used to|still|already|only|needs?|must|should|requires?d?",
-        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flag(?:s|ged)|without|verif(?:y|ies|ying)|that covers?",
+        r"(?i-u)\b(?:instead|rather than|currently|previously|used to|needs?|must|should|requires?d?",
+        r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flagged|(?:to|that|which) verif(?:y|ies)|verifying|that covers?",
         r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|unchecked",
-        r"|for (?:consistency|clarity|compatibility|safety))\b|(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
+        r"|for (?:consistency|clarity|compatibility|safety))\b|, not |(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
+    ))
+});
+/// In a statement these mark a contrast. In an announcement they are mostly asides.
+static FAINT_CONTRAST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:but|still|already|only|without|flags)\b"));
+/// The request in other words. It is shown beside the reason anyway.
+static RETELLING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)^(?:\w+ )?(?:the user|they)(?: is| are| has| also| now)? (?:want|ask|said|say|would like|request)")
+});
+/// A cue inside a quotation, such as a message of the program's, is not the agent's.
+static QUOTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|“[^”]*”"#));
+static GUESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(?:maybe|perhaps|possibly|might be|could be that|means either|not sure|i wonder)\b")
+});
+/// Most comments say what the code does, and speak of errors and failures for that alone.
+static CONNECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:because|since|so|in order to|otherwise|due to|avoid\w*|prevent\w*|ensur\w+|would|must|cannot|can't)\b",
+        r"|(?u:因为|由于|为了|以便|避免|防止|否则|потому|чтобы|так как|иначе)",
     ))
 });
 /// What a checker has found. Such words seldom name the code that is then mended.
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:(?:compil\w+|lint\w*|format\w*|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
+        r"(?i-u)\b(?:(?:compil\w+|\w*lint\w*|format\w*|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
         r"|(?:linter|formatter|compiler|biome|eslint|prettier|clippy|ruff|mypy|gofmt|golangci-lint) (?:is |also |still )?",
         r"(?:wants|requires|flags|flagged|complain\w*|caught|rejects|warns|enforces|prefers))\b",
     ))
@@ -68,17 +87,27 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
 static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|continue|examine|explore|understand|inspect|grep|re-read)",
+        r"|(?:i'm|i am) (?:\w+ )?(?:checking|reading|looking|inspecting|searching|running|finishing)|so (?:that )?i (?:can|know)|sanity|try again|(?:worktree|tree) is clean",
         r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
-        r"|pre-?existing|unrelated|diagnostics? (?:will|(?:is|are|was|were) stale)|should be fine|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
+        r"|diagnostics? (?:will|\w+ stale)|should be fine|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
         r"|exact (?:string|content|text|indentation)|make it unique)\b",
     ))
 });
 
-/// The agent's trouble with its own tools, however well explained, is no reason for an edit.
+/// A sentence with one of these explains something else than an edit, or nothing, whatever cue it has.
+static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:pre-?existing|unrelated|line numbers (?:stable|valid|intact)|to (?:reflect|match) (?:this|that|these|those)",
+        r"(?: changes?)?[.:]|so (?:i'm|i'll|i will) (?:branch|commit|push|rebas|stash|merg|fetch|check|read|retry|rerun|wait))",
+    ))
+});
+
+/// How the agent uses its own tools, however well explained, is no reason for an edit.
 static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match)))\b",
-    )
+    pattern(concat!(
+        r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
+        r"|in (?:one|a single) edit|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
+    ))
 });
 
 /// A sentence that announces work, or says that it is done.
@@ -89,8 +118,9 @@ static NARRATION: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// "I need to add it" has a cue for contrast, and no more to say than "I will".
-static RESOLVE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)\b(?:i|we) (?:also |just |now |still |only )?(?:need|should|must)\b"));
+static RESOLVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(?:i|we)(?:'ll| will)? (?:also |just |now |still |only )?(?:need|should|must)\b")
+});
 const LEAST_WORDS_OF_A_STATEMENT: usize = 6;
 
 /// How far words say why, and not just what.
@@ -107,16 +137,23 @@ pub(super) enum Force {
 }
 
 pub(super) fn force_of(sentence: &str) -> Force {
-    let words = without_code(&sentence.replace('’', "'"));
-    if words.ends_with('?') {
+    let prose = without_code(&sentence.replace('’', "'"));
+    let words = QUOTATION.replace_all(&prose, "_");
+    // What is left of a label such as "**`cart.py`**:" would hide the verb after it.
+    let opening = words.trim_start_matches(|letter: char| !letter.is_alphabetic());
+    let is_narration = NARRATION.is_match(opening);
+    if words.ends_with('?') || BESIDE_THE_POINT.is_match(&words) {
         Force::Describes
     } else if CAUSE.find(&words).is_some_and(|cue| !PROGRESS.is_match(&words[..cue.end()])) {
         Force::Explains
-    } else if PROGRESS.is_match(&words) {
+    } else if PROGRESS.is_match(&words) || RETELLING.is_match(opening) {
         Force::Describes
-    } else if COMPLAINT.is_match(&words) || CONTRAST.is_match(&RESOLVE.replace_all(&words, "")) {
+    } else if COMPLAINT.is_match(&words)
+        || CONTRAST.is_match(&RESOLVE.replace_all(&words, ""))
+        || !is_narration && FAINT_CONTRAST.is_match(&words)
+    {
         Force::Contrasts
-    } else if !NARRATION.is_match(&words) && words.split(' ').count() >= LEAST_WORDS_OF_A_STATEMENT {
+    } else if !is_narration && words.split(' ').count() >= LEAST_WORDS_OF_A_STATEMENT {
         Force::States
     } else {
         Force::Describes
@@ -129,7 +166,20 @@ pub(super) fn tells_of_a_complaint(sentence: &str) -> bool {
 }
 
 pub(super) fn is_about_progress(sentence: &str) -> bool {
-    PROGRESS.is_match(sentence)
+    let words = sentence.replace('’', "'");
+    PROGRESS.is_match(&words) || BESIDE_THE_POINT.is_match(&words)
+}
+
+pub(super) fn narrates(sentence: &str) -> bool {
+    NARRATION.is_match(&sentence.replace('’', "'"))
+}
+
+pub(super) fn gives_grounds(comment: &str) -> bool {
+    CONNECTIVE.is_match(comment)
+}
+
+pub(super) fn is_a_guess(sentence: &str) -> bool {
+    GUESS.is_match(sentence)
 }
 
 pub(super) fn is_about_tools(passage: &str) -> bool {

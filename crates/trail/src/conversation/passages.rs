@@ -31,7 +31,7 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)^[#* ]*(?:the )?(?:context|problem|why|motivation|background|goal|purpose|overview|root cause|issue|bug)s?\b",
+        r"(?i-u)^[#* ]*(?:the )?(?:context|problem|why|motivation|background|goal|purpose|overview|summary|approach|root cause|issue|bug)s?\b",
     )
 });
 static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]|THOUGHT:) +"));
@@ -92,6 +92,10 @@ pub(super) struct Passage {
     /// For such a passage, the files that are named anywhere in its text.
     pub files_of_the_work: FxHashSet<Term>,
     pub tells_of_a_complaint: bool,
+    /// It guesses, or ends by saying what is to be looked at next, so the cause may not have been found yet.
+    pub is_tentative: bool,
+    /// In a list.
+    pub is_item: bool,
     pub own: Vocabulary,
     /// That of the heading under which it stands, or of the list that it introduces.
     pub around: Vocabulary,
@@ -120,7 +124,7 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
     let mut heading = Vocabulary::default();
     let mut states_purpose = false;
     let mut found = Vec::new();
-    for (position, Block { place, .. }) in blocks.iter().enumerate() {
+    for (position, Block { place, is_item }) in blocks.iter().enumerate() {
         let block = &text[place.clone()];
         if is_heading(block) {
             heading = Vocabulary::of(block);
@@ -135,9 +139,10 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
             let place = own.start..last_item.map_or(own.end, |item| item.place.end);
             let sentences = sentences(&text[own.clone()].replace('\n', " ").replace('|', ""));
             let force = sentences.iter().map(|it| cues::force_of(it)).max().unwrap_or(Force::Describes);
-            let is_about_progress = force < Force::Explains
-                && sentences.last().is_some_and(|it| cues::is_about_progress(it))
-                && (force < Force::Contrasts || sentences.len() == 1);
+            let ends_in_progress = sentences.last().is_some_and(|it| cues::is_about_progress(it));
+            let says_nothing_else = sentences.iter().rev().skip(1).all(|it| cues::narrates(it));
+            let is_about_progress =
+                ends_in_progress && force < Force::Explains && (force < Force::Contrasts || says_nothing_else);
             if has_prose(&text[own.clone()]) && !is_about_progress && !cues::is_about_tools(&text[own.clone()]) {
                 let mut around = heading.clone();
                 around.add(&text[own.end..place.end]);
@@ -151,6 +156,8 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                     states_purpose,
                     files_of_the_work,
                     tells_of_a_complaint,
+                    is_tentative: ends_in_progress || sentences.iter().any(|it| cues::is_a_guess(it)),
+                    is_item: *is_item,
                     own,
                     around,
                 });

@@ -1,7 +1,7 @@
 //! Chooses the passage that explains an edit. A passage scores by how far it says why, times how surely it is about
 //! this edit: by where it stands, and by the names and words that the two have in common.
 
-use super::cues::Force;
+use super::cues::{self, Force};
 use super::passages::{Passage, Term, Vocabulary, passages, term};
 use super::{Conversation, request};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -18,9 +18,17 @@ const MESSAGES_AFTER: usize = 4;
 /// A prompt this long that has headings is a plan which was handed over.
 const LEAST_PLAN_BYTES: usize = 500;
 /// The purpose of a plan is less surely that of an edit to a file which the plan does not name.
-const UNNAMED_FILE_PENALTY: f32 = 0.15;
+const UNNAMED_FILE_PENALTY: f32 = 0.25;
 /// An edit that has a cause of its own, such as a linter's complaint, is seldom what a plan or a summary is about.
 const WORTH_BESIDE_A_CAUSE_AT_HAND: f32 = 0.55;
+const WORTH_OF_A_TENTATIVE_PASSAGE: f32 = 0.75;
+/// Of the items of a summary or a plan, one that is less like the edit than this share of the likest is another edit's.
+const SHARE_OF_THE_LIKEST_ITEM: f32 = 0.85;
+const WORTH_OF_ANOTHER_EDITS_ITEM: f32 = 0.5;
+/// A checker's complaint is mended by any number of edits, and holds until this many more replies have been made.
+const REPLIES_AFTER_A_COMPLAINT: usize = 2;
+/// An agent may have to read a file or two between saying why and editing.
+const STEPS_TO_AN_ANNOUNCED_EDIT: u32 = 3;
 const SCORE_OF_A_COMPLAINT_AT_HAND: f32 = 0.6;
 const MAX_CODE_BYTES: usize = 20_000;
 /// A comment further into an addition is about one detail of it.
@@ -62,6 +70,12 @@ impl Terms {
                 None => self.comments.push('\n'),
             }
         }
+    }
+
+    /// A comment that was touched up explains the code as it was, and not this edit.
+    fn rewords_what_it_removed(&self, comment: &Passage) -> bool {
+        let stems = &comment.own.stems;
+        stems.intersection(&self.removed.stems).count() * 4 >= stems.len() * 3
     }
 
     /// From 0 to 1.
@@ -142,6 +156,8 @@ struct Backdrop {
     messages_read: usize,
     request: Option<usize>,
     plan: Option<usize>,
+    /// What was said before the person last objected is the reason for what they objected to.
+    objection: Option<usize>,
 }
 
 impl Backdrop {
@@ -154,6 +170,7 @@ impl Backdrop {
             }
             if message.has_own_words() {
                 self.request = request::find(&messages[..=position]);
+                self.objection = Some(position).filter(|_| cues::objects(message.own_words())).or(self.objection);
             }
         }
         self.messages_read = end;
@@ -236,7 +253,10 @@ impl Explanations {
             body.states_purpose = body.force >= Force::Contrasts;
         }
         best.consider(commit_message, &of_commit, Setting::COMMIT, None);
-        best.consider(&edit.terms.comments, &passages(&edit.terms.comments), Setting::COMMENT, None);
+        let mut comments = passages(&edit.terms.comments);
+        comments.retain(|it| cues::gives_grounds(&edit.terms.comments[it.place.clone()]));
+        comments.retain(|it| !edit.terms.rewords_what_it_removed(it));
+        best.consider(&edit.terms.comments, &comments, Setting::COMMENT, None);
         Explained {
             request: sources.request.map(|position| request::quote(&messages[position])),
             score: best.why.as_ref().map_or(0, |_| (best.score * 100.0) as u32),
@@ -255,11 +275,12 @@ impl Sources {
         };
         let is_reply = |&position: &usize| messages[position].kind == MessageKind::Reply;
         let closing_summary = (here..turn_end).rev().take_while(|&position| ends_turn(position)).find(is_reply);
+        let first_nearby = here.saturating_sub(MESSAGES_BEFORE).max(backdrop.objection.unwrap_or_default());
         Self {
             edits_so_far: backdrop.edits_so_far,
             request: backdrop.request,
             plan: backdrop.plan,
-            nearby: here.saturating_sub(MESSAGES_BEFORE)..turn_end.clamp(here, here + MESSAGES_AFTER),
+            nearby: first_nearby..turn_end.clamp(here, here + MESSAGES_AFTER),
             closing_summary,
         }
     }
@@ -281,6 +302,8 @@ struct Setting {
     is_thought: bool,
     /// It was said in this turn: since the edit before, or last of all before a few edits.
     is_at_hand: bool,
+    /// It was said in this turn, and little has been said since.
+    is_recent: bool,
 }
 
 impl Setting {
@@ -292,15 +315,17 @@ impl Setting {
         purpose: 0.0,
         is_thought: false,
         is_at_hand: false,
+        is_recent: false,
     };
     const APPROVED: Self = Self {
         source: WhySource::PlanItem,
         presumption: 0.25,
         reach: 0.9,
         description: 0.55,
-        purpose: 0.52,
+        purpose: 0.62,
         is_thought: false,
         is_at_hand: false,
+        is_recent: false,
     };
     const CLOSING: Self = Self {
         source: WhySource::ClosingSummary,
@@ -309,7 +334,8 @@ impl Setting {
         purpose: 0.38,
         ..Self::APPROVED
     };
-    const COMMIT: Self = Self { source: WhySource::CommitMessage, reach: 0.8, description: 0.45, ..Self::APPROVED };
+    const COMMIT: Self =
+        Self { source: WhySource::CommitMessage, reach: 0.8, description: 0.45, purpose: 0.58, ..Self::APPROVED };
     const COMMENT: Self =
         Self { source: WhySource::Comment, presumption: 0.62, reach: 0.0, description: 0.0, ..Self::EARLIER };
 
@@ -323,23 +349,33 @@ impl Setting {
 
     /// Takes how many other edits, and how many replies, came between the message and the edit.
     fn of(message: &Message, edit: &Edit<'_>, edits_since: usize, said_since: usize) -> Self {
-        let earlier = Self { is_thought: message.kind == MessageKind::Reasoning, ..Self::EARLIER };
+        let is_thought = message.kind == MessageKind::Reasoning;
+        let is_before_it_in_its_turn =
+            (message.turn, message.subagent) == (edit.turn, edit.subagent) && message.after_step < edit.step;
+        let is_recent = is_before_it_in_its_turn && said_since <= REPLIES_AFTER_A_COMPLAINT;
+        let earlier = Self { is_thought, is_recent, ..Self::EARLIER };
         let at_hand = Self { reach: 0.9, is_at_hand: true, ..earlier };
-        match (edits_since, said_since) {
+        let setting = match (edits_since, said_since) {
             _ if message.kind == MessageKind::Plan => Self { source: WhySource::PlanItem, ..earlier },
             _ if message.after_step >= edit.step => Self { source: WhySource::ClosingSummary, reach: 0.65, ..earlier },
             _ if message.subagent != edit.subagent => Self { reach: 0.7, ..earlier },
-            (0, 0..=2) if message.turn + 1 == edit.turn => Self { presumption: 0.25, ..earlier },
+            (0, 0..=2) if message.turn + 1 == edit.turn && !is_thought => Self { presumption: 0.25, ..earlier },
             _ if message.turn != edit.turn => Self { reach: 0.7, ..earlier },
             (0, 0) if message.after_step + 1 == edit.step => {
                 Self { source: WhySource::Reasoning, presumption: 0.7, ..at_hand }
             }
-            (1..=3, 0) => Self { presumption: 0.55, ..at_hand },
-            (0, 0..=2) => Self { presumption: 0.45, ..at_hand },
+            (0, 0) if edit.step - message.after_step <= STEPS_TO_AN_ANNOUNCED_EDIT => {
+                Self { presumption: 0.7, ..at_hand }
+            }
+            (0..=3, 0) => Self { presumption: 0.55, ..at_hand },
+            (0, 1) => Self { presumption: 0.42, ..at_hand },
+            (0, 2) => Self { presumption: 0.35, ..at_hand },
             (_, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
             (0..=3, 0..=3) => Self { presumption: 0.2, ..earlier },
             _ => Self { reach: 0.68, ..earlier },
-        }
+        };
+        // Thoughts run long, and name much code that they are not about.
+        if is_thought && !setting.is_at_hand { Self { reach: 0.8 * setting.reach, ..setting } } else { setting }
     }
 }
 
@@ -358,9 +394,13 @@ impl Best<'_> {
             [&it.own.files, &it.around.files, &it.files_of_the_work].iter().any(|it| !it.is_disjoint(&self.terms.files))
         };
         let purpose = setting.purpose - if passages.iter().any(names_the_file) { 0.0 } else { UNNAMED_FILE_PENALTY };
+        let is_on_the_whole = setting.purpose > 0.0;
+        let items = passages.iter().filter(|it| is_on_the_whole && it.is_item);
+        let likest_item = items.map(|it| self.terms.likeness(it)).fold(0.0, f32::max);
         for passage in passages {
             let force = match passage.force {
                 Force::Explains => 1.0,
+                Force::Contrasts if setting.is_thought => 0.6,
                 Force::Contrasts => 0.3 + setting.description.max(0.42),
                 Force::States if setting.is_thought => setting.description,
                 Force::States => setting.description.max(0.55),
@@ -369,12 +409,18 @@ impl Best<'_> {
             let likeness = self.terms.likeness(passage);
             let as_purpose =
                 if passage.states_purpose && !self.terms.is_layout_alone { purpose + 0.8 * likeness } else { 0.0 };
-            let is_on_the_whole = setting.purpose > 0.0;
             let worth = if is_on_the_whole && self.has_cause_at_hand { WORTH_BESIDE_A_CAUSE_AT_HAND } else { 1.0 };
             let as_complaint =
                 if passage.tells_of_a_complaint && setting.is_at_hand { SCORE_OF_A_COMPLAINT_AT_HAND } else { 0.0 };
-            let score = worth * as_purpose.max(as_complaint).max(force * (presumption + setting.reach * likeness));
+            let certainty = match passage {
+                it if it.is_item && likeness < SHARE_OF_THE_LIKEST_ITEM * likest_item => WORTH_OF_ANOTHER_EDITS_ITEM,
+                it if it.is_tentative => WORTH_OF_A_TENTATIVE_PASSAGE,
+                _ => 1.0,
+            };
+            let as_cause = certainty * force * (presumption + setting.reach * likeness);
+            let score = worth * as_purpose.max(as_complaint).max(as_cause);
             self.has_cause_at_hand |= setting.is_at_hand && passage.force >= Force::Contrasts && score > LEAST_SCORE;
+            self.has_cause_at_hand |= setting.is_recent && passage.tells_of_a_complaint;
             if score > self.score {
                 self.score = score;
                 self.why =
