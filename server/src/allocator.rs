@@ -11,6 +11,15 @@ pub fn share_with_tree_sitter() {
     unsafe { tree_sitter::set_allocator(Some(allocator)) };
 }
 
+/// A huge page stays in memory for as long as one byte of it is used, which made a server half as large again.
+/// Commands that soon end keep them, since they are quicker.
+pub fn do_without_huge_pages() {
+    #[cfg(target_os = "linux")]
+    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
+        tracing::debug!(%error, "huge pages stay on");
+    }
+}
+
 /// mimalloc returns freed memory as a thread allocates, so an idle thread would keep all of its own.
 pub fn give_back() {
     rayon::broadcast(|_| mimalloc::collect(true));

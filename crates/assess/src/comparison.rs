@@ -76,7 +76,8 @@ impl KeptComparison {
     fn brought_up_to_date(self, facts: &Facts<'_>, before: Before) -> Option<Self> {
         let Self { comparison, mut earlier_texts, in_doubt, mut news } = self;
         let mut contents = Vec::new();
-        for file in parsed_files(facts) {
+        let files: Vec<&FileChange<'_>> = parsed_files(facts).collect();
+        for file in &files {
             let path = &file.summary.path;
             news.files.remove(path);
             if earlier_texts.contains_key(path) && !in_doubt.contains(path) {
@@ -87,7 +88,7 @@ impl KeptComparison {
                 contents.push((path.clone(), facts.witness.parse(path, &text?)));
             }
         }
-        let was_undone = earlier_texts.len() > parsed_files(facts).count();
+        let was_undone = earlier_texts.len() > files.len();
         let was_changed_by_others = news.files.iter().any(|path| Role::of(path) != Role::Other);
         if was_undone || was_changed_by_others {
             return None;

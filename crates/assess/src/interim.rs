@@ -3,7 +3,8 @@
 
 use crate::comparison::{Before, KeptComparison};
 use crate::{Facts, InterfaceEdit, Memory};
-use sightline_code::{Standing, Use};
+use rustc_hash::FxHashSet;
+use sightline_code::{Name, Standing, Symbol, Use};
 use std::collections::BTreeMap;
 
 /// Each costs as much as judging the whole change.
@@ -15,7 +16,7 @@ pub(crate) fn broken_uses<'a>(
     mut memory: Option<&mut Memory>,
 ) -> Vec<(Use, &'a InterfaceEdit<'a>)> {
     let mut by_step: BTreeMap<u32, Vec<&InterfaceEdit<'_>>> = BTreeMap::new();
-    for edit in facts.interface_edits.iter().filter(|edit| may_have_left_a_call(facts, edit)) {
+    for edit in suspects(facts) {
         by_step.entry(edit.step).or_default().push(edit);
     }
     let mut kept = memory.as_mut().map(|it| std::mem::take(&mut it.interim)).unwrap_or_default();
@@ -36,17 +37,21 @@ pub(crate) fn broken_uses<'a>(
     found
 }
 
-/// A quick look, which spares nearly every edit the full one.
-fn may_have_left_a_call(facts: &Facts<'_>, edit: &InterfaceEdit<'_>) -> bool {
-    let Some(old) = edit.change.old.filter(|_| edit.change.may_break_calls()) else { return false };
-    match facts.graph.find(&old.path, old.kind, &old.qualified_name, old.overload) {
-        Some(symbol) => {
-            let callers = symbol.found_callers();
-            callers.iter().any(|link| link.lines.iter().any(|&line| !link.caller.could_call(symbol, line)))
-        }
-        None => {
-            let mut files = facts.files.iter().filter_map(|file| facts.graph.file(&file.summary.path));
-            files.any(|file| file.names(&old.name))
-        }
-    }
+/// The edits that may have left a call behind. This quick look spares nearly every edit the full one.
+fn suspects<'a>(facts: &'a Facts<'a>) -> impl Iterator<Item = &'a InterfaceEdit<'a>> {
+    let with_symbol = |edit: &'a InterfaceEdit<'a>| {
+        let old = edit.change.old.filter(|_| edit.change.may_break_calls())?;
+        Some((edit, Name::of(&old.name), facts.graph.find(&old.path, old.kind, &old.qualified_name, old.overload)))
+    };
+    let edits: Vec<_> = facts.interface_edits.iter().filter_map(with_symbol).collect();
+    let gone: Vec<Name> = edits.iter().filter(|(.., symbol)| symbol.is_none()).map(|&(_, name, _)| name).collect();
+    let files = facts.files.iter().filter(|_| !gone.is_empty()).filter_map(|file| facts.graph.file(&file.summary.path));
+    let still_named: FxHashSet<Name> = files.flat_map(|file| file.names_among(&gone)).collect();
+    let has_misfit = |symbol: Symbol<'_>| {
+        let callers = symbol.found_callers();
+        callers.iter().any(|link| link.lines.iter().any(|&line| !link.caller.could_call(symbol, line)))
+    };
+    let suspects =
+        edits.into_iter().filter(move |(_, name, symbol)| symbol.map_or(still_named.contains(name), has_misfit));
+    suspects.map(|(edit, ..)| edit)
 }

@@ -138,7 +138,7 @@ impl<'g> Symbol<'g> {
     pub fn detail(self, text: &str, repository: &'g RepositoryId) -> Detail {
         let language = self.language();
         let code = self.code_in(text);
-        let tree = code.as_ref().and_then(|code| Tree::parse(language.grammar(), code, language.embedded).ok());
+        let tree = code.as_ref().and_then(|code| Tree::parse(language.grammar(), code, language.embedded, None).ok());
         let Some(tree) = tree else { return Detail::default() };
         let (first, last) = self.lines();
         let within = tree

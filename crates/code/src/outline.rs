@@ -5,6 +5,7 @@ use crate::contract::Contract;
 use crate::extract::{self, Fingerprint, TestCase};
 use crate::facts::{DefId, FileFacts, Flags};
 use crate::languages::{Language, is_test_path};
+use crate::reparse::LastParse;
 use rustc_hash::{FxHashMap, FxHasher};
 use sightline_model::{ChangeKind, Extent, NodeId, RepositoryId, SymbolKind};
 use std::hash::{Hash, Hasher};
@@ -49,12 +50,12 @@ impl OutlineSymbol {
 impl Outline {
     /// Empty for a file that the graph would not parse.
     pub fn of(path: &str, text: &str) -> Self {
-        Self::with_content(path, text).0
+        Self::with_content(path, text, &mut LastParse::default()).0
     }
 
     /// With what `Content::from_text` would give, where the same parse yields that.
-    pub fn with_content(path: &str, text: &str) -> (Self, Option<Content>) {
-        let read = |language| extract::outline(language, &code_to_parse(language, text).ok()?).ok();
+    pub fn with_content(path: &str, text: &str, last: &mut LastParse) -> (Self, Option<Content>) {
+        let read = |language| extract::outline(language, &code_to_parse(language, text).ok()?, last).ok();
         let Some((facts, prints, tests)) = Language::of_file(path, text).and_then(read) else {
             return (Self::default(), None);
         };

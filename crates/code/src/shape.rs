@@ -30,7 +30,7 @@ impl Symbol<'_> {
     /// For a file, given its text: the shape of each of its `contents`, in their order.
     pub fn shapes(self, text: &str) -> Vec<Shape> {
         let code = self.code_in(text);
-        let tree = code.as_ref().and_then(|code| Tree::parse(self.language().grammar(), code, None).ok());
+        let tree = code.as_ref().and_then(|code| Tree::parse(self.language().grammar(), code, None, None).ok());
         let hash = |bytes: &mut dyn Iterator<Item = u8>| {
             bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
         };

@@ -1,6 +1,7 @@
 //! A syntax tree flattened into an array, so that it is walked without recursion or calls into C.
 
 use crate::excerpt::Code;
+use crate::reparse::LastParse;
 use std::cell::RefCell;
 use tree_sitter::{Parser, Point, Range};
 
@@ -36,12 +37,26 @@ impl Grammar {
     }
 
     pub fn parse(&self, text: &str, only: Option<Range>) -> Option<tree_sitter::Tree> {
+        self.parse_with(text, only, None)
+    }
+
+    /// `edited` is the tree of an earlier version, which has been told what differs.
+    pub fn parse_with(
+        &self,
+        text: &str,
+        only: Option<Range>,
+        edited: Option<&tree_sitter::Tree>,
+    ) -> Option<tree_sitter::Tree> {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
         PARSER.with_borrow_mut(|parser| {
             parser.set_language(&self.language).ok()?;
             parser.set_included_ranges(only.as_slice()).ok()?;
-            parser.parse(text, None)
+            parser.parse(text, edited)
         })
+    }
+
+    pub fn has_made(&self, tree: &tree_sitter::Tree) -> bool {
+        *tree.language() == self.language
     }
 
     /// Parses and discards: the baseline that extraction is timed against.
@@ -77,11 +92,16 @@ pub(crate) type Embedded = Option<(&'static str, &'static str)>;
 const MAX_EMBEDDING: usize = 8;
 
 impl<'a> Tree<'a> {
-    pub fn parse(grammar: &'a Grammar, code: &'a Code<'_>, embedded: Embedded) -> Result<Self, TooDeep> {
+    pub fn parse(
+        grammar: &'a Grammar,
+        code: &'a Code<'_>,
+        embedded: Embedded,
+        last: Option<&mut LastParse>,
+    ) -> Result<Self, TooDeep> {
         let Code { text, line_starts, first_error, .. } = code;
         let slots = Vec::with_capacity(text.len() / 6);
         let mut tree = Self { grammar, text, slots, line_starts, first_error: *first_error };
-        let parsed = grammar.parse(text, None).ok_or(TooDeep)?;
+        let parsed = last.map_or_else(|| grammar.parse(text, None), |last| last.parse(grammar, text)).ok_or(TooDeep)?;
         tree.flatten(&parsed, 0, embedded, 0)?;
         Ok(tree)
     }

@@ -92,3 +92,24 @@ fn random_edits_renames_additions_and_deletions_equal_a_fresh_build() {
         }
     }
 }
+
+#[test]
+fn a_version_that_is_parsed_from_the_one_before_has_the_facts_of_a_fresh_parse() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (path, text) in cases().into_iter().flat_map(|(_, fixture)| files(&fixture)) {
+        let mut last = sightline_code::LastParse::default();
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        for _ in (0..6).filter(|_| !lines.is_empty()) {
+            let mut version = lines.clone();
+            let at = random.usize(..lines.len());
+            match random.u8(..3) {
+                0 => _ = version.remove(at),
+                1 => version.insert(at, lines[random.usize(..lines.len())]),
+                _ => {}
+            }
+            let version = version.concat();
+            let (_, content) = sightline_code::Outline::with_content(&path, &version, &mut last);
+            assert!(content.is_none_or(|it| it == Content::from_text(&path, &version)), "{path}:\n{version}");
+        }
+    }
+}

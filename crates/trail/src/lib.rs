@@ -9,7 +9,6 @@ mod base;
 mod checks;
 mod conversation;
 mod journal;
-mod parsed;
 mod paths;
 mod project;
 mod reasoning;
@@ -21,7 +20,6 @@ mod watched;
 
 pub use anchors::{Locator, find_in_file};
 pub use base::layer::{BaseCache, NoCache, ParsedFile, build_graph};
-pub use parsed::forget_idle_parses;
 pub use project::{Analysis, Cause, LookBack, unified};
 pub use running::Running;
 pub use sightline_assess::Coverage;

@@ -6,7 +6,6 @@ use crate::{Context, Error, base, replay, watched};
 use sightline_capture::Transcript;
 
 const BYTES_FOR_A_STEP: usize = 16 << 10;
-const BYTES_FOR_A_FILE: usize = 12 << 10;
 
 #[derive(Default)]
 pub struct Running {
@@ -35,6 +34,6 @@ impl Running {
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         let outputs: usize = self.steps.iter().map(|step| step.text().len()).sum();
-        self.steps.len() * BYTES_FOR_A_STEP + 2 * outputs + self.walk.files() * BYTES_FOR_A_FILE + self.planning.bytes()
+        self.steps.len() * BYTES_FOR_A_STEP + 2 * outputs + self.walk.bytes() + self.planning.bytes()
     }
 }

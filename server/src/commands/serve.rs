@@ -42,13 +42,14 @@ pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
 fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Result<()> {
     folder.withdraw();
     service::log::start();
+    crate::allocator::do_without_huge_pages();
     let listener = listen(options)?;
     let provider = oidc::Provider::read(setting)?;
     ensure!(
         provider.is_none() || options.team,
         "sign-in through SIGHTLINE_OIDC_ISSUER is for a server started with --team"
     );
-    let url = setting("SIGHTLINE_DATABASE_URL");
+    let url = database_url();
     if url.is_none() {
         postgres::provide(folder, options.install_postgres)?;
     }
@@ -79,6 +80,11 @@ fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Resul
     runtime.shutdown_background();
     cluster.inspect(|cluster| _ = cluster.stop());
     result
+}
+
+/// With none, the server runs a Postgres of its own.
+fn database_url() -> Option<String> {
+    setting("SIGHTLINE_DATABASE_URL")
 }
 
 fn start_cluster(folder: &DataFolder) -> Result<Arc<Cluster>> {
@@ -133,7 +139,7 @@ async fn answer(
         store: store.clone(),
         access,
         provider,
-        private_data: setting("SIGHTLINE_DATABASE_URL").is_none().then(|| folder.clone()),
+        private_data: database_url().is_none().then(|| folder.clone()),
         public_address: config::public_address(&client),
         limits: http::Limits::new(config::number("SIGHTLINE_RATE_LIMIT")?.unwrap_or(if options.team {
             200

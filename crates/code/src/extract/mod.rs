@@ -15,6 +15,7 @@ use crate::excerpt::Code;
 use crate::facts::*;
 use crate::languages::Language;
 use crate::name::{Key, Name};
+use crate::reparse::LastParse;
 use crate::syntax::{Node, TooDeep, Tree};
 pub(crate) use expressions::Operand;
 pub(crate) use fingerprint::Fingerprint;
@@ -27,7 +28,7 @@ pub use test_cases::TestCase;
 pub(crate) const HTTP_METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
 
 pub(crate) fn facts(language: &'static Language, code: &Code<'_>) -> Result<FileFacts, TooDeep> {
-    let tree = Tree::parse(language.grammar(), code, language.embedded)?;
+    let tree = Tree::parse(language.grammar(), code, language.embedded, None)?;
     Ok(Builder::run(language, &tree).finish(code))
 }
 
@@ -35,8 +36,9 @@ pub(crate) fn facts(language: &'static Language, code: &Code<'_>) -> Result<File
 pub(crate) fn outline(
     language: &'static Language,
     code: &Code<'_>,
+    last: &mut LastParse,
 ) -> Result<(FileFacts, Vec<Fingerprint>, Vec<TestCase>), TooDeep> {
-    let tree = Tree::parse(language.grammar(), code, language.embedded)?;
+    let tree = Tree::parse(language.grammar(), code, language.embedded, Some(last))?;
     let builder = Builder::run(language, &tree);
     let fingerprints = fingerprint::of(&builder, &code.left_out);
     let tests = test_cases::of(&builder);

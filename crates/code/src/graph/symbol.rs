@@ -173,9 +173,9 @@ impl<'g> Symbol<'g> {
         sites.any(|site| matches!(site.shape.result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_)))
     }
 
-    /// Whether its file calls or mentions anything of that name.
-    pub fn names(self, name: &str) -> bool {
-        self.file.facts.sites.iter().any(|it| it.name == Name::of(name))
+    /// Those of the names that its file calls or mentions.
+    pub fn names_among<'n>(self, wanted: &'n [Name]) -> impl Iterator<Item = Name> + use<'g, 'n> {
+        self.file.facts.sites.iter().map(|site| site.name).filter(|name| wanted.contains(name))
     }
 
     /// Whether the arguments of a call of `callee`'s name on a line are as many as it takes.

@@ -1,17 +1,21 @@
 //! What the agent's edits did to symbols: at each step, and in sum over a stretch of steps.
 
+use super::parses::Parses;
 use super::unified::unified;
 use crate::replay::history::{Author, GAP, History, Stamp};
 use crate::replay::{Replayed, is_inside};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use sightline_assess::{EditReach, FileEdit, InterfaceEdit};
-use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
+use sightline_code::{LastParse, Outline, OutlineSymbol, SymbolChange, changes_between};
 use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Rename, RepositoryId, Target};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+
+/// So many versions of a file are parsed one from the other, while other threads take the next.
+const VERSIONS_IN_A_ROW: usize = 16;
 
 pub(super) struct Changes<'a> {
     repository: &'a RepositoryId,
@@ -86,7 +90,7 @@ struct EditedSymbol {
 }
 
 impl<'a> Changes<'a> {
-    pub fn of(replayed: &'a Replayed, repository: &'a RepositoryId, known: &mut KnownEdits) -> Self {
+    pub fn of(replayed: &'a Replayed, repository: &'a RepositoryId, known: &mut KnownEdits, parses: &Parses) -> Self {
         let mut edits: BTreeMap<u32, Vec<FileDelta<'a>>> = BTreeMap::new();
         for (path, history) in replayed.files.iter().filter(|(path, _)| is_inside(path)) {
             for (after, version) in history.versions.iter().enumerate().filter(|(_, it)| it.author == Author::Agent) {
@@ -103,7 +107,7 @@ impl<'a> Changes<'a> {
         let mut changes = Self {
             repository,
             replayed,
-            outlines: outlines_of(&edits, known),
+            outlines: outlines_of(&edits, known, parses),
             edits,
             interface_steps: Vec::new(),
             renames: Vec::new(),
@@ -316,9 +320,10 @@ impl<'a> Changes<'a> {
 fn outlines_of<'a>(
     edits: &BTreeMap<u32, Vec<FileDelta<'a>>>,
     known: &KnownEdits,
+    parses: &Parses,
 ) -> FxHashMap<(&'a str, usize), Arc<Outline>> {
     let mut outlines = FxHashMap::with_capacity_and_hasher(2 * edits.len(), FxBuildHasher);
-    let mut due: FxHashMap<(&str, usize), &History> = FxHashMap::default();
+    let mut due: BTreeMap<(&str, usize), &History> = BTreeMap::new();
     for (step, files) in edits {
         for (position, file) in files.iter().enumerate() {
             let keys = [(file.path, file.before), (file.path, file.after)];
@@ -329,8 +334,15 @@ fn outlines_of<'a>(
         }
     }
     due.retain(|key, _| !outlines.contains_key(key));
-    outlines.par_extend(due.into_par_iter().map(|((path, index), history)| {
-        ((path, index), crate::parsed::outline(path, &history.text(&history.versions[index]).replace(GAP, "")))
+    let due = Vec::from_iter(due);
+    let runs: Vec<_> =
+        due.chunk_by(|(a, _), (b, _)| a.0 == b.0).flat_map(|file| file.chunks(VERSIONS_IN_A_ROW)).collect();
+    outlines.par_extend(runs.into_par_iter().with_max_len(1).flat_map_iter(|run| {
+        let mut last = LastParse::default();
+        run.iter().map(move |&((path, index), history)| {
+            let text = history.text(&history.versions[index]).replace(GAP, "");
+            ((path, index), parses.outline(path, &text, &mut last))
+        })
     }));
     outlines
 }

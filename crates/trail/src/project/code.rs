@@ -144,7 +144,7 @@ impl<'a> Code<'a> {
         }
         due.sort_unstable();
         let parse = |(key, index): (&str, usize)| {
-            (key.to_owned(), text_of(&files[key], index).map(|text| crate::parsed::content(key, &text)))
+            (key.to_owned(), text_of(&files[key], index).map(|text| facts.parses.content(key, &text)))
         };
         due.into_par_iter().map(parse).collect()
     }

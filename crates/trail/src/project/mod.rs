@@ -9,6 +9,7 @@ mod gaps;
 mod layer;
 mod look_back;
 mod narrate;
+mod parses;
 mod reported;
 mod scopes;
 mod steps;
@@ -30,6 +31,7 @@ use code::{Code, CodeState};
 use layer::{Layer, LayerState};
 use look_back::Inputs;
 pub use look_back::{Cause, LookBack};
+use parses::Parses;
 use rustc_hash::FxHashSet;
 use scopes::{Scopes, ScopesState};
 use sightline_code::CodeGraph;
@@ -42,6 +44,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 pub use unified::unified;
 use words::{Words, WordsState};
+
+const BYTES_FOR_A_FILE: usize = 12 << 10;
 
 /// What a session's records come to.
 #[derive(Default)]
@@ -110,6 +114,7 @@ struct Facts<'a> {
     plan: &'a Plan,
     replayed: &'a Replayed,
     context: &'a Context<'a>,
+    parses: &'a Parses,
     changes: Changes<'a>,
     gaps: Vec<sightline_assess::Gap>,
     /// Those that made a commit, in order.
@@ -137,6 +142,7 @@ impl Facts<'_> {
 #[derive(Default)]
 pub(crate) struct Walk {
     inputs: Inputs,
+    parses: Parses,
     edits: KnownEdits,
     readings: Readings,
     vocabulary: Vocabulary,
@@ -157,9 +163,9 @@ pub(crate) struct Earlier<'e> {
 }
 
 impl Walk {
-    /// How many files its graph has.
-    pub fn files(&self) -> usize {
-        self.code.graph.files().count()
+    /// About how much memory its graph and its parses take.
+    pub fn bytes(&self) -> usize {
+        self.code.graph.files().count() * BYTES_FOR_A_FILE + self.parses.bytes()
     }
 
     /// Gives the first edit whose request or reason has changed.
@@ -202,7 +208,7 @@ pub(crate) fn project(
     let earlier_steps = earlier.as_ref().map(|it| it.steps);
     walk.readings.update(script, &replayed, earlier_steps.unwrap_or_default());
     walk.vocabulary.update(&walk.readings.all, script, &replayed, earlier_steps);
-    let changes = Changes::of(&replayed, context.repository_id, &mut walk.edits);
+    let changes = Changes::of(&replayed, context.repository_id, &mut walk.edits, &walk.parses);
     let commits = (1..).zip(&replayed.steps).filter(|(_, it)| it.commit.is_some());
     let commit_steps: Vec<u32> = commits.map(|(step, _)| step).collect();
     walk.conversation.update(script);
@@ -214,6 +220,7 @@ pub(crate) fn project(
         plan,
         replayed: &replayed,
         context,
+        parses: &walk.parses,
         changes,
         gaps: gaps::of(script, plan, &replayed),
         commit_steps,
@@ -267,13 +274,15 @@ pub(crate) fn project(
     cost::add_to(&mut report, &facts);
     let mut contents = layer.contents;
     contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
+    let renames = facts.changes.renames;
+    walk.parses.trim();
     Analysis {
         report,
         steps: walk.steps.clone(),
         messages: walk.conversation.messages.clone(),
         contents,
         snapshots: plan.snapshots(),
-        renames: facts.changes.renames.clone(),
+        renames,
         ignored: plan.ignored.iter().cloned().collect(),
         look_back,
     }

@@ -83,6 +83,6 @@ impl Witness for Moment<'_, '_> {
     }
 
     fn parse(&self, path: &str, text: &str) -> Content {
-        crate::parsed::content(path, text)
+        self.facts.parses.content(path, text)
     }
 }

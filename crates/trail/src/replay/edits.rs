@@ -206,7 +206,7 @@ impl Replay<'_> {
 
 /// A formatter moves layout and imports about, and leaves each symbol's code as it was.
 fn is_reformatting(path: &str, before: &str, after: &str) -> bool {
-    let [before, after] = [before, after].map(|text| crate::parsed::outline(path, text));
+    let [before, after] = [before, after].map(|text| sightline_code::Outline::of(path, text));
     sightline_code::changes_between(&[&before], &[&after]).iter().all(|it| it.extent == Extent::Cosmetic)
 }
 
