@@ -99,6 +99,7 @@ function course({ classes, ports: [startPort, endPort] }, from, to) {
 }
 
 const edgeId = (/** @type {DrawnEdge} */ { from, to }) => `${from}>${to}`;
+const looksOf = (/** @type {cytoscape.ElementDefinition} */ { data, classes }) => JSON.stringify([data, classes]);
 
 /**
  * Only what is drawn: a link changes with every step, and must not make Cytoscape style its node again.
@@ -185,23 +186,30 @@ class Drawn {
     const parents = new Map(wanted.map(({ data }) => [data.id, data.parent]));
     this.graph.batch(() => {
       this.graph.elements().filter((it) => !parents.has(it.id()) || parents.get(it.id()) !== it.data("parent")).remove();
-      for (const element of wanted) {
-        const known = this.graph.getElementById(element.data.id ?? "");
-        const definition = JSON.stringify(element);
-        if (known.empty()) {
-          this.graph.add(element).scratch("_definition", definition);
-        } else if (known.scratch("_definition") !== definition) {
-          known.scratch("_definition", definition);
-          if (known.isEdge()) known.removeData("start");
-          known.data(element.data);
-          known.classes(element.classes ?? []);
-          if (known.isChildless() && element.position) known.position(element.position);
-        }
-      }
+      const isNew = (/** @type {cytoscape.ElementDefinition} */ { data }) => !this.graph.hasElementWithId(data.id ?? "");
+      wanted.filter((it) => !isNew(it)).forEach((it) => this.patch(it));
+      this.graph.add(wanted.filter(isNew).map((it) => ({ ...it, scratch: { _looks: looksOf(it) } })));
       this.light(this.lit);
     });
     this.actions.replaceChildren();
     if (refit) this.fit(MIN_READABLE_ZOOM);
+  }
+
+  /**
+   * Styling is the slow part, and a node that has merely moved needs none.
+   * @param {cytoscape.ElementDefinition} element
+   */
+  patch(element) {
+    const known = this.graph.getElementById(element.data.id ?? "");
+    if (known.scratch("_looks") !== looksOf(element)) {
+      known.scratch("_looks", looksOf(element));
+      if (known.isEdge()) known.removeData("start");
+      known.data(element.data);
+      known.classes(element.classes ?? []);
+    }
+    if (!element.position || !known.isChildless()) return;
+    const { x, y } = known.position();
+    if (element.position.x !== x || element.position.y !== y) known.position(element.position);
   }
 
   /** @param {string[]} ids */

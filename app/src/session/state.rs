@@ -113,7 +113,7 @@ impl SessionState {
         let selection = self.selection.get_untracked();
         match selection.step {
             None => self.go(&selection.scrubbed_to(step)),
-            Some(current) if current != step => self.place.replace(&selection.scrubbed_to(step).href()),
+            Some(current) if current != step => self.place.scrub_to(selection.scrubbed_to(step).address()),
             Some(_) => {}
         }
     }

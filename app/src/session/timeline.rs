@@ -23,11 +23,22 @@ fn visible_units(pane: &web_sys::HtmlDivElement) -> Range<u32> {
     pane.scroll_top() as u32 / UNIT..(pane.scroll_top() + pane.client_height()) as u32 / UNIT
 }
 
+fn pixels(units: u32) -> String {
+    format!("{}px", units * UNIT)
+}
+
+/// A step or a fold is kept when a fold above it opens. Other rows may say the same twice, and are told apart by place.
+fn identity(row: &TimelineRow) -> (RowContent, Option<u32>) {
+    let has_number = matches!(row.content, RowContent::Step(_) | RowContent::Fold(_));
+    (row.content.clone(), (!has_number).then_some(row.top))
+}
+
 #[component]
 pub(super) fn Steps(state: SessionState) -> impl IntoView {
     let pane = NodeRef::<Div>::new();
     let rows = Memo::new(move |_| state.outline.read().timeline.rows.clone());
     let height = Memo::new(move |_| state.outline.read().timeline.height);
+    let units_above = Memo::new(move |_| rows.read().first().map_or(0, |row| row.top));
     let note_scrolling = move || {
         let Some(visible) = pane.get_untracked().as_ref().map(visible_units) else { return };
         let unit = visible.start.midpoint(visible.end) / STRIDE * STRIDE;
@@ -44,8 +55,8 @@ pub(super) fn Steps(state: SessionState) -> impl IntoView {
                 {move || find_form(overview.get())}
             </div>
             <div class="steps" tabindex="0" node_ref=pane on:scroll=move |_| note_scrolling()>
-                <div style:height=move || format!("{}px", height.get() * UNIT)>
-                    <For each=move || rows.get() key=TimelineRow::clone children=move |row| links.row(row) />
+                <div style:height=move || pixels(height.get()) style:padding-top=move || pixels(units_above.get())>
+                    <For each=move || rows.get() key=identity children=move |row| links.row(row) />
                 </div>
                 {move || (height.get() == 0).then(|| view! { <p class="nothing muted">"No such steps."</p> })}
             </div>
@@ -105,8 +116,8 @@ struct RowLinks {
 }
 
 impl RowLinks {
-    fn row(&self, TimelineRow { top, height, content }: TimelineRow) -> AnyView {
-        let style = format!("top:{}px;height:{}px", top * UNIT, height * UNIT);
+    fn row(&self, TimelineRow { height, content, .. }: TimelineRow) -> AnyView {
+        let style = format!("height:{}", pixels(height));
         match content {
             RowContent::Step(step) => self.step(step, style),
             RowContent::Fold(fold) => self.fold(fold, style),
