@@ -1,5 +1,6 @@
 """What one more event costs as its session grows, and how soon it is on the screen."""
 
+import gzip
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +65,11 @@ def measured(binary: Path | None) -> tuple[dict[int, Cost], dict[str, list[float
         }
 
 
+def gzipped_wasm_bytes() -> int:
+    with temporary_home() as server:
+        return len(gzip.compress(Connection(server.start()).send("/pkg/sightline_bg.wasm")))
+
+
 def main() -> None:
     runs = {"Now": measured(None)} | ({"Baseline": measured(BASELINE)} if BASELINE else {})
     table("An event on Django", f"After step {SHORT}", f"After step {LONG:,}", "Ratio")
@@ -76,6 +82,7 @@ def main() -> None:
         baseline = p95(runs["Baseline"][1][measure]) if BASELINE else None
         compared = (f"{baseline:.0f} ms", f"{p95(times) / baseline:.2f}") if baseline else ("", "")
         row(measure, f"{statistics.median(times):.0f} ms", f"{p95(times):.0f} ms", *compared)
+    print(f"\nThe WASM is {gzipped_wasm_bytes() / 1e6:.2f} MB gzipped.")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """How the session page copes with length and with crowds."""
 
-import gzip
 from statistics import median
 
-from common import Connection, committed_copy, in_browser, p95, row, session, table
+from common import committed_copy, in_browser, p95, row, session, table
 from running_server import temporary_home
 
 with temporary_home() as server:
@@ -33,5 +32,3 @@ with temporary_home() as server:
         "",
         "",
     )
-    wasm = Connection(server).send("/pkg/sightline_bg.wasm")
-    print(f"\nThe WASM is {len(gzip.compress(wasm)) / 1e6:.2f} MB gzipped.")
