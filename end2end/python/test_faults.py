@@ -1,6 +1,7 @@
 """Kills two servers and their Postgres at random under concurrent writers. SIGHTLINE_TEST_KILLS sets how often."""
 
 import contextlib
+import fcntl
 import http.client
 import json
 import os
@@ -15,6 +16,13 @@ from pathlib import Path
 
 import pytest
 from running_server import KILLS, eventually, free_port, story
+
+
+def kill_server(server):
+    os.kill(server.pid, signal.SIGKILL)
+    # It stops answering before it lets go of its folder, and until then a command takes it to be running.
+    with (server.data / "server.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 def kill_postgres(host):
@@ -63,7 +71,7 @@ def test_nothing_acknowledged_is_lost_or_doubled(make_home, shop):
             for victim in chance.sample(victims[:KILLS], KILLS):
                 time.sleep(chance.uniform(0.1, 0.8))
                 if victim:
-                    os.kill(victim.pid, signal.SIGKILL)
+                    kill_server(victim)
                     victim.start()
                 else:
                     kill_postgres(first)

@@ -4,8 +4,6 @@ use crate::data_folder::{DataFolder, setting};
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use sightline_model::{ApiError, url_encode};
-use std::io::ErrorKind;
-use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -71,9 +69,7 @@ impl Client {
     pub fn running(folder: &DataFolder) -> Result<Option<Self>> {
         // After a crash the address is still there, and the port may be someone else's.
         let Some(address) = folder.address() else { return Ok(None) };
-        let is_alive = folder.try_lock()?.is_none()
-            && folder.address().is_some_and(|now| now.pid == address.pid)
-            && !is_closed(&address.url);
+        let is_alive = folder.try_lock()?.is_none() && folder.address().is_some_and(|now| now.pid == address.pid);
         Ok(folder.stored_token().filter(|_| is_alive).map(|token| Self::new(&address.url, token)))
     }
 
@@ -163,14 +159,6 @@ impl Client {
 
 fn is_loopback(url: &str) -> bool {
     ["//127.", "//localhost", "//[::1]"].iter().any(|host| url.contains(host))
-}
-
-/// A server that was killed stops listening before it lets go of its folder.
-fn is_closed(url: &str) -> bool {
-    let socket = url.strip_prefix("http://").and_then(|address| address.parse().ok());
-    socket.is_some_and(|socket| {
-        TcpStream::connect_timeout(&socket, POLL).is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused)
-    })
 }
 
 fn start_detached(folder: &DataFolder) -> Result<Child> {
