@@ -13,7 +13,11 @@ pub fn share_with_tree_sitter() {
 
 /// A huge page stays in memory for as long as one byte of it is used, which made a server half as large again.
 /// Commands that soon end keep them, since they are quicker.
+#[expect(unsafe_code, reason = "mimalloc's options are set through C")]
 pub fn do_without_huge_pages() {
+    // While mimalloc reckons with them, it gives memory back in whole huge pages alone.
+    // SAFETY: it sets a number, and the server has yet to start its threads.
+    unsafe { libmimalloc_sys::mi_option_disable(libmimalloc_sys::mi_option_allow_thp) };
     #[cfg(target_os = "linux")]
     if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
         tracing::debug!(%error, "huge pages stay on");

@@ -172,6 +172,11 @@ impl Store {
         let pool = pool.before_acquire(|connection, facts| {
             Box::pin(async move { Ok(facts.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
         });
+        // Or each connection would keep a buffer as large as the most that it ever sent.
+        let pool = pool.after_release(|connection, _| {
+            connection.shrink_buffers();
+            Box::pin(std::future::ready(Ok(true)))
+        });
         let pool = pool.after_connect(|connection, _| Box::pin(compress_quickly(connection)));
         Ok(Self { pool: pool.connect_lazy_with(options), name: name.into(), scope: None })
     }
