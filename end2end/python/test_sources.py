@@ -212,6 +212,8 @@ def test_editors_sessions_are_found_where_they_are_kept(make_home, shop):
     put(task / "api_conversation_history.json", fixture("cline.json", shop))
     eventually(lambda: len(home.get("/api/sessions")) == 3)
     for session, agent in [("editor-story", "cursor"), ("chat-story", "copilot-chat"), ("task-story", "cline")]:
+        # A session may be listed before its last records are in.
+        eventually(lambda session=session: home.report(session)["tool_calls"] == 5)
         report = home.report(session)
         assert (report["format"], report["tool_calls"], rules(report)) == (agent, 5, ["broken-call"])
 
