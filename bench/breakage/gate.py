@@ -1,12 +1,14 @@
 """Whether `review --fail-on high` stops each mutation, when it is the one change in the checkout."""
 
+import re
 from dataclasses import dataclass
 
 from running_server import Server
 
 from breakage.answer_key import Truth
 from breakage.kinds import Aspect
-from breakage.scorer import Score, Share
+from breakage.mutator import Mutation
+from breakage.scorer import Comparison, Score, Share
 from breakage.workspace import Workspace
 
 
@@ -24,9 +26,20 @@ def try_each(workspace: Workspace, home: Server, scored: Score) -> list[Trial]:
     for mutation in scored.mutations:
         own = [it for it in scored.comparisons if str(mutation) in it.cause]
         broken = frozenset(it.aspect for it in own if it.truth is Truth.BROKEN)
+        if broken == {Aspect.INTERFACES} and not breaks_an_interface(workspace, mutation, own):
+            own = [it for it in own if it.aspect is not Aspect.INTERFACES]
+            broken = frozenset()
         if broken or {it.truth for it in own} == {Truth.FITS}:
             trials.append(Trial(str(mutation), broken, workspace.fails_gate(home, mutation.edits)))
     return trials
+
+
+def breaks_an_interface(workspace: Workspace, mutation: Mutation, own: list[Comparison]) -> bool:
+    """Such errors are put down to every mutation of the type that they name, so the compiler may be asked again."""
+    if any(it.aspect is Aspect.INTERFACES and it.cause == str(mutation) for it in own):
+        return True
+    pattern = workspace.package.language.interface_error
+    return any(re.search(pattern, it.message) for it in workspace.new_errors(mutation.edits))
 
 
 def breaks_stopped(trials: list[Trial], *aspects: Aspect) -> Share:

@@ -49,6 +49,16 @@ pub(crate) enum Plain {
     Integer,
     Float,
     Boolean,
+    /// A list, an array or a slice, of whatever.
+    Sequence,
+}
+
+impl Plain {
+    /// Whether no value passes for both.
+    pub fn excludes(self, other: Self) -> bool {
+        let is_number = |it| matches!(it, Self::Integer | Self::Float);
+        self != other && !(is_number(self) && is_number(other))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

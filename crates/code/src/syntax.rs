@@ -13,6 +13,7 @@ pub(crate) struct Grammar {
     language: tree_sitter::Language,
     kinds: Vec<Kind>,
     fields: Vec<String>,
+    is_plain_string: fn(&str) -> bool,
 }
 
 struct Kind {
@@ -20,20 +21,26 @@ struct Kind {
     named: bool,
     /// Comments and punctuation say nothing that the shape of the tree does not.
     dropped: bool,
+    is_string: bool,
 }
 
 impl Grammar {
-    pub fn new(language: tree_sitter::Language) -> Self {
+    pub fn new(language: tree_sitter::Language, is_plain_string: fn(&str) -> bool) -> Self {
         let kinds = (0..language.node_kind_count() as u16).map(|id| {
             let (name, named) = (language.node_kind_for_id(id).unwrap_or_default(), language.node_kind_is_named(id));
             let dropped = match named {
                 true => name.ends_with("comment") || matches!(name, "line_continuation" | "string_end"),
                 false => matches!(name, "(" | ")" | "[" | "]" | "{" | "}" | "," | ";" | "." | "\"" | "'" | "\n"),
             };
-            Kind { name: name.to_owned(), named, dropped }
+            Kind { name: name.to_owned(), named, dropped, is_string: named && name == "string" }
         });
         let fields = (0..=language.field_count() as u16).map(|id| language.field_name_for_id(id).unwrap_or_default());
-        Self { kinds: kinds.collect(), fields: fields.map(str::to_owned).collect(), language: language.clone() }
+        Self {
+            kinds: kinds.collect(),
+            fields: fields.map(str::to_owned).collect(),
+            language: language.clone(),
+            is_plain_string,
+        }
     }
 
     pub fn parse(&self, text: &str, only: Option<Range>) -> Option<tree_sitter::Tree> {
@@ -132,13 +139,17 @@ impl<'a> Tree<'a> {
                 let start = node.start_byte() as u32;
                 let field = cursor.field_id().map_or(0, u16::from);
                 self.slots.push(Slot { kind: kind_id, field, start, end, parent, after: index + 1 });
+                let is_plain_string = kind.is_some_and(|kind| kind.is_string)
+                    && !(may_have_errors && node.has_error())
+                    && (self.grammar.is_plain_string)(self.node(index).text());
+                let has_parts = !is_plain_string && kind.is_none_or(|kind| kind.named) && node.child_count() > 0;
                 let kinds = || (self.node(parent).kind(), self.node(index).kind());
                 if embedded.is_some_and(|wanted| nesting < MAX_EMBEDDING && wanted == kinds()) {
                     if let Some(inner) = self.grammar.parse(self.text, Some(self.range(start, end))) {
                         self.flatten(&inner, index, embedded, nesting + 1)?;
                         self.slots[index as usize].after = self.slots.len() as u32;
                     }
-                } else if kind.is_none_or(|kind| kind.named) && node.child_count() > 0 && cursor.goto_first_child() {
+                } else if has_parts && cursor.goto_first_child() {
                     open.push(index);
                     if open.len() > MAX_DEPTH {
                         return Err(TooDeep);

@@ -113,3 +113,70 @@ fn a_task_takes_the_arguments_of_its_delay() {
     let fixture = "--- jobs.py\n@task\ndef bill(order): ...\n--- use.py\nfrom jobs import bill\nbill.delay(1)\nbill.apply_async([1])";
     check(fixture, "(order)", &[("(order, tax)", "fits broken unknown")]);
 }
+
+#[test]
+fn an_argument_stays_behind_when_its_parameter_changes_type() {
+    let go = "--- rates.go\npackage shop\nfunc Postage(zone string) int { return 1 }\n\
+        --- parcel.go\npackage shop\ntype Parcel struct { Zone string }\n\
+        --- use.go\npackage shop\nimport \"os\"\nfunc use(p Parcel) {\nPostage(p.Zone)\nPostage(os.Getenv(\"ZONE\")) }";
+    check(
+        go,
+        "zone string",
+        &[("zone int", "broken broken"), ("zone []string", "broken broken"), ("zone any", "unknown unknown")],
+    );
+    // The field follows the parameter.
+    check(go, "one string", &[("one int", "unknown broken")]);
+
+    let python = "--- rates.py\ndef postage(zone: str): ...\n--- parcel.py\nclass Parcel:\n    zone: str\n\
+        --- use.py\nfrom rates import postage\nfrom parcel import Parcel\nimport library\n\
+        def use(parcel: Parcel):\n    postage(parcel.zone)\n    postage(library.zone())";
+    // The old annotation may have been the mistake.
+    check(python, "(zone: str)", &[("(zone: int)", "fits broken unknown")]);
+    check(python, "zone: str", &[("zone: int", "fits unknown unknown")]);
+
+    let java = "--- Rates.java\nclass Rates { static void add(long[] all) {}\nstatic void add(long one) {} }\n\
+        --- Use.java\nclass Use { long id; void use() { Rates.add(this.id); } }";
+    check(java, "static void add(long one) {}", &[("", "broken")]);
+}
+
+#[test]
+fn a_result_is_handed_on_as_what_it_was() {
+    let python = "--- rates.py\ndef postage() -> tuple[int, str]: ...\n\
+        --- use.py\nimport rates\ndef typed() -> tuple[int, str]:\n    return rates.postage()\n\
+        def untyped():\n    return rates.postage()\ndef unpacks():\n    cost, zone = rates.postage()";
+    check(python, "def postage", &[("async def postage", "broken unknown broken")]);
+    check(python, "postage() -> tuple[int, str]", &[("postage() -> tuple[int, str, int]", "broken unknown broken")]);
+
+    let typescript = "--- rates.ts\nexport function postage(): number { return 1 }\n\
+        --- use.ts\nimport * as rates from './rates'\nfunction show(cost: number) {}\n\
+        function plain(): number {\nreturn rates.postage() }\nasync function later(): Promise<number> {\nreturn rates.postage() }\n\
+        show(rates.postage())\nPromise.all([rates.postage()])";
+    let cases = [("async function postage(): Promise<number>", "broken unknown broken unknown")];
+    check(typescript, "function postage(): number", &cases);
+}
+
+#[test]
+fn an_override_falls_out_of_step() {
+    let python = "--- base.py\nclass Carrier:\n    def quote(self, grams: int): ...\n\
+        --- post.py\nfrom base import Carrier\nclass Post(Carrier):\n    def quote(self, weight: int): ...\n\
+        class Untyped(Carrier):\n    def quote(self, mass): ...";
+    check(python, "grams: int", &[("grams: int, zone: int = 1", "broken"), ("*args, **kwargs", ""), ("size: int", "")]);
+    check(python, "weight: int", &[("weight: int, zone: int", "broken"), ("weight: int, zone: int = 1", "")]);
+
+    let typescript = "--- base.ts\nexport class Carrier { protected quote(): void {} }\n\
+        --- post.ts\nimport { Carrier } from './base'\nclass Post extends Carrier {\nprotected  quote(): void {} }";
+    let cases = [("quote(): void", "broken"), ("protected async quote(): Promise<void>", "broken")];
+    check(typescript, "protected quote(): void", &cases);
+    check(typescript, "protected quote()", &[("protected quote(zone?: number)", "")]);
+}
+
+#[test]
+fn a_moved_call_is_not_taken_for_a_call_of_a_namesake() {
+    let rust = "--- Cargo.toml\n[package]\nname = \"shop\"\n--- src/lib.rs\nuse bytes::Buffer;\nstruct Cart;\n\
+        impl Cart { fn new() -> Cart { Cart } }\nfn cart() { Cart::new(); }\nfn buffer() { Buffer::new(); }";
+    check(
+        rust,
+        "fn buffer() { Buffer::new(); }",
+        &[("mod inner { use super::*; fn buffer() { Buffer::new(); } }", "")],
+    );
+}

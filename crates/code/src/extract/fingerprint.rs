@@ -87,6 +87,10 @@ fn token_of(node: Node<'_>) -> Name {
     match node.kind() {
         // Formatters change the quotes, and re-flow JSX.
         "string_start" => Name::of(node.text().trim_end_matches(['"', '\''])),
+        "string" => {
+            let quote = node.text().get(..1).unwrap_or_default();
+            Name::of(node.text().trim_start_matches(quote).trim_end_matches(quote))
+        }
         "jsx_text" => Name::of(&node.text().split_whitespace().collect::<String>()),
         "string_content" | "string_fragment" => Name::of(node.text()),
         // A list or block with nothing in it but punctuation and comments.

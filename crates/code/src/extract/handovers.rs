@@ -50,6 +50,8 @@ fn template_of(value: Node<'_>) -> String {
             continue;
         } else if kind.ends_with("_content") || kind == "string_fragment" {
             template += node.text();
+        } else if kind == "string" && node.is_leaf() {
+            template += node.unquoted();
         } else if kind.contains("string") || kind.starts_with("binary_") || kind.contains("argument") {
             continue;
         } else {

@@ -1,17 +1,24 @@
 //! One call against the signatures that it reaches.
 
 use super::arguments::{Passed, miscount, with_spelling};
+use super::retyped::retyped;
 use super::{Fault, Standing};
 use crate::contract::{CallShape, Contract, Count, Keyword, ResultUse};
+use crate::facts::{Expr, ExprId, Site};
+use crate::name::Name;
 use crate::project::{DefRef, File, Project};
+use crate::resolve::declared::Declared;
 use crate::resolve::uses::{Reached, Receiver};
+
+/// Those that a promise or a tuple has too.
+const OPEN_TYPES: &str = "any unknown object Any t.Any typing.Any";
 
 /// A call in one version of the project.
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
     pub project: &'a Project,
     pub file: &'a File,
-    pub shape: CallShape,
+    pub site: &'a Site,
     pub reached: &'a Reached,
 }
 
@@ -20,8 +27,22 @@ impl<'a> Call<'a> {
         self.project.file(def.file).facts.def(def.def).contract.as_deref()
     }
 
+    /// Those that are passed by position.
+    pub fn arguments(&self) -> &'a [ExprId] {
+        match self.file.facts.expr(self.site.expr) {
+            Expr::Call { args, .. } | Expr::New { args, .. } => self.file.facts.list(args),
+            _ => &[],
+        }
+    }
+
+    /// Whether what it reaches has changed in a way that is judged by the types around the call.
+    pub fn rests_on_declarations(&self, earlier: &Call<'_>) -> bool {
+        let contracts = self.contract().zip(earlier.contract());
+        contracts.is_some_and(|(now, was)| now.is_async != was.is_async || retyped(now, was).next().is_some())
+    }
+
     fn keywords(&self) -> &'a [Keyword] {
-        self.file.facts.keywords(self.shape.keywords)
+        self.file.facts.keywords(self.site.shape.keywords)
     }
 
     /// Those that are arguments in their own right, and not the keys of one.
@@ -32,7 +53,7 @@ impl<'a> Call<'a> {
     /// The signature that it fits, or else that of its target.
     fn contract(&self) -> Option<&'a Contract> {
         let contracts = || self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
-        let fits = |it: &&Contract| miscount(it, self.shape.positional.into(), self.named_arguments()).is_none();
+        let fits = |it: &&Contract| miscount(it, self.site.shape.positional.into(), self.named_arguments()).is_none();
         let own = self.contract_of(self.reached.target).filter(|it| contracts().any(|other| std::ptr::eq(*it, other)));
         own.filter(fits).or_else(|| self.fitting_contracts().next()).or(own).or_else(|| contracts().next())
     }
@@ -50,7 +71,7 @@ impl<'a> Call<'a> {
             {
                 Standing::Fits
             }
-            Some(contract) => self.against(contract, receiver, was),
+            Some(contract) => self.against(contract, receiver, earlier),
             None => Standing::Unknown,
         });
         let best = each.min_by_key(Standing::rank).unwrap_or(Standing::Unknown);
@@ -60,7 +81,8 @@ impl<'a> Call<'a> {
 
     /// Java gets a Kotlin function's defaults where an annotation asks for that.
     fn omits_defaults_that_it_cannot_see(&self, contract: &Contract) -> bool {
-        let omitted = contract.parameters().iter().skip(self.shape.positional.into()).filter(|it| it.has_position());
+        let omitted =
+            contract.parameters().iter().skip(self.site.shape.positional.into()).filter(|it| it.has_position());
         self.file.language.name == "java" && omitted.map(|it| !it.is_required).reduce(|a, b| a && b) == Some(true)
     }
 
@@ -73,29 +95,24 @@ impl<'a> Call<'a> {
 
     fn fitting_contracts(&self) -> impl Iterator<Item = &'a Contract> {
         let contracts = self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
-        contracts.filter(|it| miscount(it, self.shape.positional.into(), self.named_arguments()).is_none())
+        contracts.filter(|it| miscount(it, self.site.shape.positional.into(), self.named_arguments()).is_none())
     }
 
     fn is_as_before(&self, earlier: Option<&Call<'_>>, receiver: Receiver) -> bool {
         earlier.is_some_and(|it| {
-            (it.shape.count, it.shape.positional, it.shape.arguments)
-                == (self.shape.count, self.shape.positional, self.shape.arguments)
+            (it.site.shape.count, it.site.shape.positional, it.site.shape.arguments)
+                == (self.site.shape.count, self.site.shape.positional, self.site.shape.arguments)
                 && it.keywords() == self.keywords()
                 && it.reached.overloads.iter().any(|overload| overload.1 == receiver)
         })
     }
 
-    /// JavaScript takes any arguments.
     fn is_checkable(&self) -> bool {
-        let is_typed = |file: &File| {
-            file.language.family != "typescript"
-                || file.facts.has_typed_script
-                || [".ts", ".tsx", ".mts", ".cts"].iter().any(|it| file.path.ends_with(it))
-        };
-        self.reached.is_direct && is_typed(self.file) && is_typed(self.project.file(self.reached.target.file))
+        self.reached.is_direct && self.file.is_typed() && self.project.file(self.reached.target.file).is_typed()
     }
 
-    fn against(&self, contract: &Contract, receiver: Receiver, was: Option<&Contract>) -> Standing {
+    fn against(&self, contract: &Contract, receiver: Receiver, earlier: Option<&Call<'_>>) -> Standing {
+        let was = earlier.and_then(Call::contract);
         // A decorator that was there all along has been seen to pass the arguments through.
         let is_wrapped = contract.wrappers.is_some() && self.file.language.family != "python"
             || contract.wrappers != was.and_then(|it| it.wrappers);
@@ -105,18 +122,26 @@ impl<'a> Call<'a> {
             return Standing::Broken(Fault::WrongReceiver);
         }
         let receivers = usize::from(receiver == Receiver::FirstArgument);
-        self.against_parameters(contract, receivers, was).worse(self.against_result(contract, was))
+        let mut standing = self.against_parameters(contract, receivers, was);
+        if let Some((earlier, was)) = earlier.zip(was).filter(|_| self.site.shape.count != Count::Open) {
+            for parameter in retyped(contract, was) {
+                if standing == Standing::Unknown {
+                    standing = standing.worse(parameter.standing(self, earlier, receivers));
+                }
+            }
+        }
+        standing.worse(self.against_result(contract, was))
     }
 
     fn against_parameters(&self, contract: &Contract, receivers: usize, was: Option<&Contract>) -> Standing {
         let is_same = was.is_some_and(|it| it.parameters == contract.parameters);
-        match self.shape.count {
+        match self.site.shape.count {
             Count::Exact => {}
             Count::Element => return Standing::Fits,
             Count::OneCall if was.is_some_and(|it| it.parameters().len() == 1 && it.parameters()[0].is_required) => {}
             Count::OneCall | Count::Open => return if is_same { Standing::Fits } else { Standing::Unknown },
         }
-        let Some(given) = usize::from(self.shape.positional).checked_sub(receivers) else {
+        let Some(given) = usize::from(self.site.shape.positional).checked_sub(receivers) else {
             return Standing::Broken(Fault::WrongReceiver);
         };
         let keywords = self.named_arguments();
@@ -134,7 +159,7 @@ impl<'a> Call<'a> {
                 was.and_then(|it| it.parameters().iter().find(|it| !it.name.is_empty() && it.name == parameter.name));
             let is_rewritten = was.is_some_and(|it| miscount(it, given, keywords).is_some());
             Some(Passed {
-                form: self.shape.arguments.get(position + receivers).copied().unwrap_or_default(),
+                form: self.site.shape.arguments.get(position + receivers).copied().unwrap_or_default(),
                 variable_type: self.reached.variable_types.get(position + receivers).copied().flatten(),
                 parameter,
                 earlier: if is_rewritten { namesake } else { was.and_then(|it| it.at_position(position)) },
@@ -149,7 +174,7 @@ impl<'a> Call<'a> {
 
     fn against_result(&self, contract: &Contract, was: Option<&Contract>) -> Standing {
         let Some(was) = was.filter(|was| !contract.has_result_of(was)) else { return Standing::Fits };
-        let CallShape { result, is_awaited, .. } = self.shape;
+        let CallShape { result, is_awaited, .. } = self.site.shape;
         let is_lazy = self.file.language.shapes.has_lazy_futures;
         let is_same_type = contract.result_type == was.result_type;
         match (was.is_async, contract.is_async, is_awaited) {
@@ -157,6 +182,16 @@ impl<'a> Call<'a> {
                 return match result {
                     ResultUse::Operand | ResultUse::Unpacked(_) => Standing::Broken(Fault::NotAwaited),
                     ResultUse::Ignored if is_lazy => Standing::Broken(Fault::NotAwaited),
+                    ResultUse::Returned(_)
+                        if self.caller_that_returns(was).is_some_and(|caller| is_lazy || !caller.is_async) =>
+                    {
+                        Standing::Broken(Fault::NotAwaited)
+                    }
+                    ResultUse::Kept
+                        if Declared::new(self.project, self.file).is_passed_as_a_plain_value(self.site.expr) =>
+                    {
+                        Standing::Broken(Fault::NotAwaited)
+                    }
                     _ => Standing::Unknown,
                 };
             }
@@ -169,6 +204,7 @@ impl<'a> Call<'a> {
         let taken = match result {
             ResultUse::Ignored => return Standing::Fits,
             ResultUse::Unpacked(taken) | ResultUse::Returned(Some(taken)) => Some(taken),
+            ResultUse::Returned(None) => self.caller_that_returns(was).and(was.result_count),
             ResultUse::Kept | ResultUse::Operand if !has_tuples => Some(1),
             _ => None,
         };
@@ -179,6 +215,17 @@ impl<'a> Call<'a> {
             _ if is_same_type && contract.result_count == was.result_count => Standing::Fits,
             _ => Standing::Unknown,
         }
+    }
+
+    /// The function around the call, if it declares the very result that its callee used to have.
+    fn caller_that_returns(&self, was: &Contract) -> Option<&'a Contract> {
+        let mut around =
+            self.file.facts.defs.iter().filter(|it| (it.start_line..=it.end_line).contains(&self.site.line));
+        let caller = around.rfind(|it| it.kind.is_callable())?.contract.as_deref()?;
+        // In Rust, no type means `()`.
+        let is_unstated = was.result_type == Name::of("") && self.file.language.family != "rust";
+        let admits_anything = is_unstated || was.result_type.is_among(OPEN_TYPES);
+        (caller.result_type == was.result_type && !admits_anything).then_some(caller)
     }
 
     /// The keys of an object literal, or a JSX element's attributes, against the fields of the parameter's type.

@@ -3,7 +3,7 @@
 use super::calls::Call;
 use super::{Definition, Fault, Standing, Use};
 use crate::contract::Contract;
-use crate::facts::{Def, DefId, Flags, Site};
+use crate::facts::{Def, DefId, Expr, Flags, Site};
 use crate::name::Name;
 use crate::project::{DefRef, File, Project};
 use crate::resolve::implementations::Lapse;
@@ -33,6 +33,13 @@ fn definition(project: &Project, def: DefRef) -> Definition {
         qualified_name: qualified_name.into(),
         overload: def.overload,
     }
+}
+
+/// The `Cart` of `Cart::new()`.
+fn qualifier(file: &File, site: &Site) -> Option<Name> {
+    let Expr::Call { callee, .. } = file.facts.expr(site.expr) else { return None };
+    let Expr::Member { of, .. } = file.facts.expr(callee) else { return None };
+    if let Expr::Free { name, .. } = file.facts.expr(of) { Some(name) } else { None }
 }
 
 /// `old_file` is what the file was, under this name or another.
@@ -67,6 +74,7 @@ pub(crate) fn describe_lapse(project: &Project, file: &File, lapse: &Lapse) -> U
         was: Some(definition(project, lapse.interface)),
         target: Some(definition(project, lapse.method)),
         standing: if parses && file.facts.first_error.is_none() { Standing::Broken(fault) } else { Standing::Unknown },
+        rests_on_declarations: false,
     }
 }
 
@@ -92,12 +100,12 @@ impl Comparison<'_> {
         for (at, site) in old.facts.sites.iter().enumerate().rev() {
             in_symbol.entry(key(old, site)).or_default().push(at);
             if matches!(old_uses.sites[at], Outcome::Reaches(_)) {
-                in_file.insert((site.name, is_call(site)), at);
+                in_file.insert((qualifier(old, site), site.name, is_call(site)), at);
             }
         }
         let counterpart = |site: &Site| {
             let same_place = in_symbol.get_mut(&key(self.file, site)).and_then(Vec::pop);
-            same_place.or_else(|| in_file.get(&(site.name, is_call(site))).copied())
+            same_place.or_else(|| in_file.get(&(qualifier(self.file, site), site.name, is_call(site))).copied())
         };
         sites.iter().map(counterpart).collect()
     }
@@ -105,17 +113,17 @@ impl Comparison<'_> {
     fn site(&self, site: &Site, outcome: &Outcome, counterpart: Option<usize>) -> Option<Use> {
         let Versions { earlier, now } = self.versions;
         let old = self.earlier.zip(counterpart).and_then(|((file, uses), at)| match &uses.sites[at] {
-            Outcome::Reaches(reached) => {
-                Some(Call { project: earlier, file, shape: file.facts.sites[at].shape, reached })
-            }
+            Outcome::Reaches(reached) => Some(Call { project: earlier, file, site: &file.facts.sites[at], reached }),
             _ => None,
         });
         let is_call = !site.kind.only_names();
+        let mut rests_on_declarations = false;
         let standing = match outcome {
             Outcome::Reaches(reached) if !self.has_changed(reached, old.as_ref().map(|it| it.reached)) => return None,
             Outcome::Reaches(reached) if is_call => {
-                let standing =
-                    Call { project: now, file: self.file, shape: site.shape, reached }.standing(old.as_ref());
+                let call = Call { project: now, file: self.file, site, reached };
+                let standing = call.standing(old.as_ref());
+                rests_on_declarations = old.is_some_and(|old| call.rests_on_declarations(&old));
                 // One that did not fit before, as in a test of the error, is not the change's doing.
                 let was_broken = old.is_some_and(|it| matches!(it.standing(None), Standing::Broken(_)));
                 if was_broken { standing.at_most_unknown() } else { standing }
@@ -124,7 +132,8 @@ impl Comparison<'_> {
             _ => self.standing_of_lost(outcome, old?.reached)?,
         };
         let kind = if is_call { UseKind::Call } else { UseKind::Mention };
-        self.describe(kind, (site.owner, site.line), outcome, old.map(|it| it.reached), standing)
+        let described = self.describe(kind, (site.owner, site.line), outcome, old.map(|it| it.reached), standing)?;
+        Some(Use { rests_on_declarations, ..described })
     }
 
     fn import(&self, at: usize, outcome: &Outcome) -> Option<Use> {
@@ -152,6 +161,7 @@ impl Comparison<'_> {
                     was: None,
                     target: None,
                     standing,
+                    rests_on_declarations: false,
                 });
             }
             _ => self.standing_of_lost(outcome, was?)?,
@@ -167,7 +177,10 @@ impl Comparison<'_> {
             old_uses.lapses.iter().any(|it| is_same(it.class, lapse.class) && is_same(it.method, lapse.method));
         let class = &def_in(now, lapse.class).name;
         let existed = old.facts.defs.iter().any(|it| it.name == *class && it.bases.len > 0);
-        (existed && !is_old).then(|| describe_lapse(now, self.file, lapse))
+        // A method that is new may differ from its namesake on purpose.
+        let is_new_override =
+            lapse.is_override && !old.facts.defs.iter().any(|it| it.key == self.file.facts.def(lapse.owner).key);
+        (existed && !is_old && !is_new_override).then(|| describe_lapse(now, self.file, lapse))
     }
 
     /// Whether what it reaches differs, for a caller, from what it reached.
@@ -201,11 +214,14 @@ impl Comparison<'_> {
         file.is_some_and(|it| it.facts.defs.iter().any(|def| def.key == def_in(earlier, old).key))
     }
 
-    /// Whether a file has gained a definition of that name, so that no library has taken its place.
+    /// Whether a definition of that name has appeared in another place, so that no library has taken its place.
     fn has_moved(&self, old: &Def) -> bool {
         let Versions { earlier, now } = self.versions;
-        let defines = |file: &File| file.facts.defs.iter().any(|it| it.name == old.name && it.kind == old.kind);
-        now.files().any(|file| defines(file) && !earlier.at(&file.path).is_some_and(defines))
+        let is_new = |file: &File, def: &Def| {
+            earlier.at(&file.path).is_none_or(|was| was.facts.defs.iter().all(|it| it.key != def.key))
+        };
+        now.files()
+            .any(|file| file.facts.defs.iter().any(|it| it.name == old.name && it.kind == old.kind && is_new(file, it)))
     }
 
     /// Of a function that is handed on as a value, or a type that is named.
@@ -274,6 +290,7 @@ impl Comparison<'_> {
             was: was.map(|it| definition(earlier, it.target)),
             target: reached.map(|it| definition(now, it.target)),
             standing,
+            rests_on_declarations: false,
         })
     }
 }

@@ -4,6 +4,7 @@
 mod arguments;
 mod calls;
 mod comparison;
+mod retyped;
 
 pub(crate) use arguments::miscount;
 pub(crate) use comparison::{Versions, compare_file, describe_lapse};
@@ -22,6 +23,8 @@ pub struct Use {
     pub was: Option<Definition>,
     pub target: Option<Definition>,
     pub standing: Standing,
+    /// Its standing may turn on a type that is declared anywhere in the project.
+    pub(crate) rests_on_declarations: bool,
 }
 
 /// Names a symbol, in the terms of `CodeGraph::find`.

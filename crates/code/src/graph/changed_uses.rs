@@ -10,7 +10,7 @@ use crate::project::{DefRef, File, FileId, Invalidated, Project};
 use crate::resolve::implementations::{failed_conversions, satisfied_interfaces};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use sightline_model::{EdgeKind, UseKind};
+use sightline_model::{EdgeKind, SymbolKind, UseKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -81,6 +81,10 @@ impl CodeGraph {
                 return None;
             }
             due.insert(id);
+        }
+        if !due.is_empty() {
+            let typed = comparison.uses.iter().filter(|(_, uses)| uses.iter().any(|it| it.rests_on_declarations));
+            due.extend(typed.map(|(&id, _)| id));
         }
         for path in new_interfaces {
             // Which types satisfy which interfaces is worked out for all files at once.
@@ -171,6 +175,7 @@ impl CodeGraph {
     fn is_never_built(&self, it: &Use) -> bool {
         let class = self.find(&it.owner.path, it.owner.kind, &it.owner.qualified_name, it.owner.overload);
         it.kind == UseKind::Implementation
+            && it.owner.kind == SymbolKind::Class
             && class.filter(|it| it.file.language.family == "python").is_some_and(|class| {
                 let constructors = class.contents().filter(|it| it.name() == "__init__");
                 !constructors.chain([class]).flat_map(|it| it.incoming()).any(|it| it.kind == EdgeKind::Calls)

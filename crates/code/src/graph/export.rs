@@ -3,7 +3,6 @@
 use super::{CodeGraph, Symbol};
 use crate::resolve::Rule;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use sightline_model::{Edge, EdgeKind, Graph, Node, NodeId, RepositoryId};
 use std::collections::BTreeSet;
 
@@ -12,16 +11,24 @@ pub(super) struct Export<'g> {
     graph: &'g CodeGraph,
     repository: &'g RepositoryId,
     files: Vec<Symbol<'g>>,
-    ids: FxHashMap<Symbol<'g>, NodeId>,
+    /// By the file's id, and then the definition's.
+    ids: Vec<Vec<NodeId>>,
 }
 
 impl CodeGraph {
     pub(super) fn export<'g>(&'g self, repository: &'g RepositoryId) -> Export<'g> {
         let mut files: Vec<Symbol<'g>> = self.files().collect();
         files.sort_unstable_by_key(|file| file.path());
-        let ids: Vec<_> =
-            files.par_iter().flat_map_iter(|&file| symbols(file).map(|it| (it, it.id(repository)))).collect();
-        Export { graph: self, repository, files, ids: ids.into_iter().collect() }
+        let ids_in = |&file: &Symbol<'g>| {
+            let mut ids = vec![NodeId::default(); file.file.facts.defs.len()];
+            symbols(file).for_each(|symbol| ids[symbol.def.0 as usize] = symbol.id(repository));
+            ids
+        };
+        let mut ids = vec![Vec::new(); self.project.slots()];
+        for (file, own) in files.iter().zip(files.par_iter().map(ids_in).collect::<Vec<_>>()) {
+            ids[file.file.id.0 as usize] = own;
+        }
+        Export { graph: self, repository, files, ids }
     }
 
     pub fn to_graph(&self, repository: &RepositoryId) -> Graph {
@@ -42,8 +49,12 @@ impl<'g> Export<'g> {
         &self.files
     }
 
+    fn id(&self, symbol: Symbol<'g>) -> NodeId {
+        self.ids[symbol.file.id.0 as usize][symbol.def.0 as usize]
+    }
+
     pub fn nodes_of(&self, file: Symbol<'g>) -> Vec<Node> {
-        symbols(file).map(|symbol| symbol.node_with_id(self.ids[&symbol])).collect()
+        symbols(file).map(|symbol| symbol.node_with_id(self.id(symbol))).collect()
     }
 
     /// What belongs to no one file: external dependencies and components.
@@ -58,22 +69,22 @@ impl<'g> Export<'g> {
     pub fn edges_of(&self, file: Symbol<'g>) -> Vec<Edge> {
         let mut edges = Vec::new();
         for symbol in symbols(file) {
-            let id = self.ids[&symbol];
+            let id = self.id(symbol);
             let parent = symbol.parent().filter(|_| symbol.extended_type().is_none());
-            edges.extend(parent.map(|it| Edge::exact(EdgeKind::Contains, self.ids[&it], id, "defined inside")));
-            edges.extend(symbol.outgoing().iter().map(|it| it.rule.edge(it.kind, id, self.ids[&it.other], it.line)));
+            edges.extend(parent.map(|it| Edge::exact(EdgeKind::Contains, self.id(it), id, "defined inside")));
+            edges.extend(symbol.outgoing().iter().map(|it| it.rule.edge(it.kind, id, self.id(it.other), it.line)));
             let mut guessed: Vec<_> =
                 symbol.guessed_callers(false).filter(|&(.., rule)| rule != Rule::SameName).collect();
             guessed.sort_unstable_by_key(|&(caller, line, _)| (caller.path(), line, caller.def));
             guessed.dedup();
             edges.extend(
-                guessed.iter().map(|(caller, line, rule)| rule.edge(EdgeKind::Calls, self.ids[caller], id, *line)),
+                guessed.iter().map(|(caller, line, rule)| rule.edge(EdgeKind::Calls, self.id(*caller), id, *line)),
             );
         }
         for (name, line) in file.external_dependencies() {
             edges.push(Rule::Import.edge(
                 EdgeKind::DependsOn,
-                self.ids[&file],
+                self.id(file),
                 NodeId::external(self.repository, name),
                 line,
             ));

@@ -84,6 +84,11 @@ impl CodeGraph {
         };
     }
 
+    /// Does now what the first guess would.
+    pub(super) fn index_guesses(&self) {
+        self.guesses.settled.tables();
+    }
+
     /// Tells, by name alone, whether a symbol may have callers or namesakes in these files.
     pub fn named_in<'p>(&self, paths: impl Iterator<Item = &'p str>) -> impl Fn(&str) -> bool {
         let mut names = FxHashSet::default();

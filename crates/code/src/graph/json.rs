@@ -21,7 +21,8 @@ impl CodeGraph {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let export = self.export(repository);
-        let (mut other_nodes, mut other_edges) = export.shared();
+        // Each keeps one core busy.
+        let ((mut other_nodes, mut other_edges), ()) = rayon::join(|| export.shared(), || self.index_guesses());
         for detail in details.values() {
             other_nodes.extend(detail.nodes.iter().cloned());
             other_edges.extend(detail.edges.iter().cloned());

@@ -98,6 +98,7 @@ impl CodeGraph {
         let is_first_build = self.nodes.is_empty();
         if is_first_build {
             self.names = names::Names::of(&self.project);
+            self.nodes.reserve(self.project.files().map(|file| file.facts.defs.len()).sum());
         }
         for (id, old) in replaced {
             if !is_first_build {
@@ -106,14 +107,7 @@ impl CodeGraph {
             self.replace_nodes(id, old.as_deref());
         }
         let files: Vec<Arc<File>> = stale.iter().filter_map(|&id| self.project.get(id).cloned()).collect();
-        // In batches, so that the edges of a large project are not held twice.
-        for batch in files.chunks(1024) {
-            let resolved: Vec<_> = batch.par_iter().map(|file| resolve::resolve(&self.project, file)).collect();
-            for (file, (edges, findings)) in batch.iter().zip(resolved) {
-                let edges = edges.iter().filter_map(|edge| self.add_edge(edge)).collect();
-                self.resolutions.insert(file.id, Arc::new(Resolution { edges, findings }));
-            }
-        }
+        self.resolve(&files);
         self.renew_guesses(&stale);
         let as_it_is = |id: FileId| self.project.get(id).map(|it| &**it);
         let links = earlier_links.map_or(Stirred { everything: true, ..Stirred::default() }, |earlier| {
@@ -122,6 +116,25 @@ impl CodeGraph {
         });
         let resolved_files = files.iter().map(|file| file.path.clone()).collect();
         Update { resolved_files, links, new_interfaces, changes_layout }
+    }
+
+    /// In batches, so that the edges of a large project are not held twice. One is linked while the next is resolved.
+    fn resolve(&mut self, files: &[Arc<File>]) {
+        let Self { project, links, nodes, resolutions, .. } = self;
+        let mut unlinked: Vec<(FileId, (Vec<ResolvedEdge>, Findings))> = Vec::new();
+        for batch in files.chunks(512).chain([&[][..]]) {
+            let resolve = || batch.par_iter().map(|file| (file.id, resolve::resolve(project, file))).collect();
+            let link = || {
+                for (file, (edges, findings)) in unlinked {
+                    let add = |edge: &ResolvedEdge| {
+                        Some(links.add_edge(*nodes.get(&edge.from)?, *nodes.get(&edge.to)?, edge.link))
+                    };
+                    let edges = edges.iter().filter_map(add).collect();
+                    resolutions.insert(file, Arc::new(Resolution { edges, findings }));
+                }
+            };
+            ((), unlinked) = rayon::join(link, resolve);
+        }
     }
 
     fn affected_by(&self, invalidated: &Invalidated) -> Vec<FileId> {
@@ -154,10 +167,6 @@ impl CodeGraph {
         for node in gone.keys().filter_map(|key| self.nodes.remove(key)) {
             self.links.remove_node(node);
         }
-    }
-
-    fn add_edge(&mut self, edge: &ResolvedEdge) -> Option<EdgeIndex> {
-        Some(self.links.add_edge(*self.nodes.get(&edge.from)?, *self.nodes.get(&edge.to)?, edge.link))
     }
 
     pub(crate) fn manifests(&self) -> &crate::project::Manifests {

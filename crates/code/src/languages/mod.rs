@@ -63,6 +63,8 @@ pub(crate) struct Language {
     pub reading: Reading,
     pub load_grammar: fn() -> tree_sitter::Language,
     pub embedded: Embedded,
+    /// Whether a `string` with this text has no code in it. It is then kept as a leaf, which saves walking its parts.
+    pub is_plain_string: fn(&str) -> bool,
     /// Called for each named node, parents first.
     pub visit: for<'t> fn(&mut Builder<'t>, Node<'t>),
     pub is_documentation: fn(Node<'_>) -> bool,
@@ -174,6 +176,7 @@ const fn defaults() -> Language {
         reading: Reading::Whole,
         load_grammar: || unreachable!("plain text is never parsed"),
         embedded: None,
+        is_plain_string: |_| false,
         visit: |_, _| {},
         is_documentation: |_| false,
         prelude: "",
@@ -239,7 +242,7 @@ impl Language {
     pub fn grammar(&self) -> &'static Grammar {
         static GRAMMARS: [OnceLock<Grammar>; COUNT] = [const { OnceLock::new() }; COUNT];
         GRAMMARS[self.position().expect("plain text is never parsed")]
-            .get_or_init(|| Grammar::new((self.load_grammar)()))
+            .get_or_init(|| Grammar::new((self.load_grammar)(), self.is_plain_string))
     }
 
     pub fn prelude_facts(&self) -> Arc<FileFacts> {

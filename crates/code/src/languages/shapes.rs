@@ -2,6 +2,7 @@
 
 use crate::contract::{Contract, DescribedCall, Plain, ResultUse};
 use crate::extract::Place;
+use crate::name::Name;
 use crate::syntax::Node;
 
 /// How far to look for the next use of a variable.
@@ -13,6 +14,10 @@ pub(crate) struct Shapes {
     pub plain_type: fn(&str) -> Option<Plain>,
     /// Every spelling that `plain_type` knows of a variable's type.
     pub plain_names: &'static [&'static str],
+    /// The names that the resolver gives to literals, and to well-known results, separated by spaces.
+    pub plain_values: &'static [(Plain, &'static str)],
+    /// Every value has one type, which does not depend on where it is passed.
+    pub has_fixed_types: bool,
     /// Names that mean something with no definition or import, separated by spaces.
     pub global_names: &'static str,
     /// Members that any type may have without declaring them, separated by spaces.
@@ -43,6 +48,8 @@ impl Shapes {
         call: |_| DescribedCall::default(),
         plain_type: |_| None,
         plain_names: &[],
+        plain_values: &[],
+        has_fixed_types: false,
         global_names: "",
         universal_members: "",
         numbers: Numbers::Widen,
@@ -50,6 +57,16 @@ impl Shapes {
         has_named_arguments: false,
         drops_extra_arguments: false,
     };
+
+    pub fn plain_name(&self, name: Name) -> Option<&'static str> {
+        self.plain_names.iter().copied().find(|it| Name::of(it) == name)
+    }
+
+    /// Of a value that the resolver knows by this name.
+    pub fn kind_of_value(&self, name: Name) -> Option<Plain> {
+        let listed = || self.plain_values.iter().find(|(_, names)| name.is_among(names)).map(|it| it.0);
+        self.plain_name(name).and_then(self.plain_type).or_else(listed)
+    }
 }
 
 /// The node with any brackets around it.

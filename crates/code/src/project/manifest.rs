@@ -72,13 +72,15 @@ pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 
 /// Follows `relative` from `folder`; `None` if that leaves the project.
 pub(crate) fn join(folder: &str, relative: &str) -> Option<String> {
-    let mut parts: Vec<&str> = Vec::new();
+    let mut path = String::with_capacity(folder.len() + 1 + relative.len());
     for part in folder.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(folder_of(&path).len()),
+            _ if path.is_empty() => path.push_str(part),
+            _ => path.extend(["/", part]),
         }
     }
-    Some(parts.join("/"))
+    Some(path)
 }

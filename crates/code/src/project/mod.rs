@@ -54,6 +54,13 @@ impl File {
         self.path.is_empty()
     }
 
+    /// False for JavaScript, which takes any arguments.
+    pub fn is_typed(&self) -> bool {
+        self.language.family != "typescript"
+            || self.facts.has_typed_script
+            || [".ts", ".tsx", ".mts", ".cts"].iter().any(|it| self.path.ends_with(it))
+    }
+
     /// The key of the file's module, or of a module written inside it.
     pub fn module(&self, def: DefId) -> Key {
         let outwards = std::iter::successors(Some(def), |&id| Some(self.facts.def(id).parent));
@@ -269,6 +276,11 @@ impl Project {
 
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().flatten().map(Arc::as_ref).filter(|file| !file.is_prelude())
+    }
+
+    /// One more than the highest id.
+    pub fn slots(&self) -> usize {
+        self.files.len()
     }
 
     pub fn posted(&self, key: Key) -> &[DefRef] {

@@ -86,8 +86,7 @@ impl<'p> Resolver<'p> {
         let args = self.arguments(function, overload, self.home.id, args);
         if !overload.is_bound && def.is_extension_function() && self.home.language.rules.has_receiver_scopes {
             // It was found by its name alone, as no receiver is known to suit it.
-            let name = Name::of(&def.name);
-            return self.home.language.has_builtin_member(name) || self.is_method_name(self.home.id, name);
+            return self.is_any_types_method(self.home.id, Name::of(&def.name));
         } else if !overload.is_bound {
             let is_method = def.kind == DefKind::Method && !def.is(Flags::CONSTRUCTOR | Flags::GETTER);
             let may_inherit = is_method && self.home.language.rules.inherits_overloads && !def.accepts(args.len());

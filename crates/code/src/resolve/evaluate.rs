@@ -12,17 +12,27 @@ impl Resolver<'_> {
             return Value::Unknown;
         }
         let at = ExprRef { file, expr };
-        if let Some(known) = self.values.get(&at) {
+        let known =
+            if file == self.home.id { self.home_values[expr.0 as usize].as_ref() } else { self.other_values.get(&at) };
+        if let Some(known) = known {
             return known.clone();
         }
         // An expression that depends on itself finds this.
-        self.values.insert(at, Value::Unknown);
+        self.remember(at, Value::Unknown);
         let value = self.nested(|this| this.evaluate(at));
         if value.is_too_large() {
             return Value::Unknown;
         }
-        self.values.insert(at, value.clone());
+        self.remember(at, value.clone());
         value
+    }
+
+    fn remember(&mut self, at: ExprRef, value: Value) {
+        if at.file == self.home.id {
+            self.home_values[at.expr.0 as usize] = Some(value);
+        } else {
+            self.other_values.insert(at, value);
+        }
     }
 
     pub(super) fn values(&mut self, file: FileId, list: List) -> Values {

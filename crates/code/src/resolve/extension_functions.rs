@@ -87,7 +87,12 @@ impl Resolver<'_> {
 
     /// Those of that name, and one that the file imports under it.
     fn extensions_called(&mut self, file: FileId, name: Name) -> Vec<DefRef> {
-        let mut defs = self.posted(keys::extension_function(self.file(file).language, name)).to_vec();
+        let key = keys::extension_function(self.file(file).language, name);
+        if !self.extension_functions.contains_key(&key) {
+            let posted = self.posted(key);
+            self.extension_functions.insert(key, self.without_copies(posted));
+        }
+        let mut defs = self.extension_functions[&key].clone();
         let module = DefRef { file, def: DefId::FILE };
         if !self.members_named(module, name).is_empty()
             && let Some(Value::Function(imported)) = self.name_in_module(module, name, Space::VALUE_OR_FIELD)
@@ -208,15 +213,18 @@ impl Resolver<'_> {
         let language = self.file(file).language;
         let extends_own_type = wanted.class().is_some_and(|it| !self.file(it.file).is_prelude());
         match receiver {
-            _ if extends_own_type && language.rules.resolves_by_precedence => {
-                language.has_builtin_member(name) || self.is_method_name(file, name)
-            }
+            _ if extends_own_type && language.rules.resolves_by_precedence => self.is_any_types_method(file, name),
             Value::Unknown => self.is_method_name(file, name),
             _ => false,
         }
     }
 
-    pub(super) fn is_method_name(&mut self, file: FileId, name: Name) -> bool {
+    /// Of the project's types, or of the language's own.
+    pub(super) fn is_any_types_method(&mut self, file: FileId, name: Name) -> bool {
+        self.file(file).language.has_builtin_member(name) || self.is_method_name(file, name)
+    }
+
+    fn is_method_name(&mut self, file: FileId, name: Name) -> bool {
         self.is_marked(keys::method_named(self.file(file).language.family, name))
     }
 }

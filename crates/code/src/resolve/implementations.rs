@@ -17,6 +17,8 @@ pub(crate) struct Lapse {
     pub interface: DefRef,
     /// The interface's method, or the type's own where the interface has none of that name.
     pub method: DefRef,
+    /// The owner is a method that overrides `method`, which nothing obliges it to.
+    pub is_override: bool,
 }
 
 /// In Go: each type of the file with each interface that it satisfies.
@@ -54,7 +56,7 @@ pub(crate) fn failed_conversions(project: &Project, file: &File) -> Vec<Lapse> {
 }
 
 impl<'p> Resolver<'p> {
-    fn contract(&self, def: DefRef) -> Option<&'p Contract> {
+    pub(super) fn contract(&self, def: DefRef) -> Option<&'p Contract> {
         self.def(def).contract.as_deref()
     }
 
@@ -66,7 +68,7 @@ impl<'p> Resolver<'p> {
         let interface = expected.class().filter(|&it| self.def(it).is(Flags::INTERFACE))?;
         let class = self.value(self.home.id, value).class().filter(|it| !self.file(it.file).is_prelude())?;
         let method = self.unsatisfied(class, interface).filter(|_| !self.hierarchy(class).has_library_base)?;
-        Some(Lapse { owner, line, class, interface, method })
+        Some(Lapse { owner, line, class, interface, method, is_override: false })
     }
 
     /// The first of a Go interface's methods that the type does not have.
@@ -95,13 +97,16 @@ impl<'p> Resolver<'p> {
             } else if def.kind == DefKind::Extension {
                 lapses.extend(self.lapses_of_impl(holder));
             } else if is_class && home.language.family != "rust" {
-                lapses.extend(self.lapses_of_class(holder));
+                let of_class = self.lapses_of_class(holder);
+                let is_told = |it: &Lapse| of_class.iter().any(|told| told.line == it.line);
+                lapses.extend(self.lapses_of_overrides(holder).into_iter().filter(|it| !is_told(it)));
+                lapses.extend(of_class);
             }
         }
         lapses
     }
 
-    fn own_methods(&self, holder: DefRef) -> Vec<DefRef> {
+    pub(super) fn own_methods(&self, holder: DefRef) -> Vec<DefRef> {
         let facts = &self.file(holder.file).facts;
         let methods = facts
             .def_ids()
@@ -137,7 +142,7 @@ impl<'p> Resolver<'p> {
         let wanted = self.own_methods(interface);
         let lapse = |at: DefRef, method| {
             let owner = self.home.facts.enclosing_symbol(at.def);
-            Lapse { owner, line: self.def(at).start_line, class, interface, method }
+            Lapse { owner, line: self.def(at).start_line, class, interface, method, is_override: false }
         };
         let namesake =
             |of: DefRef, among: &[DefRef]| among.iter().copied().find(|&it| self.def(it).name == self.def(of).name);
@@ -184,7 +189,14 @@ impl<'p> Resolver<'p> {
             if namesake.is_some() || !may_have_it {
                 let at = namesake.filter(|_| !self.home.language.rules.inherits_overloads).unwrap_or(&class);
                 let line = self.def(*at).start_line;
-                lapses.push(Lapse { owner, line, class, interface: self.parent(wanted), method: wanted });
+                lapses.push(Lapse {
+                    owner,
+                    line,
+                    class,
+                    interface: self.parent(wanted),
+                    method: wanted,
+                    is_override: false,
+                });
             }
         }
         for &mine in own.iter().filter(|&&it| !is_open && self.contract(it).is_some_and(|it| it.is_override)) {
@@ -193,7 +205,14 @@ impl<'p> Resolver<'p> {
             let Some(supertype) = hierarchy.holders.get(1).filter(|_| !is_universal && !is_reported) else { continue };
             if !inherited.iter().any(|&it| self.can_stand_for(mine, it)) {
                 let line = self.def(mine).start_line;
-                lapses.push(Lapse { owner: mine.def, line, class, interface: supertype.def, method: mine });
+                lapses.push(Lapse {
+                    owner: mine.def,
+                    line,
+                    class,
+                    interface: supertype.def,
+                    method: mine,
+                    is_override: false,
+                });
             }
         }
         lapses

@@ -4,6 +4,8 @@
 //! on nothing but those keys: files resolve in parallel, and an update equals a fresh build.
 
 mod calls;
+mod copies;
+pub(crate) mod declared;
 mod evaluate;
 mod extension_functions;
 mod handovers;
@@ -17,6 +19,7 @@ mod precedence;
 mod prototypes;
 mod rules;
 mod sites;
+mod substitutes;
 pub(crate) mod uses;
 mod value;
 mod visibility;
@@ -108,11 +111,15 @@ struct Resolver<'p> {
     earlier: Option<&'p Project>,
     /// The file being resolved.
     home: &'p File,
-    values: FxHashMap<ExprRef, Value>,
+    /// By the expression's id. Most values are the home file's, and these need no hashing.
+    home_values: Vec<Option<Value>>,
+    other_values: FxHashMap<ExprRef, Value>,
     names: FxHashMap<modules::Lookup, Option<Value>>,
     hierarchies: FxHashMap<DefRef, Rc<hierarchy::Hierarchy>>,
     /// By area and type name.
     outside_extensions: FxHashMap<(Name, Name), Rc<[DefRef]>>,
+    /// By their key in the index.
+    extension_functions: FxHashMap<Key, Vec<DefRef>>,
     /// By file and specifier.
     lost_imports: FxHashMap<(FileId, u32), bool>,
     /// Those of the home file's family.
@@ -196,10 +203,12 @@ impl<'p> Resolver<'p> {
             project,
             earlier: None,
             home: file,
-            values: FxHashMap::with_capacity_and_hasher(file.facts.exprs.len(), FxBuildHasher),
+            home_values: vec![None; file.facts.exprs.len()],
+            other_values: FxHashMap::default(),
             names: FxHashMap::default(),
             hierarchies: FxHashMap::default(),
             outside_extensions: FxHashMap::default(),
+            extension_functions: FxHashMap::default(),
             lost_imports: FxHashMap::default(),
             skipped_files: OnceCell::new(),
             included_files: None,

@@ -2,7 +2,7 @@
 
 use super::value::{Function, Overload, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule};
-use crate::facts::{DefId, DefKind, Flags, List, Member, Reach, Space};
+use crate::facts::{DefId, DefKind, Expr, Flags, List, Member, Reach, Space};
 use crate::name::{Key, Name};
 use crate::project::{DefRef, File, FileId, Manifests, Project, folders_above, keys};
 use rustc_hash::FxHashSet;
@@ -230,8 +230,6 @@ impl<'p> Resolver<'p> {
         let mut members = self.exported(module, name, space);
         // Where several files define a name, as C programs and test twins do, the nearest is meant.
         if members.first().map(|it| it.0) != members.last().map(|it| it.0) {
-            let home = self.home.path.split('/');
-            let shared = |path: &str| path.split('/').zip(home.clone()).take_while(|(a, b)| a == b).count();
             let included = self.included_files();
             let is_own = |id: FileId| self.file(id).area == self.home.area;
             // An area that defines the name means its own. A header that it includes only declares it.
@@ -240,8 +238,14 @@ impl<'p> Resolver<'p> {
             }
             members.sort_by_cached_key(|&(id, _)| {
                 let file = self.file(id);
-                (id != self.home.id && !included.contains(&id), std::cmp::Reverse(shared(&file.path)), file.is_test)
+                (id != self.home.id && !included.contains(&id), self.distance_to(id), file.is_test)
             });
+            let declared = |&(file, member): &(FileId, &Member)| match self.file(file).facts.expr(member.value) {
+                Expr::Def(def) if !self.file(file).language.rules.has_prototypes => Some(DefRef { file, def }),
+                _ => None,
+            };
+            let originals = self.without_copies(&members.iter().filter_map(declared).collect::<Vec<_>>());
+            members.retain(|member| declared(member).is_none_or(|def| originals.contains(&def)));
         }
         self.files_used.extend(members.first().map(|(file, _)| *file));
         match self.combine(members.into_iter().take(16)) {

@@ -215,7 +215,7 @@ impl Resolver<'_> {
         };
         let Expr::Instance(of_type) = self.expr(declared) else { return None };
         let (Expr::Free { name, .. } | Expr::Literal(name)) = self.expr(of_type) else { return None };
-        self.home.language.shapes.plain_names.iter().copied().find(|it| Name::of(it) == name)
+        self.home.language.shapes.plain_name(name)
     }
 
     /// The parameter's type, if that is one interface and no alias or generic that could loosen it.

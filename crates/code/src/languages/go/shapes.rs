@@ -16,6 +16,7 @@ pub(super) const SHAPES: Shapes = Shapes {
     ],
     global_names: "any append cap clear close comparable complex copy delete imag len make max min new panic print \
         println real recover",
+    has_fixed_types: true,
     numbers: Numbers::UntypedLiterals,
     ..Shapes::NONE
 };
@@ -25,6 +26,9 @@ fn plain_type(written: &str) -> Option<Plain> {
         "string" => Plain::Text,
         "bool" => Plain::Boolean,
         "float32" | "float64" => Plain::Float,
+        // These have two spellings each, so they are not among the names.
+        "byte" | "uint8" | "rune" => Plain::Integer,
+        _ if written.starts_with("[]") => Plain::Sequence,
         _ => return SHAPES.plain_names.contains(&written).then_some(Plain::Integer),
     })
 }

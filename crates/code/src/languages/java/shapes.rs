@@ -11,6 +11,7 @@ pub(super) const SHAPES: Shapes = Shapes {
     call,
     plain_type,
     plain_names: &["String", "boolean", "int", "long", "float", "double"],
+    has_fixed_types: true,
     global_names: "Error Exception IllegalArgumentException IllegalStateException Module Object Process Record \
         RuntimeException StringBuilder Thread clone equals getClass hashCode toString",
     universal_members: "clone equals finalize getClass hashCode name ordinal toString valueOf values",
@@ -26,6 +27,7 @@ fn plain_type(written: &str) -> Option<Plain> {
         "boolean" => Plain::Boolean,
         "int" | "long" => Plain::Integer,
         "float" | "double" => Plain::Float,
+        _ if written.ends_with("[]") => Plain::Sequence,
         _ => return None,
     })
 }

@@ -24,6 +24,7 @@ const fn shared() -> Language {
     Language {
         family: "python",
         load_grammar: || tree_sitter_python::LANGUAGE.into(),
+        is_plain_string: |text| text.starts_with(['"', '\'']),
         visit,
         is_documentation: |node| {
             node.kind() == "expression_statement" && node.first().is_some_and(|it| it.kind() == "string")

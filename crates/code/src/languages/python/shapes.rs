@@ -11,6 +11,12 @@ pub(super) const SHAPES: Shapes = Shapes {
     call,
     plain_type,
     plain_names: &["str", "int", "float", "bool"],
+    plain_values: &[
+        (Plain::Text, "repr join format lower upper strip lstrip rstrip decode __slice__"),
+        (Plain::Integer, "integer len"),
+        (Plain::Boolean, "true false comparison_operator not_operator isinstance startswith endswith"),
+        (Plain::Sequence, "bytes encode"),
+    ],
     global_names: "abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr compile complex \
         delattr dict dir divmod enumerate eval exec filter float format frozenset getattr hasattr hash help hex id \
         input int isinstance issubclass iter len list map max min next object oct open ord pow print property range \
@@ -36,12 +42,33 @@ const TRANSPARENT_DECORATORS: [&str; 10] = [
     "dataclass",
 ];
 
+/// Built-in functions that work on their arguments at once.
+const CONSUMERS: [&str; 15] = [
+    "all",
+    "any",
+    "dict",
+    "enumerate",
+    "float",
+    "int",
+    "len",
+    "list",
+    "max",
+    "min",
+    "set",
+    "sorted",
+    "sum",
+    "tuple",
+    "zip",
+];
+
 fn plain_type(written: &str) -> Option<Plain> {
     Some(match written {
         "str" => Plain::Text,
         "int" => Plain::Integer,
         "float" => Plain::Float,
         "bool" => Plain::Boolean,
+        "bytes" | "list" => Plain::Sequence,
+        _ if ["list[", "List["].iter().any(|it| written.starts_with(it)) && !written.contains('|') => Plain::Sequence,
         _ => return None,
     })
 }
@@ -70,7 +97,7 @@ fn contract(place: Place<'_>) -> Option<Contract> {
             Some(Contract {
                 parameters: Some(parameters(node, has_receiver).into()),
                 result_type: without_spaces(node.text_of("return_type")),
-                result_count: result_count(node),
+                result_count: returned_result_count(node).or_else(|| declared_result_count(node)),
                 // An async generator is iterated, and not awaited.
                 is_async: node.has("async") && !body.contains("yield"),
                 is_abstract: has("abstractmethod"),
@@ -119,8 +146,20 @@ fn dataclass_fields(class: Node<'_>) -> Option<Box<[Parameter]>> {
     fields.map(parameter).collect()
 }
 
+/// The length of the tuple that it declares.
+fn declared_result_count(function: Node<'_>) -> Option<u8> {
+    let declared = function.get("return_type")?.first()?;
+    let items: Vec<Node<'_>> = match declared.kind() {
+        "generic_type" => declared.within("type_parameter").collect(),
+        _ => declared.all("subscript").collect(),
+    };
+    let is_open = |item: &Node<'_>| ["...", "*", "()", "Unpack"].iter().any(|it| item.text().starts_with(it));
+    let is_tuple = !items.is_empty() && last_name(declared.first()?).eq_ignore_ascii_case("tuple");
+    (is_tuple && !items.iter().any(is_open)).then(|| small(items.len()))
+}
+
 /// The length of the tuple that every `return` gives.
-fn result_count(function: Node<'_>) -> Option<u8> {
+fn returned_result_count(function: Node<'_>) -> Option<u8> {
     let body = function.get("body")?;
     let length = |statement: Node<'_>| {
         let tuple = statement.first().filter(|it| matches!(it.kind(), "expression_list" | "tuple"))?;
@@ -185,6 +224,7 @@ fn result_use(value: Node<'_>, follows_variables: bool) -> (bool, ResultUse) {
         "comparison_operator" if !parent.has("is") && !parent.has("is not") => ResultUse::Operand,
         "subscript" if value.role() == "value" => ResultUse::Operand,
         "for_statement" | "for_in_clause" if !parent.has("async") => ResultUse::Operand,
+        "argument_list" if CONSUMERS.contains(&parent.parent().text_of("function")) => ResultUse::Operand,
         _ if value.role() == "condition" => ResultUse::Operand,
         "assignment" if value.role() == "right" => match parent.get("left") {
             Some(left) if left.kind().contains("pattern") && !left.has("list_splat_pattern") => {

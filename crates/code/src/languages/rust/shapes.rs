@@ -13,6 +13,11 @@ pub(super) const SHAPES: Shapes = Shapes {
     plain_names: &[
         "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
     ],
+    plain_values: &[
+        (Plain::Text, "str String to_string as_str"),
+        (Plain::Integer, "len"),
+        (Plain::Boolean, "true false is_empty is_some is_none"),
+    ],
     global_names: "align_of drop size_of size_of_val Box Err None Ok Option Result Some String Vec",
     universal_members: "as_mut as_ref borrow clone cmp default eq fmt from hash into max min ne parse partial_cmp \
         to_owned to_string try_from try_into",
@@ -26,6 +31,7 @@ fn plain_type(written: &str) -> Option<Plain> {
         "&str" | "&'static str" => Plain::Text,
         "bool" => Plain::Boolean,
         "f32" | "f64" => Plain::Float,
+        _ if written.starts_with("&[") || written.starts_with("Vec<") => Plain::Sequence,
         _ => return SHAPES.plain_names.contains(&written).then_some(Plain::Integer),
     })
 }

@@ -10,6 +10,10 @@ pub(super) const SHAPES: Shapes = Shapes {
     call,
     plain_type,
     plain_names: &["string", "number", "boolean"],
+    plain_values: &[
+        (Plain::Text, "String join stringify toString trim toLowerCase toUpperCase"),
+        (Plain::Float, "Infinity NaN Number indexOf length now parseFloat parseInt"),
+    ],
     global_names: "AbortController AggregateError Blob CustomEvent Error Event EventTarget File FormData Headers Map \
         Promise Request Response Set TextDecoder TextEncoder URL URLSearchParams WeakMap WebSocket afterEach alert \
         atob beforeEach btoa clearInterval clearTimeout close confirm describe expect fetch isFinite isNaN it open \
@@ -24,6 +28,7 @@ fn plain_type(written: &str) -> Option<Plain> {
         "string" => Plain::Text,
         "number" => Plain::Float,
         "boolean" => Plain::Boolean,
+        _ if written.strip_suffix("[]").is_some_and(|it| it.chars().all(char::is_alphanumeric)) => Plain::Sequence,
         _ => return None,
     })
 }

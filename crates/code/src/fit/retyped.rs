@@ -1,0 +1,57 @@
+//! An argument that is what it was, for a parameter that no longer takes such a thing.
+
+use super::calls::Call;
+use super::{Fault, Standing};
+use crate::contract::{Contract, Parameter, Plain};
+use crate::facts::ExprId;
+use crate::languages::shapes::Numbers;
+use crate::name::Name;
+use crate::resolve::declared::Declared;
+
+/// A position at which one built-in type has given way to another.
+pub(super) struct Retyped<'a> {
+    position: usize,
+    was: &'a Parameter,
+    now: &'a Parameter,
+}
+
+pub(super) fn retyped<'a>(now: &'a Contract, was: &'a Contract) -> impl Iterator<Item = Retyped<'a>> {
+    let at = |position| Some(Retyped { position, was: was.at_position(position)?, now: now.at_position(position)? });
+    let are_plain = |it: &Retyped<'_>| it.was.plain_type.is_some() && it.now.plain_type.is_some();
+    (0..now.parameters().len()).filter_map(at).filter(are_plain).filter(|it| it.was.written_type != it.now.written_type)
+}
+
+impl Retyped<'_> {
+    /// `receivers` is how many of the call's arguments stand before those for the parameters.
+    pub fn standing(&self, call: &Call<'_>, earlier: &Call<'_>, receivers: usize) -> Standing {
+        let argument = |call: &Call<'_>| call.arguments().get(self.position + receivers).copied();
+        match argument(call) {
+            Some(passed) if self.refuses(call, passed, earlier, argument(earlier)) => {
+                Standing::Broken(Fault::WrongType { parameter: self.now.name.to_string() })
+            }
+            _ => Standing::Fits,
+        }
+    }
+
+    fn refuses(&self, call: &Call<'_>, passed: ExprId, earlier: &Call<'_>, passed_before: Option<ExprId>) -> bool {
+        let shapes = &call.file.language.shapes;
+        let mut declared = Declared::new(call.project, call.file);
+        let Some((was, wanted)) = self.was.plain_type.zip(self.now.plain_type) else { return false };
+        if !was.excludes(wanted) {
+            let is_of_the_old_type = declared.type_name(passed).map(Name::of) == Some(self.was.written_type);
+            return shapes.numbers != Numbers::Widen && is_of_the_old_type && !self.is_respelt();
+        }
+        // Python's `bool` is an `int`.
+        if call.file.language.family == "python" && was == Plain::Boolean && !wanted.excludes(Plain::Integer) {
+            return false;
+        }
+        let trace_before = || Declared::new(earlier.project, earlier.file).trace(passed_before?);
+        declared.is_of_kind(passed, was)
+            || shapes.has_fixed_types && declared.trace(passed).is_some_and(|it| Some(it) == trace_before())
+    }
+
+    /// Go has two names for one type.
+    fn is_respelt(&self) -> bool {
+        [self.was, self.now].iter().all(|it| it.written_type.is_among("int32 rune"))
+    }
+}
