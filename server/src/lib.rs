@@ -1,6 +1,5 @@
 //! The `sightline` command.
 
-mod allocator;
 mod cli;
 mod commands;
 mod config;
@@ -28,7 +27,7 @@ pub fn run(style: Style) -> ExitCode {
         hook::run(configured);
         return ExitCode::SUCCESS;
     }
-    allocator::share_with_tree_sitter();
+    sightline_allocator::share_with_tree_sitter();
     match configured.and_then(|()| cli::Cli::parse().run()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has seen enough, as `head` does.

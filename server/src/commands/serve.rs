@@ -42,7 +42,7 @@ pub fn run(options: &ServeOptions, plays_demo: bool) -> Result<()> {
 fn serve(options: &ServeOptions, folder: &DataFolder, plays_demo: bool) -> Result<()> {
     folder.withdraw();
     service::log::start();
-    crate::allocator::do_without_huge_pages();
+    sightline_allocator::do_without_huge_pages();
     let listener = listen(options)?;
     let provider = oidc::Provider::read(setting)?;
     ensure!(

@@ -63,7 +63,7 @@ pub async fn keep_tidy(reader: Reader) {
         let reader = reader.clone();
         let tidy = move || {
             reader.tidy();
-            crate::allocator::give_back();
+            sightline_allocator::give_back();
         };
         if let Err(error) = tokio::task::spawn_blocking(tidy).await {
             tracing::error!(%error, "memory was not freed");
