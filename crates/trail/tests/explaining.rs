@@ -206,3 +206,25 @@ fn a_repair_keeps_its_own_cause_beside_a_summary_that_names_its_symbol() {
         session(&[asks("Go"), says(cause), retry_mail(), edit("cart.py", "in items", "in list(items)"), summary]);
     assert_eq!(told(&edits(&analysis)[1].reason), Some((cause, WhySource::EarlierStatement)));
 }
+
+#[test]
+fn a_thought_about_how_to_go_about_it_is_no_reason() {
+    let reason_after = |thought: &str| {
+        let analysis = session(&[asks("Go"), json!({"reasoning": thought}), count_quantities()]);
+        edits(&analysis)[0].reason.is_some()
+    };
+    assert!(!reason_after("Since `cart_total` doesn't take a context, I can leave its parameters in cart.py alone."));
+    assert!(reason_after("Totals are low because `cart_total` ignores the quantity."));
+}
+
+#[test]
+fn words_about_other_work_are_not_taken_for_this_edit() {
+    let closes_the_last = says("The mail tests can't be run in parallel either. Now the cart.");
+    assert_eq!(told(&edits(&session(&[asks("Go"), closes_the_last, count_quantities()]))[0].reason), None);
+
+    let cause = "The price and quantity of items are missing from the mail, so `send_mail` has to take them.";
+    let events = [asks("Go"), says(cause), retry_mail(), says("Next is `cart_total`:"), count_quantities()];
+    let analysis = session(&events);
+    let reasons: Vec<_> = edits(&analysis).into_iter().map(|it| told(&it.reason).map(|it| it.0)).collect();
+    assert_eq!(reasons, [Some(cause), None]);
+}

@@ -44,7 +44,7 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
         r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
         r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
-        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed|ing)|matters|panics?|crash(?:es|ed)?|races?|leaks?)\b",
+        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed)|(?:is|are|was|were|be|still|now|keeps?) failing|failing (?:because|on|with|in)|matters|panics?|crash(?:es|ed)?|races?|leaks?)\b",
         r"|\bso `|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|所以|потому|чтобы|так как|из-за|иначе|причина)",
     ))
 });
@@ -54,6 +54,16 @@ static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
         r"|expects?|missing|unused|wrong|stale|broken|duplicat\w+|complain\w*|flagged|(?:to|that|which) verif(?:y|ies)|verifying|that covers?",
         r"|simpler|cleaner|clearer|safer|faster|cheaper|better|idiomatic|too \w+|pointless|wants|rejects|warns|unchecked",
         r"|for (?:consistency|clarity|compatibility|safety))\b|, not |(?u:而不是|需要|应该|必须|但是|вместо|нужно|должен)",
+    ))
+});
+/// Reasoning uses the other cues all the time, for how to go about the work and not for why it is wanted.
+static FIRM_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)\b(?:because|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|turns out|instead of|rather than",
+        r"|(?:bug|problem|issue|culprit|reason|mismatch)s?(?: here)?(?: is| was| are| were|:)|(?:see|found) the (?:bug|problem|issue)",
+        r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|mean|break)s?|no longer|unused|missing|inconsistent",
+        r"|(?:was|were|been) (?:removed|renamed|deleted)|duplicated?|fails)\b",
+        r"|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|потому|чтобы|так как|из-за|иначе|причина)",
     ))
 });
 /// In a statement these mark a contrast. In an announcement they are mostly asides.
@@ -78,9 +88,10 @@ static CONNECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 /// What a checker has found. Such words seldom name the code that is then mended.
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:(?:compil\w+|\w*lint\w*|format\w*|type|syntax|build|import|merge|style) (?:error|issue|warning|failure|finding|conflict)s?",
+        r"(?i-u)\b(?:(?:compil\w+|\w*lint\w*|format\w*|type|syntax|build|import|merge|style|go(?:const|sec|critic)|\w+check) (?:error|issue|warning|failure|finding|conflict)s?",
         r"|(?:linter|formatter|compiler|biome|eslint|prettier|clippy|ruff|mypy|gofmt|golangci-lint) (?:is |also |still )?",
-        r"(?:wants|requires|flags|flagged|complain\w*|caught|rejects|warns|enforces|prefers))\b",
+        r"(?:wants|requires|flags|flagged|complain\w*|caught|rejects|warns|enforces|prefers)",
+        r"|` (?:lint|issue)|(?:that|this|it|there)(?:'s| is) an? (?:regression|typo|duplicate|mistake)|shadow(?:s|ed) (?:the |a )?(?:name|variable|function))\b",
     ))
 });
 /// Words about the course of the work, in which a cue explains no edit.
@@ -90,6 +101,7 @@ static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
         r"|(?:i'm|i am) (?:\w+ )?(?:checking|reading|looking|inspecting|searching|running|finishing)|so (?:that )?i (?:can|know)|sanity|try again|(?:worktree|tree) is clean",
         r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
         r"|diagnostics? (?:will|\w+ stale)|should be fine|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
+        r"|i (?:need to|should) (?:read|verify|check|look)|i already (?:read|have)|i see the pattern|instructions say",
         r"|exact (?:string|content|text|indentation)|make it unique)\b",
     ))
 });
@@ -106,7 +118,7 @@ static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
 static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
-        r"|in (?:one|a single) edit|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
+        r"|in (?:one|a single) edit|indentation|tab characters|(?:changes|edits|fixes) in parallel|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
     ))
 });
 
@@ -117,6 +129,14 @@ static NARRATION: LazyLock<Regex> = LazyLock::new(|| {
         r"|\b(?:let me|let's|i|i'll|i'm|i've|we'll)\b|^(?:\w+ing|\w+ed|add|update|remove|fix|replace|create|rename|change)\b",
     ))
 });
+static ANNOUNCEMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:let me|let's|i'll|i will|i need to|i'm (?:\w+ )?\w+ing)\b|^now \w+ the\b"));
+/// "Now update the tests." What was said before it is about the work before, unless it points back: "Now fix that."
+static MOVING_ON: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)^(?:now|next)\b"));
+static POINTING_BACK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:it|this|that|them|these|those|both|fix|so|accordingly)\b"));
+static CARRYING_ON: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:the same|same way|similarly|as well|too|second|other|remaining)\b"));
 /// "I need to add it" has a cue for contrast, and no more to say than "I will".
 static RESOLVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)\b(?:i|we)(?:'ll| will)? (?:also |just |now |still |only )?(?:need|should|must)\b")
@@ -139,14 +159,12 @@ pub(super) enum Force {
 pub(super) fn force_of(sentence: &str) -> Force {
     let prose = without_code(&sentence.replace('’', "'"));
     let words = QUOTATION.replace_all(&prose, "_");
-    // What is left of a label such as "**`cart.py`**:" would hide the verb after it.
-    let opening = words.trim_start_matches(|letter: char| !letter.is_alphabetic());
-    let is_narration = NARRATION.is_match(opening);
+    let is_narration = narrates(&words);
     if words.ends_with('?') || BESIDE_THE_POINT.is_match(&words) {
         Force::Describes
     } else if CAUSE.find(&words).is_some_and(|cue| !PROGRESS.is_match(&words[..cue.end()])) {
         Force::Explains
-    } else if PROGRESS.is_match(&words) || RETELLING.is_match(opening) {
+    } else if PROGRESS.is_match(&words) || RETELLING.is_match(without_label(&words)) {
         Force::Describes
     } else if COMPLAINT.is_match(&words)
         || CONTRAST.is_match(&RESOLVE.replace_all(&words, ""))
@@ -171,7 +189,29 @@ pub(super) fn is_about_progress(sentence: &str) -> bool {
 }
 
 pub(super) fn narrates(sentence: &str) -> bool {
-    NARRATION.is_match(&sentence.replace('’', "'"))
+    NARRATION.is_match(without_label(&sentence.replace('’', "'")))
+}
+
+/// What is left of a label such as "**`cart.py`**:" would hide the verb after it.
+fn without_label(words: &str) -> &str {
+    words.trim_start_matches(|letter: char| !letter.is_alphabetic())
+}
+
+pub(super) fn announces(sentence: &str) -> bool {
+    ANNOUNCEMENT.is_match(&sentence.replace('’', "'"))
+}
+
+pub(super) fn moves_on(sentence: &str) -> bool {
+    MOVING_ON.is_match(sentence) && (sentence.contains(" also ") || !POINTING_BACK.is_match(sentence))
+}
+
+/// "Now the same for the other handler."
+pub(super) fn carries_on(reply: &str) -> bool {
+    CARRYING_ON.is_match(reply)
+}
+
+pub(super) fn gives_a_firm_cause(sentence: &str) -> bool {
+    FIRM_CAUSE.is_match(&without_code(sentence))
 }
 
 pub(super) fn gives_grounds(comment: &str) -> bool {

@@ -34,6 +34,7 @@ static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)^[#* ]*(?:the )?(?:context|problem|why|motivation|background|goal|purpose|overview|summary|approach|root cause|issue|bug)s?\b",
     )
 });
+static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\|[-:| ]+$"));
 static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]|THOUGHT:) +"));
 
 /// The hash of a name as it is written, or of a word's stem.
@@ -92,6 +93,9 @@ pub(super) struct Passage {
     /// For such a passage, the files that are named anywhere in its text.
     pub files_of_the_work: FxHashSet<Term>,
     pub tells_of_a_complaint: bool,
+    pub gives_a_firm_cause: bool,
+    /// It speaks of work that is still to come.
+    pub announces: bool,
     /// It guesses, or ends by saying what is to be looked at next, so the cause may not have been found yet.
     pub is_tentative: bool,
     /// In a list.
@@ -102,10 +106,15 @@ pub(super) struct Passage {
 }
 
 impl Vocabulary {
-    fn of(text: &str) -> Self {
+    pub fn of(text: &str) -> Self {
         let mut vocabulary = Self::default();
         vocabulary.add(text);
         vocabulary
+    }
+
+    /// Those of files, and of code where they are not plain words.
+    pub fn names(&self) -> impl Iterator<Item = &Term> {
+        self.files.iter().chain(&self.compounds)
     }
 }
 
@@ -138,6 +147,8 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                 blocks[position + 1..].iter().take_while(fits).last().filter(|_| text[own.clone()].ends_with(':'));
             let place = own.start..last_item.map_or(own.end, |item| item.place.end);
             let sentences = sentences(&text[own.clone()].replace('\n', " ").replace('|', ""));
+            let moves_on = sentences.last().is_some_and(|it| cues::moves_on(it));
+            let sentences = if moves_on { &sentences[sentences.len() - 1..] } else { &sentences };
             let force = sentences.iter().map(|it| cues::force_of(it)).max().unwrap_or(Force::Describes);
             let ends_in_progress = sentences.last().is_some_and(|it| cues::is_about_progress(it));
             let says_nothing_else = sentences.iter().rev().skip(1).all(|it| cues::narrates(it));
@@ -156,6 +167,8 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                     states_purpose,
                     files_of_the_work,
                     tells_of_a_complaint,
+                    announces: sentences.iter().any(|it| cues::announces(it)),
+                    gives_a_firm_cause: sentences.iter().any(|it| cues::gives_a_firm_cause(it)),
                     is_tentative: ends_in_progress || sentences.iter().any(|it| cues::is_a_guess(it)),
                     is_item: *is_item,
                     own,
@@ -192,6 +205,10 @@ fn blocks(text: &str) -> Vec<Block> {
         let is_nested = marker > 0 && written.starts_with([' ', '\t']);
         let stands_alone = is_heading(line) || line.starts_with('|');
         match blocks.last_mut() {
+            // The row above the rule names the columns.
+            _ if !is_fenced && TABLE_RULE.is_match(line) => {
+                drop(blocks.pop_if(|it| text[it.place.clone()].starts_with('|')))
+            }
             _ if is_fenced || is_fence || !line.contains(char::is_alphabetic) => is_open = false,
             Some(open) if is_open && !stands_alone && (marker == 0 || is_nested) => open.place.end = first + line.len(),
             _ => {

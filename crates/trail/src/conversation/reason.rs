@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 /// Below this, the log is taken to have no reason.
 const LEAST_SCORE: f32 = 0.5;
+/// Words from after an edit, from an earlier turn, or from before other edits and replies are about much else too.
+const LEAST_SCORE_FROM_AFAR: f32 = 0.7;
 /// How many messages before an edit and after it are read, beside the plan and the closing summary.
 const MESSAGES_BEFORE: usize = 30;
 const MESSAGES_AFTER: usize = 4;
@@ -20,8 +22,8 @@ const LEAST_PLAN_BYTES: usize = 500;
 /// The purpose of a plan is less surely that of an edit to a file which the plan does not name.
 const UNNAMED_FILE_PENALTY: f32 = 0.25;
 /// An edit that has a cause of its own, such as a linter's complaint, is seldom what a plan or a summary is about.
-const WORTH_BESIDE_A_CAUSE_AT_HAND: f32 = 0.55;
-const WORTH_OF_A_TENTATIVE_PASSAGE: f32 = 0.75;
+const WORTH_BESIDE_A_CAUSE_AT_HAND: f32 = 0.4;
+const WORTH_OF_A_TENTATIVE_PASSAGE: f32 = 0.65;
 /// Of the items of a summary or a plan, one that is less like the edit than this share of the likest is another edit's.
 const SHARE_OF_THE_LIKEST_ITEM: f32 = 0.85;
 const WORTH_OF_ANOTHER_EDITS_ITEM: f32 = 0.5;
@@ -29,6 +31,8 @@ const WORTH_OF_ANOTHER_EDITS_ITEM: f32 = 0.5;
 const REPLIES_AFTER_A_COMPLAINT: usize = 2;
 /// An agent may have to read a file or two between saying why and editing.
 const STEPS_TO_AN_ANNOUNCED_EDIT: u32 = 3;
+/// So many steps with no edit have gone into something else than what was announced.
+const STEPS_TO_A_CHANGE_OF_SUBJECT: u32 = 8;
 const SCORE_OF_A_COMPLAINT_AT_HAND: f32 = 0.6;
 const MAX_CODE_BYTES: usize = 20_000;
 /// A comment further into an addition is about one detail of it.
@@ -226,7 +230,6 @@ impl Explanations {
     /// Explains the last of these edits.
     fn explain(&mut self, edits: &[Edit<'_>], sources: &Sources, messages: &[Arc<Message>]) -> Explained {
         let edit = &edits[edits.len() - 1];
-        let mut best = Best { terms: edit.terms, score: LEAST_SCORE, why: None, has_cause_at_hand: false };
         let mut said_since = 0;
         let mut spoken = Vec::new();
         for position in sources.nearby.clone().rev() {
@@ -238,8 +241,16 @@ impl Explanations {
                 said_since += usize::from(message.after_step < edit.step && message.kind == MessageKind::Reply);
             }
         }
+        let last_words = spoken
+            .iter()
+            .map(|&(position, setting)| (&messages[position], setting))
+            .find(|it| it.0.after_step < edit.step);
+        let announcement =
+            last_words.filter(|(message, setting)| setting.is_at_hand && !cues::carries_on(&message.text));
+        let subject = announcement.map(|(message, _)| Vocabulary::of(&message.text)).unwrap_or_default();
+        let mut best = Best { terms: edit.terms, score: LEAST_SCORE, why: None, has_cause_at_hand: false, subject };
         let approved = sources.request.filter(|&position| !messages[position].has_own_words());
-        spoken.extend(approved.map(|position| (position, Setting::APPROVED)));
+        spoken.extend(approved.map(|position| (position, Setting::PROPOSAL)));
         spoken.extend(sources.plan.map(|position| (position, Setting::of_plan(&messages[position], edit))));
         spoken.extend(sources.closing_summary.map(|position| (position, Setting::CLOSING)));
         for (position, setting) in spoken {
@@ -298,12 +309,16 @@ struct Setting {
     description: f32,
     /// What a passage on the purpose of the whole work is worth.
     purpose: f32,
+    /// What a passage has to score, unless it gives a firm cause and names a symbol of the edit.
+    least_score: f32,
     /// Reasoning states much on the way that is no reason.
     is_thought: bool,
     /// It was said in this turn: since the edit before, or last of all before a few edits.
     is_at_hand: bool,
     /// It was said in this turn, and little has been said since.
     is_recent: bool,
+    /// It was said before another edit too, or after this one.
+    may_be_for_another_edit: bool,
 }
 
 impl Setting {
@@ -313,9 +328,11 @@ impl Setting {
         reach: 0.8,
         description: 0.3,
         purpose: 0.0,
+        least_score: LEAST_SCORE,
         is_thought: false,
         is_at_hand: false,
         is_recent: false,
+        may_be_for_another_edit: false,
     };
     const APPROVED: Self = Self {
         source: WhySource::PlanItem,
@@ -323,15 +340,17 @@ impl Setting {
         reach: 0.9,
         description: 0.55,
         purpose: 0.62,
-        is_thought: false,
-        is_at_hand: false,
-        is_recent: false,
+        ..Self::EARLIER
     };
+    /// A reply that the person said yes to. It is less orderly than a plan, and its headings promise less.
+    const PROPOSAL: Self = Self { least_score: 0.64, ..Self::APPROVED };
     const CLOSING: Self = Self {
         source: WhySource::ClosingSummary,
         presumption: 0.2,
         description: 0.45,
         purpose: 0.38,
+        may_be_for_another_edit: true,
+        least_score: LEAST_SCORE_FROM_AFAR,
         ..Self::APPROVED
     };
     const COMMIT: Self =
@@ -353,25 +372,31 @@ impl Setting {
         let is_before_it_in_its_turn =
             (message.turn, message.subagent) == (edit.turn, edit.subagent) && message.after_step < edit.step;
         let is_recent = is_before_it_in_its_turn && said_since <= REPLIES_AFTER_A_COMPLAINT;
-        let earlier = Self { is_thought, is_recent, ..Self::EARLIER };
+        let may_be_for_another_edit = edits_since > 0 || message.after_step >= edit.step;
+        let earlier = Self { is_thought, is_recent, may_be_for_another_edit, ..Self::EARLIER };
+        let from_afar = Self { least_score: LEAST_SCORE_FROM_AFAR, ..earlier };
         let at_hand = Self { reach: 0.9, is_at_hand: true, ..earlier };
         let setting = match (edits_since, said_since) {
             _ if message.kind == MessageKind::Plan => Self { source: WhySource::PlanItem, ..earlier },
-            _ if message.after_step >= edit.step => Self { source: WhySource::ClosingSummary, reach: 0.65, ..earlier },
+            _ if message.after_step >= edit.step => Self { source: WhySource::ClosingSummary, reach: 0.8, ..from_afar },
             _ if message.subagent != edit.subagent => Self { reach: 0.7, ..earlier },
-            (0, 0..=2) if message.turn + 1 == edit.turn && !is_thought => Self { presumption: 0.25, ..earlier },
-            _ if message.turn != edit.turn => Self { reach: 0.7, ..earlier },
+            (0, 0..=2) if message.turn + 1 == edit.turn && !is_thought => Self { presumption: 0.25, ..from_afar },
+            _ if message.turn != edit.turn => Self { reach: 0.8, ..from_afar },
             (0, 0) if message.after_step + 1 == edit.step => {
                 Self { source: WhySource::Reasoning, presumption: 0.7, ..at_hand }
             }
             (0, 0) if edit.step - message.after_step <= STEPS_TO_AN_ANNOUNCED_EDIT => {
                 Self { presumption: 0.7, ..at_hand }
             }
+            (0..=3, 0) if edit.step - message.after_step > STEPS_TO_A_CHANGE_OF_SUBJECT => {
+                Self { presumption: 0.2, ..at_hand }
+            }
             (0..=3, 0) => Self { presumption: 0.55, ..at_hand },
             (0, 1) => Self { presumption: 0.42, ..at_hand },
             (0, 2) => Self { presumption: 0.35, ..at_hand },
             (_, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
-            (0..=3, 0..=3) => Self { presumption: 0.2, ..earlier },
+            (0, 0..=3) => Self { presumption: 0.2, ..earlier },
+            (1..=3, 0..=3) => Self { presumption: 0.2, ..from_afar },
             _ => Self { reach: 0.68, ..earlier },
         };
         // Thoughts run long, and name much code that they are not about.
@@ -384,9 +409,17 @@ struct Best<'a> {
     score: f32,
     why: Option<Why>,
     has_cause_at_hand: bool,
+    /// Of the last words before the edit.
+    subject: Vocabulary,
 }
 
 impl Best<'_> {
+    /// Whether the agent named what it was about to do, and the passage names none of that.
+    fn is_off_the_subject(&self, passage: &Passage) -> bool {
+        let is_named = |name: &Term| passage.own.names().chain(passage.around.names()).any(|it| it == name);
+        self.subject.names().next().is_some() && !self.subject.names().any(is_named)
+    }
+
     fn consider(&mut self, text: &str, passages: &[Passage], setting: Setting, message: Option<u32>) {
         // The more a text says, the less likely is any one passage of it to be meant.
         let presumption = setting.presumption / (1.0 + passages.len().saturating_sub(3) as f32 / 12.0);
@@ -395,10 +428,15 @@ impl Best<'_> {
         };
         let purpose = setting.purpose - if passages.iter().any(names_the_file) { 0.0 } else { UNNAMED_FILE_PENALTY };
         let is_on_the_whole = setting.purpose > 0.0;
-        let items = passages.iter().filter(|it| is_on_the_whole && it.is_item);
-        let likest_item = items.map(|it| self.terms.likeness(it)).fold(0.0, f32::max);
-        for passage in passages {
+        let rated: Vec<(&Passage, f32)> = passages.iter().map(|it| (it, self.terms.likeness(it))).collect();
+        let items = rated.iter().filter(|(passage, _)| is_on_the_whole && passage.is_item);
+        let likest_item = items.map(|&(_, likeness)| likeness).fold(0.0, f32::max);
+        for (passage, likeness) in rated {
+            if setting.may_be_for_another_edit && self.is_off_the_subject(passage) {
+                continue;
+            }
             let force = match passage.force {
+                _ if setting.is_thought && !passage.gives_a_firm_cause => setting.description,
                 Force::Explains => 1.0,
                 Force::Contrasts if setting.is_thought => 0.6,
                 Force::Contrasts => 0.3 + setting.description.max(0.42),
@@ -406,13 +444,13 @@ impl Best<'_> {
                 Force::States => setting.description.max(0.55),
                 Force::Describes => setting.description,
             };
-            let likeness = self.terms.likeness(passage);
             let as_purpose =
                 if passage.states_purpose && !self.terms.is_layout_alone { purpose + 0.8 * likeness } else { 0.0 };
             let worth = if is_on_the_whole && self.has_cause_at_hand { WORTH_BESIDE_A_CAUSE_AT_HAND } else { 1.0 };
             let as_complaint =
                 if passage.tells_of_a_complaint && setting.is_at_hand { SCORE_OF_A_COMPLAINT_AT_HAND } else { 0.0 };
             let certainty = match passage {
+                it if it.announces && setting.source == WhySource::ClosingSummary => 0.0,
                 it if it.is_item && likeness < SHARE_OF_THE_LIKEST_ITEM * likest_item => WORTH_OF_ANOTHER_EDITS_ITEM,
                 it if it.is_tentative => WORTH_OF_A_TENTATIVE_PASSAGE,
                 _ => 1.0,
@@ -421,7 +459,8 @@ impl Best<'_> {
             let score = worth * as_purpose.max(as_complaint).max(as_cause);
             self.has_cause_at_hand |= setting.is_at_hand && passage.force >= Force::Contrasts && score > LEAST_SCORE;
             self.has_cause_at_hand |= setting.is_recent && passage.tells_of_a_complaint;
-            if score > self.score {
+            let is_sure = passage.gives_a_firm_cause && passage.own.names().any(|it| self.terms.symbols.contains(it));
+            if score > self.score && (is_sure || score > setting.least_score) {
                 self.score = score;
                 self.why =
                     Some(Why { text: text[passage.place.clone()].trim().into(), source: setting.source, message });
