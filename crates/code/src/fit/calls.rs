@@ -123,7 +123,9 @@ impl<'a> Call<'a> {
         }
         let receivers = usize::from(receiver == Receiver::FirstArgument);
         let mut standing = self.against_parameters(contract, receivers, was);
-        if let Some((earlier, was)) = earlier.zip(was).filter(|_| self.site.shape.count != Count::Open) {
+        let spreads_nothing =
+            |earlier: &&Call<'_>| [self.site, earlier.site].iter().all(|it| it.shape.count != Count::Open);
+        if let Some((earlier, was)) = earlier.filter(spreads_nothing).zip(was) {
             for parameter in retyped(contract, was) {
                 if standing == Standing::Unknown {
                     standing = standing.worse(parameter.standing(self, earlier, receivers));
@@ -183,7 +185,8 @@ impl<'a> Call<'a> {
                     ResultUse::Operand | ResultUse::Unpacked(_) => Standing::Broken(Fault::NotAwaited),
                     ResultUse::Ignored if is_lazy => Standing::Broken(Fault::NotAwaited),
                     ResultUse::Returned(_)
-                        if self.caller_that_returns(was).is_some_and(|caller| is_lazy || !caller.is_async) =>
+                        if is_same_type
+                            && self.caller_that_returns(was).is_some_and(|caller| is_lazy || !caller.is_async) =>
                     {
                         Standing::Broken(Fault::NotAwaited)
                     }
@@ -204,7 +207,7 @@ impl<'a> Call<'a> {
         let taken = match result {
             ResultUse::Ignored => return Standing::Fits,
             ResultUse::Unpacked(taken) | ResultUse::Returned(Some(taken)) => Some(taken),
-            ResultUse::Returned(None) => self.caller_that_returns(was).and(was.result_count),
+            ResultUse::Returned(None) => self.caller_that_returns(was).and_then(|it| it.result_count),
             ResultUse::Kept | ResultUse::Operand if !has_tuples => Some(1),
             _ => None,
         };

@@ -39,7 +39,7 @@ impl Retyped<'_> {
         let Some((was, wanted)) = self.was.plain_type.zip(self.now.plain_type) else { return false };
         if !was.excludes(wanted) {
             let is_of_the_old_type = declared.type_name(passed).map(Name::of) == Some(self.was.written_type);
-            return shapes.numbers != Numbers::Widen && is_of_the_old_type && !self.is_respelt();
+            return shapes.numbers != Numbers::Widen && is_of_the_old_type;
         }
         // Python's `bool` is an `int`.
         if call.file.language.family == "python" && was == Plain::Boolean && !wanted.excludes(Plain::Integer) {
@@ -48,10 +48,5 @@ impl Retyped<'_> {
         let trace_before = || Declared::new(earlier.project, earlier.file).trace(passed_before?);
         declared.is_of_kind(passed, was)
             || shapes.has_fixed_types && declared.trace(passed).is_some_and(|it| Some(it) == trace_before())
-    }
-
-    /// Go has two names for one type.
-    fn is_respelt(&self) -> bool {
-        [self.was, self.now].iter().all(|it| it.written_type.is_among("int32 rune"))
     }
 }

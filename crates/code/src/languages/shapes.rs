@@ -16,7 +16,7 @@ pub(crate) struct Shapes {
     pub plain_names: &'static [&'static str],
     /// The names that the resolver gives to literals, and to well-known results, separated by spaces.
     pub plain_values: &'static [(Plain, &'static str)],
-    /// Every value has one type, which does not depend on where it is passed.
+    /// What a library gives has one type, whatever it is passed to and whatever the project's own types are.
     pub has_fixed_types: bool,
     /// Names that mean something with no definition or import, separated by spaces.
     pub global_names: &'static str,

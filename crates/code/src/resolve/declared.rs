@@ -52,6 +52,9 @@ impl<'p> Declared<'p> {
             let mut part = facts.expr(id);
             std::mem::discriminant(&part).hash(&mut hasher);
             let value = self.value(id);
+            if matches!(value, Value::Library(name) if self.is_from_generated_code(name)) {
+                return None;
+            }
             self.hash_type(&value, &mut hasher);
             if met.insert(id) {
                 let (operands, list) = part.operands();
@@ -63,6 +66,11 @@ impl<'p> Declared<'p> {
             }
         }
         Some(hasher.finish())
+    }
+
+    /// Such code is not parsed, so a change of its types goes unseen.
+    fn is_from_generated_code(&self, name: Name) -> bool {
+        self.0.home.language.shapes.plain_name(name).is_none() && self.0.may_be_unparsed(name)
     }
 
     /// By names, which two versions of the project have in common.

@@ -172,7 +172,7 @@ impl<'p> Resolver<'p> {
     }
 
     /// Generated code may define it now.
-    fn may_be_unparsed(&self, name: Name) -> bool {
+    pub(super) fn may_be_unparsed(&self, name: Name) -> bool {
         let is_skipped = |file: &&File| {
             matches!(file.body, Body::Skipped { .. }) && file.language.family == self.home.language.family
         };

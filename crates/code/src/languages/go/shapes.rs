@@ -11,8 +11,8 @@ pub(super) const SHAPES: Shapes = Shapes {
     call,
     plain_type,
     plain_names: &[
-        "string", "bool", "int", "int8", "int16", "int32", "int64", "uint", "uint16", "uint32", "uint64", "float32",
-        "float64",
+        "string", "bool", "int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32", "uint64",
+        "float32", "float64",
     ],
     global_names: "any append cap clear close comparable complex copy delete imag len make max min new panic print \
         println real recover",
@@ -26,8 +26,6 @@ fn plain_type(written: &str) -> Option<Plain> {
         "string" => Plain::Text,
         "bool" => Plain::Boolean,
         "float32" | "float64" => Plain::Float,
-        // These have two spellings each, so they are not among the names.
-        "byte" | "uint8" | "rune" => Plain::Integer,
         _ if written.starts_with("[]") => Plain::Sequence,
         _ => return SHAPES.plain_names.contains(&written).then_some(Plain::Integer),
     })
@@ -39,7 +37,12 @@ fn parameter(name: &str, of_type: Option<Node<'_>>) -> Parameter {
     for package in of_type.into_iter().flat_map(Node::descendants).filter(|it| it.kind() == "package_identifier") {
         written = written.replacen(&format!("{}.", package.text()), ".", 1);
     }
-    Parameter::new(name, &written, plain_type)
+    let canonical = match written.as_str() {
+        "byte" => "uint8",
+        "rune" => "int32",
+        other => other,
+    };
+    Parameter::new(name, canonical, plain_type)
 }
 
 fn parameters(list: Option<Node<'_>>) -> Vec<Parameter> {

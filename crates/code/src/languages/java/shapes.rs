@@ -11,7 +11,7 @@ pub(super) const SHAPES: Shapes = Shapes {
     call,
     plain_type,
     plain_names: &["String", "boolean", "int", "long", "float", "double"],
-    has_fixed_types: true,
+    plain_values: &[(Plain::Text, "toString substring trim"), (Plain::Integer, "size length")],
     global_names: "Error Exception IllegalArgumentException IllegalStateException Module Object Process Record \
         RuntimeException StringBuilder Thread clone equals getClass hashCode toString",
     universal_members: "clone equals finalize getClass hashCode name ordinal toString valueOf values",

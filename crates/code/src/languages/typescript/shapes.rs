@@ -93,7 +93,8 @@ fn parameters(function: Node<'_>) -> Box<[Parameter]> {
         let is_optional = node.kind() == "optional_parameter" || node.get("value").is_some();
         match pattern.kind() {
             "this" => None,
-            "rest_pattern" => Some(parameter.takes_the_rest(Passing::OtherPositions)),
+            // Its type is that of the whole list.
+            "rest_pattern" => Some(Parameter { plain_type: None, ..parameter.takes_the_rest(Passing::OtherPositions) }),
             _ => Some(Parameter { is_required: !is_optional && !type_in(node, "type").ends_with("void"), ..parameter }),
         }
     };
