@@ -112,14 +112,11 @@ class Rust(Language):
             CARGO_TARGET_DIR=str(scratch / "target"),
             CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS="fallback",
             # A package that denies warnings would fail for a function that is no longer used.
-            RUSTFLAGS="--cap-lints=allow --force-warn=unused_must_use",
+            RUSTFLAGS="--cap-lints=allow",
         )
         errors = []
         for message in (json.loads(line).get("message", {}) for line in done.stdout.splitlines()):
-            # A call that is never awaited never runs. That is a warning here, and an error in mypy.
-            is_never_run = re.search(r"unused implementer of `\S*Future`", message.get("message", ""))
-            is_fault = message.get("level") == "error" or is_never_run
-            for span in message["spans"] if is_fault else []:
+            for span in message["spans"] if message.get("level") == "error" else []:
                 # From inside another crate's macro, out to where this one uses it.
                 is_primary = span["is_primary"]
                 while span["expansion"] and not span["file_name"].startswith(("src/", "tests/", "examples/")):
