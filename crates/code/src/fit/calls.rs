@@ -122,16 +122,13 @@ impl<'a> Call<'a> {
             return Standing::Broken(Fault::WrongReceiver);
         }
         let receivers = usize::from(receiver == Receiver::FirstArgument);
-        let mut standing = self.against_parameters(contract, receivers, was);
-        let spreads_nothing =
-            |earlier: &&Call<'_>| [self.site, earlier.site].iter().all(|it| it.shape.count != Count::Open);
-        if let Some((earlier, was)) = earlier.filter(spreads_nothing).zip(was) {
-            for parameter in retyped(contract, was) {
-                if standing == Standing::Unknown {
-                    standing = standing.worse(parameter.standing(self, earlier, receivers));
-                }
+        let standing = match (self.against_parameters(contract, receivers, was), earlier.zip(was)) {
+            (Standing::Unknown, Some((earlier, was))) => {
+                let fault = retyped(contract, was).find_map(|parameter| parameter.fault(self, earlier, receivers));
+                fault.map_or(Standing::Unknown, Standing::Broken)
             }
-        }
+            (standing, _) => standing,
+        };
         standing.worse(self.against_result(contract, was))
     }
 

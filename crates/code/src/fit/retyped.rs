@@ -1,8 +1,8 @@
 //! An argument that is what it was, for a parameter that no longer takes such a thing.
 
+use super::Fault;
 use super::calls::Call;
-use super::{Fault, Standing};
-use crate::contract::{Contract, Parameter, Plain};
+use crate::contract::{Contract, Count, Parameter, Plain};
 use crate::facts::ExprId;
 use crate::languages::shapes::Numbers;
 use crate::name::Name;
@@ -23,14 +23,11 @@ pub(super) fn retyped<'a>(now: &'a Contract, was: &'a Contract) -> impl Iterator
 
 impl Retyped<'_> {
     /// `receivers` is how many of the call's arguments stand before those for the parameters.
-    pub fn standing(&self, call: &Call<'_>, earlier: &Call<'_>, receivers: usize) -> Standing {
+    pub fn fault(&self, call: &Call<'_>, earlier: &Call<'_>, receivers: usize) -> Option<Fault> {
         let argument = |call: &Call<'_>| call.arguments().get(self.position + receivers).copied();
-        match argument(call) {
-            Some(passed) if self.refuses(call, passed, earlier, argument(earlier)) => {
-                Standing::Broken(Fault::WrongType { parameter: self.now.name.to_string() })
-            }
-            _ => Standing::Fits,
-        }
+        let is_spread = [call.site, earlier.site].iter().any(|it| it.shape.count == Count::Open);
+        let is_refused = !is_spread && self.refuses(call, argument(call)?, earlier, argument(earlier));
+        is_refused.then(|| Fault::WrongType { parameter: self.now.name.to_string() })
     }
 
     fn refuses(&self, call: &Call<'_>, passed: ExprId, earlier: &Call<'_>, passed_before: Option<ExprId>) -> bool {

@@ -44,7 +44,8 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
         r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
         r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
-        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed)|(?:is|are|was|were|be|still|now|keeps?) failing|failing (?:because|on|with|in)|matters|panics?|crash(?:es|ed)?|races?|leaks?)\b",
+        r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed)",
+        r"|(?:is|are|was|were|be|still|now|keeps?) failing|failing (?:because|on|with|in)|matters|panics?|crash(?:es|ed)?|races?|leaks?)\b",
         r"|\bso `|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|所以|потому|чтобы|так как|из-за|иначе|причина)",
     ))
 });
@@ -88,10 +89,12 @@ static CONNECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 /// What a checker has found. Such words seldom name the code that is then mended.
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:(?:compil\w+|\w*lint\w*|format\w*|type|syntax|build|import|merge|style|go(?:const|sec|critic)|\w+check) (?:error|issue|warning|failure|finding|conflict)s?",
+        r"(?i-u)\b(?:(?:compil\w+|\w*lint\w*|format\w*|type|syntax|build|import|merge|style|go(?:const|sec|critic)|\w+check)",
+        r" (?:error|issue|warning|failure|finding|conflict)s?",
         r"|(?:linter|formatter|compiler|biome|eslint|prettier|clippy|ruff|mypy|gofmt|golangci-lint) (?:is |also |still )?",
         r"(?:wants|requires|flags|flagged|complain\w*|caught|rejects|warns|enforces|prefers)",
-        r"|` (?:lint|issue)|(?:that|this|it|there)(?:'s| is) an? (?:regression|typo|duplicate|mistake)|shadow(?:s|ed) (?:the |a )?(?:name|variable|function))\b",
+        r"|` (?:lint|issue)|(?:that|this|it|there)(?:'s| is) an? (?:regression|typo|duplicate|mistake)",
+        r"|shadow(?:s|ed) (?:the |a )?(?:name|variable|function))\b",
     ))
 });
 /// Words about the course of the work, in which a cue explains no edit.
@@ -118,7 +121,8 @@ static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
 static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
-        r"|in (?:one|a single) edit|indentation|tab characters|(?:changes|edits|fixes) in parallel|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
+        r"|in (?:one|a single) edit|indentation|tab characters|(?:changes|edits|fixes) in parallel",
+        r"|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
     ))
 });
 

@@ -207,7 +207,7 @@ fn blocks(text: &str) -> Vec<Block> {
         match blocks.last_mut() {
             // The row above the rule names the columns.
             _ if !is_fenced && TABLE_RULE.is_match(line) => {
-                drop(blocks.pop_if(|it| text[it.place.clone()].starts_with('|')))
+                blocks.pop_if(|it| text[it.place.clone()].starts_with('|'));
             }
             _ if is_fenced || is_fence || !line.contains(char::is_alphabetic) => is_open = false,
             Some(open) if is_open && !stands_alone && (marker == 0 || is_nested) => open.place.end = first + line.len(),

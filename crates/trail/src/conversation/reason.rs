@@ -436,10 +436,12 @@ impl Best<'_> {
                 continue;
             }
             let force = match passage.force {
-                _ if setting.is_thought && !passage.gives_a_firm_cause => setting.description,
-                Force::Explains => 1.0,
-                Force::Contrasts if setting.is_thought => 0.6,
-                Force::Contrasts => 0.3 + setting.description.max(0.42),
+                Force::Explains if !setting.is_thought || passage.gives_a_firm_cause => 1.0,
+                Force::Explains | Force::Contrasts if setting.is_thought => {
+                    let is_a_plain_finding = setting.source == WhySource::Reasoning && !passage.announces;
+                    if passage.gives_a_firm_cause || is_a_plain_finding { 0.6 } else { setting.description }
+                }
+                Force::Explains | Force::Contrasts => 0.3 + setting.description.max(0.42),
                 Force::States if setting.is_thought => setting.description,
                 Force::States => setting.description.max(0.55),
                 Force::Describes => setting.description,
