@@ -63,6 +63,7 @@ static FIRM_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)\b(?:because|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|turns out|instead of|rather than",
         r"|(?:bug|problem|issue|culprit|reason|mismatch)s?(?: here)?(?: is| was| are| were|:)|(?:see|found) the (?:bug|problem|issue)",
         r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|mean|break)s?|no longer|unused|missing|inconsistent",
+        r"|(?:is|are|was|were) (?:now |still |also )?(?:wrong|incorrect|broken|outdated|redundant|misleading)",
         r"|(?:was|were|been) (?:removed|renamed|deleted)|duplicated?|fails)\b",
         r"|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|потому|чтобы|так как|из-за|иначе|причина)",
     ))
