@@ -56,8 +56,11 @@ pub(crate) enum Plain {
 impl Plain {
     /// Whether no value passes for both.
     pub fn excludes(self, other: Self) -> bool {
-        let is_number = |it| matches!(it, Self::Integer | Self::Float);
-        self != other && !(is_number(self) && is_number(other))
+        self != other && !(self.is_number() && other.is_number())
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Integer | Self::Float)
     }
 }
 
@@ -197,6 +200,10 @@ impl Parameter {
 impl Contract {
     pub fn parameters(&self) -> &[Parameter] {
         self.parameters.as_deref().unwrap_or_default()
+    }
+
+    pub fn required_count(&self) -> usize {
+        self.parameters().iter().filter(|it| it.is_required).count()
     }
 
     pub fn rest(&self, passing: Passing) -> Option<&Parameter> {

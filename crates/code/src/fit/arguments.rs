@@ -57,12 +57,11 @@ impl Passed<'_> {
         };
         let Some((given, wanted)) = given.zip(self.parameter.plain_type) else { return Standing::Unknown };
         let broken = Standing::Broken(Fault::WrongType { parameter: self.parameter.name.to_string() });
-        let is_number = |plain| matches!(plain, Plain::Integer | Plain::Float);
         match self.variable_type {
             Some(declared) if Name::of(declared) == self.parameter.written_type => Standing::Fits,
             Some(_) if shapes.numbers != Numbers::Widen => broken,
             // Java's `long` is no `int`, and Python's `bool` is one.
-            Some(_) if given == wanted || given == Plain::Boolean && is_number(wanted) => Standing::Unknown,
+            Some(_) if given == wanted || given == Plain::Boolean && wanted.is_number() => Standing::Unknown,
             _ if given == wanted => Standing::Fits,
             _ if (given, wanted) == (Plain::Integer, Plain::Float) && shapes.numbers != Numbers::Strict => {
                 Standing::Fits

@@ -39,7 +39,7 @@ impl Retyped<'_> {
             return shapes.numbers != Numbers::Widen && is_of_the_old_type;
         }
         // Python's `bool` is an `int`.
-        if call.file.language.family == "python" && was == Plain::Boolean && !wanted.excludes(Plain::Integer) {
+        if call.file.language.family == "python" && was == Plain::Boolean && wanted.is_number() {
             return false;
         }
         let trace_before = || Declared::new(earlier.project, earlier.file).trace(passed_before?);

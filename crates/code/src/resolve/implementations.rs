@@ -115,17 +115,23 @@ impl<'p> Resolver<'p> {
         methods.map(|def| DefRef { file: holder.file, def }).collect()
     }
 
+    /// From the project's own supertypes, nearest first.
+    pub(super) fn inherited_methods(&mut self, class: DefRef) -> Vec<DefRef> {
+        let hierarchy = self.hierarchy(class);
+        let supertypes = hierarchy.holders.iter().skip(1).filter(|it| !self.file(it.def.file).is_prelude());
+        supertypes.flat_map(|it| self.own_methods(it.def)).collect()
+    }
+
     /// Whether `own` can stand for `wanted`, going by the number of their parameters.
     pub(super) fn can_stand_for(&self, own: DefRef, wanted: DefRef) -> bool {
         let is_namesake = self.def(own).name == self.def(wanted).name;
         let (Some(mine), Some(theirs)) = (self.contract(own), self.contract(wanted)) else { return is_namesake };
-        let required = mine.parameters().iter().filter(|it| it.is_required).count();
         is_namesake
             && match self.home.language.family {
                 _ if mine.parameters.is_none() || theirs.parameters.is_none() => true,
                 "python" => true,
                 "typescript" | "php" => {
-                    required <= theirs.parameters().len() || theirs.rest(Passing::OtherPositions).is_some()
+                    mine.required_count() <= theirs.parameters().len() || theirs.rest(Passing::OtherPositions).is_some()
                 }
                 _ => mine.parameters().len() == theirs.parameters().len(),
             }
@@ -166,8 +172,7 @@ impl<'p> Resolver<'p> {
 
     fn lapses_of_class(&mut self, class: DefRef) -> Vec<Lapse> {
         let hierarchy = self.hierarchy(class);
-        let supertypes = hierarchy.holders.iter().skip(1).filter(|it| !self.file(it.def.file).is_prelude());
-        let inherited: Vec<DefRef> = supertypes.flat_map(|it| self.own_methods(it.def)).collect();
+        let inherited = self.inherited_methods(class);
         let own = self.own_methods(class);
         let is_open =
             hierarchy.has_library_base || hierarchy.holders.iter().any(|it| self.file(it.def.file).is_prelude());

@@ -9,9 +9,7 @@ use crate::project::DefRef;
 
 impl Resolver<'_> {
     pub(super) fn lapses_of_overrides(&mut self, class: DefRef) -> Vec<Lapse> {
-        let hierarchy = self.hierarchy(class);
-        let supertypes = hierarchy.holders.iter().skip(1).filter(|it| !self.file(it.def.file).is_prelude());
-        let inherited: Vec<DefRef> = supertypes.flat_map(|it| self.own_methods(it.def)).collect();
+        let inherited = self.inherited_methods(class);
         let own = self.own_methods(class);
         let lapse = |&mine: &DefRef| {
             let name = &self.def(mine).name;
@@ -46,18 +44,12 @@ impl Resolver<'_> {
                 is_held_to_it && (!takes_every_call_of(mine, theirs) || theirs.is_async && is_plainly_sync(mine))
             }
             "typescript" if self.home.is_typed() => {
-                let needs_more =
-                    required(mine) > theirs.parameters().len() && theirs.rest(Passing::OtherPositions).is_none();
-                is_less_visible || needs_more || theirs.is_async && is_plainly_sync(mine)
+                is_less_visible || !self.can_stand_for(own, overridden) || theirs.is_async && is_plainly_sync(mine)
             }
             "java" if self.home.language.name == "java" => is_less_visible && mine.is_override,
             _ => false,
         })
     }
-}
-
-fn required(contract: &Contract) -> usize {
-    contract.parameters().iter().filter(|it| it.is_required).count()
 }
 
 fn is_annotated(contract: &Contract) -> bool {
@@ -78,7 +70,7 @@ fn takes_every_call_of(mine: &Contract, theirs: &Contract) -> bool {
     }
     let positions = theirs.parameters().iter().filter(|it| it.has_position()).count();
     let has_keyword = |it: &Parameter| it.passing != Passing::Keyword || mine.at_keyword(Name::of(&it.name)).is_some();
-    required(mine) <= required(theirs)
+    mine.required_count() <= theirs.required_count()
         && (0..positions).all(|position| mine.at_position(position).is_some())
         && theirs.parameters().iter().all(has_keyword)
         && rests.iter().all(|&it| theirs.rest(it).is_none() || mine.rest(it).is_some())
