@@ -10,7 +10,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 /// `text` on one line of at most `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> String {
-    let mut line = String::new();
+    let mut line = String::with_capacity(text.len().min(limit));
     for word in text.split_whitespace() {
         if !line.is_empty() {
             line.push(' ');
@@ -20,7 +20,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
             break;
         }
     }
-    shorten(&line, limit)
+    if line.len() <= limit { line } else { shorten(&line, limit) }
 }
 
 /// "1 caller", "2 callers".

@@ -1,37 +1,39 @@
 //! Keeps the expressions that a site, member or definition can reach, and drops the rest.
 
+use super::locals::Variables;
 use crate::facts::{Expr, ExprId, FileFacts, List, SiteKind};
-use rustc_hash::FxHashSet;
 
 const UNVISITED: ExprId = ExprId(u32::MAX);
 /// `a = b; b = a` is a loop of aliases.
 const MAX_ALIAS_CHAIN: usize = 200;
 
-pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &FxHashSet<ExprId>) -> FileFacts {
+pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &Variables) -> FileFacts {
     let (exprs, lists) = (std::mem::take(&mut facts.exprs), std::mem::take(&mut facts.lists));
     let mut copier = Copier {
         moved: vec![UNVISITED; exprs.len()],
+        exprs: Vec::with_capacity(exprs.len()),
+        lists: Vec::with_capacity(lists.len()),
         old_exprs: exprs,
         old_lists: lists,
-        exprs: vec![Expr::Unknown],
-        lists: Vec::new(),
     };
+    copier.exprs.push(Expr::Unknown);
 
     // In source order, the inner links of a long chain are resolved, and remembered, before the outer ones.
-    let mut sites: Vec<_> = site_positions.iter().zip(&facts.sites).map(|(&at, &site)| (at, site)).collect();
-    sites.sort_by_key(|&(at, _)| at);
-    let mut kept = Vec::with_capacity(sites.len());
-    for (_, mut site) in sites {
+    let mut order: Vec<(u32, u32)> = site_positions.iter().copied().zip(0..).collect();
+    order.sort_unstable();
+    let mut kept = Vec::with_capacity(order.len());
+    for mut site in order.into_iter().map(|(_, position)| facts.sites[position as usize]) {
         match copier.old_exprs[site.expr.0 as usize] {
-            _ if site.kind.only_names() && variables.contains(&site.expr) => continue,
-            Expr::Call { callee, .. } if variables.contains(&callee) => site.kind = SiteKind::VariableCall,
+            _ if site.kind.only_names() && variables.contains(site.expr) => continue,
+            Expr::Call { callee, .. } if variables.contains(callee) => site.kind = SiteKind::VariableCall,
             _ => {}
         }
         site.expr = copier.expr(site.expr);
         kept.push(site);
     }
-    facts.sites = kept;
-    facts.subscriptions.retain(|it| !variables.contains(&it.handler));
+    // A copy is exact, while a vector that is shrunk may keep its block.
+    facts.sites = kept.to_vec();
+    facts.subscriptions.retain(|it| !variables.contains(it.handler));
     for member in &mut facts.members {
         member.value = copier.expr(member.value);
     }
@@ -60,10 +62,8 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     copier.copy_operands();
 
     facts.members.sort_by_key(|member| (member.owner, member.name));
-    (facts.exprs, facts.lists) = (copier.exprs, copier.lists);
-    facts.exprs.shrink_to_fit();
-    facts.lists.shrink_to_fit();
-    facts.sites.shrink_to_fit();
+    facts.exprs = copier.exprs.to_vec();
+    facts.lists = copier.lists.to_vec();
     facts.keywords.shrink_to_fit();
     facts.imported_names.shrink_to_fit();
     facts.members.shrink_to_fit();

@@ -2,7 +2,7 @@
 
 use crate::facts::{DefId, Expr, ExprId, Space};
 use crate::name::Name;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// Keeps the search for one name short in a long file.
@@ -23,6 +23,15 @@ struct Use {
     space: Space,
     at: u32,
     running: DefId,
+}
+
+/// Which expressions name a local variable.
+pub(super) struct Variables(Vec<bool>);
+
+impl Variables {
+    pub fn contains(&self, expr: ExprId) -> bool {
+        self.0[expr.0 as usize]
+    }
 }
 
 #[derive(Default)]
@@ -54,12 +63,12 @@ impl Locals {
     }
 
     /// Rewrites the bound uses, and returns those that name a variable.
-    pub fn link(&mut self, exprs: &mut [Expr]) -> FxHashSet<ExprId> {
+    pub fn link(&mut self, exprs: &mut [Expr]) -> Variables {
         self.bindings.sort_by_key(|binding| binding.range.start);
         self.uses.sort_by_key(|used| used.at);
         let mut pending = self.bindings.iter().peekable();
         let mut visible: FxHashMap<Name, Vec<&Binding>> = FxHashMap::default();
-        let mut variables = FxHashSet::default();
+        let mut is_variable = vec![false; exprs.len()];
         for used in &self.uses {
             while let Some(binding) = pending.next_if(|binding| binding.range.start <= used.at) {
                 visible.entry(binding.name).or_default().push(binding);
@@ -73,11 +82,9 @@ impl Locals {
             };
             if let Some(binding) = stack.iter().rev().find(covers) {
                 exprs[used.expr.0 as usize] = Expr::Same(binding.value);
-                if binding.is_variable {
-                    variables.insert(used.expr);
-                }
+                is_variable[used.expr.0 as usize] |= binding.is_variable;
             }
         }
-        variables
+        Variables(is_variable)
     }
 }

@@ -102,13 +102,16 @@ impl<'t> Builder<'t> {
         let root = tree.node(0);
         let end_line = tree.line_at(tree.text().trim_end_matches('\n').len() as u32);
         let file = Def { flags: Flags::SYMBOL, start_line: 1, end_line, ..Def::default() };
-        let exprs = vec![Expr::Unknown; tree.len() as usize];
+        // Languages add expressions of their own, and the first would otherwise have all of them copied.
+        let mut exprs = Vec::with_capacity(tree.len() as usize * 5 / 4);
+        exprs.resize(tree.len() as usize, Expr::Unknown);
         let mut builder = Self {
             tree,
             language,
             facts: FileFacts {
                 defs: vec![file],
                 exprs,
+                sites: Vec::with_capacity(tree.len() as usize / 4),
                 first_error: first_error(language, tree),
                 language: Name::of(language.name),
                 ..FileFacts::default()
@@ -193,7 +196,7 @@ impl<'t> Builder<'t> {
         let qualified_name = match (prefix.is_empty(), name.is_empty()) {
             (true, _) => name.into(),
             (_, true) => prefix.clone(),
-            _ => format!("{prefix}.{name}").into_boxed_str(),
+            _ => [prefix, ".", name].concat().into_boxed_str(),
         };
         if name.is_empty() {
             flags.0 &= !Flags::SYMBOL.0;

@@ -43,11 +43,8 @@ impl CodeGraph {
     pub fn compare(&self, earlier_contents: Vec<(String, Option<Content>)>) -> Comparison {
         let mut earlier = self.project.clone();
         let mut invalidated = Invalidated::default();
-        let mut edited = BTreeSet::new();
-        for (path, content) in earlier_contents {
-            edited.insert(earlier.id_for(&path));
-            earlier.set(&path, content.map(|it| it.0), &mut invalidated);
-        }
+        let edited: BTreeSet<FileId> = earlier_contents.iter().map(|(path, _)| earlier.id_for(path)).collect();
+        earlier.set(earlier_contents, &mut invalidated);
         let versions = Versions { earlier: &earlier, now: &self.project };
         let mut concerned: BTreeSet<FileId> =
             self.affected_by(&invalidated).into_iter().chain(edited.clone()).collect();
@@ -75,7 +72,7 @@ impl CodeGraph {
             let id = self.project.at(&path)?.id;
             let assumed = comparison.earlier.get(id)?.clone();
             let mut invalidated = Invalidated::default();
-            comparison.earlier.set(&path, Some(content.0), &mut invalidated);
+            comparison.earlier.set(vec![(path.clone(), Some(content))], &mut invalidated);
             let old = comparison.earlier.at(&path)?;
             if !invalidated.is_empty() || !is_read_alike(&assumed, old) || !has_same_interface(&assumed, old) {
                 return None;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 /// How many files are encoded in parallel before their text is written.
-const BATCH: usize = 256;
+const BATCH: usize = 128;
 const USUAL_ITEM_BYTES: usize = 320;
 
 impl CodeGraph {
@@ -21,8 +21,16 @@ impl CodeGraph {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let export = self.export(repository);
-        // Each keeps one core busy.
-        let ((mut other_nodes, mut other_edges), ()) = rayon::join(|| export.shared(), || self.index_guesses());
+        let mut shared = (Vec::new(), Vec::new());
+        out.write_all(b"{\"nodes\":[")?;
+        let mut nodes = List::of(out);
+        // These two are mostly the work of one core each, and are not needed until the files' nodes are out.
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| shared = export.shared());
+            scope.spawn(|_| self.index_guesses());
+            nodes.write_files(export.files(), |file| export.nodes_of(file))
+        })?;
+        let (mut other_nodes, mut other_edges) = shared;
         for detail in details.values() {
             other_nodes.extend(detail.nodes.iter().cloned());
             other_edges.extend(detail.edges.iter().cloned());
@@ -30,35 +38,52 @@ impl CodeGraph {
         let guard = |edge: &Edge| details.get(&edge.from)?.guards.get(&(edge.to, edge.line?)).cloned();
         let edges_of =
             |file| export.edges_of(file).into_iter().map(|edge| Edge { guard: guard(&edge), ..edge }).collect();
-        out.write_all(b"{\"nodes\":[")?;
-        write_list(out, export.files(), |file| export.nodes_of(file), &other_nodes)?;
+        nodes.write(&encode(&other_nodes)?)?;
         out.write_all(b"],\n\"edges\":[")?;
-        write_list(out, export.files(), edges_of, &other_edges)?;
+        let mut edges = List::of(out);
+        edges.write_files(export.files(), edges_of)?;
+        edges.write(&encode(&other_edges)?)?;
         writeln!(out, "],\n\"skipped\":{}}}", serde_json::to_string(&self.skipped())?)?;
         out.flush()
     }
 }
 
-fn write_list<'g, T: Serialize>(
-    out: &mut dyn Write,
-    files: &[Symbol<'g>],
-    items_of: impl Fn(Symbol<'g>) -> Vec<T> + Sync,
-    rest: &[T],
-) -> io::Result<()> {
-    let encode = |items: &[T]| {
-        items.iter().try_fold(Vec::with_capacity(items.len() * USUAL_ITEM_BYTES), |mut bytes, item| {
-            bytes.extend(b",\n");
-            serde_json::to_writer(&mut bytes, item).map(|()| bytes)
-        })
-    };
-    let batches =
-        files.chunks(BATCH).flat_map(|batch| batch.par_iter().map(|&file| encode(&items_of(file))).collect::<Vec<_>>());
-    let mut is_first = true;
-    for bytes in batches.chain([encode(rest)]) {
-        let bytes = bytes?;
-        if !bytes.is_empty() {
-            out.write_all(&bytes[usize::from(std::mem::take(&mut is_first))..])?;
-        }
+/// Each item comes after a comma and a line end.
+fn encode<T: Serialize>(items: &[T]) -> serde_json::Result<Vec<u8>> {
+    items.iter().try_fold(Vec::with_capacity(items.len() * USUAL_ITEM_BYTES), |mut bytes, item| {
+        bytes.extend(b",\n");
+        serde_json::to_writer(&mut bytes, item).map(|()| bytes)
+    })
+}
+
+/// The items of a JSON array, as they are written.
+struct List<'o> {
+    out: &'o mut dyn Write,
+    is_empty: bool,
+}
+
+impl<'o> List<'o> {
+    fn of(out: &'o mut dyn Write) -> Self {
+        Self { out, is_empty: true }
     }
-    Ok(())
+
+    fn write(&mut self, encoded: &[u8]) -> io::Result<()> {
+        let Some((_comma, first_item)) = encoded.split_first() else { return Ok(()) };
+        let is_first = std::mem::take(&mut self.is_empty);
+        self.out.write_all(if is_first { first_item } else { encoded })
+    }
+
+    fn write_files<'g, T: Serialize>(
+        &mut self,
+        files: &[Symbol<'g>],
+        items_of: impl Fn(Symbol<'g>) -> Vec<T> + Sync,
+    ) -> io::Result<()> {
+        for batch in files.chunks(BATCH) {
+            let encoded: Vec<_> = batch.par_iter().with_max_len(1).map(|&file| encode(&items_of(file))).collect();
+            for bytes in encoded {
+                self.write(&bytes?)?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -5,22 +5,21 @@ mod changed_uses;
 mod export;
 mod guesses;
 mod json;
+mod linking;
 mod names;
 mod overlay;
 mod stirred;
 mod symbol;
 
 use crate::content::{Body, Content};
-use crate::facts::Flags;
 use crate::outline::interface_of;
 use crate::project::{DefRef, File, FileId, Invalidated, Project};
-use crate::resolve::{self, EdgeData, Findings, ResolvedEdge, SymbolKey};
+use crate::resolve::{EdgeData, Findings, SymbolKey};
 pub use callers::{CallerLink, Callers};
 pub use changed_uses::Comparison;
 use guesses::Guesses;
 pub use overlay::Overlay;
 use petgraph::stable_graph::{EdgeIndex, NodeIndex, StableDiGraph};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_model::Skipped;
 use std::sync::Arc;
@@ -38,6 +37,9 @@ pub struct CodeGraph {
     overlay: Arc<Overlay>,
     names: names::Names,
 }
+
+/// Files as they were before an update. `None` is one that did not exist.
+type Replaced = FxHashMap<FileId, Option<Arc<File>>>;
 
 struct Resolution {
     edges: Vec<EdgeIndex>,
@@ -70,12 +72,12 @@ impl CodeGraph {
     }
 
     fn apply(&mut self, changes: Vec<(String, Option<Content>)>, mut invalidated: Invalidated) -> Update {
-        let mut replaced: FxHashMap<FileId, Option<Arc<File>>> = FxHashMap::default();
-        for (path, content) in changes {
-            let id = self.project.id_for(&path);
-            replaced.entry(id).or_insert_with(|| self.project.get(id).cloned());
-            self.project.set(&path, content.map(|content| content.0), &mut invalidated);
+        let mut replaced = Replaced::default();
+        for (path, _) in &changes {
+            let id = self.project.id_for(path);
+            replaced.insert(id, self.project.get(id).cloned());
         }
+        self.project.set(changes, &mut invalidated);
         let mut stale: Vec<FileId> = replaced.keys().copied().chain(self.affected_by(&invalidated)).collect();
         stale.sort_unstable();
         stale.dedup();
@@ -95,19 +97,9 @@ impl CodeGraph {
                 self.links.remove_edge(edge);
             }
         }
-        let is_first_build = self.nodes.is_empty();
-        if is_first_build {
-            self.names = names::Names::of(&self.project);
-            self.nodes.reserve(self.project.files().map(|file| file.facts.defs.len()).sum());
-        }
-        for (id, old) in replaced {
-            if !is_first_build {
-                self.names.replace(id, old.as_deref(), self.project.get(id).map(|file| &**file));
-            }
-            self.replace_nodes(id, old.as_deref());
-        }
+        self.index_names(&replaced);
         let files: Vec<Arc<File>> = stale.iter().filter_map(|&id| self.project.get(id).cloned()).collect();
-        self.resolve(&files);
+        self.relink(&replaced, &files);
         self.renew_guesses(&stale);
         let as_it_is = |id: FileId| self.project.get(id).map(|it| &**it);
         let links = earlier_links.map_or(Stirred { everything: true, ..Stirred::default() }, |earlier| {
@@ -118,22 +110,13 @@ impl CodeGraph {
         Update { resolved_files, links, new_interfaces, changes_layout }
     }
 
-    /// In batches, so that the edges of a large project are not held twice. One is linked while the next is resolved.
-    fn resolve(&mut self, files: &[Arc<File>]) {
-        let Self { project, links, nodes, resolutions, .. } = self;
-        let mut unlinked: Vec<(FileId, (Vec<ResolvedEdge>, Findings))> = Vec::new();
-        for batch in files.chunks(512).chain([&[][..]]) {
-            let resolve = || batch.par_iter().map(|file| (file.id, resolve::resolve(project, file))).collect();
-            let link = || {
-                for (file, (edges, findings)) in unlinked {
-                    let add = |edge: &ResolvedEdge| {
-                        Some(links.add_edge(*nodes.get(&edge.from)?, *nodes.get(&edge.to)?, edge.link))
-                    };
-                    let edges = edges.iter().filter_map(add).collect();
-                    resolutions.insert(file, Arc::new(Resolution { edges, findings }));
-                }
-            };
-            ((), unlinked) = rayon::join(link, resolve);
+    fn index_names(&mut self, replaced: &Replaced) {
+        if self.nodes.is_empty() {
+            self.names = names::Names::of(&self.project);
+            return;
+        }
+        for (&id, old) in replaced {
+            self.names.replace(id, old.as_deref(), self.project.get(id).map(|file| &**file));
         }
     }
 
@@ -150,23 +133,6 @@ impl CodeGraph {
             }
         };
         self.resolutions.iter().filter(|(_, resolution)| is_affected(resolution)).map(|(&id, _)| id).collect()
-    }
-
-    /// Keeps the node of each symbol that survived, and with it the edges that other files hold to it.
-    fn replace_nodes(&mut self, id: FileId, old: Option<&File>) {
-        let symbols = |file: &File| -> Vec<(SymbolKey, DefRef)> {
-            let ids = file.facts.def_ids().filter(|&def| file.facts.def(def).is(Flags::SYMBOL));
-            ids.map(|def| (SymbolKey { file: id, key: file.facts.def(def).key }, DefRef { file: id, def })).collect()
-        };
-        let mut gone: FxHashMap<SymbolKey, DefRef> = old.map(symbols).unwrap_or_default().into_iter().collect();
-        for (key, def) in self.project.get(id).map(|file| symbols(file)).unwrap_or_default() {
-            gone.remove(&key);
-            let node = *self.nodes.entry(key).or_insert_with(|| self.links.add_node(def));
-            self.links[node] = def;
-        }
-        for node in gone.keys().filter_map(|key| self.nodes.remove(key)) {
-            self.links.remove_node(node);
-        }
     }
 
     pub(crate) fn manifests(&self) -> &crate::project::Manifests {

@@ -235,8 +235,9 @@ impl<'g> Symbol<'g> {
         let edges =
             graph.nodes.get(&self.key()).into_iter().flat_map(move |&it| graph.links.edges_directed(it, direction));
         let resolved = edges.filter_map(move |edge| {
-            let [from, to] = [edge.source(), edge.target()].map(|end| graph.symbol(graph.links[end]));
-            let other = if direction == Direction::Outgoing { to } else { from };
+            let is_outgoing = direction == Direction::Outgoing;
+            let other = graph.symbol(graph.links[if is_outgoing { edge.target() } else { edge.source() }]);
+            let (from, to) = if is_outgoing { (self, other) } else { (other, self) };
             (!from.is_cut_from(to, edge.weight().kind)).then_some((other, *edge.weight()))
         });
         resolved.chain(self.added_edges(direction))

@@ -22,7 +22,7 @@ use crate::facts::{Def, FileFacts, Flags};
 use crate::name::Name;
 use crate::project::Manifest;
 use crate::resolve::{Imported, Probe};
-use crate::syntax::{Embedded, Grammar, Node};
+use crate::syntax::{Embedded, Grammar, Node, Shortcuts};
 pub(crate) use go::OWN_NAME as GO_PACKAGE_NAME;
 use shapes::Shapes;
 use sightline_model::text::file_name;
@@ -63,8 +63,7 @@ pub(crate) struct Language {
     pub reading: Reading,
     pub load_grammar: fn() -> tree_sitter::Language,
     pub embedded: Embedded,
-    /// Whether a `string` with this text has no code in it. It is then kept as a leaf, which saves walking its parts.
-    pub is_plain_string: fn(&str) -> bool,
+    pub shortcuts: Shortcuts,
     /// Called for each named node, parents first.
     pub visit: for<'t> fn(&mut Builder<'t>, Node<'t>),
     pub is_documentation: fn(Node<'_>) -> bool,
@@ -176,7 +175,7 @@ const fn defaults() -> Language {
         reading: Reading::Whole,
         load_grammar: || unreachable!("plain text is never parsed"),
         embedded: None,
-        is_plain_string: |_| false,
+        shortcuts: Shortcuts::NONE,
         visit: |_, _| {},
         is_documentation: |_| false,
         prelude: "",
@@ -242,7 +241,7 @@ impl Language {
     pub fn grammar(&self) -> &'static Grammar {
         static GRAMMARS: [OnceLock<Grammar>; COUNT] = [const { OnceLock::new() }; COUNT];
         GRAMMARS[self.position().expect("plain text is never parsed")]
-            .get_or_init(|| Grammar::new((self.load_grammar)(), self.is_plain_string))
+            .get_or_init(|| Grammar::new((self.load_grammar)(), self.shortcuts))
     }
 
     pub fn prelude_facts(&self) -> Arc<FileFacts> {

@@ -3,11 +3,12 @@
 mod digest;
 mod manifest;
 
-use crate::content::Body;
+use crate::content::{Body, Content};
 use crate::facts::{DefId, DefKind, ExprId, FileFacts, Flags, Reach};
 use crate::languages::{Language, is_test_path};
 use crate::name::{Key, Name};
 pub(crate) use manifest::{Manifest, Manifests, folders_above, join};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -248,6 +249,22 @@ pub(crate) struct Project {
     pub manifests: Manifests,
 }
 
+/// A file that is to take a slot, with what it adds to the index. That is worked out for many files at once.
+struct Version {
+    id: FileId,
+    file: Option<Arc<File>>,
+    marks: Vec<Key>,
+    postings: Vec<(Key, DefId, Option<Name>)>,
+}
+
+impl Version {
+    fn of(id: FileId, file: Option<File>) -> Self {
+        let marks = file.as_ref().map(File::marks).unwrap_or_default();
+        let postings = file.as_ref().map(File::postings).unwrap_or_default();
+        Self { id, file: file.map(Arc::new), marks, postings }
+    }
+}
+
 /// What a batch of changes may have invalidated.
 #[derive(Default)]
 pub(crate) struct Invalidated {
@@ -310,17 +327,35 @@ impl Project {
         FileId(self.files.len() as u32 - 1)
     }
 
-    /// Adds, replaces or removes a file.
-    pub fn set(&mut self, path: &str, body: Option<Body>, invalidated: &mut Invalidated) {
-        let (id, path) = (self.id_for(path), Arc::<str>::from(path));
-        let manifest = match &body {
+    /// Adds, replaces or removes files.
+    pub fn set(&mut self, changes: Vec<(String, Option<Content>)>, invalidated: &mut Invalidated) {
+        let admit = |(path, content): (String, Option<Content>)| {
+            let id = self.id_for(&path);
+            let path = Arc::<str>::from(path);
+            let body = content.map(|content| content.0);
+            (id, self.admit(&path, body.as_ref(), invalidated), path, body)
+        };
+        let admitted: Vec<_> = changes.into_iter().map(admit).collect();
+        let version = |(id, language, path, body): (_, _, _, Option<Body>)| {
+            Version::of(id, body.map(|body| File::new(id, path, language, body)))
+        };
+        let versions: Vec<Version> = admitted.into_par_iter().with_min_len(64).map(version).collect();
+        self.postings.reserve(versions.iter().map(|version| version.postings.len()).sum());
+        for version in versions {
+            self.replace(version, invalidated);
+        }
+    }
+
+    /// Takes note of a manifest, and of a language's prelude the first time that a file is in that language.
+    fn admit(&mut self, path: &Arc<str>, body: Option<&Body>, invalidated: &mut Invalidated) -> &'static Language {
+        let manifest = match body {
             Some(Body::Manifest(manifest)) => Some(manifest),
             _ => None,
         };
-        invalidated.everything |= self.manifests.set(&path, manifest);
-        let language = match &body {
+        invalidated.everything |= self.manifests.set(path, manifest);
+        let language = match body {
             Some(Body::Source(facts)) => Language::named(facts.language),
-            _ => Language::of(&path),
+            _ => Language::of(path),
         };
         let language = language.unwrap_or(&crate::languages::PLAIN_TEXT);
         if self.prelude(language).is_none() {
@@ -328,20 +363,20 @@ impl Project {
             let owner = language.prelude_owner();
             self.preludes.push((owner.name, prelude));
             let file = File::new(prelude, "".into(), owner, Body::Source(owner.prelude_facts()));
-            self.replace(prelude, Some(file), invalidated);
+            self.replace(Version::of(prelude, Some(file)), invalidated);
         }
-        self.replace(id, body.map(|body| File::new(id, path, language, body)), invalidated);
+        language
     }
 
-    fn replace(&mut self, id: FileId, new: Option<File>, invalidated: &mut Invalidated) {
-        let new = new.map(Arc::new);
+    fn replace(&mut self, version: Version, invalidated: &mut Invalidated) {
+        let Version { id, file: new, marks, postings } = version;
         let old = std::mem::replace(&mut self.files[id.0 as usize], new.clone());
         if !invalidated.everything {
             invalidated.keys.extend(digest::changed_keys(old.as_deref(), new.as_deref()));
         }
         let mut note = |key: Key| invalidated.keys.extend(Some(key).filter(|_| !invalidated.everything));
         // Adding before removing keeps a mark that both versions set from looking changed.
-        for key in new.iter().flat_map(|file| file.marks()) {
+        for key in marks {
             if *self.marks.entry(key).and_modify(|count| *count += 1).or_insert(1) == 1 {
                 note(key);
             }
@@ -356,7 +391,7 @@ impl Project {
             self.postings.entry(key).or_default().retain(|posted| posted.file != id);
         }
         let Some(new) = new else { return };
-        for (key, def, _) in new.postings() {
+        for (key, def, _) in postings {
             let list = self.postings.entry(key).or_insert_with(|| Vec::with_capacity(1));
             let path_of = |posted: &DefRef| self.files[posted.file.0 as usize].as_ref().map_or("", |file| &file.path);
             list.insert(list.partition_point(|posted| path_of(posted) <= &*new.path), DefRef { file: id, def });

@@ -12,7 +12,7 @@ mod shapes;
 
 use super::{Language, Reading, Rules, defaults};
 use crate::extract::Builder;
-use crate::syntax::Node;
+use crate::syntax::{Node, Shortcuts};
 
 pub(super) static PYTHON: Language =
     Language { name: "python", extensions: &["py", "pyi", "pyw"], interpreters: &["python", "uv"], ..shared() };
@@ -24,7 +24,10 @@ const fn shared() -> Language {
     Language {
         family: "python",
         load_grammar: || tree_sitter_python::LANGUAGE.into(),
-        is_plain_string: |text| text.starts_with(['"', '\'']),
+        shortcuts: Shortcuts {
+            is_plain_string: |text| text.starts_with(['"', '\'']),
+            definition_starts: &["class ", "def ", "async def ", "@"],
+        },
         visit,
         is_documentation: |node| {
             node.kind() == "expression_statement" && node.first().is_some_and(|it| it.kind() == "string")

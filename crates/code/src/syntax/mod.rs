@@ -1,9 +1,13 @@
 //! A syntax tree flattened into an array, so that it is walked without recursion or calls into C.
 
+mod node;
+mod pieces;
+
 use crate::excerpt::Code;
 use crate::reparse::LastParse;
+pub(crate) use node::Node;
 use std::cell::RefCell;
-use tree_sitter::{Parser, Point, Range};
+use tree_sitter::{Parser, Point, Range, TreeCursor};
 
 /// Deeper trees are not source that people wrote, and walking up from each node would be slow.
 pub const MAX_DEPTH: usize = 2000;
@@ -13,7 +17,20 @@ pub(crate) struct Grammar {
     language: tree_sitter::Language,
     kinds: Vec<Kind>,
     fields: Vec<String>,
-    is_plain_string: fn(&str) -> bool,
+    shortcuts: Shortcuts,
+}
+
+/// What is known of a language that spares work.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcuts {
+    /// Whether a `string` with this text has no code in it. It is then kept as a leaf, which saves walking its parts.
+    pub is_plain_string: fn(&str) -> bool,
+    /// How a top-level definition starts. After an empty line, that is where a long file may be cut.
+    pub definition_starts: &'static [&'static str],
+}
+
+impl Shortcuts {
+    pub const NONE: Self = Self { is_plain_string: |_| false, definition_starts: &[] };
 }
 
 struct Kind {
@@ -25,7 +42,7 @@ struct Kind {
 }
 
 impl Grammar {
-    pub fn new(language: tree_sitter::Language, is_plain_string: fn(&str) -> bool) -> Self {
+    pub fn new(language: tree_sitter::Language, shortcuts: Shortcuts) -> Self {
         let kinds = (0..language.node_kind_count() as u16).map(|id| {
             let (name, named) = (language.node_kind_for_id(id).unwrap_or_default(), language.node_kind_is_named(id));
             let dropped = match named {
@@ -39,7 +56,7 @@ impl Grammar {
             kinds: kinds.collect(),
             fields: fields.map(str::to_owned).collect(),
             language: language.clone(),
-            is_plain_string,
+            shortcuts,
         }
     }
 
@@ -91,6 +108,7 @@ pub(crate) struct Tree<'a> {
     first_error: Option<u32>,
 }
 
+#[derive(Debug)]
 pub(crate) struct TooDeep;
 
 /// Node kinds, as (parent, child), whose text the grammar leaves as tokens and that are worth parsing as code.
@@ -108,6 +126,9 @@ impl<'a> Tree<'a> {
         let Code { text, line_starts, first_error, .. } = code;
         let slots = Vec::with_capacity(text.len() / 6);
         let mut tree = Self { grammar, text, slots, line_starts, first_error: *first_error };
+        if last.is_none() && tree.parse_in_pieces(embedded)? {
+            return Ok(tree);
+        }
         let parsed = last.map_or_else(|| grammar.parse(text, None), |last| last.parse(grammar, text)).ok_or(TooDeep)?;
         tree.flatten(&parsed, 0, embedded, 0)?;
         Ok(tree)
@@ -120,9 +141,18 @@ impl<'a> Tree<'a> {
         embedded: Embedded,
         nesting: usize,
     ) -> Result<(), TooDeep> {
-        let mut cursor = parsed.walk();
-        let mut open = vec![parent];
-        let may_have_errors = parsed.root_node().has_error();
+        self.walk(parsed.walk(), vec![parent], parsed.root_node().has_error(), embedded, nesting)
+    }
+
+    /// Adds the nodes from the cursor on. `open` has a slot for each of its ancestors, after the root's parent.
+    fn walk(
+        &mut self,
+        mut cursor: TreeCursor<'_>,
+        mut open: Vec<u32>,
+        may_have_errors: bool,
+        embedded: Embedded,
+        nesting: usize,
+    ) -> Result<(), TooDeep> {
         loop {
             let node = cursor.node();
             let kind_id = node.kind_id();
@@ -141,7 +171,7 @@ impl<'a> Tree<'a> {
                 self.slots.push(Slot { kind: kind_id, field, start, end, parent, after: index + 1 });
                 let is_plain_string = kind.is_some_and(|kind| kind.is_string)
                     && !(may_have_errors && node.has_error())
-                    && (self.grammar.is_plain_string)(self.node(index).text());
+                    && (self.grammar.shortcuts.is_plain_string)(self.node(index).text());
                 let has_parts = !is_plain_string && kind.is_none_or(|kind| kind.named) && node.child_count() > 0;
                 let kinds = || (self.node(parent).kind(), self.node(index).kind());
                 if embedded.is_some_and(|wanted| nesting < MAX_EMBEDDING && wanted == kinds()) {
@@ -213,183 +243,5 @@ impl<'a> Tree<'a> {
 
     pub fn first_error(&self) -> Option<u32> {
         self.first_error
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Node<'t> {
-    tree: &'t Tree<'t>,
-    pub index: u32,
-}
-
-impl PartialEq for Node<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
-    }
-}
-
-impl<'t> Node<'t> {
-    fn slot(self) -> &'t Slot {
-        &self.tree.slots[self.index as usize]
-    }
-
-    pub fn kind(self) -> &'t str {
-        self.tree.grammar.kinds.get(self.slot().kind as usize).map_or("ERROR", |kind| &kind.name)
-    }
-
-    pub fn is_named(self) -> bool {
-        self.tree.grammar.kinds.get(self.slot().kind as usize).is_none_or(|kind| kind.named)
-    }
-
-    /// The field under which its parent holds it, or "".
-    pub fn role(self) -> &'t str {
-        &self.tree.grammar.fields[self.slot().field as usize]
-    }
-
-    pub fn start(self) -> u32 {
-        self.slot().start
-    }
-
-    pub fn end(self) -> u32 {
-        self.slot().end
-    }
-
-    pub fn after(self) -> u32 {
-        self.slot().after
-    }
-
-    pub fn line(self) -> u32 {
-        self.tree.line_at(self.start())
-    }
-
-    pub fn text(self) -> &'t str {
-        self.tree.text.get(self.start() as usize..self.end() as usize).unwrap_or_default()
-    }
-
-    /// The root is its own parent.
-    pub fn parent(self) -> Node<'t> {
-        self.tree.node(self.slot().parent)
-    }
-
-    pub fn ancestors(self) -> impl Iterator<Item = Node<'t>> {
-        std::iter::successors(Some(self), |node| (node.index != 0).then(|| node.parent())).skip(1)
-    }
-
-    /// Children, keywords and operators included.
-    pub fn tokens(self) -> impl Iterator<Item = Node<'t>> {
-        let (tree, end) = (self.tree, self.after());
-        let at = move |index: u32| (index < end).then(|| tree.node(index));
-        std::iter::successors(at(self.index + 1), move |node| at(node.after()))
-    }
-
-    pub fn children(self) -> impl Iterator<Item = Node<'t>> {
-        self.tokens().filter(|node| node.is_named())
-    }
-
-    pub fn descendants(self) -> impl Iterator<Item = Node<'t>> {
-        (self.index + 1..self.after()).map(move |index| self.tree.node(index))
-    }
-
-    /// What comes after it inside its parent, at any depth.
-    pub fn following(self) -> impl Iterator<Item = Node<'t>> {
-        (self.after()..self.parent().after()).map(move |index| self.tree.node(index))
-    }
-
-    /// What comes before it in the file, at any depth, nearest first.
-    pub fn preceding(self) -> impl Iterator<Item = Node<'t>> {
-        (0..self.index).rev().map(move |index| self.tree.node(index))
-    }
-
-    pub fn root(self) -> Node<'t> {
-        self.tree.node(0)
-    }
-
-    pub fn is_leaf(self) -> bool {
-        self.after() == self.index + 1
-    }
-
-    /// All of the file that stands before it, comments included.
-    pub fn text_before(self) -> &'t str {
-        self.tree.text.get(..self.start() as usize).unwrap_or_default()
-    }
-
-    /// The text of the line before the one on which it starts.
-    pub fn line_above(self) -> &'t str {
-        let starts = &self.tree.line_starts[..self.line() as usize];
-        let [.., above, own] = *starts else { return "" };
-        &self.tree.text[above as usize..own as usize]
-    }
-
-    pub fn first(self) -> Option<Node<'t>> {
-        self.children().next()
-    }
-
-    pub fn last(self) -> Option<Node<'t>> {
-        self.children().last()
-    }
-
-    pub fn get(self, role: &str) -> Option<Node<'t>> {
-        self.tokens().find(|node| node.role() == role)
-    }
-
-    pub fn all(self, role: &'static str) -> impl Iterator<Item = Node<'t>> {
-        self.children().filter(move |node| node.role() == role)
-    }
-
-    /// The children of the child in `role`.
-    pub fn inside(self, role: &str) -> impl Iterator<Item = Node<'t>> + use<'t> {
-        self.get(role).into_iter().flat_map(Node::children)
-    }
-
-    pub fn child(self, kind: &str) -> Option<Node<'t>> {
-        self.tokens().find(|node| node.kind() == kind)
-    }
-
-    pub fn each(self, kind: &'static str) -> impl Iterator<Item = Node<'t>> {
-        self.children().filter(move |node| node.kind() == kind)
-    }
-
-    /// The children of the child of that kind.
-    pub fn within(self, kind: &str) -> impl Iterator<Item = Node<'t>> + use<'t> {
-        self.child(kind).into_iter().flat_map(Node::children)
-    }
-
-    /// The next child of its parent, keywords and operators included.
-    pub fn next(self) -> Option<Node<'t>> {
-        self.following().next()
-    }
-
-    /// The first node after its end, at any level.
-    pub fn beyond(self) -> Option<Node<'t>> {
-        (self.after() < self.tree.len()).then(|| self.tree.node(self.after()))
-    }
-
-    /// The node after the keyword or operator.
-    pub fn behind(self, token: &str) -> Option<Node<'t>> {
-        self.child(token)?.next()
-    }
-
-    pub fn has(self, kind: &str) -> bool {
-        self.child(kind).is_some()
-    }
-
-    pub fn text_of(self, role: &str) -> &'t str {
-        self.get(role).map_or("", Node::text)
-    }
-
-    pub fn previous(self) -> Option<Node<'t>> {
-        let mut node = self.tree.node(self.index.checked_sub(1)?);
-        let parent = self.slot().parent;
-        while node.index != parent && node.slot().parent != parent {
-            node = node.parent();
-        }
-        (node.index != parent).then_some(node)
-    }
-
-    /// The content of a string literal.
-    pub fn unquoted(self) -> &'t str {
-        let text = self.text();
-        let opening = text.find(['"', '\'', '`']).unwrap_or(0);
-        text[opening..].trim_matches(['"', '\'', '`'])
     }
 }
