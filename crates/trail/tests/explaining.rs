@@ -228,3 +228,43 @@ fn words_about_other_work_are_not_taken_for_this_edit() {
     let reasons: Vec<_> = edits(&analysis).into_iter().map(|it| told(&it.reason).map(|it| it.0)).collect();
     assert_eq!(reasons, [Some(cause), None]);
 }
+
+#[test]
+fn an_item_that_names_no_changed_code_is_quoted_with_its_list() {
+    let list =
+        "The total is off in two ways:\n\n1. It rounds twice\n2. The price of items doesn't count their quantity";
+    let analysis = session(&[asks("Go"), says(list), count_quantities()]);
+    assert_eq!(told(&edits(&analysis)[0].reason), Some((list, WhySource::Reasoning)));
+
+    let own = "`cart_total` doesn't count the quantity of each item";
+    let analysis =
+        session(&[asks("Go"), says(&format!("Two faults:\n\n1. Mail is lost\n2. {own}")), count_quantities()]);
+    assert_eq!(told(&edits(&analysis)[0].reason), Some((own, WhySource::Reasoning)));
+}
+
+#[test]
+fn the_summary_of_a_turn_is_no_reason_for_the_next_edit_to_the_same_code() {
+    let summary = says("`cart_total` in cart.py counts the quantity now, because the price of items was too low.");
+    let events =
+        [asks("Go"), count_quantities(), summary, asks("Use a list"), edit("cart.py", "in items", "in list(items)")];
+    let reasons: Vec<_> = edits(&session(&events)).into_iter().map(|it| it.reason.is_some()).collect();
+    assert_eq!(reasons, [true, false]);
+}
+
+#[test]
+fn a_long_edit_has_words_in_common_with_its_reason() {
+    let reason_for = |added: &str| {
+        let cause = says("The sandbox is offline, so the packages can't be fetched.");
+        let analysis = session(&[
+            asks("Go"),
+            cause,
+            retry_mail(),
+            edit("cart.py", "    return", &format!("    {added}\n    return")),
+        ]);
+        edits(&analysis)[1].reason.is_some()
+    };
+    assert!(reason_for("pass"));
+    assert!(!reason_for(
+        "audit(basket, buyer, coupon, country, currency, discount, invoice, ledger, margin, region, season, vendor, wallet)"
+    ));
+}

@@ -77,6 +77,8 @@ static RETELLING: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A cue inside a quotation, such as a message of the program's, is not the agent's.
 static QUOTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|“[^”]*”"#));
+/// This "so" joins nothing to a cause.
+static SUMMING_UP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)^(?:good|ok|okay|right|alright|i see),? so "));
 static GUESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)\b(?:maybe|perhaps|possibly|might be|could be that|means either|not sure|i wonder)\b")
 });
@@ -122,7 +124,7 @@ static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
 static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
-        r"|in (?:one|a single) edit|indentation|tab characters|(?:changes|edits|fixes) in parallel",
+        r"|in (?:one|a single) edit|(?:exact|tabs?(?: for)?|the) indentation|tab characters|find\+sed|dispatch(?:ing)? (?:\w+ )?subagents?|(?:changes|edits|fixes) in parallel",
         r"|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
     ))
 });
@@ -164,6 +166,7 @@ pub(super) enum Force {
 pub(super) fn force_of(sentence: &str) -> Force {
     let prose = without_code(&sentence.replace('’', "'"));
     let words = QUOTATION.replace_all(&prose, "_");
+    let words = SUMMING_UP.replace(&words, "");
     let is_narration = narrates(&words);
     if words.ends_with('?') || BESIDE_THE_POINT.is_match(&words) {
         Force::Describes
@@ -206,8 +209,21 @@ pub(super) fn announces(sentence: &str) -> bool {
     ANNOUNCEMENT.is_match(&sentence.replace('’', "'"))
 }
 
-pub(super) fn moves_on(sentence: &str) -> bool {
-    MOVING_ON.is_match(sentence) && (sentence.contains(" also ") || !POINTING_BACK.is_match(sentence))
+/// The position of the sentence with which a paragraph turns from the work before, or 0.
+pub(super) fn start_of_the_next_work(sentences: &[String]) -> usize {
+    let is_turning = |position: &usize| {
+        let (sentence, later) = (&sentences[*position], &sentences[*position + 1..]);
+        MOVING_ON.is_match(sentence)
+            && (sentence.contains(" also ") || !POINTING_BACK.is_match(sentence))
+            && later.iter().all(|it| narrates(it) && !POINTING_BACK.is_match(it))
+    };
+    (0..sentences.len()).rfind(is_turning).unwrap_or(0)
+}
+
+pub(super) fn opens_by_pointing_back(paragraph: &str) -> bool {
+    ["Both ", "Neither ", "These ", "Those ", "That ", "This is ", "This means "]
+        .iter()
+        .any(|it| paragraph.starts_with(it))
 }
 
 /// "Now the same for the other handler."

@@ -4,8 +4,12 @@ mod cues;
 mod passages;
 mod reason;
 mod request;
+mod scoring;
+mod setting;
+mod terms;
 
-pub(crate) use reason::{Edit, Explanations, Terms};
+pub(crate) use reason::{Edit, Explanations};
+pub(crate) use terms::Terms;
 
 use crate::script::Script;
 use rustc_hash::FxHashMap;

@@ -87,6 +87,8 @@ impl Vocabulary {
 pub(super) struct Passage {
     /// In bytes.
     pub place: Range<usize>,
+    /// With the words that it leans on, if those can be quoted too: its list, or what it points back to.
+    pub place_in_context: Range<usize>,
     pub force: Force,
     /// It opens a section such as "Context" or "Problem", and so is about the whole of the work.
     pub states_purpose: bool,
@@ -147,8 +149,7 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                 blocks[position + 1..].iter().take_while(fits).last().filter(|_| text[own.clone()].ends_with(':'));
             let place = own.start..last_item.map_or(own.end, |item| item.place.end);
             let sentences = sentences(&text[own.clone()].replace('\n', " ").replace('|', ""));
-            let moves_on = sentences.last().is_some_and(|it| cues::moves_on(it));
-            let sentences = if moves_on { &sentences[sentences.len() - 1..] } else { &sentences };
+            let sentences = &sentences[cues::start_of_the_next_work(&sentences)..];
             let force = sentences.iter().map(|it| cues::force_of(it)).max().unwrap_or(Force::Describes);
             let ends_in_progress = sentences.last().is_some_and(|it| cues::is_about_progress(it));
             let says_nothing_else = sentences.iter().rev().skip(1).all(|it| cues::narrates(it));
@@ -161,7 +162,9 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                 let tells_of_a_complaint = sentences.iter().any(|it| cues::tells_of_a_complaint(it));
                 let files_of_the_work = if states_purpose { Vocabulary::of(text).files } else { FxHashSet::default() };
                 let own = Vocabulary::of(&text[own]);
+                let context = context_of(&blocks, position, text).filter(|it| it.len() <= Why::MAX_CHARACTERS);
                 found.push(Passage {
+                    place_in_context: context.map_or(place.clone(), |it| it.start..it.end.max(place.end)),
                     place,
                     force,
                     states_purpose,
@@ -183,6 +186,17 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
 struct Block {
     place: Range<usize>,
     is_item: bool,
+}
+
+/// An item's list with the words that lead into it, or a paragraph with the one that it points back to.
+fn context_of(blocks: &[Block], position: usize, text: &str) -> Option<Range<usize>> {
+    let own = &blocks[position];
+    if !own.is_item && !cues::opens_by_pointing_back(&text[own.place.clone()]) {
+        return None;
+    }
+    let lead = blocks[..position].iter().rfind(|it| !it.is_item)?;
+    let items = blocks[position..].iter().take_while(|it| it.is_item);
+    Some(lead.place.start..items.last().unwrap_or(own).place.end)
 }
 
 fn is_heading(block: &str) -> bool {
