@@ -112,7 +112,7 @@ impl Content {
     }
 
     pub fn too_large(path: &str) -> Self {
-        Self::unread_at(path, TOO_LARGE)
+        Self::unread_at(path, format!("larger than {} MiB", sightline_model::MAX_SCANNED_BYTES >> 20))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -123,8 +123,6 @@ impl Content {
         postcard::from_bytes(bytes).ok()
     }
 }
-
-const TOO_LARGE: &str = "larger than 2 MiB";
 
 /// Text with LF line ends and no byte-order mark, or `None` for a binary file.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
@@ -167,7 +165,7 @@ fn reason_to_skip(language: &Language, text: &str) -> Option<&'static str> {
                 || line.contains("generated") && line.contains("do not edit"))
     };
     if text.len() as u64 > MAX_SOURCE_BYTES {
-        Some(TOO_LARGE)
+        Some("larger than 2 MiB")
     } else if text.lines().take(20).filter(|line| line.len() < 400).any(is_marked_generated) {
         Some("generated")
     } else if language.family == "typescript" && text.len() > 4096 && text.len() / text.lines().count() > 400 {

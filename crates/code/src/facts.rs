@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sightline_model::SymbolKind;
 
 /// Raise this when extraction or these types change: it keys the stored facts.
-pub const FACTS_VERSION: i32 = 5;
+pub const FACTS_VERSION: i32 = 6;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileFacts {

@@ -202,3 +202,24 @@ fn a_change_that_its_callers_follow_or_allow_for_breaks_nothing() {
         def use(text: str):\n    text = text.split()\n    postage(text)";
     check(reassigned, "zones: str", &[("zones: list[str]", "unknown")]);
 }
+
+#[test]
+fn a_decorator_may_supply_arguments() {
+    let task =
+        "--- jobs.py\n@shared_task(bind=True)\ndef mail(self, to): ...\ndef use():\n    mail.delay(1)\n    mail(1)";
+    check(task, "to)", &[("to, copy)", "broken broken"), ("to, copy=None)", "fits fits"), ("address)", "fits fits")]);
+    let command = "--- run.py\n@pass_context\ndef sync(context, to): ...\ndef use():\n    sync(1)";
+    check(command, "to)", &[("address)", "unknown")]);
+    let thunk = "--- a.ts\nconst load = createAsyncThunk('a', (id: string) => {});\nfunction use() { load('1') }";
+    check(thunk, "id: string", &[("id: string, api", "unknown")]);
+}
+
+#[test]
+fn a_literal_chooses_among_overloads_of_c_plus_plus() {
+    let fixture = "--- a.cc\nvoid put(int count, int size = 1) {}\nvoid put(const std::string& title) {}\n\
+        void use() {\nput(\"x\");\nput(1); }";
+    check(fixture, "int size = 1", &[("int size", "unknown broken")]);
+    let graph = graph(fixture);
+    let callee_lines: Vec<u32> = graph.named("use")[0].outgoing().iter().map(|link| link.other.lines().0).collect();
+    assert_eq!(callee_lines, [2, 1]);
+}

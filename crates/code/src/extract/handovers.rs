@@ -12,16 +12,18 @@ static CALLERS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
     let of_collections = "map flatMap flat_map filter filter_map mapNotNull forEach for_each reduce fold find \
         findIndex findLast find_map find_if some every any all anyMatch allMatch noneMatch removeIf retain sort sorted toSorted \
         sort_by sort_by_key sortBy sortedBy comparing min max min_by_key max_by_key groupBy groupby groupingBy starmap \
-        takewhile dropwhile transform qsort bsearch array_map array_filter array_reduce array_walk usort uasort \
+        takewhile dropwhile apply applymap transform qsort bsearch array_map array_filter array_reduce array_walk usort uasort \
         Select SelectMany Where Any All OrderBy GroupBy ForEach SortFunc IndexFunc ContainsFunc Walk WalkDir";
     let of_results = "then catch finally and_then or_else map_err map_or unwrap_or_else is_some_and ifPresent let also";
     let of_schedulers = "setTimeout setInterval setImmediate queueMicrotask nextTick requestAnimationFrame Thread \
         Process submit spawn spawn_blocking run_in_executor to_thread add_task enqueue pthread_create AfterFunc \
-        call_user_func call_user_func_array";
+        call_user_func call_user_func_array on_commit";
     let of_frameworks = "addEventListener subscribe on once useEffect useMemo useSelector useAppSelector computed \
         watchEffect onMounted onMount Depends";
     [of_collections, of_results, of_schedulers, of_frameworks].into_iter().flat_map(str::split_whitespace).collect()
 });
+
+const CALLBACK_KEYWORDS: [&str; 8] = ["key", "target", "func", "fn", "f", "function", "callback", "dependency"];
 
 fn is_argument_list(node: Node<'_>) -> bool {
     matches!(node.kind(), "arguments" | "argument_list" | "value_arguments")
@@ -32,6 +34,12 @@ pub(super) fn is_callback(name: Node<'_>) -> bool {
     let is_collection = |it: &Node<'_>| matches!(it.kind(), "array" | "object" | "list" | "tuple" | "pair" | "set");
     // PHP names a method by a string in an array.
     let is_wrapper = |it: &Node<'_>| matches!(it.kind(), "string" | "array_element_initializer");
+    // A query's `filter(owner=user)` names a column.
+    let names_data =
+        |it: &Node<'_>| it.kind() == "keyword_argument" && !CALLBACK_KEYWORDS.contains(&it.text_of("name"));
+    if name.ancestors().take(2).any(|it| names_data(&it)) {
+        return false;
+    }
     let mut holders = name.ancestors().skip_while(is_wrapper).take(3).take_while(|it| !is_collection(it));
     match holders.find(|&it| is_argument_list(it) || it.kind() == "jsx_attribute") {
         Some(attribute) if attribute.kind() == "jsx_attribute" => attribute.text().starts_with("on"),

@@ -113,8 +113,9 @@ impl<'a> Call<'a> {
 
     fn against(&self, contract: &Contract, receiver: Receiver, earlier: Option<&Call<'_>>) -> Standing {
         let was = earlier.and_then(Call::contract);
-        // A decorator that was there all along has been seen to pass the arguments through.
-        let is_wrapped = contract.wrappers.is_some() && self.file.language.family != "python"
+        // A decorator that was there all along passes the arguments through, if the call suited the signature before.
+        let did_not_suit = earlier.is_some_and(|it| it.fitting_contracts().next().is_none());
+        let is_wrapped = contract.wrappers.is_some() && (self.file.language.family != "python" || did_not_suit)
             || contract.wrappers != was.and_then(|it| it.wrappers);
         if is_wrapped || contract.parameters.is_none() {
             return Standing::Unknown;

@@ -136,6 +136,8 @@ impl<'p> Resolver<'p> {
 
     fn fit(&mut self, param: &Value, arg: &Value) -> i32 {
         match (param, arg) {
+            // To the resolver, C++'s string literal is a `char`.
+            (Value::Library(a), Value::Library(b)) if *b == Name::of("char") && a.is_among("string string_view") => 1,
             (Value::Library(a), Value::Library(b)) => 4 * i32::from(a == b),
             (Value::Object(a, _), Value::Object(b, _) | Value::This(b)) if a == b => 4,
             (Value::Object(class, _), Value::Object(..) | Value::This(_)) if self.upcast(arg, *class).is_some() => 3,

@@ -19,7 +19,7 @@ pub(super) const SHAPES: Shapes = Shapes {
 /// Numbers pass for each other, so a string against a number is the one mismatch that shows.
 fn plain_type(written: &str) -> Option<Plain> {
     Some(match written {
-        "char*" => Plain::Text,
+        "char*" | "std::string" | "std::string&" | "std::string_view" => Plain::Text,
         "int" | "long" | "size_t" | "float" | "double" => Plain::Integer,
         _ => return None,
     })
@@ -77,7 +77,12 @@ fn call(node: Node<'_>) -> DescribedCall {
     let Some(list) = list.filter(|list| !list.children().any(is_spread)) else { return DescribedCall::default() };
     let mut call = DescribedCall::exact(kept_or_ignored(node));
     for argument in list.children() {
-        call.push(if argument.kind() == "string_literal" { Argument::Literal(Plain::Text) } else { Argument::Other });
+        call.push(match argument.kind() {
+            "string_literal" => Argument::Literal(Plain::Text),
+            // Zero is a null pointer too.
+            "number_literal" if !argument.text().starts_with('0') => Argument::Literal(Plain::Integer),
+            _ => Argument::Other,
+        });
     }
     call
 }

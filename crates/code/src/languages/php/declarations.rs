@@ -46,6 +46,7 @@ pub(super) fn property<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 
 pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     super::routes::of_method(b, node);
+    super::jobs::subscribe(b, node);
     let name = node.text_of("name");
     let is_method = node.kind() == "method_declaration";
     let holder = if is_method { b.current() } else { DefId::FILE };

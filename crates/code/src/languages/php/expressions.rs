@@ -125,6 +125,7 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
         b.call_site(name, call);
         return Some(b.instance(class));
     }
+    let callee = if super::jobs::start(b, node, name) { b.first([callee, target.id()]) } else { callee };
     b.call(node, callee, arguments(node));
     b.call_site(name, node);
     None

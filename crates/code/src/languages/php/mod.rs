@@ -3,6 +3,7 @@
 mod declarations;
 mod doc_types;
 mod expressions;
+mod jobs;
 mod names;
 mod routes;
 mod shapes;

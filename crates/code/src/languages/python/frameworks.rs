@@ -1,4 +1,4 @@
-//! Signals, as Django and blinker have them. A signal is known by its last name.
+//! Celery's tasks, and signals as Django and blinker have them. A signal is known by its last name.
 
 use super::last_name;
 use crate::extract::Builder;
@@ -26,4 +26,10 @@ pub(super) fn connecting_decorator<'t>(b: &mut Builder<'t>, decorator: Node<'t>,
     if let Some(signal) = callee.get("object").filter(|_| last_name(callee) == "connect") {
         b.subscribe(last_name(signal), decorator.parent().get("definition"));
     }
+}
+
+/// Celery's `@task(bind=True)` passes the task itself as the first argument.
+pub(super) fn binds_task(decorator: Node<'_>) -> bool {
+    let binds = |argument: Node<'_>| argument.text_of("name") == "bind" && argument.text_of("value") == "True";
+    last_name(decorator).ends_with("task") && decorator.inside("arguments").any(binds)
 }

@@ -92,7 +92,8 @@ fn contract(place: Place<'_>) -> Option<Contract> {
         }
         "function_definition" => {
             let holder = node.ancestors().find(|it| matches!(it.kind(), "class_definition" | "function_definition"));
-            let has_receiver = holder.is_some_and(|it| it.kind() == "class_definition") && !has("staticmethod");
+            let is_method = holder.is_some_and(|it| it.kind() == "class_definition") && !has("staticmethod");
+            let has_receiver = is_method || decorators.iter().copied().any(super::frameworks::binds_task);
             let body = node.text_of("body");
             Some(Contract {
                 parameters: Some(parameters(node, has_receiver).into()),

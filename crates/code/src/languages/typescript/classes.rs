@@ -109,6 +109,9 @@ pub(super) fn object<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             b.wildcard(value, Reach::ThisFile);
             spread.push(b.type_of(value));
         }
+        if matches!(key, "methods" | "computed" | "components") && b.language.has_components() {
+            bind_in_template(b, value);
+        }
         if is_code || value.kind().ends_with("identifier") {
             functions.push(value);
         }
@@ -127,4 +130,16 @@ pub(super) fn object<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     }
     let class = b.add(Expr::Def(def));
     b.set(node, Expr::Instance(class));
+}
+
+/// In the template, what an option of the component lists comes before an import of the same name.
+fn bind_in_template<'t>(b: &mut Builder<'t>, option: Node<'t>) {
+    let Some(export) = option.ancestors().find(|it| it.kind() == "export_statement") else { return };
+    let script_start = option.root().child("import_statement").unwrap_or(export).start();
+    for name in option.children().filter_map(|entry| entry.get("key").or(entry.get("name"))).map(Node::unquoted) {
+        let value = b.access(option, name, Space::VALUE);
+        for template in [0..script_start, export.end()..option.root().end()] {
+            b.local_item(name, Space::VALUE, value, template);
+        }
+    }
 }

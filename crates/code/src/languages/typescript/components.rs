@@ -37,16 +37,29 @@ struct Template<'a> {
     at: usize,
     dialect: Dialect,
     excerpt: Excerpt<'a>,
-    /// For each loop that is open: its element's name, and how many of that name are open inside it.
-    loops: Vec<(&'a str, usize)>,
+    scopes: Vec<Scope<'a>>,
+    /// The element that is being read has opened the latest scope.
+    is_in_own_scope: bool,
 }
 
-/// A deeper loop's variables are left unbound, so that closing a tag stays cheap.
-const MAX_LOOPS: usize = 32;
+/// An open element or block that binds names: a loop's variables, or what a slot is given.
+struct Scope<'a> {
+    name: &'a str,
+    /// How many elements of the same name are open inside it.
+    namesakes: usize,
+    /// One has been written for each of its bindings.
+    braces: usize,
+}
+
+/// Deeper names are left unbound, so that closing a tag stays cheap.
+const MAX_SCOPES: usize = 32;
+
+/// Svelte's directives that name a function.
+const ACTION_PREFIXES: [&str; 5] = ["use:", "transition:", "in:", "out:", "animate:"];
 
 impl<'a> Template<'a> {
     fn new(text: &'a str, dialect: Dialect) -> Self {
-        Self { text, at: 0, dialect, excerpt: Excerpt::of(text), loops: Vec::new() }
+        Self { text, at: 0, dialect, excerpt: Excerpt::of(text), scopes: Vec::new(), is_in_own_scope: false }
     }
 
     fn rest(&self) -> &'a str {
@@ -103,25 +116,50 @@ impl<'a> Template<'a> {
     }
 
     fn open_loop(&mut self, name: &'a str, pattern: &str, items: Range<usize>) {
-        if self.loops.len() >= MAX_LOOPS {
-            return self.expression(items);
+        if self.count_brace(name) {
+            self.statement(&format!(";for (const [{pattern}] of ["), items, "]) {");
+        } else {
+            self.expression(items);
         }
-        self.statement(&format!(";for (const [{pattern}] of ["), items, "]) {");
-        self.loops.push((name, 0));
+    }
+
+    /// Binds names whose values are not known, so that they are not taken for the script's.
+    fn bind(&mut self, name: &'a str, parameters: &str) {
+        if self.count_brace(name) {
+            self.statement(&format!(";({parameters}) => {{"), self.at..self.at, "");
+        }
+    }
+
+    /// Says whether there is room for one more scope.
+    fn count_brace(&mut self, name: &'a str) -> bool {
+        let has_room = self.scopes.len() < MAX_SCOPES;
+        match self.scopes.last_mut() {
+            Some(own) if self.is_in_own_scope => own.braces += 1,
+            _ if has_room => self.scopes.push(Scope { name, namesakes: 0, braces: 1 }),
+            _ => return false,
+        }
+        self.is_in_own_scope = true;
+        true
     }
 
     fn close(&mut self, name: &str) {
-        match self.loops.iter().rposition(|&(open, _)| open == name) {
-            Some(position) if self.loops[position].1 > 0 => self.loops[position].1 -= 1,
-            Some(position) => self.loops.drain(position..).for_each(|_| self.excerpt.write("}")),
+        match self.scopes.iter().rposition(|open| open.name == name) {
+            Some(position) if self.scopes[position].namesakes > 0 => self.scopes[position].namesakes -= 1,
+            Some(position) => self.close_from(position),
             None => {}
         }
+    }
+
+    fn close_from(&mut self, position: usize) {
+        let braces = self.scopes.drain(position..).map(|scope| scope.braces).sum();
+        self.excerpt.write(&"}".repeat(braces));
     }
 
     fn read(mut self) -> Code<'static> {
         while let Some(distance) = self.rest().find(['<', '{']) {
             let found = &self.rest()[distance..];
             self.at += distance + 1;
+            self.is_in_own_scope = false;
             match found.as_bytes() {
                 [b'<', b'!', b'-', b'-', ..] => _ = self.up_to("-->"),
                 [b'<', b'/', ..] => {
@@ -139,7 +177,7 @@ impl<'a> Template<'a> {
                 _ => {}
             }
         }
-        self.excerpt.write(&"}".repeat(self.loops.len()));
+        self.close_from(0);
         let names_typescript = ["lang=\"ts", "lang='ts"].iter().any(|it| self.text.contains(it));
         Code { has_typed_script: names_typescript || self.dialect == Dialect::Astro, ..self.excerpt.finish() }
     }
@@ -149,17 +187,16 @@ impl<'a> Template<'a> {
         if let Some(component) = self.component_named(name) {
             self.statement(&format!(";{component}(...[]);"), self.at..self.at, "");
         }
-        let loops_before = self.loops.len();
         let is_empty = self.attributes(name) || VOID_ELEMENTS.contains(&name);
         match name {
-            _ if self.loops.len() > loops_before && is_empty => self.close(name),
-            _ if self.loops.len() > loops_before || is_empty => {}
+            _ if self.is_in_own_scope && is_empty => self.close(name),
+            _ if self.is_in_own_scope || is_empty => {}
             "script" if !self.text[..self.at].ends_with("json\">") => {
                 let script = self.up_to("</script");
                 self.statement(";", script, "\n");
             }
             "script" | "style" | "i18n" | "docs" => _ = self.up_to(&format!("</{name}")),
-            _ => self.loops.iter_mut().rfind(|(open, _)| *open == name).into_iter().for_each(|open| open.1 += 1),
+            _ => self.scopes.iter_mut().rfind(|open| open.name == name).into_iter().for_each(|it| it.namesakes += 1),
         }
     }
 
@@ -179,6 +216,7 @@ impl<'a> Template<'a> {
         while let Some(next) = self.rest().chars().next() {
             if !next.is_whitespace() && !"=>/{<\"'".contains(next) {
                 name = self.word();
+                self.attribute_name(element, name);
                 continue;
             }
             self.at += next.len_utf8();
@@ -187,6 +225,10 @@ impl<'a> Template<'a> {
                 '{' if name.starts_with("on") && self.text[..self.at].ends_with("={") => {
                     let code = self.up_to_closing_brace();
                     self.handler(code);
+                }
+                '{' if name.starts_with("let:") && self.text[..self.at].ends_with("={") => {
+                    let pattern = self.up_to_closing_brace();
+                    self.bind(element, &self.text[pattern]);
                 }
                 '{' => self.braces(),
                 '"' | '\'' if self.dialect == Dialect::Vue => {
@@ -198,6 +240,20 @@ impl<'a> Template<'a> {
             }
         }
         false
+    }
+
+    /// In Svelte, the name of a directive may be code by itself.
+    fn attribute_name(&mut self, element: &'a str, name: &'a str) {
+        if self.dialect != Dialect::Svelte {
+            return;
+        }
+        let is_name = |it: &&str| !it.is_empty() && it.chars().all(|it| it.is_alphanumeric() || "_$".contains(it));
+        let after = |prefix: &str| name.strip_prefix(prefix)?.split('|').next().filter(is_name);
+        if let Some(action) = ACTION_PREFIXES.into_iter().find_map(after) {
+            self.statement(&format!(";addEventListener({action});"), self.at..self.at, "");
+        } else if let Some(variable) = after("let:").filter(|_| !self.rest().starts_with('=')) {
+            self.bind(element, variable);
+        }
     }
 
     /// In Svelte an attribute's text may have expressions in it.
@@ -217,9 +273,11 @@ impl<'a> Template<'a> {
         if name == "v-for" {
             let Some((pattern, items)) = written.split_once(" in ").or(written.split_once(" of ")) else { return };
             self.open_loop(element, pattern.trim().trim_matches(['(', ')']), value.end - items.len()..value.end);
+        } else if name.starts_with('#') || name.starts_with("v-slot") || name == "slot-scope" {
+            self.bind(element, written);
         } else if name.starts_with('@') || name.starts_with("v-on:") {
             self.handler(value);
-        } else if name.starts_with(':') || name.starts_with("v-") && !name.starts_with("v-slot") {
+        } else if name.starts_with(':') || name.starts_with("v-") {
             self.expression(value);
         }
     }
@@ -240,8 +298,21 @@ impl<'a> Template<'a> {
                 let pattern = self.text[items.end..inside.end].trim_start_matches(" as ").split('(').next();
                 self.open_loop("#each", pattern.unwrap_or_default(), items);
             }
-            "/each" => self.close("#each"),
-            "#await" => self.expression(before(" then")),
+            "#await" => {
+                let promise = start..before(" then").end.min(before(" catch").end);
+                let outcome = self.text[promise.end..inside.end].trim_start().split_once(' ');
+                self.expression(promise);
+                self.bind("#await", outcome.map_or("", |(_, pattern)| pattern));
+            }
+            ":then" | ":catch" => {
+                self.close("#await");
+                self.bind("#await", &self.text[start..inside.end]);
+            }
+            "#snippet" => {
+                let parameters = written.split_once('(').and_then(|(_, rest)| rest.rsplit_once(')'));
+                self.bind("#snippet", parameters.map_or("", |(parameters, _)| parameters));
+            }
+            "/each" | "/await" | "/snippet" => self.close(&keyword.replace('/', "#")),
             "@const" => self.statement(";const", start..inside.end, "\n;"),
             "" | "#if" | ":else if" | "#key" | "@html" | "@render" | "@attach" => self.expression(start..inside.end),
             _ => {}

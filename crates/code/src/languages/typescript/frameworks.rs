@@ -33,9 +33,21 @@ pub(super) fn result_of<'t>(b: &mut Builder<'t>, call: Node<'t>) -> Option<ExprI
             let reducers = b.access(first, "reducers", Space::VALUE);
             b.container("__Slice", &[reducers])
         }
+        _ if let Some(function) = function_behind(call) => function.id(),
+        "defineAsyncComponent" => b.through_call(first),
+        "lazy" | "React.lazy" | "dynamic" if first.text().contains("import(") => {
+            let module = b.through_call(first);
+            b.access(module, "default", Space::VALUE)
+        }
         "inject" if first.kind() == "identifier" && is_imported_from(call, "@angular") => b.instance(first),
         _ => return None,
     })
+}
+
+/// The function that runs when a thunk or a selector of Redux is called, though with other arguments.
+pub(super) fn function_behind(call: Node<'_>) -> Option<Node<'_>> {
+    let is_maker = matches!(call.text_of("function"), "createAsyncThunk" | "createAppAsyncThunk" | "createSelector");
+    call.inside("arguments").filter(|&it| is_maker && super::is_function(it)).last()
 }
 
 fn zustand_store<'t>(b: &mut Builder<'t>, argument: Node<'t>) -> Option<ExprId> {

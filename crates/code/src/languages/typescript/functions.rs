@@ -49,7 +49,8 @@ pub(super) fn method<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 
 pub(super) fn expression<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let call = node.parent().parent();
-    let is_wrapped = node.parent().first() == Some(node) && is_transparent_wrapper(call);
+    let is_wrapped = node.parent().first() == Some(node) && is_transparent_wrapper(call)
+        || super::frameworks::function_behind(call) == Some(node);
     let holder = if is_wrapped { call.parent() } else { node.parent() };
     let mut place = Place::of(node);
     let (mut kind, mut this) = (DefKind::Function, ExprId::UNKNOWN);

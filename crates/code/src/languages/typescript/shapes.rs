@@ -68,6 +68,8 @@ fn function(place: Place<'_>) -> Contract {
     let is_promised = result.is_some_and(|it| it.text_of("name") == "Promise");
     let awaited = if is_promised { result.and_then(|it| it.inside("type_arguments").next()) } else { result };
     let tuple = awaited.filter(|it| it.kind() == "tuple_type" && !it.text().contains("..."));
+    let call = node.parent().parent();
+    let maker = call.get("function").filter(|_| super::frameworks::function_behind(call) == Some(node));
     let is_signature = matches!(node.kind(), "abstract_method_signature" | "method_signature");
     Contract {
         parameters: Some(parameters(node)),
@@ -81,7 +83,7 @@ fn function(place: Place<'_>) -> Contract {
         is_async: is_promised || node.has("async") && !node.has("*"),
         is_abstract: is_signature && !node.has("?") && (node.has("abstract") || node.parent().kind() != "class_body"),
         is_override: holder.has("override_modifier"),
-        wrappers: holder.get("type").filter(|_| holder != node).map(|it| without_spaces(it.text())),
+        wrappers: maker.or(holder.get("type").filter(|_| holder != node)).map(|it| without_spaces(it.text())),
     }
 }
 
