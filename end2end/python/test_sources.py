@@ -82,8 +82,9 @@ def test_hits_that_are_read_back_from_a_side_file_were_seen(make_home, shop):
     assert (was_shown(report, "render"), was_shown(report, "checkout")) == (True, False)
 
 
-def test_a_background_run_ends_with_its_notification(make_home, shop):
-    started = "Command running in background with ID: b1."
+@pytest.mark.parametrize("after_id", [".", ""])
+def test_a_background_run_ends_with_its_notification(make_home, shop, after_id):
+    started = f"Command running in background with ID: b1{after_id}"
     log = ClaudeLog(shop).call("Edit", HARMLESS).call("Bash", {"command": "pytest", "run_in_background": True}, started)
     assert log.report(make_home())["test_after_last_edit"] != "passed"
     ending = "<task-id>b1</task-id>\n<status>completed</status>\n<summary>It completed (exit code 0)</summary>"

@@ -70,7 +70,8 @@ def test_a_line_a_symbol_and_a_commit_lead_to_the_step(server, shop, refunds):
     assert REASON in server.output("why", "refunds.py:3", "--repo", shop)
     asked = server.graphql(f'{{ why(subject: "refunds.py:3", repository: "{shop}") {{ sessionId reason }} }}')
     assert asked["why"] == {"sessionId": session, "reason": REASON}
-    assert f"{session}#1" in server.post(f"/api/tools/symbol?repo={shop}", {"name": "refunds.py:3"})
+    for name in ["refunds.py:3", "HEAD"]:
+        assert f"{session}#1" in server.post(f"/api/tools/symbol?repo={shop}", {"name": name})
     assert [it["id"] for it in server.get(f"/api/search?q={made}")["sessions"]] == [session]
     [hunk] = json.loads(server.output("review", "--repo", shop, "--base", "main", "--format", "json"))["hunks"]
     assert (hunk["session_id"], hunk["step"], hunk["reason"]["text"]) == (session, 1, REASON)
@@ -81,6 +82,7 @@ def test_what_no_session_wrote_or_does_not_exist_is_said(server, shop, refunds):
     assert "No stored session explains" in server.output("why", "refunds.py:1", "--repo", shop)
     for subject, message in [
         ("refunds.py:99", "has no line 99"),
+        ("refunds.py:3-2", "line 3 comes after line 2"),
         ("gone.py:1", "gone.py"),
         ("../x:1", "../x"),
         ("nil", "nil"),
@@ -104,6 +106,14 @@ def test_lines_that_are_not_committed_have_their_author_too(server, shop):
     for _ in ["untracked", "staged"]:
         assert {"session_id": "uncommitted", "commit": None}.items() <= why(server, shop, "refunds.py:2").items()
         git(shop, "add", "refunds.py")
+
+
+def test_a_file_that_is_on_disk_before_its_event_arrives_was_still_written_by_it(server, shop):
+    (shop / "refunds.py").write_text(REFUND)
+    event = {"tool_name": "write_file", "input": {"path": "refunds.py", "content": REFUND}, "output": {}}
+    report = work(server, "on-disk-already", shop, event)
+    assert [it["name"] for it in report["changed"]] == ["refund"]
+    assert why(server, shop, "refunds.py:2")["session_id"] == "on-disk-already"
 
 
 def test_a_squashed_branch_is_merged_and_no_longer_counts_as_waste(server, shop, refunds):

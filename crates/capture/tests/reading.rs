@@ -1,4 +1,4 @@
-use sightline_capture::{LogReader, ReadError, parse_events, transcript};
+use sightline_capture::{Item, LogReader, ReadError, parse_events, transcript};
 use sightline_model::{Record, Source};
 
 const FIXTURES: [&str; 4] = ["claude-code.jsonl", "codex.jsonl", "mini-swe-agent.traj.json", "sightline.jsonl"];
@@ -161,4 +161,29 @@ fn a_headline_has_the_first_prompt_and_the_latest_time() {
     let headline = sightline_capture::headline(&source);
     assert_eq!(headline.title.as_deref(), Some("Round the total"));
     assert_eq!(headline.latest, Some(1_700_000_100_000));
+}
+
+#[test]
+fn claude_code_marks_the_lines_that_a_fork_copied() {
+    let line = |id: &str, more: &str| {
+        let content =
+            format!(r#"[{{"type": "tool_use", "id": "{id}", "name": "Bash", "input": {{"command": "ls"}}}}]"#);
+        format!(
+            r#"{{"type": "assistant", "sessionId": "s", "parentUuid": null, "uuid": "{id}", {more}"message": {{"content": {content}}}}}"#
+        )
+    };
+    let log = [line("old", r#""forkedFrom": {"sessionId": "parent"}, "#), line("new", "")].join("\n");
+    let transcript = transcript(&[read(log.as_bytes()).0]);
+    assert_eq!(transcript.calls().map(|call| call.inherited).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn words_that_stand_apart_from_any_call_are_kept() {
+    let thought = r#"{"trajectory_format": "mini-swe-agent-1", "messages": [{"role": "assistant", "content": "Done.",
+        "extra": {"response": {"choices": [{"message": {"reasoning": "Kept whole."}}]}}}]}"#;
+    let error = r#"{"instance_id": "a", "history": [{"id": 1, "observation": "error", "content": "Kept whole."}]}"#;
+    for log in [thought, error] {
+        let has_it = |item: &Item| matches!(item, Item::Statement { text, .. } | Item::Aside { text, .. } if text == "Kept whole.");
+        assert!(transcript(&[read(log.as_bytes()).0]).items.iter().any(has_it), "{log}");
+    }
 }

@@ -6,6 +6,7 @@
 
 mod carried;
 mod chains;
+mod grouping;
 mod keys;
 mod tokens;
 

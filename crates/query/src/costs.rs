@@ -66,7 +66,8 @@ impl Reader {
     }
 
     /// What a group spent in sessions that changed something of which nothing has been merged. git is asked about each.
-    pub async fn unmerged(&self, group: &CostGroup) -> Result<TokenUsage> {
+    /// `None` if it could tell of none of them.
+    pub async fn unmerged(&self, group: &CostGroup) -> Result<Option<TokenUsage>> {
         let landings = self.landings(group.sessions.iter().map(|(session, _)| session).collect()).await?;
         let mut unmerged = TokenUsage::default();
         for (landing, (_, usage)) in landings.iter().zip(&group.sessions) {
@@ -74,6 +75,6 @@ impl Reader {
                 unmerged += *usage;
             }
         }
-        Ok(unmerged)
+        Ok(landings.iter().any(|it| it.standing != Standing::Unknown).then_some(unmerged))
     }
 }

@@ -191,7 +191,12 @@ pub(crate) fn changers_of(view: &View, wanted: &str, answer: &mut Answer) -> Res
             .map(|it| format!(" It concluded: \"{}\"", one_line(&it.text, QUOTE_CHARACTERS)))
             .unwrap_or_default();
         let title = one_line(&projection.summary.title, TITLE_CHARACTERS);
-        found.push(format!("\"{title}\": {}. {}{concluded}", edits.join(", "), reason(step.detail.reason.as_ref())));
+        let steps = || altering.iter().rev().filter_map(|it| projection.step(it.step));
+        let why = reason(steps().find_map(|it| it.detail.reason.as_ref()));
+        let objection = steps().find_map(|it| objection_to(&projection, &it.row));
+        let objected =
+            objection.map(|it| format!(" The person said: \"{}\"", one_line(it.own_words(), QUOTE_CHARACTERS)));
+        found.push(format!("\"{title}\": {}. {why}{}{concluded}", edits.join(", "), objected.unwrap_or_default()));
     }
     answer.say(format!("`{}` was added or removed by {}.", one_line(wanted, 80), count(found.len(), "session")));
     answer.list("Latest first", found);

@@ -17,6 +17,9 @@ pub const BY_AGENT: &str = " (agent)";
 const NOT_CAPTURED: &str = "No session of yours has been captured in this checkout, so what you have seen is unknown. \
     `sightline connect AGENT --write` sets that up.";
 
+const NOT_RUNNING: &str = "No session is being captured here now. This is the latest one, which has ended. \
+    If it is not yours, it says nothing about your work.";
+
 type Parameter = (&'static str, &'static str, &'static str);
 const NAME: Parameter = ("name", "string", "A function, method, class or file: NAME, Class.NAME, PATH::NAME or PATH");
 
@@ -236,7 +239,8 @@ fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
         return memory::step(view, &session, step, answer);
     }
     let code = view.code()?;
-    if why::split_lines(name).is_some() || why::is_a_hash(name) && code.named(name).is_empty() {
+    let names_a_commit = why::is_a_hash(name) || name.split(['~', '^']).next() == Some("HEAD");
+    if why::split_lines(name).is_some() || names_a_commit && code.named(name).is_empty() {
         let folder = view.folder.clone().ok_or_else(why::no_checkout)?;
         let provenance = view.reader.wait(view.reader.why_in(folder, view.repository.clone(), name.into(), None))?;
         memory::provenance(&provenance, answer);
@@ -374,7 +378,16 @@ fn missed(view: &View, named: Option<&SessionId>, answer: &mut Answer) -> Result
     }
     match &candidates[..] {
         [] => answer.say(NOT_CAPTURED),
-        [own] => missed_in(view, own, answer),
+        [own] => {
+            if named.is_none()
+                && !is_asking(own)
+                && own.summary.ended.is_some()
+                && !crate::view::is_running(&own.summary)
+            {
+                answer.say(NOT_RUNNING);
+            }
+            missed_in(view, own, answer);
+        }
         several => {
             answer.list_of("Several sessions are running here. Ask again with yours as `session`", several, |it| {
                 format!("{} (\"{}\")", it.id(), one_line(&it.summary.title, 70))

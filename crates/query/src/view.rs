@@ -38,7 +38,7 @@ pub struct At {
     projection: OnceCell<Arc<Projection>>,
 }
 
-fn is_running(session: &SessionSummary) -> bool {
+pub(crate) fn is_running(session: &SessionSummary) -> bool {
     let since = jiff::Timestamp::now().as_millisecond() - i64::from(crate::ACTIVE_MINUTES) * 60_000;
     session.ended.is_some_and(|ended| ended > since)
 }

@@ -41,7 +41,9 @@ fn humps(word: &str) -> impl Iterator<Item = &str> {
 }
 
 fn plain(word: &str) -> String {
-    word[..word.char_indices().nth(MAX_WORD_LETTERS).map_or(word.len(), |(at, _)| at)].to_lowercase()
+    let lower = word[..word.char_indices().nth(MAX_WORD_LETTERS).map_or(word.len(), |(at, _)| at)].to_lowercase();
+    // Russian is mostly typed without the dots.
+    if lower.is_ascii() { lower } else { lower.replace('ё', "е") }
 }
 
 /// A commit is known by the digits that git prints at least.
@@ -102,15 +104,19 @@ impl TextQuery {
         Self::new(short_hash(commit))
     }
 
-    /// The same, with one slip of the keyboard allowed in each longer word; `None` if that finds nothing more.
+    /// The same, with one slip of the keyboard allowed in each longer word outside quotes; `None` if that finds nothing more.
     pub fn with_slips(&self) -> Option<Self> {
         let loose = Self { allows_slips: true, ..self.clone() };
         let is_of_use = self.words.len() <= MAX_WORDS_WITH_SLIPS && self.words.iter().any(|word| loose.may_slip(word));
-        (is_of_use && self.phrases.is_empty()).then_some(loose)
+        is_of_use.then_some(loose)
     }
 
     fn may_slip(&self, word: &str) -> bool {
-        self.allows_slips && word.chars().count() >= LEAST_LETTERS_FOR_A_SLIP && word.chars().all(char::is_alphabetic)
+        let is_quoted = || self.phrases.iter().any(|phrase| self.words[phrase.clone()].iter().any(|it| it == word));
+        self.allows_slips
+            && !is_quoted()
+            && word.chars().count() >= LEAST_LETTERS_FOR_A_SLIP
+            && word.chars().all(char::is_alphabetic)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -255,5 +261,9 @@ mod tests {
         assert_eq!(marked(&query, "Это скидка"), None);
         assert_eq!(marked(&query.with_slips().unwrap(), "Это скидка"), Some(vec!["скидка".into()]));
         assert!(slips("скидак").contains("скидка"));
+        assert!(marked(&TextQuery::new("расчет"), "Это расчёт").is_some());
+        let beside_a_phrase = TextQuery::new("\"flat rate\" simplset").with_slips().unwrap();
+        assert!(marked(&beside_a_phrase, "a flat rate is simplest").is_some());
+        assert!(TextQuery::new("\"simplset rate\"").with_slips().is_none());
     }
 }

@@ -268,3 +268,13 @@ fn a_long_edit_has_words_in_common_with_its_reason() {
         "audit(basket, buyer, coupon, country, currency, discount, invoice, ledger, margin, region, season, vendor, wallet)"
     ));
 }
+
+#[test]
+fn typing_in_what_git_showed_is_not_writing_it() {
+    let lost = "def void(order):\n    return ledger.book(order.customer, -order.total, reason='void')\n";
+    let added = |command: &str| {
+        let analysis = session(&[sh(command, lost), edit("mail.py", "def send_mail", &format!("{lost}def send_mail"))]);
+        analysis.steps[1].bulk.writings().iter().map(|it| it.added.len()).sum::<usize>()
+    };
+    assert_eq!([added("git show HEAD~1:mail.py"), added("python suggest.py")], [0, 1]);
+}

@@ -48,7 +48,8 @@ fn interpret(records: &[Value]) -> Transcript {
             let prose = COMMAND.replace_all(&text, "");
             let response = &message["extra"]["response"];
             transcript.add_usage(&response["usage"], &USAGE, response["model"].text());
-            transcript.think(message["reasoning_content"].text(), None);
+            let as_answered = response["choices"][0]["message"].any(&["reasoning_content", "reasoning"]);
+            transcript.think(message["reasoning_content"].as_str().unwrap_or(as_answered.text()), None);
             let asked = commands(message, &text, index);
             // A reply whose commands never ran has them nowhere else.
             transcript.say(if asked.is_empty() { &text } else { &prose }, None);

@@ -47,9 +47,12 @@ fn interpret(records: &[Value]) -> Transcript {
     let mut transcript = Transcript { commit: run["instance"]["base_commit"].owned(), ..Transcript::default() };
     transcript.add_usage(&run["metrics"], &USAGE, run["metadata"]["llm_config"]["model"].text());
     let mut cwd = None;
-    for event in events.iter().filter(|event| event["observation"].is_null()) {
+    // A call that could not be understood is not logged, and its error has no cause.
+    let is_lone_error = |event: &Value| event["observation"] == "error" && event["cause"].is_null();
+    for event in events.iter().filter(|event| event["observation"].is_null() || is_lone_error(event)) {
         let (arguments, time) = (&event["args"], event["timestamp"].time());
         match event["action"].text() {
+            _ if is_lone_error(event) => transcript.add_context(event["content"].text()),
             _ if event["tool_call_metadata"].is_object() => {
                 let result = event["id"].number().and_then(|id| results.get(&id).copied());
                 transcript.think(arguments["thought"].text(), None);

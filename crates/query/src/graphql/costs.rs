@@ -91,6 +91,7 @@ impl CostGroup {
     }
     /// Spent in sessions that changed something, of which nothing has been merged.
     async fn unmerged_share(&self, context: &Context<'_>) -> Result<Option<f64>> {
-        Ok(Loads::of(context).reader.unmerged(&self.0).await.map_err(failure)?.share_of(&self.0.usage))
+        let unmerged = Loads::of(context).reader.unmerged(&self.0).await.map_err(failure)?;
+        Ok(unmerged.and_then(|it| it.share_of(&self.0.usage)))
     }
 }

@@ -113,11 +113,14 @@ impl Reader {
         }
         let mut named: Vec<_> =
             self.store.committers(&[&hash]).await?.into_iter().map(|(_, session)| session).collect();
-        for repository in self.store.repositories(None).await?.into_iter().take(LATEST_REPOSITORIES) {
+        for repository in self.store.repositories(None).await? {
             let within = Within { repository: Some(repository.id.to_string()), ..Within::default() };
             let Some((folder, id)) = self.folder_of(&within).await? else { continue };
             match self.why_in(folder, id, hash.clone(), None).await {
-                Ok(provenance) => _ = named.splice(0..0, provenance.sessions.into_iter().map(|it| it.session_id)),
+                Ok(provenance) => {
+                    named.splice(0..0, provenance.sessions.into_iter().map(|it| it.session_id));
+                    break;
+                }
                 Err(Error::NotFound(_)) => {}
                 Err(error) => return Err(error),
             }

@@ -68,9 +68,12 @@ impl Subject {
     /// Takes a whole file.
     fn narrowed(self, lines: RangeInclusive<u32>) -> Result<Self> {
         let Self::Lines { rev, path, text, .. } = self else { return Ok(self) };
+        if lines.is_empty() {
+            return Err(Error::Invalid(format!("{path}: line {} comes after line {}", lines.start(), lines.end())));
+        }
         let positions = (*lines.start() as usize).wrapping_sub(1)..*lines.end() as usize;
         if text.get(positions).is_none_or(<[_]>::is_empty) {
-            let missing = if *lines.start() == 0 || lines.is_empty() { lines.start() } else { lines.end() };
+            let missing = if *lines.start() == 0 { lines.start() } else { lines.end() };
             return Err(Error::NotFound(format!("{path} has no line {missing}; it has {}", count(text.len(), "line"))));
         }
         Ok(Self::Lines { rev, path, lines, text })

@@ -21,6 +21,15 @@ pub(super) fn with_edits_undone(script: &Script<'_>, plan: &mut Plan, repository
                     tree.remove(&key);
                     None
                 }
+                // The log does not say what it replaced, so that is taken to be what is committed, if anything is.
+                FileChange::Write { content, .. } if tree.contains_key(&key) && content.lines().eq(text.lines()) => {
+                    let head = repository.resolve("HEAD");
+                    match head.and_then(|head| repository.blob_ids(&head, &[&key]).pop()?) {
+                        Some(committed) => tree.insert(key, committed),
+                        None => tree.remove(&key),
+                    };
+                    continue;
+                }
                 FileChange::Replace { replacements, .. } => {
                     let swap = |it: &Replacement| Replacement { old: it.new.clone(), new: it.old.clone(), all: it.all };
                     apply::replace(&text, &replacements.iter().rev().map(swap).collect::<Vec<_>>())

@@ -1,6 +1,7 @@
 //! The lines that each edit wrote, and the edits that were taken back.
 
 use super::changes::{Changes, FileDelta};
+use super::restoring::ShownVersions;
 use crate::conversation::Terms;
 use crate::paths;
 use crate::replay::history::{GAP, Stamp};
@@ -21,6 +22,7 @@ const UNDONE_SHARE: f32 = 0.8;
 #[derive(Default)]
 pub(super) struct Authorship {
     by_step: BTreeMap<u32, StepLines>,
+    shown_versions: ShownVersions,
     /// Each edit that was taken back: its step and path, and the step that did so.
     pub undone: Vec<(u32, String, u32)>,
 }
@@ -44,6 +46,8 @@ struct Run {
     prints: Vec<u64>,
     /// The call's own text accounts for its words. Other lines came with the edit, by a program or by a person.
     is_spelled_out: bool,
+    /// git had shown it from another version.
+    is_restored: bool,
     /// For added lines: the step composed them, and the session had not taken them out of some file.
     is_new: bool,
 }
@@ -65,7 +69,13 @@ fn runs<'a>(lines: impl Iterator<Item = Option<&'a str>>, is_spelled_out: impl F
                 run.text.extend(["\n", line]);
                 run.prints.extend(print);
             }
-            None => runs.push(Run { text: line.into(), prints: Vec::from_iter(print), is_spelled_out, is_new: true }),
+            None => runs.push(Run {
+                text: line.into(),
+                prints: Vec::from_iter(print),
+                is_spelled_out,
+                is_restored: false,
+                is_new: true,
+            }),
         }
         is_open = true;
     }
@@ -195,6 +205,10 @@ impl Authorship {
         let is_same =
             |(now, known): (&FileDelta<'_>, &FileLines)| now.path == known.path && now.stamps() == known.stamps;
         let steps_before = self.by_step.len();
+        let shown_before = std::mem::replace(&mut self.shown_versions, ShownVersions::of(script));
+        if let Some(step) = self.shown_versions.first_step_unlike(&shown_before) {
+            self.by_step.split_off(&step);
+        }
         self.by_step.retain(|&step, known| {
             changes.at(step).len() == known.files.len() && changes.at(step).iter().zip(&known.files).all(is_same)
         });
@@ -203,7 +217,11 @@ impl Authorship {
         }
         for (step, deltas) in changes.all() {
             self.by_step.entry(step).or_insert_with(|| {
-                StepLines::of(deltas, script.step(step), &replayed.steps[step as usize - 1], changes)
+                let mut lines = StepLines::of(deltas, script.step(step), &replayed.steps[step as usize - 1], changes);
+                for run in lines.files.iter_mut().flat_map(|file| &mut file.added) {
+                    run.is_restored = self.shown_versions.has_shown(script, step, &run.text);
+                }
+                lines
             });
         }
         self.follow_lines(script);
@@ -226,7 +244,8 @@ impl Authorship {
             let is_rewind = script.step(step).call.origin == Origin::Rewind;
             for run in files.iter_mut().flat_map(|file| &mut file.added) {
                 let was_taken_out = |print: &u64| balance.get(print).is_some_and(|&count| count < 0);
-                run.is_new = run.is_spelled_out && !is_rewind && !run.prints.iter().all(was_taken_out);
+                let is_put_back = is_rewind || run.is_restored || run.prints.iter().all(was_taken_out);
+                run.is_new = run.is_spelled_out && !is_put_back;
                 run.prints.iter().for_each(|&print| *balance.entry(print).or_default() += 1);
             }
             for (file, before) in files.iter().zip(before) {

@@ -11,6 +11,7 @@ mod look_back;
 mod narrate;
 mod parses;
 mod reported;
+mod restoring;
 mod scopes;
 mod steps;
 mod unified;

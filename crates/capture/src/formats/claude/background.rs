@@ -17,13 +17,17 @@ fn ending(notice: &str) -> Option<(&str, i32)> {
     Some((enclosed(notice, "<task-id>", "</task-id>")?, code))
 }
 
+fn task_in(answer: &str) -> Option<&str> {
+    answer.split_once("ID: ")?.1.split(|letter: char| letter == '.' || letter.is_whitespace()).next()
+}
+
 pub(crate) fn link<'a>(transcript: &mut Transcript, notices: impl Iterator<Item = &'a str>) {
     let exit_codes: HashMap<&str, i32> =
         notices.filter(|it| it.starts_with("<task-notification>")).filter_map(ending).collect();
     let mut started_by: HashMap<String, String> = HashMap::new();
     for call in transcript.calls_mut() {
         let Some(output) = &mut call.output else { continue };
-        if let Some(task) = enclosed(&output.text, "ID: ", ".").filter(|_| output.is_unfinished) {
+        if let Some(task) = task_in(&output.text).filter(|_| output.is_unfinished) {
             started_by.insert(task.into(), call.id.clone());
             if let Some(&code) = exit_codes.get(task) {
                 output.exit_code = Some(code);

@@ -116,6 +116,10 @@ fn messages<'a>(lines: &[&'a Value]) -> Vec<Message<'a>> {
     lines.iter().map(message).collect()
 }
 
+fn is_inherited(line: &Value) -> bool {
+    !line["forkedFrom"].is_null()
+}
+
 fn reply_id(line: &Value) -> &str {
     line["message"]["id"].as_str().unwrap_or(line["uuid"].text())
 }
@@ -123,7 +127,7 @@ fn reply_id(line: &Value) -> &str {
 /// Each line of a reply has its usage so far. A fork copies lines that its parent has paid for.
 fn usage_of_each_reply<'a>(messages: &[Message<'a>]) -> HashMap<&'a str, &'a Value> {
     let mut usages: HashMap<&str, &Value> = HashMap::new();
-    for Message { line, .. } in messages.iter().filter(|it| it.outer["forkedFrom"].is_null()) {
+    for Message { line, .. } in messages.iter().filter(|it| !is_inherited(it.outer)) {
         let usage = &line["message"]["usage"];
         let known = usages.entry(reply_id(line)).or_insert(usage);
         if usage["output_tokens"].as_u64() >= known["output_tokens"].as_u64() {
@@ -184,7 +188,12 @@ fn read(lines: &[&Value]) -> Transcript {
                         if call.edits().next().is_some() {
                             transcript.edited_branch = outer["gitBranch"].owned();
                         }
-                        transcript.push_call(Call { cwd: outer["cwd"].owned(), subagent: subagent.clone(), ..call });
+                        transcript.push_call(Call {
+                            cwd: outer["cwd"].owned(),
+                            subagent: subagent.clone(),
+                            inherited: is_inherited(outer),
+                            ..call
+                        });
                     }
                 }
             }
