@@ -278,3 +278,22 @@ fn typing_in_what_git_showed_is_not_writing_it() {
     };
     assert_eq!([added("git show HEAD~1:mail.py"), added("python suggest.py")], [0, 1]);
 }
+
+#[test]
+fn a_fact_that_is_thought_just_before_is_a_reason_and_the_request_retold_is_none() {
+    let reason_after = |thought: &str| {
+        let mut edit = count_quantities();
+        edit["reasoning"] = thought.into();
+        edits(&session(&[asks("Go"), edit]))[0].reason.is_some()
+    };
+    assert!(reason_after("The price in `cart_total` is that of one piece. Let me fix that."));
+    assert!(!reason_after("The user wants quantities in `cart_total`. This means I need to change cart.py."));
+}
+
+#[test]
+fn a_plan_gives_all_of_its_context() {
+    let context = "`cart_total` in cart.py adds up the prices.\n\nBuyers of several pieces pay for one.";
+    let plan = format!("Implement this plan:\n\n## Context\n\n{context}\n\n## Steps\n\n{}", "Do it well. ".repeat(40));
+    let analysis = session(&[asks(&plan), count_quantities()]);
+    assert_eq!(told(&edits(&analysis)[0].reason), Some((context, WhySource::PlanItem)));
+}

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 const EDITED: &str = "django/db/models/query.py";
-const RUNS: usize = 5;
+const RUNS: usize = 21;
 
 pub(super) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);

@@ -125,7 +125,7 @@ static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
         r"|in (?:one|a single) edit|(?:exact|tabs?(?: for)?|the) indentation|tab characters|find\+sed|dispatch(?:ing)? (?:\w+ )?subagents?|(?:changes|edits|fixes) in parallel",
-        r"|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
+        r"|uniquely identify|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
     ))
 });
 
@@ -233,6 +233,21 @@ pub(super) fn carries_on(reply: &str) -> bool {
 
 pub(super) fn gives_a_firm_cause(sentence: &str) -> bool {
     FIRM_CAUSE.is_match(&without_code(sentence))
+}
+
+/// "The type is `Info`, not `Entry`."
+pub(super) fn is_a_finding(sentence: &str) -> bool {
+    sentence.contains('`')
+        && !narrates(sentence)
+        && !announces(sentence)
+        && !RETELLING.is_match(without_label(sentence))
+}
+
+/// "The user wants it gone. This means I need to delete it."
+pub(super) fn retells_the_request(sentences: &[String]) -> bool {
+    let Some((first, later)) = sentences.split_first() else { return false };
+    let explains = |it: &String| force_of(it) >= Force::Contrasts && !announces(it);
+    RETELLING.is_match(without_label(first)) && !gives_a_firm_cause(first) && !later.iter().any(explains)
 }
 
 pub(super) fn gives_grounds(comment: &str) -> bool {

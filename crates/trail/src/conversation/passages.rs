@@ -98,6 +98,8 @@ pub(super) struct Passage {
     pub gives_a_firm_cause: bool,
     /// It speaks of work that is still to come.
     pub announces: bool,
+    /// It opens by stating a fact, whatever it goes on to announce.
+    pub opens_with_a_finding: bool,
     /// It guesses, or ends by saying what is to be looked at next, so the cause may not have been found yet.
     pub is_tentative: bool,
     /// In a list.
@@ -155,13 +157,16 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
             let says_nothing_else = sentences.iter().rev().skip(1).all(|it| cues::narrates(it));
             let is_about_progress =
                 ends_in_progress && force < Force::Explains && (force < Force::Contrasts || says_nothing_else);
-            if has_prose(&text[own.clone()]) && !is_about_progress && !cues::is_about_tools(&text[own.clone()]) {
+            let is_beside_the_point =
+                is_about_progress || cues::is_about_tools(&text[own.clone()]) || cues::retells_the_request(sentences);
+            if has_prose(&text[own.clone()]) && !is_beside_the_point {
                 let mut around = heading.clone();
                 around.add(&text[own.end..place.end]);
                 let states_purpose = std::mem::take(&mut states_purpose);
                 let tells_of_a_complaint = sentences.iter().any(|it| cues::tells_of_a_complaint(it));
                 let files_of_the_work = if states_purpose { Vocabulary::of(text).files } else { FxHashSet::default() };
                 let own = Vocabulary::of(&text[own]);
+                let place = if states_purpose { with_its_section(place, &blocks[position..], text) } else { place };
                 let context = context_of(&blocks, position, text).filter(|it| it.len() <= Why::MAX_CHARACTERS);
                 found.push(Passage {
                     place_in_context: context.map_or(place.clone(), |it| it.start..it.end.max(place.end)),
@@ -171,6 +176,7 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                     files_of_the_work,
                     tells_of_a_complaint,
                     announces: sentences.iter().any(|it| cues::announces(it)),
+                    opens_with_a_finding: sentences.first().is_some_and(|it| cues::is_a_finding(it)),
                     gives_a_firm_cause: sentences.iter().any(|it| cues::gives_a_firm_cause(it)),
                     is_tentative: ends_in_progress || sentences.iter().any(|it| cues::is_a_guess(it)),
                     is_item: *is_item,
@@ -186,6 +192,18 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
 struct Block {
     place: Range<usize>,
     is_item: bool,
+}
+
+/// A section on the purpose often opens with how things are, and says what is wrong with that further on.
+fn with_its_section(opening: Range<usize>, blocks: &[Block], text: &str) -> Range<usize> {
+    let is_quotable = |block: &&Block| {
+        block.place.end - opening.start <= Why::MAX_CHARACTERS
+            && !is_heading(&text[block.place.clone()])
+            && !text[opening.start..block.place.end].contains("```")
+    };
+    let later = blocks.iter().skip_while(|block| block.place.end <= opening.end);
+    let last = later.take_while(is_quotable).filter(|block| !text[block.place.clone()].ends_with(':')).last();
+    opening.start..last.map_or(opening.end, |block| block.place.end)
 }
 
 /// An item's list with the words that lead into it, or a paragraph with the one that it points back to.

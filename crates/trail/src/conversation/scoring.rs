@@ -46,6 +46,7 @@ impl<'a> Best<'a> {
         };
         let purpose = setting.purpose - if passages.iter().any(names_the_file) { 0.0 } else { UNNAMED_FILE_PENALTY };
         let is_on_the_whole = setting.purpose > 0.0;
+        let is_just_before = setting.source == WhySource::Reasoning;
         let rated: Vec<(&Passage, f32)> = passages.iter().map(|it| (it, self.terms.likeness(it))).collect();
         let items = rated.iter().filter(|(passage, _)| is_on_the_whole && passage.is_item);
         let likest_item = items.map(|&(_, likeness)| likeness).fold(0.0, f32::max);
@@ -55,8 +56,9 @@ impl<'a> Best<'a> {
             }
             let force = match passage.force {
                 Force::Explains if !setting.is_thought || passage.gives_a_firm_cause => 1.0,
+                _ if setting.is_thought && is_just_before && passage.opens_with_a_finding => 0.6,
                 Force::Explains | Force::Contrasts if setting.is_thought => {
-                    let is_a_plain_finding = setting.source == WhySource::Reasoning && !passage.announces;
+                    let is_a_plain_finding = is_just_before && !passage.announces;
                     if passage.gives_a_firm_cause || is_a_plain_finding { 0.6 } else { setting.description }
                 }
                 Force::Explains | Force::Contrasts => 0.3 + setting.description.max(0.42),
@@ -81,8 +83,8 @@ impl<'a> Best<'a> {
             self.has_cause_at_hand |= setting.is_recent && passage.tells_of_a_complaint;
             let is_sure = passage.gives_a_firm_cause && passage.own.names().any(|it| self.terms.symbols.contains(it));
             // A commit is known to hold the edit, and a checker's complaint seldom names what mends it.
-            let needs_no_common_words = setting.source == WhySource::CommitMessage
-                || setting.source == WhySource::Reasoning && passage.tells_of_a_complaint;
+            let needs_no_common_words =
+                setting.source == WhySource::CommitMessage || is_just_before && passage.tells_of_a_complaint;
             let is_enough = score > setting.least_score && (needs_no_common_words || score > self.terms.least_score());
             if score > self.score && (is_sure || is_enough) {
                 self.score = score;
