@@ -42,7 +42,7 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|allow|let|keep|support|enable|match|reflect|catch|guard|stop",
         r"|preserve|satisfy|unblock|reduce|eliminate|mean|break|handle|distinguish)s?|avoid(?:s|ing)|prevent(?:s|ing)|ensur(?:es|ing)",
         r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
-        r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
+        r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were|that's) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
         r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
         r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed)",
         r"|(?:is|are|was|were|be|still|now|keeps?) failing|failing (?:because|on|with|in)|matters|panics?|crash(?:es|ed)?|races?|leaks?)\b",
@@ -60,14 +60,17 @@ static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
 /// Reasoning uses the other cues all the time, for how to go about the work and not for why it is wanted.
 static FIRM_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:because|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|turns out|instead of|rather than",
+        r"(?i-u)\b(?:because|since we|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|turns out",
         r"|(?:bug|problem|issue|culprit|reason|mismatch)s?(?: here)?(?: is| was| are| were|:)|(?:see|found) the (?:bug|problem|issue)",
         r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|mean|break)s?|no longer|unused|missing|inconsistent",
         r"|(?:is|are|was|were) (?:now |still |also )?(?:wrong|incorrect|broken|outdated|redundant|misleading)",
-        r"|(?:was|were|been) (?:removed|renamed|deleted)|duplicated?|fails)\b",
+        r"|(?:was|were|been) (?:removed|renamed|deleted)|duplicated?|fails|instead of|rather than)\b",
         r"|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|потому|чтобы|так как|из-за|иначе|причина)",
     ))
 });
+/// Such words give no cause, but what follows them does.
+static DISCOVERY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:found|see|understand|there(?:'|(?u:’))s) the (?:\w+ )?(?:bug|problem|issue)\b"));
 /// In a statement these mark a contrast. In an announcement they are mostly asides.
 static FAINT_CONTRAST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)\b(?:but|still|already|only|without|flags)\b"));
@@ -96,7 +99,7 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
         r" (?:error|issue|warning|failure|finding|conflict)s?",
         r"|(?:linter|formatter|compiler|biome|eslint|prettier|clippy|ruff|mypy|gofmt|golangci-lint) (?:is |also |still )?",
         r"(?:wants|requires|flags|flagged|complain\w*|caught|rejects|warns|enforces|prefers)",
-        r"|` (?:lint|issue)|(?:that|this|it|there)(?:'s| is) an? (?:regression|typo|duplicate|mistake)",
+        r"|` (?:lint|issue)s?|(?:that|this|it|there)(?:'s| is) an? (?:regression|typo|duplicate|mistake)",
         r"|shadow(?:s|ed) (?:the |a )?(?:name|variable|function))\b",
     ))
 });
@@ -124,8 +127,8 @@ static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
 static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
-        r"|in (?:one|a single) edit|(?:exact|tabs?(?: for)?|the) indentation|tab characters|find\+sed|dispatch(?:ing)? (?:\w+ )?subagents?|(?:changes|edits|fixes) in parallel",
-        r"|uniquely identify|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
+        r"|in (?:one|a single) edit|(?:exact|tabs?(?: for)?|the) indentation|tab characters|uses tabs|find\+sed|dispatch(?:ing)? (?:\w+ )?subagents?|(?:changes|edits|fixes) in parallel",
+        r"|write the (?:full|whole) file|uniquely identify|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
     ))
 });
 
@@ -163,7 +166,16 @@ pub(super) enum Force {
     Explains,
 }
 
-pub(super) fn force_of(sentence: &str) -> Force {
+/// That of the strongest sentence, or of what follows "I see the problem."
+pub(super) fn force_of_all(sentences: &[String]) -> Force {
+    let clauses: Vec<&str> = sentences.iter().flat_map(|it| it.split(": ")).collect();
+    if clauses.windows(2).any(|pair| DISCOVERY.is_match(pair[0]) && !announces(pair[1])) {
+        return Force::Explains;
+    }
+    sentences.iter().map(|it| force_of(it)).max().unwrap_or(Force::Describes)
+}
+
+fn force_of(sentence: &str) -> Force {
     let prose = without_code(&sentence.replace('’', "'"));
     let words = QUOTATION.replace_all(&prose, "_");
     let words = SUMMING_UP.replace(&words, "");

@@ -31,7 +31,7 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)^[#* ]*(?:the )?(?:context|problem|why|motivation|background|goal|purpose|overview|summary|approach|root cause|issue|bug)s?\b",
+        r"(?i-u)^[#* ]*(?:the )?(?:context[eo]?|problem|why|motivation|background|goal|purpose|overview|summary|approach|root cause|issue|bug)s?\b",
     )
 });
 static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\|[-:| ]+$"));
@@ -152,7 +152,7 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
             let place = own.start..last_item.map_or(own.end, |item| item.place.end);
             let sentences = sentences(&text[own.clone()].replace('\n', " ").replace('|', ""));
             let sentences = &sentences[cues::start_of_the_next_work(&sentences)..];
-            let force = sentences.iter().map(|it| cues::force_of(it)).max().unwrap_or(Force::Describes);
+            let force = cues::force_of_all(sentences);
             let ends_in_progress = sentences.last().is_some_and(|it| cues::is_about_progress(it));
             let says_nothing_else = sentences.iter().rev().skip(1).all(|it| cues::narrates(it));
             let is_about_progress =

@@ -15,6 +15,7 @@ const WORTH_OF_A_TENTATIVE_PASSAGE: f32 = 0.5;
 /// Of the items of a summary or a plan, one that is less like the edit than this share of the likest is another edit's.
 const SHARE_OF_THE_LIKEST_ITEM: f32 = 0.85;
 const WORTH_OF_ANOTHER_EDITS_ITEM: f32 = 0.5;
+const LIKENESS_OF_A_FEW_WORDS: f32 = 0.2;
 const SCORE_OF_A_COMPLAINT_AT_HAND: f32 = 0.6;
 
 /// The best passage so far.
@@ -85,7 +86,9 @@ impl<'a> Best<'a> {
             // A commit is known to hold the edit, and a checker's complaint seldom names what mends it.
             let needs_no_common_words =
                 setting.source == WhySource::CommitMessage || is_just_before && passage.tells_of_a_complaint;
-            let is_enough = score > setting.least_score && (needs_no_common_words || score > self.terms.least_score());
+            let is_near = setting.is_at_hand || passage.states_purpose && setting.presumption > 0.0;
+            let is_tied = needs_no_common_words || is_near && likeness >= LIKENESS_OF_A_FEW_WORDS;
+            let is_enough = score > setting.least_score && (is_tied || score > self.terms.least_score());
             if score > self.score && (is_sure || is_enough) {
                 self.score = score;
                 let stands_alone = is_on_the_whole || self.terms.is_named_in(passage);

@@ -6,7 +6,7 @@ use sightline_model::{Message, MessageKind, WhySource};
 /// Below this, the log is taken to have no reason.
 pub(super) const LEAST_SCORE: f32 = 0.5;
 /// Words from after an edit, from an earlier turn, or from before other edits and replies are about much else too.
-const LEAST_SCORE_FROM_AFAR: f32 = 0.7;
+const LEAST_SCORE_FROM_AFAR: f32 = 0.625;
 /// A checker's complaint is mended by any number of edits, and holds until this many more replies have been made.
 const REPLIES_AFTER_A_COMPLAINT: usize = 2;
 /// An agent may have to read a file or two between saying why and editing.

@@ -294,7 +294,8 @@ impl<'a> Template<'a> {
         let before = |word: &str| start..self.text[start..inside.end].find(word).map_or(inside.end, |at| start + at);
         match keyword {
             "#each" => {
-                let items = before(" as ");
+                // The items may have a cast of their own.
+                let items = start..self.text[start..inside.end].rfind(" as ").map_or(inside.end, |at| start + at);
                 let pattern = self.text[items.end..inside.end].trim_start_matches(" as ").split('(').next();
                 self.open_loop("#each", pattern.unwrap_or_default(), items);
             }
