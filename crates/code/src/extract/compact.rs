@@ -2,6 +2,7 @@
 
 use super::locals::Variables;
 use crate::facts::{Expr, ExprId, FileFacts, List, SiteKind};
+use crate::name::Name;
 
 const UNVISITED: ExprId = ExprId(u32::MAX);
 /// `a = b; b = a` is a loop of aliases.
@@ -13,6 +14,7 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
         moved: vec![UNVISITED; exprs.len()],
         exprs: Vec::with_capacity(exprs.len()),
         lists: Vec::with_capacity(lists.len()),
+        literals: Vec::new(),
         old_exprs: exprs,
         old_lists: lists,
     };
@@ -77,6 +79,8 @@ struct Copier {
     moved: Vec<ExprId>,
     exprs: Vec<Expr>,
     lists: Vec<ExprId>,
+    /// One for each built-in type, since nothing else is kept of a literal.
+    literals: Vec<(Name, ExprId)>,
 }
 
 impl Copier {
@@ -85,16 +89,30 @@ impl Copier {
             match self.old_exprs[id.0 as usize] {
                 Expr::Same(next) => id = next,
                 Expr::Unknown => break,
+                Expr::Literal(of_type) => return self.literal(of_type),
                 expr => {
                     if self.moved[id.0 as usize] == UNVISITED {
-                        self.moved[id.0 as usize] = ExprId(self.exprs.len() as u32);
-                        self.exprs.push(expr);
+                        self.moved[id.0 as usize] = self.push(expr);
                     }
                     return self.moved[id.0 as usize];
                 }
             }
         }
         ExprId::UNKNOWN
+    }
+
+    fn literal(&mut self, of_type: Name) -> ExprId {
+        if let Some(&(_, known)) = self.literals.iter().find(|(name, _)| *name == of_type) {
+            return known;
+        }
+        let id = self.push(Expr::Literal(of_type));
+        self.literals.push((of_type, id));
+        id
+    }
+
+    fn push(&mut self, expr: Expr) -> ExprId {
+        self.exprs.push(expr);
+        ExprId(self.exprs.len() as u32 - 1)
     }
 
     fn list(&mut self, list: List) -> List {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// So that the edges of a large project are not held twice.
-const BATCH: usize = 512;
+const BATCH: usize = 256;
 
 type Resolved = Vec<(FileId, (Vec<ResolvedEdge>, Findings))>;
 
