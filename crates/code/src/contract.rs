@@ -82,7 +82,7 @@ pub(crate) enum Visibility {
 /// Later arguments are counted, and their form is not kept.
 pub(crate) const DESCRIBED_ARGUMENTS: usize = 6;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct CallShape {
     pub count: Count,
     pub positional: u8,
@@ -94,7 +94,7 @@ pub(crate) struct CallShape {
 }
 
 /// How far `positional` can be trusted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Count {
     /// It spreads a list, or is not written as a call.
     #[default]
@@ -106,7 +106,7 @@ pub(crate) enum Count {
     Element,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Argument {
     #[default]
     Other,
@@ -122,7 +122,7 @@ pub(crate) struct Keyword {
 }
 
 /// What the caller does with the result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum ResultUse {
     #[default]
     Unclear,

@@ -20,6 +20,8 @@ pub(crate) struct FileFacts {
     /// Sorted by owner and name.
     pub(crate) members: Vec<Member>,
     pub(crate) sites: Vec<Site>,
+    /// Each is kept once, however many sites have it.
+    pub(crate) shapes: Vec<CallShape>,
     pub(crate) keywords: Vec<Keyword>,
     pub(crate) imported_names: Vec<ImportedName>,
     pub(crate) conversions: Vec<Conversion>,
@@ -53,6 +55,10 @@ impl FileFacts {
 
     pub(crate) fn list(&self, list: List) -> &[ExprId] {
         &self.lists[list.start as usize..(list.start + list.len) as usize]
+    }
+
+    pub(crate) fn shape(&self, site: &Site) -> CallShape {
+        self.shapes[site.shape.0 as usize]
     }
 
     pub(crate) fn keywords(&self, list: List) -> &[Keyword] {
@@ -369,7 +375,15 @@ pub(crate) struct Site {
     pub line: u32,
     /// The whole call, or the mentioned value.
     pub expr: ExprId,
-    pub shape: CallShape,
+    pub shape: ShapeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ShapeId(pub u32);
+
+impl ShapeId {
+    /// Of what is not written as a call.
+    pub const OPEN: ShapeId = ShapeId(0);
 }
 
 /// One name in an import or a re-export; or the module, where it is taken whole.

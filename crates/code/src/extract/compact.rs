@@ -66,6 +66,7 @@ pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &
     facts.members.sort_by_key(|member| (member.owner, member.name));
     facts.exprs = copier.exprs.to_vec();
     facts.lists = copier.lists.to_vec();
+    facts.shapes.shrink_to_fit();
     facts.keywords.shrink_to_fit();
     facts.imported_names.shrink_to_fit();
     facts.members.shrink_to_fit();

@@ -100,7 +100,7 @@ impl<'t> Builder<'t> {
 
     /// Notes `fetch("/orders")`, `client.post("/orders")` and their like.
     pub(super) fn note_request(&mut self, name: Node<'t>, call: ExprId) -> Option<()> {
-        let verb = name.text().trim_end_matches("Async").trim_end_matches("Json");
+        let verb = ["Async", "Json"].iter().fold(name.text(), |verb, ending| verb.strip_suffix(ending).unwrap_or(verb));
         let is_fetch = matches!(verb, "fetch" | "$fetch" | "useFetch");
         let method = HTTP_METHODS.into_iter().find(|it| it.eq_ignore_ascii_case(verb)).or(is_fetch.then_some("get"))?;
         let call = (call.0 < self.tree.len()).then(|| self.tree.node(call.0))?;

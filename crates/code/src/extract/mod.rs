@@ -94,6 +94,8 @@ pub(crate) struct Builder<'t> {
     returns: Vec<(DefId, ExprId)>,
     expectations: FxHashMap<u32, ExprId>,
     overloads: FxHashMap<Key, u32>,
+    /// Those of calls with no keywords.
+    plain_shapes: FxHashMap<CallShape, ShapeId>,
     skip_until: u32,
 }
 
@@ -112,6 +114,7 @@ impl<'t> Builder<'t> {
                 defs: vec![file],
                 exprs,
                 sites: Vec::with_capacity(tree.len() as usize / 4),
+                shapes: vec![CallShape::default()],
                 first_error: first_error(language, tree),
                 language: Name::of(language.name),
                 ..FileFacts::default()
@@ -123,6 +126,7 @@ impl<'t> Builder<'t> {
             returns: Vec::new(),
             expectations: FxHashMap::default(),
             overloads: FxHashMap::default(),
+            plain_shapes: FxHashMap::default(),
             skip_until: 0,
         };
         for index in 1..tree.len() {
@@ -370,26 +374,34 @@ impl<'t> Builder<'t> {
 
     fn site_named(&mut self, kind: SiteKind, name: Node<'t>, written: &str, expr: ExprId) {
         let owner = self.facts.enclosing_symbol(self.current());
-        let shape = if kind == SiteKind::Call { self.shape_of(expr) } else { CallShape::default() };
+        let shape = if kind == SiteKind::Call { self.shape_of(expr) } else { ShapeId::OPEN };
         self.facts.sites.push(Site { kind, owner, name: Name::of(written), line: name.line(), expr, shape });
         self.site_positions.push(name.end());
     }
 
     /// An expression that a language made up has no node, and so no known shape.
-    fn shape_of(&mut self, call: ExprId) -> CallShape {
+    fn shape_of(&mut self, call: ExprId) -> ShapeId {
         if call.0 >= self.tree.len() {
-            return CallShape::default();
+            return ShapeId::OPEN;
         }
-        let DescribedCall { shape, keywords } = (self.language.shapes.call)(self.tree.node(call.0));
-        let run = List { start: self.facts.keywords.len() as u32, len: keywords.len() as u32 };
-        self.facts.keywords.extend(keywords);
-        CallShape { keywords: run, ..shape }
+        let DescribedCall { mut shape, keywords } = (self.language.shapes.call)(self.tree.node(call.0));
+        let next = ShapeId(self.facts.shapes.len() as u32);
+        let id = if keywords.is_empty() {
+            *self.plain_shapes.entry(shape).or_insert(next)
+        } else {
+            shape.keywords = List { start: self.facts.keywords.len() as u32, len: keywords.len() as u32 };
+            self.facts.keywords.extend(keywords);
+            next
+        };
+        self.facts.shapes.extend((id == next).then_some(shape));
+        id
     }
 }
 
 fn signature_text(head: &str) -> String {
     // A comment between the header and the body is not part of the signature.
-    let code: Vec<&str> = head.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '@'])).collect();
-    let code = code.join(" ");
-    one_line(code.trim_end().trim_end_matches("=>").trim_end_matches([':', ';']), 300)
+    let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '@']);
+    let code = head.lines().filter(is_code).fold(String::with_capacity(head.len() + 1), |code, line| code + " " + line);
+    let code = code.trim_end();
+    one_line(code.strip_suffix("=>").unwrap_or(code).trim_end_matches([':', ';']), 300)
 }

@@ -27,6 +27,10 @@ impl<'a> Call<'a> {
         self.project.file(def.file).facts.def(def.def).contract.as_deref()
     }
 
+    pub fn shape(&self) -> CallShape {
+        self.file.facts.shape(self.site)
+    }
+
     /// Those that are passed by position.
     pub fn arguments(&self) -> &'a [ExprId] {
         match self.file.facts.expr(self.site.expr) {
@@ -42,7 +46,7 @@ impl<'a> Call<'a> {
     }
 
     fn keywords(&self) -> &'a [Keyword] {
-        self.file.facts.keywords(self.site.shape.keywords)
+        self.file.facts.keywords(self.shape().keywords)
     }
 
     /// Those that are arguments in their own right, and not the keys of one.
@@ -53,7 +57,7 @@ impl<'a> Call<'a> {
     /// The signature that it fits, or else that of its target.
     fn contract(&self) -> Option<&'a Contract> {
         let contracts = || self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
-        let fits = |it: &&Contract| miscount(it, self.site.shape.positional.into(), self.named_arguments()).is_none();
+        let fits = |it: &&Contract| miscount(it, self.shape().positional.into(), self.named_arguments()).is_none();
         let own = self.contract_of(self.reached.target).filter(|it| contracts().any(|other| std::ptr::eq(*it, other)));
         own.filter(fits).or_else(|| self.fitting_contracts().next()).or(own).or_else(|| contracts().next())
     }
@@ -82,7 +86,7 @@ impl<'a> Call<'a> {
     /// Java gets a Kotlin function's defaults where an annotation asks for that.
     fn omits_defaults_that_it_cannot_see(&self, contract: &Contract) -> bool {
         let omitted =
-            contract.parameters().iter().skip(self.site.shape.positional.into()).filter(|it| it.has_position());
+            contract.parameters().iter().skip(self.shape().positional.into()).filter(|it| it.has_position());
         self.file.language.name == "java" && omitted.map(|it| !it.is_required).reduce(|a, b| a && b) == Some(true)
     }
 
@@ -95,13 +99,13 @@ impl<'a> Call<'a> {
 
     fn fitting_contracts(&self) -> impl Iterator<Item = &'a Contract> {
         let contracts = self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
-        contracts.filter(|it| miscount(it, self.site.shape.positional.into(), self.named_arguments()).is_none())
+        contracts.filter(|it| miscount(it, self.shape().positional.into(), self.named_arguments()).is_none())
     }
 
     fn is_as_before(&self, earlier: Option<&Call<'_>>, receiver: Receiver) -> bool {
         earlier.is_some_and(|it| {
-            (it.site.shape.count, it.site.shape.positional, it.site.shape.arguments)
-                == (self.site.shape.count, self.site.shape.positional, self.site.shape.arguments)
+            (it.shape().count, it.shape().positional, it.shape().arguments)
+                == (self.shape().count, self.shape().positional, self.shape().arguments)
                 && it.keywords() == self.keywords()
                 && it.reached.overloads.iter().any(|overload| overload.1 == receiver)
         })
@@ -135,13 +139,13 @@ impl<'a> Call<'a> {
 
     fn against_parameters(&self, contract: &Contract, receivers: usize, was: Option<&Contract>) -> Standing {
         let is_same = was.is_some_and(|it| it.parameters == contract.parameters);
-        match self.site.shape.count {
+        match self.shape().count {
             Count::Exact => {}
             Count::Element => return Standing::Fits,
             Count::OneCall if was.is_some_and(|it| it.parameters().len() == 1 && it.parameters()[0].is_required) => {}
             Count::OneCall | Count::Open => return if is_same { Standing::Fits } else { Standing::Unknown },
         }
-        let Some(given) = usize::from(self.site.shape.positional).checked_sub(receivers) else {
+        let Some(given) = usize::from(self.shape().positional).checked_sub(receivers) else {
             return Standing::Broken(Fault::WrongReceiver);
         };
         let keywords = self.named_arguments();
@@ -159,7 +163,7 @@ impl<'a> Call<'a> {
                 was.and_then(|it| it.parameters().iter().find(|it| !it.name.is_empty() && it.name == parameter.name));
             let is_rewritten = was.is_some_and(|it| miscount(it, given, keywords).is_some());
             Some(Passed {
-                form: self.site.shape.arguments.get(position + receivers).copied().unwrap_or_default(),
+                form: self.shape().arguments.get(position + receivers).copied().unwrap_or_default(),
                 variable_type: self.reached.variable_types.get(position + receivers).copied().flatten(),
                 parameter,
                 earlier: if is_rewritten { namesake } else { was.and_then(|it| it.at_position(position)) },
@@ -174,7 +178,7 @@ impl<'a> Call<'a> {
 
     fn against_result(&self, contract: &Contract, was: Option<&Contract>) -> Standing {
         let Some(was) = was.filter(|was| !contract.has_result_of(was)) else { return Standing::Fits };
-        let CallShape { result, is_awaited, .. } = self.site.shape;
+        let CallShape { result, is_awaited, .. } = self.shape();
         let is_lazy = self.file.language.shapes.has_lazy_futures;
         let is_same_type = contract.result_type == was.result_type;
         match (was.is_async, contract.is_async, is_awaited) {

@@ -25,7 +25,7 @@ impl Retyped<'_> {
     /// `receivers` is how many of the call's arguments stand before those for the parameters.
     pub fn fault(&self, call: &Call<'_>, earlier: &Call<'_>, receivers: usize) -> Option<Fault> {
         let argument = |call: &Call<'_>| call.arguments().get(self.position + receivers).copied();
-        let is_spread = [call.site, earlier.site].iter().any(|it| it.shape.count == Count::Open);
+        let is_spread = [call, earlier].iter().any(|it| it.shape().count == Count::Open);
         let is_refused = !is_spread && self.refuses(call, argument(call)?, earlier, argument(earlier));
         is_refused.then(|| Fault::WrongType { parameter: self.now.name.to_string() })
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 /// How many files are encoded in parallel before their text is written.
-const BATCH: usize = 48;
+const BATCH: usize = 32;
 const USUAL_ITEM_BYTES: usize = 320;
 
 impl CodeGraph {

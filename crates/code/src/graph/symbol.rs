@@ -169,8 +169,9 @@ impl<'g> Symbol<'g> {
     /// Whether it works with the result of its call of that name on a line. One that ignores the result,
     /// mounts it or hands it straight on does not.
     pub fn uses_result(self, name: &str, line: u32) -> bool {
-        let mut sites = self.file.facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(name));
-        sites.any(|site| matches!(site.shape.result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_)))
+        let facts = &self.file.facts;
+        let mut sites = facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(name));
+        sites.any(|site| matches!(facts.shape(site).result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_)))
     }
 
     /// Those of the names that its file calls or mentions.
@@ -182,9 +183,10 @@ impl<'g> Symbol<'g> {
     pub fn could_call(self, callee: Symbol<'_>, line: u32) -> bool {
         let facts = &self.file.facts;
         let fits = |site: &Site| {
-            let contract = callee.facts().contract.as_deref().filter(|_| site.shape.count == Count::Exact);
+            let shape = facts.shape(site);
+            let contract = callee.facts().contract.as_deref().filter(|_| shape.count == Count::Exact);
             contract.is_some_and(|it| {
-                miscount(it, site.shape.positional.into(), facts.keywords(site.shape.keywords)).is_none()
+                miscount(it, shape.positional.into(), facts.keywords(shape.keywords)).is_none()
             })
         };
         facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(callee.name())).any(fits)

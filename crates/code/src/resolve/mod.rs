@@ -36,8 +36,9 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use value::{ExprRef, Value};
 
-/// A definition, named in a way that outlives edits to its file.
+/// A definition, named in a way that outlives edits to its file. Every node and edge has one, so it has no padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(4))]
 pub(crate) struct SymbolKey {
     pub file: FileId,
     pub key: Key,

@@ -83,11 +83,11 @@ impl<'p> Resolver<'p> {
     fn shape_of_call(&self, file: FileId, args: List) -> Option<CallShape> {
         let shapes = self.call_shapes.get_or_init(|| {
             let with_arguments = |site: &Site| match self.expr(site.expr) {
-                Expr::Call { args, .. } | Expr::New { args, .. } if args.len > 0 => Some((args, site.shape)),
+                Expr::Call { args, .. } | Expr::New { args, .. } if args.len > 0 => Some((args, self.home.facts.shape(site))),
                 _ => None,
             };
-            let exact = self.home.facts.sites.iter().filter(|site| site.shape.count == Count::Exact);
-            FxHashMap::from_iter(exact.filter_map(with_arguments))
+            let shapes = self.home.facts.sites.iter().filter_map(with_arguments);
+            shapes.filter(|(_, shape)| shape.count == Count::Exact).collect()
         });
         shapes.get(&args).filter(|_| file == self.home.id).copied()
     }

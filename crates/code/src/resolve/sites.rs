@@ -99,7 +99,7 @@ impl Resolver<'_> {
             Rule::FunctionValue => {
                 site.kind == SiteKind::IndirectCall && matches!(self.expr(site.expr), Expr::New { .. })
             }
-            Rule::Fixture => site.shape.count == Count::Open && args.len == 0,
+            Rule::Fixture => self.home.facts.shape(site).count == Count::Open && args.len == 0,
             _ => false,
         };
         let rule = if is_only_named { Rule::UsedAsValue } else { rule };

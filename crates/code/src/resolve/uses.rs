@@ -157,13 +157,14 @@ impl Resolver<'_> {
             && site.kind != SiteKind::ImpliedCall
             && self.task_start(callee) != Some(false)
             && !self.is_indirect(site, callee, reached.target);
-        let arguments = self.home.facts.list(args).iter().zip(site.shape.arguments);
+        let forms = self.home.facts.shape(site).arguments;
+        let arguments = self.home.facts.list(args).iter().zip(forms);
         for (position, (&argument, form)) in arguments.enumerate() {
             if form == Argument::Variable {
                 reached.variable_types[position] = self.declared_plain_type(argument);
             }
         }
-        let object_position = site.shape.arguments.iter().position(|it| *it == Argument::Object);
+        let object_position = forms.iter().position(|it| *it == Argument::Object);
         reached.object_type = object_position.and_then(|position| self.interface_at(&reached, position));
         Some(reached)
     }

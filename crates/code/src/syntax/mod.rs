@@ -6,7 +6,7 @@ mod pieces;
 use crate::excerpt::Code;
 use crate::reparse::LastParse;
 pub(crate) use node::Node;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use tree_sitter::{Parser, Point, Range, TreeCursor};
 
 /// Deeper trees are not source that people wrote, and walking up from each node would be slow.
@@ -105,6 +105,8 @@ pub(crate) struct Tree<'a> {
     /// In pre-order.
     slots: Vec<Slot>,
     line_starts: &'a [u32],
+    /// Lines are mostly asked for in order.
+    line_last_asked: Cell<usize>,
     first_error: Option<u32>,
 }
 
@@ -125,7 +127,7 @@ impl<'a> Tree<'a> {
     ) -> Result<Self, TooDeep> {
         let Code { text, line_starts, first_error, .. } = code;
         let slots = Vec::with_capacity(text.len() / 6);
-        let mut tree = Self { grammar, text, slots, line_starts, first_error: *first_error };
+        let mut tree = Self { grammar, text, slots, line_starts, line_last_asked: Cell::new(1), first_error: *first_error };
         if last.is_none() && tree.parse_in_pieces(embedded)? {
             return Ok(tree);
         }
@@ -232,7 +234,13 @@ impl<'a> Tree<'a> {
     }
 
     pub fn line_at(&self, byte: u32) -> u32 {
-        self.line_starts.partition_point(|&start| start <= byte) as u32
+        let holds_it = |&line: &usize| {
+            self.line_starts.get(line - 1..=line).is_some_and(|bounds| (bounds[0]..bounds[1]).contains(&byte))
+        };
+        let last = self.line_last_asked.get();
+        let line = (last..last + 3).find(holds_it).unwrap_or_else(|| self.line_starts.partition_point(|&it| it <= byte));
+        self.line_last_asked.set(line);
+        line as u32
     }
 
     /// The code on each line of the file.

@@ -76,13 +76,13 @@ pub(super) fn resolve(probe: &mut Probe<'_>, from: &str, specifier: &str) -> Imp
     let own = importable_stem(from);
     let mut namespace_package = None;
     for root in roots(probe, from) {
-        let (Some(package), Some(module)) = (join(&root, top), join(&root, &path)) else { continue };
-        // A folder with no `__init__.py` is a package only if nothing better is found.
-        if probe.has_module(&package) && package != own && probe.has_namespace(&module) {
+        let Some(package) = join(&root, top).filter(|it| *it != own && probe.has_namespace(it)) else { continue };
+        let Some(module) = join(&root, &path).filter(|it| probe.has_namespace(it)) else { continue };
+        if probe.has_module(&package) {
             return Imported::Module(module);
-        } else if namespace_package.is_none() && package != own && probe.has_namespace(&module) {
-            namespace_package = Some(module);
         }
+        // A folder with no `__init__.py` is a package only if nothing better is found.
+        namespace_package.get_or_insert(module);
     }
     match namespace_package {
         _ if DESCRIBED.contains(&top) => Imported::Standard,
