@@ -1,4 +1,4 @@
-// What needs the browser's layout or its permissions. The pages call it through `browser.rs`.
+// What needs the browser's layout, its permissions or its parser. The pages call it through `browser.rs`.
 
 /** How far ahead of the reader a part of a long page is drawn. */
 const AHEAD = "900px 0px";
@@ -196,4 +196,14 @@ export async function mayNotify() {
  */
 export function notify(title, body, href) {
   new Notification(title, { body, tag: href }).addEventListener("click", () => window.open(href));
+}
+
+/**
+ * A log can claim more tokens than a number holds exactly. Looking at each value is slow, so it is seldom done.
+ * @param {string} json
+ */
+export function parseJson(json) {
+  const exactly = (/** @type {string} */ _key, /** @type {unknown} */ value, /** @type {{ source?: string }} */ context = {}) =>
+    Number.isInteger(value) && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source ?? "") ? BigInt(context.source ?? "") : value;
+  return JSON.parse(json, /\d{16}[,\]}]/.test(json) ? exactly : undefined);
 }

@@ -1,5 +1,6 @@
 //! What only the browser can do. Nothing here runs on the server, because effects and handlers do not.
 
+use crate::erasing::Erase;
 use leptos::html::Div;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
@@ -26,6 +27,9 @@ extern "C" {
     pub(crate) fn press(selector: &str) -> bool;
     #[wasm_bindgen(js_name = resizeWith)]
     fn resize_with(handle: &Element);
+    #[cfg(feature = "hydrate")]
+    #[wasm_bindgen(js_name = parseJson, catch)]
+    pub(crate) fn parse_json(json: &str) -> Result<JsValue, JsValue>;
     fn copy(text: &str) -> js_sys::Promise;
     #[wasm_bindgen(js_name = mayNotify)]
     fn ask_to_notify() -> js_sys::Promise;
@@ -101,7 +105,7 @@ pub(crate) fn splitter(pane: &'static str, side: &'static str) -> AnyView {
         <div class="splitter" role="separator" tabindex="0" aria-orientation="vertical" aria-valuenow="20"
             aria-label=format!("Width of the {side} pane") data-pane=pane data-side=side node_ref=handle></div>
     }
-    .into_any()
+    .erased()
 }
 
 pub(crate) fn copy_button(
@@ -118,5 +122,5 @@ pub(crate) fn copy_button(
         });
     };
     view! { <button class="copy" aria-live="polite" on:click=click>{move || if was_copied.get() { thanks } else { name }}</button> }
-        .into_any()
+        .erased()
 }

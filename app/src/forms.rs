@@ -1,6 +1,7 @@
 //! Forms and buttons that post. What is typed is kept apart from the elements, by the form's name, so a draft outlives
 //! a live update, a failed request and a look at another page.
 
+use crate::erasing::Erase;
 use crate::live::Live;
 use crate::parts::{Slot, named, prose};
 use crate::place::Place;
@@ -97,11 +98,11 @@ impl Forms {
         let control = match &field.control {
             Control::Line(kind) => {
                 view! { <input type=*kind name=field.key value=field.initial.clone() autocomplete="off" placeholder=" " prop:value=value on:input=keep /> }
-                    .into_any()
+                    .erased()
             }
             Control::Area => {
                 view! { <textarea rows=field.initial.lines().count().clamp(2, 16) spellcheck="false" prop:value=value on:input=keep></textarea> }
-                    .into_any()
+                    .erased()
             }
             Control::Choice(options) => {
                 let option = |(own, name): (String, String)| {
@@ -109,10 +110,10 @@ impl Forms {
                     let wanted = own.clone();
                     view! { <option selected=own == field.initial value=own.clone() prop:selected=move || value() == wanted>{name}</option> }
                 };
-                view! { <select name=field.key on:input=keep>{options.iter().cloned().map(option).collect_view()}</select> }.into_any()
+                view! { <select name=field.key on:input=keep>{options.iter().cloned().map(option).collect_view()}</select> }.erased()
             }
         };
-        view! { <label><span>{field.label}</span>{control}</label> }.into_any()
+        view! { <label><span>{field.label}</span>{control}</label> }.erased()
     }
 }
 
@@ -235,7 +236,7 @@ impl Action {
                 <div class="answer" aria-live="polite">{refusal}</div>
             </form>
         };
-        Some(form.into_any())
+        Some(form.erased())
     }
 }
 
@@ -256,5 +257,5 @@ pub(crate) fn refine(address: &Address, fields: Vec<Field>, submit: &'static str
         forms.clear(&name);
     };
     view! { <form action=address.path.clone() method="get" on:submit=go>{controls}{kept.collect_view()}<button>{submit}</button></form> }
-        .into_any()
+        .erased()
 }

@@ -1,5 +1,6 @@
 //! Keys that act wherever the focus is.
 
+use crate::erasing::Erase;
 use crate::parts::{Slot, fold, list, row};
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
@@ -29,6 +30,6 @@ pub(crate) fn on_key(handle: impl Fn(&str) -> bool + 'static) {
 /// Takes each key with its meaning.
 pub(crate) fn help(keys: &[(&'static str, &'static str)]) -> Slot {
     let key =
-        |&(key, meaning): &(&'static str, &'static str)| row(vec![view! { <kbd>{key}</kbd>" "{meaning} }.into_any()]);
+        |&(key, meaning): &(&'static str, &'static str)| row(vec![view! { <kbd>{key}</kbd>" "{meaning} }.erased()]);
     fold("Keys", false, list("keys muted", keys.iter().map(key).collect()))
 }

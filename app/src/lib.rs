@@ -6,6 +6,7 @@ mod bar;
 mod browser;
 mod changes;
 mod code;
+mod erasing;
 mod forms;
 mod graph;
 mod inbox;

@@ -1,6 +1,7 @@
 //! A live stream from the server, open for as long as its page is.
 
 use crate::browser::reload;
+use crate::erasing::Erase;
 use crate::parts::plain_button;
 use crate::queries::{SIGNED_OUT, get};
 use leptos::prelude::*;
@@ -84,8 +85,8 @@ impl Live {
 pub(crate) fn Connection(live: Live) -> impl IntoView {
     let notice = move || {
         let words = match live.is_signed_out.get() {
-            true => (SIGNED_OUT, " ", plain_button("", "Sign in", reload)).into_any(),
-            false => live.is_lost.get().then(|| "The connection to the server is lost. Trying again…".into_any())?,
+            true => (SIGNED_OUT, " ", plain_button("", "Sign in", reload)).erased(),
+            false => live.is_lost.get().then(|| "The connection to the server is lost. Trying again…".erased())?,
         };
         Some(view! { <p class="lost" role="alert">{words}</p> })
     };

@@ -1,5 +1,6 @@
 //! Where pages get their data: from the server's routes, in process or over HTTP.
 
+use crate::erasing::Erase;
 use crate::live::{Live, RETRY_PAUSE};
 use crate::parts::{failure, loading, reactive, set_if_new};
 use gloo_net::http::{Request, Response};
@@ -43,11 +44,19 @@ impl Reply {
     }
 }
 
+#[cfg(not(feature = "hydrate"))]
 pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
-    serde_json::from_str(json).map_err(unreadable)
+    serde_json::from_str(json).map_err(|error| unreadable(&error))
 }
 
-fn unreadable(error: serde_json::Error) -> String {
+/// By the browser's own parser, since each type would bring a copy of serde's into the WASM.
+#[cfg(feature = "hydrate")]
+pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, String> {
+    let parsed = crate::browser::parse_json(json).map_err(serde_wasm_bindgen::Error::from);
+    parsed.and_then(serde_wasm_bindgen::from_value).map_err(|error| unreadable(&error))
+}
+
+fn unreadable(error: &dyn std::error::Error) -> String {
     leptos::logging::error!("an answer could not be read: {error}");
     UPGRADED.into()
 }
@@ -117,7 +126,7 @@ pub(crate) fn awaiting(
             untrack(|| show(answers))
         })
     };
-    view! { <Transition fallback=loading>{content}</Transition> }.into_any()
+    view! { <Transition fallback=loading>{content}</Transition> }.erased()
 }
 
 /// The data of a page, or of a tab, kept current.

@@ -112,3 +112,11 @@ test("on a team's server a second person sees the first one's review, and is off
   await expect(reviewer.getByRole("heading", { name: "Sign in", exact: true })).toBeVisible();
   await Promise.all([viewer, reviewer].map((own) => own.context().close()));
 });
+
+test("a count of tokens that no JavaScript number holds leaves the pages readable", async ({ page, sightline }) => {
+  await open(page, sightline.url("/"));
+  await sightline.post({ session_id: "vast", prompt: "Count the stars.", tool_name: "think", tokens: 2 ** 60 });
+  await titles(page).click();
+  await expect(page.locator("main.session")).toHaveAttribute("data-revision");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Count the stars.");
+});

@@ -5,6 +5,7 @@ use super::findings::finding;
 use super::lines::{Layout, diff_lines, place_of};
 use super::notes;
 use super::state::{ChangeState, Noting};
+use crate::erasing::Erase;
 use crate::parts::*;
 use leptos::prelude::*;
 use sightline_model::RepositoryId;
@@ -24,7 +25,7 @@ fn naming(repository: &RepositoryId, hunk: &HunkCard, state: Option<ChangeState>
     let in_file = match *repository == RepositoryId::NONE {
         true => text(&place),
         false => {
-            anchor("", Address::of_code(repository, &hunk.path).with("line", hunk.line).href(), None, place.into_any())
+            anchor("", Address::of_code(repository, &hunk.path).with("line", hunk.line).href(), None, place.erased())
         }
     };
     let gist = (!hunk.gist.is_empty()).then(|| text(&format!(" · {}", hunk.gist)));
@@ -82,7 +83,7 @@ pub(super) fn card(hunk: Arc<HunkCard>, state: ChangeState) -> AnyView {
             {reactive(body)}
         </article>
     }
-    .into_any()
+    .erased()
 }
 
 /// The unchanged lines on one side of a hunk that the reader has asked for.
@@ -160,5 +161,5 @@ fn lines(hunk: Arc<HunkCard>, state: ChangeState, may_note: bool) -> AnyView {
             notes::begin(state, Noting { hunk: id, line: Some(line) });
         }
     };
-    view! { <div class="lines" class:notable=may_note on:click=click>{reactive(content)}</div> }.into_any()
+    view! { <div class="lines" class:notable=may_note on:click=click>{reactive(content)}</div> }.erased()
 }

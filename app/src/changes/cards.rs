@@ -4,6 +4,7 @@ use super::card::card;
 use super::state::ChangeState;
 use super::{findings, pipeline};
 use crate::browser::{follow_reading, press};
+use crate::erasing::Erase;
 use crate::keys::on_key;
 use crate::parts::*;
 use leptos::html::Div;
@@ -56,7 +57,7 @@ pub(super) fn pane(state: ChangeState) -> AnyView {
             {reactive(move || below(state))}
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 fn turn_to_the_address(state: ChangeState) {
@@ -169,7 +170,7 @@ fn batch(state: ChangeState, position: usize, is_near: RwSignal<bool>) -> AnyVie
         let found = fetched.iter().flat_map(Fetched::keyed_cards).find(|(own, ..)| *own == key);
         found
             .map(|(_, heading, hunk)| slots([heading.map(|words| caption(words)), Some(card(hunk.clone(), state))]))
-            .into_any()
+            .erased()
     };
-    (keyed(keys, one), reactive(move || fault.read().as_deref().map(failure))).into_any()
+    (keyed(keys, one), reactive(move || fault.read().as_deref().map(failure))).erased()
 }

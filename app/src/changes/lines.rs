@@ -1,5 +1,6 @@
 //! The lines of a diff, in one column or two.
 
+use crate::erasing::Erase;
 use crate::parts::{Slot, boxed, spans};
 use leptos::prelude::*;
 use sightline_screen::pages::changes::{DiffLine, LinePlace, side_by_side};
@@ -23,7 +24,7 @@ fn line(line: &DiffLine, number: Option<u32>) -> AnyView {
         (_, None, true) => "line removed moved",
         _ => "line",
     };
-    view! { <div class=class><i data-place=line.place().to_string()>{number}</i><code>{spans(&line.spans)}</code></div> }.into_any()
+    view! { <div class=class><i data-place=line.place().to_string()>{number}</i><code>{spans(&line.spans)}</code></div> }.erased()
 }
 
 /// `attached` gives what stands below a line, and with no place what stands below them all.
@@ -50,5 +51,5 @@ pub(super) fn diff_lines(lines: &[&DiffLine], layout: Layout, attached: &dyn Fn(
         }
     }
     rows.extend(below(None));
-    rows.into_any()
+    rows.erased()
 }

@@ -16,6 +16,7 @@ pub(crate) use card::still_card;
 pub(crate) use {beside::origin_line, notes::remark_action};
 
 use crate::browser::splitter;
+use crate::erasing::Erase;
 use crate::inbox::session_row;
 use crate::live::Live;
 use crate::parts::*;
@@ -59,17 +60,16 @@ pub(crate) fn page(review: Option<String>, place: Place, live: Live) -> AnyView 
             <header class="summary">{reactive(move || Some(heading::whole(&state.page.read(), place)))}</header>
             {keyed(move || vec![place.get(PANE)], move |pane| pane_named(&pane, state))}
         }
-        .into_any()
+        .erased()
     };
-    view! { <main class="changes">{opened_with(start_url(scope, place), data_url(scope, place), show)}</main> }
-        .into_any()
+    view! { <main class="changes">{opened_with(start_url(scope, place), data_url(scope, place), show)}</main> }.erased()
 }
 
 /// In a session's screen, which has a heading and tabs of its own.
 pub(crate) fn tab(scope: Memo<Address>, first: Option<Answer>, place: Place) -> AnyView {
     let show = move |page| {
         let state = ChangeState::new(page, scope, place);
-        view! { <div class="toolbar">{reactive(move || Some(heading::of_session(&state.page.read(), place)))}</div>{hunks(state)} }.into_any()
+        view! { <div class="toolbar">{reactive(move || Some(heading::of_session(&state.page.read(), place)))}</div>{hunks(state)} }.erased()
     };
     match first {
         Some(_) => followed(data_url(scope, place), first, show),
@@ -78,7 +78,7 @@ pub(crate) fn tab(scope: Memo<Address>, first: Option<Answer>, place: Place) -> 
 }
 
 fn hunks(state: ChangeState) -> AnyView {
-    view! { <div class="panes">{outline::pane(state)}{splitter("side", "left")}{cards::pane(state)}</div> }.into_any()
+    view! { <div class="panes">{outline::pane(state)}{splitter("side", "left")}{cards::pane(state)}</div> }.erased()
 }
 
 fn pane_named(name: &str, state: ChangeState) -> AnyView {
@@ -91,7 +91,7 @@ fn pane_named(name: &str, state: ChangeState) -> AnyView {
         _ => return hunks(state),
     };
     view! { <div class="page blocks" tabindex="0">{reactive(move || content(&state.page.read(), state))}</div> }
-        .into_any()
+        .erased()
 }
 
 fn graphs(page: &ChangesPage, _: ChangeState) -> Slot {

@@ -2,6 +2,7 @@
 
 use super::state::{ChangeState, Noting};
 use crate::browser::{Preference, copy_button, focus};
+use crate::erasing::Erase;
 use crate::forms::{Action, Field, Request};
 use crate::parts::*;
 use leptos::prelude::*;
@@ -53,7 +54,7 @@ pub(super) fn form(hunk: &HunkCard, lines: &[&DiffLine], place: Option<LinePlace
     let choice = place.is_none().then(|| Field::choice("Line", candidates.iter().enumerate().map(option).collect()));
     let candidates: Vec<NotedLine> = candidates.iter().map(noted).collect();
     if candidates.is_empty() {
-        return ().into_any();
+        return ().erased();
     }
     let entry = move |values: &[String]| {
         let chosen = values.get(1).and_then(|position| candidates.get(position.parse::<usize>().ok()?));
@@ -68,7 +69,7 @@ pub(super) fn form(hunk: &HunkCard, lines: &[&DiffLine], place: Option<LinePlace
         .class("on")
         .then(move |_| close());
     let leave = move |event: leptos::ev::KeyboardEvent| _ = (event.key() == "Escape").then(close);
-    view! { <div class="note writing" data-line=line on:keydown=leave>{action.form("Add the note")}{plain_button("", "Cancel", close)}</div> }.into_any()
+    view! { <div class="note writing" data-line=line on:keydown=leave>{action.form("Add the note")}{plain_button("", "Cancel", close)}</div> }.erased()
 }
 
 fn delivery(note: &ShownNote) -> &'static str {
@@ -87,10 +88,7 @@ pub(super) fn note(note: &ShownNote, state: ChangeState) -> AnyView {
         Some(boxed("facts", vec![Some(dated(&format!("{} · {}", note.author, delivery(note)), Some(note.time)))])),
         page.rights.may_correct.then(remove).flatten(),
     ];
-    boxed(
-        "note",
-        vec![Some(boxed("finding-head", head)), Some(boxed("typed", vec![Some(note.text.clone().into_any())]))],
-    )
+    boxed("note", vec![Some(boxed("finding-head", head)), Some(boxed("typed", vec![Some(note.text.clone().erased())]))])
 }
 
 pub(super) fn for_the_agent(notes: &[ShownNote]) -> Slot {

@@ -2,6 +2,7 @@
 
 use super::state::ChangeState;
 use crate::browser::keep_in_view;
+use crate::erasing::Erase;
 use crate::parts::*;
 use leptos::prelude::*;
 use sightline_screen::pages::changes::{HunkOrder, OutlineEntry};
@@ -34,7 +35,7 @@ pub(super) fn pane(state: ChangeState) -> AnyView {
             {crate::keys::help(&KEYS)}
         </nav>
     }
-    .into_any()
+    .erased()
 }
 
 fn settings(state: ChangeState) -> AnyView {
@@ -76,5 +77,5 @@ fn named(entry: &OutlineEntry, state: ChangeState) -> AnyView {
             {reactive(sign)}
         </a>
     }
-    .into_any()
+    .erased()
 }

@@ -1,6 +1,7 @@
 //! The map of a repository or a folder: size is code, and heat is what agents did with it.
 
 use crate::browser::splitter;
+use crate::erasing::Erase;
 use crate::graph::GraphPane;
 use crate::parts::*;
 use crate::place::Place;
@@ -19,11 +20,10 @@ pub(super) fn panes(page: RwSignal<CodePage>, place: Place) -> AnyView {
     let tools = reactive(move || Some(tools(map_of(&page.read())?, &place.address.read())));
     let drawing = Memo::new(move |_| map_of(&page.read()).and_then(|map| map.dependencies.clone()).unwrap_or_default());
     let stage = match map_of(&page.read()).is_some_and(|map| map.dependencies.is_some()) {
-        true => view! { <GraphPane drawing>{tools}</GraphPane> }.into_any(),
+        true => view! { <GraphPane drawing>{tools}</GraphPane> }.erased(),
         false => {
             let tiles = reactive(move || Some(tiles(map_of(&page.read())?)));
-            view! { <section class="graph" aria-label="Map"><div class="tools">{tools}</div>{tiles}</section> }
-                .into_any()
+            view! { <section class="graph" aria-label="Map"><div class="tools">{tools}</div>{tiles}</section> }.erased()
         }
     };
     let parts = move || parts(&page.read(), map_of(&page.read())?);
@@ -34,7 +34,7 @@ pub(super) fn panes(page: RwSignal<CodePage>, place: Place) -> AnyView {
             <aside class="details blocks" aria-label="Parts" tabindex="0">{reactive(parts)}</aside>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 fn tools(map: &Map, address: &Address) -> AnyView {
@@ -67,7 +67,7 @@ fn tiles(map: &Map) -> AnyView {
         <div class="treemap" aria-hidden="true">{map.tiles.iter().map(tile).collect_view()}</div>
         <p class="foot scale muted">"Size is lines of code."{scale}{map.scale.clone()}</p>
     }
-    .into_any()
+    .erased()
 }
 
 fn parts(page: &CodePage, map: &Map) -> Slot {

@@ -5,6 +5,7 @@ mod source;
 mod symbol;
 
 use crate::browser::reveal;
+use crate::erasing::Erase;
 use crate::parts::*;
 use crate::place::Place;
 use crate::title::PageTitle;
@@ -41,9 +42,9 @@ pub(crate) fn page(place: Place) -> AnyView {
             <header class="summary">{reactive(move || Some(heading(&page.read(), place)))}</header>
             {keyed(subject, move |_| content(page, place))}
         }
-        .into_any()
+        .erased()
     };
-    view! { <main class="code-page">{crate::queries::page(move || place.data("code"), show)}</main> }.into_any()
+    view! { <main class="code-page">{crate::queries::page(move || place.data("code"), show)}</main> }.erased()
 }
 
 fn content(page: RwSignal<CodePage>, place: Place) -> AnyView {
@@ -69,12 +70,7 @@ fn heading(page: &CodePage, place: Place) -> AnyView {
     }
     let heat = place.get("heat");
     let crumb = |name: &str, path: &str| {
-        anchor(
-            "",
-            Address::of_code(&page.repository, path).with("heat", &heat).href(),
-            None,
-            name.to_owned().into_any(),
-        )
+        anchor("", Address::of_code(&page.repository, path).with("heat", &heat).href(), None, name.to_owned().erased())
     };
     let mut crumbs = vec![crumb(&page.name, "")];
     let ends = page.path.match_indices('/').map(|(end, _)| end).chain([page.path.len()]).filter(|&end| end > 0);
@@ -87,7 +83,7 @@ fn heading(page: &CodePage, place: Place) -> AnyView {
     let repositories = page.repositories.iter().map(|it| (it.value.clone(), it.name.clone())).collect();
     let chosen = page.repositories.iter().find(|it| it.value == page.repository.as_str() || it.value == page.name);
     slots([
-        Some(boxed("task", vec![Some(view! { <h1>{crumbs}</h1> }.into_any()), aside(&page.version)])),
+        Some(boxed("task", vec![Some(view! { <h1>{crumbs}</h1> }.erased()), aside(&page.version)])),
         chosen
             .filter(|_| page.repositories.len() > 1)
             .map(|it| picker("Repository", &Address::at("/code"), "repository", &it.value, repositories)),

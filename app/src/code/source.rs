@@ -1,6 +1,7 @@
 //! Code, with the session behind each line.
 
 use crate::browser::splitter;
+use crate::erasing::Erase;
 use crate::parts::*;
 use leptos::prelude::*;
 use sightline_model::text::{count, one_line};
@@ -25,7 +26,7 @@ pub(super) fn file(page: &CodePage, FilePage { source, symbols }: &FilePage) -> 
             <div class="reading" tabindex="0" role="region" aria-label="Source">{authored(page, source)}</div>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 pub(super) fn authored(page: &CodePage, Source { stretches, earlier, later }: &Source) -> AnyView {
@@ -72,5 +73,5 @@ fn stretch(repository: &RepositoryId, AuthoredLines { lines, commit, origin }: &
             <div class="code"><div>{source_lines(lines)}</div></div>
         </div>
     }
-    .into_any()
+    .erased()
 }

@@ -3,6 +3,7 @@
 use super::source::authored;
 use crate::browser::splitter;
 use crate::changes::{origin_line, remark_action};
+use crate::erasing::Erase;
 use crate::forms::Field;
 use crate::parts::*;
 use leptos::prelude::*;
@@ -42,7 +43,7 @@ pub(super) fn panes(page: &CodePage, symbol: &SymbolPage) -> AnyView {
             </aside>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 fn past_edit(PastEdit { origin, change, time, diff: hunks }: &PastEdit) -> AnyView {

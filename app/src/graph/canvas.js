@@ -11,6 +11,8 @@ const MAX_FIT_ZOOM = 1.1;
 /** Below this the labels cannot be read, so a large drawing is shown in part unless all of it is asked for. */
 const MIN_READABLE_ZOOM = 0.75;
 const MARGIN = 20;
+const NODE_HEIGHT = 30;
+const BOX_PADDING = 8;
 /** How much of the gap between two columns an edge crosses before it turns. */
 const LEVEL_SHARE = 0.3;
 
@@ -28,7 +30,7 @@ function styles(container) {
   const stroke = (/** @type {string} */ name) => ({ "line-color": token(name), "target-arrow-color": token(name) });
   const rules = {
     node: {
-      shape: "round-rectangle", width: "data(width)", height: 30, label: "data(label)",
+      shape: "round-rectangle", width: "data(width)", height: NODE_HEIGHT, label: "data(label)",
       "text-valign": "center", "font-family": token("mono"), "font-size": 12, color: token("text"),
       "background-color": token("surface"), "border-width": 1.5, "border-color": token("unseen"),
     },
@@ -52,10 +54,11 @@ function styles(container) {
     "node.pointed": { "underlay-color": token("pointed"), "underlay-opacity": 0.75, "underlay-padding": 5 },
     ".file": {
       "text-valign": "top", "text-margin-y": -3, "font-family": token("sans"), "font-size": 11, color: token("muted"),
-      "background-color": token("box"), "border-width": 1, "border-color": token("line"), padding: 7, events: "no",
+      "background-color": token("box"), "border-width": 1, "border-color": token("line"), events: "no",
+      height: "data(height)", "z-index-compare": "manual",
     },
     edge: {
-      width: 1.3, "curve-style": "bezier",
+      width: 1.3, "curve-style": "bezier", "z-index": 1,
       ...stroke("edge"), "target-arrow-shape": "triangle", "arrow-scale": 0.8, label: "data(label)", "font-size": 11, color: token("muted"),
       "text-background-color": token("canvas"), "text-background-opacity": 1,
     },
@@ -65,13 +68,13 @@ function styles(container) {
     },
     "edge.aside": { "line-style": "dotted" },
     "edge.route": { width: 2.2, ...stroke("edited") },
-    "edge.new": { width: 2, ...stroke("green"), "z-index": 1 },
+    "edge.new": { width: 2, ...stroke("green"), "z-index": 2 },
     "edge.gone": { ...stroke("amber"), "line-style": "dashed", "target-arrow-shape": "tee" },
-    "edge.unchecked": { width: 1.8, ...stroke("amber"), "z-index": 2 },
-    "edge.missed": { width: 1.8, ...stroke("red"), "z-index": 2 },
+    "edge.unchecked": { width: 1.8, ...stroke("amber"), "z-index": 3 },
+    "edge.missed": { width: 1.8, ...stroke("red"), "z-index": 3 },
     "edge.guess": { "line-style": "dashed", opacity: 0.6 },
     "edge.marked": { width: 3, color: token("amber"), "font-size": 15 },
-    "edge.lit, edge.hovered": { width: 3, "z-index": 3 },
+    "edge.lit, edge.hovered": { width: 3, "z-index": 4 },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style: /** @type {cytoscape.Css.Node} */ (style) }));
 }
@@ -98,6 +101,18 @@ function course({ classes, ports: [startPort, endPort] }, from, to) {
   return { start: `50% ${startPort}px`, end: `-50% ${endPort}px`, weights: [weight, 1 - weight], distances: [-distance, distance] };
 }
 
+/**
+ * A file's box is a plain node. With any compound node in a graph, Cytoscape is much slower to style all of them.
+ * @param {DrawnNode[]} inside
+ */
+function boxAround(inside) {
+  const left = Math.min(...inside.map(({ x, width }) => x - width / 2)) - BOX_PADDING;
+  const right = Math.max(...inside.map(({ x, width }) => x + width / 2)) + BOX_PADDING;
+  const top = Math.min(...inside.map(({ y }) => y)) - NODE_HEIGHT / 2 - BOX_PADDING;
+  const bottom = Math.max(...inside.map(({ y }) => y)) + NODE_HEIGHT / 2 + BOX_PADDING;
+  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+}
+
 const edgeId = (/** @type {DrawnEdge} */ { from, to }) => `${from}>${to}`;
 const looksOf = (/** @type {cytoscape.ElementDefinition} */ { data, classes }) => JSON.stringify([data, classes]);
 
@@ -108,9 +123,11 @@ const looksOf = (/** @type {cytoscape.ElementDefinition} */ { data, classes }) =
  */
 function elements(drawing) {
   const byId = new Map(drawing.nodes.map((node) => [node.id, node]));
-  const nodes = drawing.nodes.map(({ id, label, width, parent, x, y, classes }) => ({
-    data: { id, label, width, parent: parent ?? undefined }, position: { x, y }, classes,
-  }));
+  const nodes = drawing.nodes.map((node) => {
+    const inside = drawing.nodes.filter(({ parent }) => parent === node.id);
+    const { x, y, width, height } = inside.length > 0 ? boxAround(inside) : { ...node, height: NODE_HEIGHT };
+    return { data: { id: node.id, label: node.label, width, height }, position: { x, y }, classes: node.classes };
+  });
   const edges = drawing.edges.flatMap((edge) => {
     const from = byId.get(edge.from);
     const to = byId.get(edge.to);
@@ -183,9 +200,9 @@ class Drawn {
     const { nodes, edges } = JSON.parse(drawing);
     this.facts = new Map([...nodes, ...edges].map((it) => ["id" in it ? it.id : edgeId(it), it]));
     const wanted = elements({ nodes, edges });
-    const parents = new Map(wanted.map(({ data }) => [data.id, data.parent]));
+    const wantedIds = new Set(wanted.map(({ data }) => data.id));
     this.graph.batch(() => {
-      this.graph.elements().filter((it) => !parents.has(it.id()) || parents.get(it.id()) !== it.data("parent")).remove();
+      this.graph.elements().filter((it) => !wantedIds.has(it.id())).remove();
       const isNew = (/** @type {cytoscape.ElementDefinition} */ { data }) => !this.graph.hasElementWithId(data.id ?? "");
       wanted.filter((it) => !isNew(it)).forEach((it) => this.patch(it));
       this.graph.add(wanted.filter(isNew).map((it) => ({ ...it, scratch: { _looks: looksOf(it) } })));
@@ -207,7 +224,7 @@ class Drawn {
       known.data(element.data);
       known.classes(element.classes ?? []);
     }
-    if (!element.position || !known.isChildless()) return;
+    if (!element.position) return;
     const { x, y } = known.position();
     if (element.position.x !== x || element.position.y !== y) known.position(element.position);
   }

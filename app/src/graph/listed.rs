@@ -1,7 +1,7 @@
 //! A drawing as lists, for the keyboard and for screen readers.
 
+use crate::erasing::Erase;
 use crate::parts::*;
-use leptos::prelude::*;
 use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode};
 
 pub(super) fn lists(Drawing { nodes, edges, .. }: &Drawing) -> Slot {
@@ -10,10 +10,8 @@ pub(super) fn lists(Drawing { nodes, edges, .. }: &Drawing) -> Slot {
     let leading =
         |name: &str, href: &str| if href.is_empty() { text(name) } else { anchor("", href.into(), None, prose(name)) };
     let node = |node: &DrawnNode| {
-        let actions = node
-            .actions
-            .iter()
-            .map(|action| anchor("button", action.href.clone(), None, action.text.clone().into_any()));
+        let actions =
+            node.actions.iter().map(|action| anchor("button", action.href.clone(), None, action.text.clone().erased()));
         row([leading(&node.label, &node.href), about(&node.title)].into_iter().chain(actions).collect())
     };
     let edge = |edge: &DrawnEdge| {

@@ -2,6 +2,7 @@
 
 mod listed;
 
+use crate::erasing::Erase;
 use crate::keys::on_key;
 use crate::parts::reactive;
 use crate::place::Place;
@@ -111,5 +112,5 @@ pub(crate) fn GraphPane(
             </div>
         </section>
     }
-    .into_any()
+    .erased()
 }

@@ -2,6 +2,7 @@
 
 use super::session_row;
 use crate::browser::nearness;
+use crate::erasing::Erase;
 use crate::forms::{Action, Request};
 use crate::parts::*;
 use crate::place::Place;
@@ -67,7 +68,7 @@ fn one(group: Memo<InboxGroup>, page: RwSignal<InboxPage>, place: Place, is_aski
         reactive(move || Some(session_row(row.read().as_ref()?, rights)))
     };
     let ids = move || group.read().rows.iter().map(|row| row.progress.session.to_string()).collect();
-    view! { <div class="box branch-group" node_ref=element>{reactive(header)}{keyed(ids, row)}</div> }.into_any()
+    view! { <div class="box branch-group" node_ref=element>{reactive(header)}{keyed(ids, row)}</div> }.erased()
 }
 
 fn standing_of(

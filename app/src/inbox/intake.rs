@@ -1,5 +1,6 @@
 //! How sessions come in: dropped logs, and the agents' own folders.
 
+use crate::erasing::Erase;
 use crate::forms::{Action, Request};
 use crate::live::Live;
 use crate::parts::*;
@@ -50,7 +51,7 @@ impl Imports {
                 <input type="file" multiple on:change:target=move |event| self.send(event.target().files()) />
             </label>
         }
-        .into_any()
+        .erased()
     }
 
     pub fn notices(self) -> AnyView {

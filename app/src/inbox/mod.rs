@@ -10,6 +10,7 @@ pub(crate) use intake::discover_button;
 pub(crate) use row::{mark_reviewed, session_row};
 
 use crate::browser::{focus_row, press, splitter};
+use crate::erasing::Erase;
 use crate::keys::on_key;
 use crate::live::Live;
 use crate::parts::*;
@@ -53,7 +54,7 @@ pub(crate) fn page(place: Place, live: Live) -> AnyView {
             {crate::queries::page(move || place.data("inbox"), move |page| panes(page, place, imports))}
         </main>
     }
-    .into_any()
+    .erased()
 }
 
 /// The keys act on the row that has the focus, so a live update cannot put another in its place.
@@ -86,7 +87,7 @@ fn panes(page: RwSignal<InboxPage>, place: Place, imports: Imports) -> AnyView {
             {reactive(move || below(&page.read(), &place.address.read()))}
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 fn heading_of(page: &InboxPage, address: &Address, imports: Imports) -> AnyView {

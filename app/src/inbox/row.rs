@@ -1,6 +1,7 @@
 //! One session in a list.
 
 use crate::browser::Preference;
+use crate::erasing::Erase;
 use crate::forms::{Action, Request};
 use crate::parts::*;
 use crate::session::clone_form;
@@ -30,7 +31,7 @@ pub(crate) fn mark_reviewed(rows: &[InboxRow], class: &'static str) -> Slot {
 fn review_state(ReviewedMark { author, time, has_lapsed }: &ReviewedMark) -> AnyView {
     match has_lapsed {
         true => styled("amber", &format!("Changed since {author} reviewed it.")),
-        false => view! { <span class="green">{format!("✓ Reviewed by {author}, ")}{ago(*time)}</span> }.into_any(),
+        false => view! { <span class="green">{format!("✓ Reviewed by {author}, ")}{ago(*time)}</span> }.erased(),
     }
 }
 
@@ -48,7 +49,7 @@ pub(crate) fn session_row(row: &InboxRow, rights: Rights) -> AnyView {
         Some(paragraph(
             "",
             vec![
-                anchor("subject", address.href(), Some(row.title.clone()), row.title.clone().into_any()),
+                anchor("subject", address.href(), Some(row.title.clone()), row.title.clone().erased()),
                 muted(&row.facts),
             ],
         )),

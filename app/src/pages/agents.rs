@@ -1,5 +1,6 @@
 //! Connecting the agents on this machine, with what that would write.
 
+use crate::erasing::Erase;
 use crate::forms::{Action, Request};
 use crate::parts::*;
 use crate::queries::followed;
@@ -45,7 +46,7 @@ fn one(AgentSetup { agent, is_connected, files, next_step }: &AgentSetup) -> Any
     };
     let state = if *is_connected { chip(Some(Verdict::Green), "Connected") } else { chip(None, "Not connected") };
     let content = slots([
-        Some(view! { <h3>{name}" "{state}</h3> }.into_any()),
+        Some(view! { <h3>{name}" "{state}</h3> }.erased()),
         next_step.as_deref().filter(|_| *is_connected).and_then(aside),
         fold("What will be written", false, preview.filter(|_| !is_connected)),
         Some(boxed("buttons", choices)),

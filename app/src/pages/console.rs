@@ -1,6 +1,7 @@
 //! The page for trying GraphQL.
 
 use super::column;
+use crate::erasing::Erase;
 use crate::forms::{Action, Request};
 use crate::parts::*;
 use crate::place::Place;
@@ -58,7 +59,7 @@ fn content(page: RwSignal<ConsolePage>, place: Place) -> AnyView {
         <div class="answer" aria-live="polite">{reactive(move || answered(answer.read().as_ref()?))}</div>
         {fold("Schema", false, plain(&page.read().schema))}
     }
-    .into_any()
+    .erased()
 }
 
 fn answered(answer: &Result<ConsoleAnswer, String>) -> Slot {

@@ -1,6 +1,7 @@
 //! Cost, rework and outcomes. Each figure leads to its sessions.
 
 use super::column;
+use crate::erasing::Erase;
 use crate::parts::*;
 use crate::place::Place;
 use crate::queries::{ask, page};
@@ -75,7 +76,7 @@ fn content(page: &InsightsPage, address: &Address, landings: RwSignal<Option<Res
 
 fn headlines(page: &InsightsPage, inbox: &Address) -> AnyView {
     let figure = |number: &str, meaning: &str, to: Address| {
-        Some(anchor("card figure", to.href(), None, vec![styled("number", number), muted(meaning)].into_any()))
+        Some(anchor("card figure", to.href(), None, vec![styled("number", number), muted(meaning)].erased()))
     };
     let share = |part: u32, meaning: &str, to: Address| {
         figure(&percent(part, page.changed), &format!("{part} of {} that changed code {meaning}", page.changed), to)
@@ -107,7 +108,7 @@ fn days(days: &[CostBar], inbox: &Address) -> Slot {
     let axis =
         [days.first()?.name.as_str(), &format!("Highest: {} on {}", highest.cost, highest.name), &days.last()?.name]
             .map(|it| Some(muted(it)));
-    Some(view! { <div class="days">{days.iter().map(day).collect_view()}</div>{boxed("axis", axis.into())} }.into_any())
+    Some(view! { <div class="days">{days.iter().map(day).collect_view()}</div>{boxed("axis", axis.into())} }.erased())
 }
 
 fn costs(bars: &[CostBar], inbox: &Address, key: &str) -> Slot {

@@ -16,12 +16,13 @@ pub(crate) use {
 };
 
 use crate::Routes;
+use crate::erasing::Erase;
 use crate::parts::{nothing, title};
 use crate::title::PageTitle;
 use leptos::prelude::*;
 
 fn column(name: &'static str, class: &'static str, content: AnyView) -> AnyView {
-    view! { <PageTitle text=name /><main class=format!("page blocks {class}") tabindex="0">{title(name)}{content}</main> }.into_any()
+    view! { <PageTitle text=name /><main class=format!("page blocks {class}") tabindex="0">{title(name)}{content}</main> }.erased()
 }
 
 pub(crate) fn unknown(path: &str) -> AnyView {
@@ -29,6 +30,6 @@ pub(crate) fn unknown(path: &str) -> AnyView {
     column(
         "Not found",
         "",
-        nothing(&format!("There is no page at {path}"), "The bar above leads to those that there are.").into_any(),
+        nothing(&format!("There is no page at {path}"), "The bar above leads to those that there are.").erased(),
     )
 }

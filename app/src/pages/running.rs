@@ -2,6 +2,7 @@
 
 use super::column;
 use crate::browser::{Preference, may_notify, notify};
+use crate::erasing::Erase;
 use crate::live::Live;
 use crate::parts::*;
 use crate::queries::page;
@@ -142,7 +143,7 @@ fn card(running: &RunningSession) -> AnyView {
         Some(small_strip(&activity.strip)),
     ];
     let content = slots([
-        heading(vec![anchor("", address.href(), Some(session.title.clone()), session.title.clone().into_any())]),
+        heading(vec![anchor("", address.href(), Some(session.title.clone()), session.title.clone().erased())]),
         Some(paragraph(
             "muted",
             [text(&format!("{} ·", running.facts))].into_iter().chain(running.ended.map(ago)).collect(),

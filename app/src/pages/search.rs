@@ -1,6 +1,7 @@
 //! Search, with its filters.
 
 use super::column;
+use crate::erasing::Erase;
 use crate::forms::{Field, refine};
 use crate::parts::*;
 use crate::place::Place;
@@ -47,7 +48,7 @@ pub(crate) fn hit(Hit { title, href, aside, time, snippet: Snippet { snippet, ma
     let name = if href.is_empty() { text(title) } else { anchor("", href.clone(), None, prose(title)) };
     let byte = |letter: usize| snippet.char_indices().nth(letter).map_or(snippet.len(), |(byte, _)| byte);
     let words = marked(snippet, &mut marks.iter().map(|&(start, end)| byte(start)..byte(end)));
-    let words = (!snippet.is_empty()).then(|| view! { <span class="muted">{words}</span> }.into_any());
+    let words = (!snippet.is_empty()).then(|| view! { <span class="muted">{words}</span> }.erased());
     [name, dated(aside, *time)].into_iter().chain(words).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use super::column;
 use crate::browser::{Preference, copy_button, reload};
+use crate::erasing::Erase;
 use crate::forms::{Action, Field, Request};
 use crate::inbox::discover_button;
 use crate::parts::*;
@@ -46,7 +47,7 @@ fn identity(SettingsPage { person, rights, .. }: &SettingsPage) -> AnyView {
         Action::new("sign out".into(), |_| Request::new("/api/forms/sign-out", &()))
             .then(|_| reload())
             .form("Sign out"),
-        (!rights.is_team).then(|| author.into_any()),
+        (!rights.is_team).then(|| author.erased()),
     ])
 }
 
@@ -110,7 +111,7 @@ fn tokens(tokens: &[Token]) -> Slot {
         } else {
             Action::new(format!("revoke {}", person.name), request).form("Revoke")
         };
-        vec![text(&person.name), text(person.role.as_str()), text(&scope), dated("", Some(*created)), state.into_any()]
+        vec![text(&person.name), text(person.role.as_str()), text(&scope), dated("", Some(*created)), state.erased()]
     };
     table(&["Name", "Role", "Repositories", "Made", "State"], tokens.iter().map(token).collect())
 }

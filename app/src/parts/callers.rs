@@ -1,6 +1,7 @@
 //! A symbol and its callers, as a small graph.
 
 use super::{Slot, boxed, muted, styled, symbol_link};
+use crate::erasing::Erase;
 use leptos::prelude::*;
 use sightline_model::RepositoryId;
 use sightline_model::text::count;
@@ -30,8 +31,8 @@ pub(crate) fn caller_graph(repository: &RepositoryId, graph: &CallerGraph) -> Sl
     let edges = view! { <svg viewBox=format!("0 0 2 {}", middle * 2) preserveAspectRatio="none" aria-hidden="true">{edges}</svg> };
     let parts = vec![
         Some(boxed("", callers.into_iter().map(|(_, caller)| Some(caller)).collect())),
-        Some(edges.into_any()),
+        Some(edges.erased()),
         Some(symbol_link("node edited", repository, &graph.symbol)),
     ];
-    Some(vec![Some(boxed("callers", parts)), doubt].into_any())
+    Some(vec![Some(boxed("callers", parts)), doubt].erased())
 }

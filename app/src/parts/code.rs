@@ -1,12 +1,13 @@
 //! Code, output and short diffs.
 
 use super::{Slot, any_of, aside, named};
+use crate::erasing::Erase;
 use leptos::prelude::*;
 use sightline_model::text::count;
 use sightline_screen::panels::{Excerpt, LineMark, SourceLine, SourceSpan};
 
 fn code_block(class: &'static str, lines: AnyView) -> AnyView {
-    view! { <div class=class tabindex="0"><div>{lines}</div></div> }.into_any()
+    view! { <div class=class tabindex="0"><div>{lines}</div></div> }.erased()
 }
 
 fn code_line(class: &'static str, text: &str) -> impl IntoView + use<> {
@@ -14,7 +15,7 @@ fn code_line(class: &'static str, text: &str) -> impl IntoView + use<> {
 }
 
 pub(crate) fn plain(text: &str) -> Slot {
-    (!text.is_empty()).then(|| code_block("code plain", code_line("", text).into_any()))
+    (!text.is_empty()).then(|| code_block("code plain", code_line("", text).erased()))
 }
 
 pub(crate) fn diff(hunks: Option<&str>) -> Slot {
@@ -25,14 +26,14 @@ pub(crate) fn diff(hunks: Option<&str>) -> Slot {
         Some('@') => "hunk",
         _ => "",
     };
-    Some(code_block("code diff", hunks.lines().map(|line| code_line(class(line), line)).collect_view().into_any()))
+    Some(code_block("code diff", hunks.lines().map(|line| code_line(class(line), line)).collect_view().erased()))
 }
 
 pub(crate) fn spans(spans: &[SourceSpan]) -> Vec<AnyView> {
     let span = |SourceSpan { token, text, is_changed }: &SourceSpan| match (token, is_changed) {
-        (None, false) => text.clone().into_any(),
-        (_, false) => view! { <span class=token.clone()>{text.clone()}</span> }.into_any(),
-        (_, true) => view! { <mark class=token.clone()>{text.clone()}</mark> }.into_any(),
+        (None, false) => text.clone().erased(),
+        (_, false) => view! { <span class=token.clone()>{text.clone()}</span> }.erased(),
+        (_, true) => view! { <mark class=token.clone()>{text.clone()}</mark> }.erased(),
     };
     spans.iter().map(span).collect()
 }
@@ -45,7 +46,7 @@ pub(crate) fn source_lines(lines: &[SourceLine]) -> AnyView {
         });
         view! { <div class=class data-line=line.number>{spans(&line.spans)}</div> }
     };
-    lines.iter().map(source_line).collect_view().into_any()
+    lines.iter().map(source_line).collect_view().erased()
 }
 
 pub(crate) fn excerpt(Excerpt { lines, lines_left_out }: &Excerpt) -> Slot {

@@ -2,6 +2,7 @@
 
 use super::{Slot, link, plain_button, prose};
 use crate::browser::nearness;
+use crate::erasing::Erase;
 use crate::live::Live;
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -18,7 +19,7 @@ pub(crate) fn set_if_new<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<
 /// It is patched in place whenever a signal that it reads changes.
 pub(crate) fn reactive(render: impl Fn() -> Slot + Send + Sync + 'static) -> AnyView {
     fn erased(render: Arc<dyn Fn() -> Slot + Send + Sync>) -> AnyView {
-        (move || render()).into_any()
+        (move || render()).erased()
     }
     erased(Arc::new(render))
 }
@@ -29,7 +30,7 @@ pub(crate) fn keyed(
     item: impl Fn(String) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
     fn erased(keys: Memo<Vec<String>>, item: Arc<dyn Fn(String) -> AnyView + Send + Sync>) -> AnyView {
-        view! { <For each=move || keys.get() key=String::clone children=move |key| untrack(|| item(key)) /> }.into_any()
+        view! { <For each=move || keys.get() key=String::clone children=move |key| untrack(|| item(key)) /> }.erased()
     }
     erased(Memo::new(move |_| keys()), Arc::new(item))
 }
@@ -44,8 +45,7 @@ pub(crate) fn in_parts(
     part: impl Fn(usize, RwSignal<bool>) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
     fn framed(id: String, height: u32, element: NodeRef<Div>, content: AnyView) -> AnyView {
-        view! { <div class="part" id=id style=format!("--height:{height}px") node_ref=element>{content}</div> }
-            .into_any()
+        view! { <div class="part" id=id style=format!("--height:{height}px") node_ref=element>{content}</div> }.erased()
     }
     let item = move |key: String| {
         let position: usize = key.parse().unwrap_or_default();
@@ -59,7 +59,7 @@ pub(crate) fn in_parts(
 }
 
 pub(crate) fn loading() -> AnyView {
-    view! { <p class="failure muted" role="status">"Loading…"</p> }.into_any()
+    view! { <p class="failure muted" role="status">"Loading…"</p> }.erased()
 }
 
 pub(crate) fn failure(message: &str) -> AnyView {
@@ -73,13 +73,13 @@ pub(crate) fn failure(message: &str) -> AnyView {
             </p>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 /// Says why there is nothing, and what to do about it.
 pub(crate) fn nothing(title: &str, advice: &str) -> Slot {
     Some(
         view! { <div class="empty blocks"><h2>{title.to_owned()}</h2><p class="muted">{prose(advice)}</p></div> }
-            .into_any(),
+            .erased(),
     )
 }

@@ -11,6 +11,7 @@ mod time;
 
 pub(crate) use {callers::*, code::*, controls::*, document::*, frames::*, picture::*, quotes::*, time::*};
 
+use crate::erasing::Erase;
 use leptos::prelude::*;
 use sightline_model::{Tone, Verdict};
 use sightline_screen::pages::inbox::RowState;
@@ -20,30 +21,30 @@ use sightline_screen::pages::inbox::RowState;
 pub(crate) type Slot = Option<AnyView>;
 
 pub(crate) fn slots<const N: usize>(slots: [Slot; N]) -> AnyView {
-    Vec::from(slots).into_any()
+    Vec::from(slots).erased()
 }
 
 /// Empty if all of them are.
 pub(crate) fn any_of<const N: usize>(slots: [Slot; N]) -> Slot {
-    slots.iter().any(Option::is_some).then(|| Vec::from(slots).into_any())
+    slots.iter().any(Option::is_some).then(|| Vec::from(slots).erased())
 }
 
 pub(crate) fn each(views: impl IntoIterator<Item = AnyView>) -> Slot {
     let views: Vec<AnyView> = views.into_iter().collect();
-    (!views.is_empty()).then(|| views.into_any())
+    (!views.is_empty()).then(|| views.erased())
 }
 
 /// Text in which backticks mark code. Nothing else in it is markup.
 pub(crate) fn prose(text: &str) -> AnyView {
     let text = text.replace("```", "`");
     if !text.matches('`').count().is_multiple_of(2) {
-        return text.into_any();
+        return text.erased();
     }
     let piece = |(index, piece): (usize, &str)| match index % 2 {
-        1 => view! { <code>{piece.to_owned()}</code> }.into_any(),
-        _ => piece.to_owned().into_any(),
+        1 => view! { <code>{piece.to_owned()}</code> }.erased(),
+        _ => piece.to_owned().erased(),
     };
-    text.split('`').enumerate().filter(|(_, piece)| !piece.is_empty()).map(piece).collect_view().into_any()
+    text.split('`').enumerate().filter(|(_, piece)| !piece.is_empty()).map(piece).collect_view().erased()
 }
 
 /// A name as prose spells code.
@@ -57,7 +58,7 @@ pub(crate) fn named(class: &'static str) -> Option<&'static str> {
 }
 
 pub(crate) fn hinted(class: &'static str, text: &str, hint: Option<String>) -> AnyView {
-    view! { <span class=named(class) title=hint>{prose(text)}</span> }.into_any()
+    view! { <span class=named(class) title=hint>{prose(text)}</span> }.erased()
 }
 
 pub(crate) fn styled(class: &'static str, text: &str) -> AnyView {
@@ -74,23 +75,23 @@ pub(crate) fn muted(text: &str) -> AnyView {
 
 /// With a time after it, given in Unix milliseconds.
 pub(crate) fn dated(text: &str, when: Option<i64>) -> AnyView {
-    view! { <span class="muted">{prose(text)}{when.map(|when| time(when, !text.is_empty()))}</span> }.into_any()
+    view! { <span class="muted">{prose(text)}{when.map(|when| time(when, !text.is_empty()))}</span> }.erased()
 }
 
 pub(crate) fn title(text: &str) -> Slot {
-    Some(view! { <h1 title=text.to_owned()>{text.to_owned()}</h1> }.into_any())
+    Some(view! { <h1 title=text.to_owned()>{text.to_owned()}</h1> }.erased())
 }
 
 pub(crate) fn caption(text: &str) -> AnyView {
-    view! { <h2 class="caption">{prose(text)}</h2> }.into_any()
+    view! { <h2 class="caption">{prose(text)}</h2> }.erased()
 }
 
 pub(crate) fn heading(parts: Vec<AnyView>) -> Slot {
-    Some(view! { <h2>{parts}</h2> }.into_any())
+    Some(view! { <h2>{parts}</h2> }.erased())
 }
 
 pub(crate) fn paragraph(class: &'static str, parts: Vec<AnyView>) -> AnyView {
-    view! { <p class=named(class)>{parts}</p> }.into_any()
+    view! { <p class=named(class)>{parts}</p> }.erased()
 }
 
 pub(crate) fn line(part: AnyView) -> Slot {
@@ -119,7 +120,7 @@ pub(crate) fn banner(level: Verdict, text: &str) -> Slot {
 
 /// Says the verdict in a word and a shape as well as a colour.
 pub(crate) fn verdict(verdict: Verdict) -> AnyView {
-    view! { <span class=format!("verdict {}", verdict.as_str())>{verdict.badge()}</span> }.into_any()
+    view! { <span class=format!("verdict {}", verdict.as_str())>{verdict.badge()}</span> }.erased()
 }
 
 pub(crate) fn chip(level: Option<Verdict>, text: &str) -> AnyView {
@@ -138,7 +139,7 @@ pub(crate) fn state_chip(state: RowState) -> AnyView {
 /// A session in a few bars.
 pub(crate) fn small_strip(tones: &[Tone]) -> AnyView {
     let bars = tones.iter().map(|tone| view! { <i class=tone.as_str()></i> }).collect_view();
-    view! { <div class="strip small" aria-hidden="true">{bars}</div> }.into_any()
+    view! { <div class="strip small" aria-hidden="true">{bars}</div> }.erased()
 }
 
 /// With no content there is no section.
@@ -147,25 +148,25 @@ pub(crate) fn section(title: &str, content: Slot) -> Slot {
 }
 
 pub(crate) fn group(class: &'static str, content: AnyView) -> AnyView {
-    view! { <section class=named(class)>{content}</section> }.into_any()
+    view! { <section class=named(class)>{content}</section> }.erased()
 }
 
 pub(crate) fn fold(summary: &str, starts_open: bool, content: Slot) -> Slot {
     let content = content?;
-    Some(view! { <details open=starts_open><summary>{prose(summary)}</summary>{content}</details> }.into_any())
+    Some(view! { <details open=starts_open><summary>{prose(summary)}</summary>{content}</details> }.erased())
 }
 
 /// The first part is the row's subject, the second an aside, and the rest go below.
 pub(crate) fn row(parts: Vec<AnyView>) -> AnyView {
-    view! { <li>{parts}</li> }.into_any()
+    view! { <li>{parts}</li> }.erased()
 }
 
 pub(crate) fn list(class: &'static str, rows: Vec<AnyView>) -> Slot {
-    (!rows.is_empty()).then(|| view! { <ul class=class>{rows}</ul> }.into_any())
+    (!rows.is_empty()).then(|| view! { <ul class=class>{rows}</ul> }.erased())
 }
 
 pub(crate) fn boxed(class: &'static str, content: Vec<Slot>) -> AnyView {
-    view! { <div class=named(class)>{content}</div> }.into_any()
+    view! { <div class=named(class)>{content}</div> }.erased()
 }
 
 pub(crate) fn table(head: &[&'static str], rows: Vec<Vec<AnyView>>) -> Slot {
@@ -173,6 +174,6 @@ pub(crate) fn table(head: &[&'static str], rows: Vec<Vec<AnyView>>) -> Slot {
     let head = head.iter().map(|&name| view! { <th>{name}</th> }).collect_view();
     (!rows.is_empty()).then(|| {
         let rows = rows.into_iter().map(row).collect_view();
-        view! { <div class="table" tabindex="0"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div> }.into_any()
+        view! { <div class="table" tabindex="0"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div> }.erased()
     })
 }

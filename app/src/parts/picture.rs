@@ -1,5 +1,6 @@
 //! A drawing as SVG, for where no script runs or nothing can be chosen. The style sheet colours it.
 
+use crate::erasing::Erase;
 use leptos::prelude::*;
 use sightline_model::drawing::{Drawing, DrawnEdge, DrawnNode};
 
@@ -19,7 +20,7 @@ fn shape(node: &DrawnNode, [left, top, right, bottom]: [i32; 4], baseline: i32) 
             <text x=left.midpoint(right) y=baseline>{node.label.clone()}</text>
         </g>
     }
-    .into_any()
+    .erased()
 }
 
 fn curve(from: &DrawnNode, to: &DrawnNode) -> String {
@@ -45,7 +46,7 @@ pub(crate) fn picture(description: &'static str, drawing: &Drawing) -> AnyView {
     let edge = |edge: &DrawnEdge| {
         let end = |id: &str| nodes.iter().find(|node| node.id == id);
         let class = format!("edge {}", edge.classes.join(" "));
-        Some(view! { <path class=class d=curve(end(&edge.from)?, end(&edge.to)?) marker-end="url(#tip)" /> }.into_any())
+        Some(view! { <path class=class d=curve(end(&edge.from)?, end(&edge.to)?) marker-end="url(#tip)" /> }.erased())
     };
     let shapes = files
         .into_iter()
@@ -64,5 +65,5 @@ pub(crate) fn picture(description: &'static str, drawing: &Drawing) -> AnyView {
             </svg>
         </div>
     }
-    .into_any()
+    .erased()
 }

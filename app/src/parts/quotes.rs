@@ -1,31 +1,32 @@
 //! What a person or an agent said.
 
 use super::{Slot, any_of, aside, section, slots};
+use crate::erasing::Erase;
 use leptos::prelude::*;
 use sightline_model::{Why, WhySource};
 use sightline_screen::markdown::{self, Phrase, Style};
 
 fn quote(content: AnyView) -> AnyView {
-    view! { <blockquote tabindex="0">{content}</blockquote> }.into_any()
+    view! { <blockquote tabindex="0">{content}</blockquote> }.erased()
 }
 
 /// What a person typed, sign for sign.
 pub(crate) fn typed(text: &str) -> Slot {
-    (!text.is_empty()).then(|| quote(text.to_owned().into_any()))
+    (!text.is_empty()).then(|| quote(text.to_owned().erased()))
 }
 
 fn phrase(Phrase { style, text }: Phrase) -> AnyView {
     match style {
-        Style::Plain => text.into_any(),
-        Style::Strong => view! { <strong>{text}</strong> }.into_any(),
-        Style::Emphasis => view! { <em>{text}</em> }.into_any(),
-        Style::Code => view! { <code>{text}</code> }.into_any(),
+        Style::Plain => text.erased(),
+        Style::Strong => view! { <strong>{text}</strong> }.erased(),
+        Style::Emphasis => view! { <em>{text}</em> }.erased(),
+        Style::Code => view! { <code>{text}</code> }.erased(),
     }
 }
 
 /// What an agent said, which is Markdown.
 pub(crate) fn said(source: &str) -> AnyView {
-    quote(markdown::phrases(source).into_iter().map(phrase).collect_view().into_any())
+    quote(markdown::phrases(source).into_iter().map(phrase).collect_view().erased())
 }
 
 pub(crate) fn words_of(why: &Why) -> AnyView {

@@ -1,5 +1,6 @@
 //! Times, in the reader's own zone, which only the browser knows. All are given in Unix milliseconds.
 
+use crate::erasing::Erase;
 use js_sys::Date;
 use leptos::prelude::*;
 use std::time::Duration;
@@ -33,7 +34,7 @@ fn shown(time: i64, spell: fn(i64, i64) -> String) -> AnyView {
     let clock = use_context::<Clock>();
     let now = move || clock?.0.get();
     view! { <time title=move || now().map(|_| spelled(time))>{move || now().map(|now| spell(time, now))}</time> }
-        .into_any()
+        .erased()
 }
 
 /// With a dot before it, if it follows some text.

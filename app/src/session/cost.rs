@@ -1,6 +1,7 @@
 //! What a session cost: by model, by turn, and in work that was undone.
 
 use super::state::SessionState;
+use crate::erasing::Erase;
 use crate::parts::*;
 use leptos::prelude::*;
 use sightline_model::{ModelUsage, Spending, TokenUsage};
@@ -47,5 +48,5 @@ pub(super) fn tab(state: SessionState) -> AnyView {
             turns.read().as_ref().map_or_else(|| Some(loading()), |it| by_turn(it, &state.selection.read(), is_priced));
         any_of([section("By model", by_model(&spending)), section("By turn", turns)])
     };
-    view! { <div class="page blocks" tabindex="0">{reactive(content)}</div> }.into_any()
+    view! { <div class="page blocks" tabindex="0">{reactive(content)}</div> }.erased()
 }

@@ -1,6 +1,7 @@
 //! The task, the verdict in three counts, the strip that is also the scrubber, and the tabs.
 
 use super::state::{SessionState, api_url};
+use crate::erasing::Erase;
 use crate::parts::*;
 use crate::title::PageTitle;
 use leptos::prelude::*;
@@ -14,7 +15,7 @@ pub(super) fn headlines(counts: Counts) -> AnyView {
     let badge =
         if counts.changed_nothing() { styled("verdict muted", counts.badge()) } else { verdict(counts.verdict) };
     let chips = counts.headlines().map(|(strong, rest, level)| chip(level, format!("{strong} {rest}").trim_end()));
-    (badge, Vec::from(chips)).into_any()
+    (badge, Vec::from(chips)).erased()
 }
 
 fn exports(session: &SessionId) -> Slot {
@@ -64,7 +65,7 @@ pub(super) fn Header(state: SessionState, is_playing: RwSignal<bool>) -> impl In
             {move || views(&state.selection.read())}
         </header>
     }
-    .into_any()
+    .erased()
 }
 
 #[component]

@@ -20,6 +20,7 @@ pub(crate) use forms::clone_form;
 
 use crate::browser::splitter;
 use crate::changes;
+use crate::erasing::Erase;
 use crate::graph::GraphPane;
 use crate::live::Live;
 use crate::parts::{failure, keyed};
@@ -46,7 +47,7 @@ pub(crate) fn page(id: SessionId, place: Place, live: Live) -> AnyView {
             }
             Err(message) => {
                 Effect::watch(move || live.updates.get(), |_, _, _| crate::browser::reload(), false);
-                view! { <main class="page">{failure(&message)}</main> }.into_any()
+                view! { <main class="page">{failure(&message)}</main> }.erased()
             }
         }
     };
@@ -81,7 +82,7 @@ fn screen_of(state: SessionState, scope: Memo<Address>, change: Option<Answer>) 
             {keyed(move || vec![(tab.get() as u8).to_string()], content)}
         </main>
     }
-    .into_any()
+    .erased()
 }
 
 fn graph(state: SessionState) -> AnyView {
@@ -95,5 +96,5 @@ fn graph(state: SessionState) -> AnyView {
             <panels::DetailsPane state />
         </div>
     }
-    .into_any()
+    .erased()
 }

@@ -2,16 +2,20 @@
 
 use super::state::{Scrolled, SessionState};
 use super::viewer::button;
+use crate::erasing::Erase;
 use crate::forms::{Field, refine};
-use crate::parts::{Slot, buttons, muted, prose, set_if_new, verdict};
+use crate::parts::{Slot, buttons, keyed, muted, prose, set_if_new, verdict};
 use leptos::html::Div;
 use leptos::prelude::*;
 use sightline_model::text::{count, shorten};
 use sightline_screen::*;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The height of one unit in pixels.
 const UNIT: u32 = 28;
+/// When a row comes into a list, Leptos puts all that follow it into the page anew. So rows are listed in short stretches.
+const STEPS_IN_A_STRETCH: u32 = 16;
 const GROUPS: [(Option<StepGroup>, &str); 4] = [
     (None, "All"),
     (Some(StepGroup::Edits), "Edits"),
@@ -27,18 +31,40 @@ fn pixels(units: u32) -> String {
     format!("{}px", units * UNIT)
 }
 
-/// A step or a fold is kept when a fold above it opens. Other rows may say the same twice, and are told apart by place.
-fn identity(row: &TimelineRow) -> (RowContent, Option<u32>) {
-    let has_number = matches!(row.content, RowContent::Step(_) | RowContent::Fold(_));
-    (row.content.clone(), (!has_number).then_some(row.top))
+/// A row, without what changes when a fold above it opens.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ShownRow {
+    content: RowContent,
+    height: u32,
+    /// Rows with no step may say the same twice, and are told apart by place.
+    top: Option<u32>,
+}
+
+/// By the stretch's number. A row with no step goes with the one before it.
+type Stretches = BTreeMap<u32, Vec<ShownRow>>;
+
+fn in_stretches(rows: &[TimelineRow]) -> Stretches {
+    let mut stretches = Stretches::new();
+    let mut latest_step = 0;
+    for TimelineRow { top, height, content } in rows {
+        let step = match content {
+            RowContent::Step(step) => Some(step.number),
+            RowContent::Fold(fold) => Some(fold.first),
+            RowContent::Turn { .. } | RowContent::Marker(_) => None,
+        };
+        latest_step = step.unwrap_or(latest_step);
+        let row = ShownRow { content: content.clone(), height: *height, top: step.is_none().then_some(*top) };
+        stretches.entry(latest_step / STEPS_IN_A_STRETCH).or_default().push(row);
+    }
+    stretches
 }
 
 #[component]
 pub(super) fn Steps(state: SessionState) -> impl IntoView {
     let pane = NodeRef::<Div>::new();
-    let rows = Memo::new(move |_| state.outline.read().timeline.rows.clone());
+    let stretches = Memo::new(move |_| in_stretches(&state.outline.read().timeline.rows));
     let height = Memo::new(move |_| state.outline.read().timeline.height);
-    let units_above = Memo::new(move |_| rows.read().first().map_or(0, |row| row.top));
+    let units_above = Memo::new(move |_| state.outline.read().timeline.rows.first().map_or(0, |row| row.top));
     let note_scrolling = move || {
         let Some(visible) = pane.get_untracked().as_ref().map(visible_units) else { return };
         let unit = visible.start.midpoint(visible.end) / STRIDE * STRIDE;
@@ -48,6 +74,12 @@ pub(super) fn Steps(state: SessionState) -> impl IntoView {
     stay_at_the_end(state, pane, height);
     let overview = Memo::new(move |_| state.selection.read().overview());
     let links = RowLinks { state, overview, selected: Selector::new(move || state.selection.read().step) };
+    let numbers = move || stretches.read().keys().map(u32::to_string).collect();
+    let stretch = move |number: String| {
+        let links = links.clone();
+        let rows = Memo::new(move |_| stretches.read().get(&number.parse().ok()?).cloned());
+        view! { <For each=move || rows.get().unwrap_or_default() key=ShownRow::clone children=move |row| links.row(row) /> }.erased()
+    };
     view! {
         <section class="timeline" aria-label="Timeline">
             <div class="filters">
@@ -56,13 +88,13 @@ pub(super) fn Steps(state: SessionState) -> impl IntoView {
             </div>
             <div class="steps" tabindex="0" node_ref=pane on:scroll=move |_| note_scrolling()>
                 <div style:height=move || pixels(height.get()) style:padding-top=move || pixels(units_above.get())>
-                    <For each=move || rows.get() key=identity children=move |row| links.row(row) />
+                    {keyed(numbers, stretch)}
                 </div>
                 {move || (height.get() == 0).then(|| view! { <p class="nothing muted">"No such steps."</p> })}
             </div>
         </section>
     }
-    .into_any()
+    .erased()
 }
 
 fn keep_selection_in_view(state: SessionState, pane: NodeRef<Div>) {
@@ -116,7 +148,7 @@ struct RowLinks {
 }
 
 impl RowLinks {
-    fn row(&self, TimelineRow { height, content, .. }: TimelineRow) -> AnyView {
+    fn row(&self, ShownRow { height, content, .. }: ShownRow) -> AnyView {
         let style = format!("height:{}", pixels(height));
         match content {
             RowContent::Step(step) => self.step(step, style),
@@ -124,7 +156,7 @@ impl RowLinks {
             RowContent::Turn { prompt, verdict: level } => {
                 let sentence = prose(&shorten(&prompt, 300));
                 view! { <a class="turn" title=prompt style=style><span class="sentence">{sentence}</span>{level.map(verdict)}</a> }
-                    .into_any()
+                    .erased()
             }
             RowContent::Marker(marker) => {
                 let text = match marker {
@@ -132,8 +164,7 @@ impl RowLinks {
                     Marker::NewSegment { cause } => format!("Other code from here, after {cause}"),
                     Marker::Compaction => "Context compacted".into(),
                 };
-                view! { <a class="marker muted" style=style><span class="sentence">{prose(&text)}</span></a> }
-                    .into_any()
+                view! { <a class="marker muted" style=style><span class="sentence">{prose(&text)}</span></a> }.erased()
             }
         }
     }
@@ -157,7 +188,7 @@ impl RowLinks {
                 {muted(&if has_note { format!("✎ {aside}") } else { aside })}
             </a>
         }
-        .into_any()
+        .erased()
     }
 
     fn fold(&self, fold: Fold, style: String) -> AnyView {
@@ -192,6 +223,6 @@ impl RowLinks {
                 {muted(&aside)}
             </a>
         }
-        .into_any()
+        .erased()
     }
 }

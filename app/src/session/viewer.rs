@@ -1,6 +1,7 @@
 //! Where a panel is shown, which decides what its links and lists can do.
 
 use super::state::SessionState;
+use crate::erasing::Erase;
 use crate::parts::*;
 use leptos::prelude::*;
 use sightline_model::{NodeId, Outcome, RepositoryId};
@@ -44,13 +45,13 @@ impl Viewer<'_> {
     pub fn link(&self, to: Option<Selection>, Link { text, class, hint, about }: Link<'_>) -> AnyView {
         let (Some(state), Some(to)) = (self.state, to) else { return hinted(class, text, hint) };
         let Some(about) = about else {
-            return view! { <a class=named(class) title=hint href=to.href()>{prose(text)}</a> }.into_any();
+            return view! { <a class=named(class) title=hint href=to.href()>{prose(text)}</a> }.erased();
         };
         let node = if let Pointed::Node(id) = about { Some(id.to_string()) } else { None };
         let step = if let Pointed::Step(number) = about { Some(number) } else { None };
         let is_lit = move || state.lit.read().has(about);
         view! { <a class=named(class) title=hint href=to.href() data-node=node data-step-link=step data-lit=is_lit>{prose(text)}</a> }
-            .into_any()
+            .erased()
     }
 
     pub fn node_link(&self, id: NodeId, link: Link<'_>) -> AnyView {
@@ -87,7 +88,7 @@ impl Viewer<'_> {
             let content = if is_drawn { list("rows", rows.map(row).collect()) } else { None };
             let draw = move |_: leptos::ev::Event| wanted.into_iter().for_each(|wanted| set_if_new(wanted, true));
             view! { <details class="more" on:toggle=draw><summary>{format!("{rest} more")}</summary>{content}</details> }
-                .into_any()
+                .erased()
         });
         Some(slots([Some(first), more]))
     }

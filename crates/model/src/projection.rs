@@ -49,7 +49,9 @@ impl From<BulkContent> for Bulk {
         if content.writings.is_empty() && content.whole_call.is_none() {
             return Self::default();
         }
-        Self { hash: FxBuildHasher.hash_one(&content).cast_signed(), content: Some(content.into()) }
+        // Short enough to be a plain number in the browser.
+        let hash = (FxBuildHasher.hash_one(&content) >> 16).cast_signed();
+        Self { hash, content: Some(content.into()) }
     }
 }
 

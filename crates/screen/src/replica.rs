@@ -44,8 +44,9 @@ impl Replica {
             Feed::Annotations(annotations) => {
                 // Any that are left are from a stream that broke, and will come again.
                 self.early_steps.clear();
+                let is_new = self.annotations != *annotations;
                 self.annotations = *annotations;
-                self.projection.is_some()
+                is_new && self.projection.is_some()
             }
             Feed::Steps(mut steps) => {
                 self.early_steps.append(&mut steps);

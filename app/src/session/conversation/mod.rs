@@ -9,6 +9,7 @@ use super::pointing;
 use super::state::SessionState;
 use super::viewer::Viewer;
 use crate::browser::{follow_reading, reveal, splitter};
+use crate::erasing::Erase;
 use crate::graph::GraphPane;
 use crate::parts::*;
 use leptos::html::Div;
@@ -88,7 +89,7 @@ pub(super) fn tab(state: SessionState) -> AnyView {
             <GraphPane drawing pointer=pointing::for_graph(state)>{reactive(about_graph)}</GraphPane>
         </div>
     }
-    .into_any()
+    .erased()
 }
 
 fn drawing_at(state: SessionState, step: Option<u32>) -> Option<Drawing> {

@@ -1,6 +1,7 @@
 //! Messages, and the steps between them.
 
 use super::Position;
+use crate::erasing::Erase;
 use crate::parts::*;
 use crate::session::panels::{changes, whole_output};
 use crate::session::viewer::{Link, Viewer};
@@ -26,7 +27,7 @@ struct Opener {
 fn step_summary(numbers: String, tone: Tone, sentence: &str, aside: &str) -> Vec<AnyView> {
     vec![
         styled("number", &numbers),
-        view! { <i class=tone.as_str()></i> }.into_any(),
+        view! { <i class=tone.as_str()></i> }.erased(),
         styled("sentence", sentence),
         muted(aside),
     ]
@@ -71,12 +72,12 @@ impl Teller<'_> {
         let number = message.number;
         let is_persons = !matches!(message.kind, MessageKind::Reply | MessageKind::Plan | MessageKind::Question);
         let is_selected = self.watching(move |selection| selection.message == Some(number));
-        let when = vec![message.time.map(time_of_day), Some(format!(" #{number}").into_any())];
+        let when = vec![message.time.map(time_of_day), Some(format!(" #{number}").erased())];
         let own_link = anchor(
             "muted",
             self.viewer.selection.at_message(number).href(),
             Some("A link to this message".into()),
-            when.into_any(),
+            when.erased(),
         );
         let speaker =
             if message.steps_in { chip(Some(Verdict::Amber), message.heading()) } else { text(message.heading()) };
@@ -87,7 +88,7 @@ impl Teller<'_> {
                 {self.words(message, symbols)}
             </article>
         }
-        .into_any()
+        .erased()
     }
 
     /// Most are never opened, so in the browser `content` is not drawn before.
@@ -126,7 +127,7 @@ impl Teller<'_> {
                 <div class="inside blocks">{content}</div>
             </details>
         }
-        .into_any()
+        .erased()
     }
 
     fn aside(&self, message: &std::sync::Arc<Message>, symbols: &[(String, NodeId)]) -> AnyView {
@@ -179,7 +180,7 @@ impl Teller<'_> {
     }
 
     fn fold(&self, steps: &[ToldStep]) -> AnyView {
-        let [first, .., last] = steps else { return each(steps.iter().map(|step| self.step(step))).into_any() };
+        let [first, .., last] = steps else { return each(steps.iter().map(|step| self.step(step))).erased() };
         let numbers = first.row.number..=last.row.number;
         let sentence = format!("▸ {}, and {} more", first.row.sentence, steps.len() - 1);
         let opener = Opener {

@@ -1,6 +1,7 @@
 //! The conversation's side pane: its turns, or the places that have the words which are looked for.
 
 use crate::browser::keep_in_view;
+use crate::erasing::Erase;
 use crate::forms::{Field, refine};
 use crate::parts::*;
 use crate::session::state::SessionState;
@@ -24,7 +25,7 @@ pub(super) fn pane(state: SessionState, current: Memo<Option<u32>>) -> AnyView {
         false => found(state, &wanted.read()),
     };
     view! { <nav class="side" aria-label="Turns"><div class="filters">{reactive(form)}</div>{reactive(content)}</nav> }
-        .into_any()
+        .erased()
 }
 
 fn found(state: SessionState, wanted: &str) -> Slot {
@@ -38,8 +39,8 @@ fn found(state: SessionState, wanted: &str) -> Slot {
         let selection = state.selection.read();
         let place = |Match { message, step, heading, snippet }: &Match| {
             let to = selection.in_conversation(*message, *step);
-            let parts = vec![muted(heading), view! { <span>{marking(snippet, &wanted)}</span> }.into_any()];
-            option("entry tall", parts.into_any(), to.href(), to == *selection)
+            let parts = vec![muted(heading), view! { <span>{marking(snippet, &wanted)}</span> }.erased()];
+            option("entry tall", parts.erased(), to.href(), to == *selection)
         };
         each(all.iter().map(place))
     };
@@ -77,5 +78,5 @@ fn turn(line: &TurnLine, overview: &Selection, current: Memo<Option<u32>>) -> An
             {muted(&dotted([Some(line.facts.clone()), line.usage.brief()]))}
         </a>
     }
-    .into_any()
+    .erased()
 }

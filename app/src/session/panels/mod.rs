@@ -15,6 +15,7 @@ pub(super) use {corrections::remarks, overview::findings_and_changes};
 
 use super::state::{SessionState, Shown};
 use super::viewer::Viewer;
+use crate::erasing::Erase;
 use crate::parts::{aside, failure, loading, set_if_new};
 use leptos::html::Aside;
 use leptos::prelude::*;
@@ -62,7 +63,7 @@ pub(super) fn DetailsPane(state: SessionState) -> impl IntoView {
             {super::keys::help()}
         </aside>
     }
-    .into_any()
+    .erased()
 }
 
 fn panel(state: SessionState, Shown { selection, scene }: &Shown) -> AnyView {

@@ -1,6 +1,7 @@
 //! With nothing selected: the verdict, what changed and why, and where the agent had trouble.
 
 use super::corrections::remark;
+use crate::erasing::Erase;
 use crate::parts::*;
 use crate::session::forms::clone_form;
 use crate::session::viewer::{Link, Viewer};
@@ -164,7 +165,7 @@ fn keeping(viewer: &Viewer<'_>, panel: &Overview) -> AnyView {
 }
 
 fn offer(TemplateOffer { name, goal, reasons, steps }: &TemplateOffer) -> AnyView {
-    let name = view! { <a class="alarm" href="/templates">{name.clone()}</a> }.into_any();
+    let name = view! { <a class="alarm" href="/templates">{name.clone()}</a> }.erased();
     let content = slots([
         Some(paragraph("", vec![name, muted(goal)])),
         each(reasons.iter().filter_map(|reason| aside(reason))),
