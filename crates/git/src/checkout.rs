@@ -23,6 +23,14 @@ pub struct Checkout {
     pub(crate) submodules: OnceLock<Vec<(String, Checkout)>>,
 }
 
+#[derive(Clone)]
+struct LoggedCommit {
+    time: i64,
+    id: String,
+    first_parent: Option<String>,
+}
+
+const LATEST_COMMITS: &str = "--max-count=50";
 const RECENT_COMMITS: &str = "--max-count=150";
 const COMMITS_PER_SEARCH: &str = "--max-count=1500";
 const FOLDER_ALIAS: &str = "folder:";
@@ -139,17 +147,40 @@ impl Checkout {
         Some(answer)
     }
 
-    /// Each commit's time, id and first parent.
-    fn history(&self, arguments: &[&str]) -> Vec<(i64, String, Option<String>)> {
+    /// HEAD is asked for at each live event, and starting git would take a sixth of that event's time.
+    fn head_on_disk(&self) -> Option<String> {
+        let read = |name: &str| std::fs::read_to_string(self.root.join(".git").join(name)).ok();
+        let head = read("HEAD")?;
+        let id = head.strip_prefix("ref: ").map_or(Some(head.clone()), |branch| read(branch.trim()))?;
+        Some(id.trim().to_owned()).filter(|id| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit()))
+    }
+
+    fn with_parents(&self, commits: Vec<LoggedCommit>, branch: Option<&str>) -> Vec<CommitInfo> {
+        let mut times: BTreeMap<String, i64> = BTreeMap::new();
+        for LoggedCommit { time, id, first_parent } in commits {
+            times.insert(id, time);
+            // Near enough: a parent stands for the last state before a change.
+            first_parent.into_iter().for_each(|parent| _ = times.entry(parent).or_insert(time - 1));
+        }
+        let tip = branch.and_then(|branch| self.resolve(branch).or_else(|| self.resolve(&format!("origin/{branch}"))));
+        let ancestors = self.git(&["rev-list", tip.as_deref().unwrap_or("HEAD")]).unwrap_or_default();
+        let distances: HashMap<&str, usize> = ancestors.lines().zip(0..).collect();
+        times
+            .into_iter()
+            .map(|(id, time)| CommitInfo { distance: distances.get(id.as_str()).copied(), id, time })
+            .collect()
+    }
+
+    fn history(&self, arguments: &[&str]) -> Vec<LoggedCommit> {
         let every_branch = ["log", "--format=%ct %H %P", "--full-history", "--branches", "--remotes", "--tags", "HEAD"];
         let output = self.git(&[&every_branch, arguments].concat()).unwrap_or_default();
         let commit = |line: &str| {
             let mut words = line.split(' ');
-            Some((
-                words.next()?.parse().ok()?,
-                words.next()?.to_owned(),
-                words.next().filter(|it| !it.is_empty()).map(str::to_owned),
-            ))
+            Some(LoggedCommit {
+                time: words.next()?.parse().ok()?,
+                id: words.next()?.to_owned(),
+                first_parent: words.next().filter(|it| !it.is_empty()).map(str::to_owned),
+            })
         };
         output.lines().filter_map(commit).collect()
     }
@@ -179,6 +210,9 @@ impl Repository for Checkout {
     }
 
     fn resolve(&self, rev: &str) -> Option<String> {
+        if let Some(head) = (self.is_git && rev == "HEAD").then(|| self.head_on_disk()).flatten() {
+            return Some(head);
+        }
         Some(
             self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{rev}^{{commit}}")])?
                 .trim()
@@ -232,29 +266,19 @@ impl Repository for Checkout {
         own.or_else(|| self.submodules().iter().find_map(|(_, inner)| inner.blob(id)))
     }
 
+    fn latest_candidates(&self, time: i64, branch: Option<&str>) -> Vec<CommitInfo> {
+        self.with_parents(self.history(&[LATEST_COMMITS, &format!("--until=@{time}")]), branch)
+    }
+
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {
         // A day's grace finds a base that was rebased soon after.
         let until = time.map(|time| format!("--until=@{}", time + DAY));
         let recent = self.history(&[RECENT_COMMITS].into_iter().chain(until.as_deref()).collect::<Vec<_>>());
-        let just_before =
-            time.map(|time| self.history(&["--max-count=50", &format!("--until=@{time}")])).unwrap_or_default();
         let literal: Vec<String> = paths.iter().map(|path| format!(":(literal){path}")).collect();
         let changes = self.history(
             &[COMMITS_PER_SEARCH, "--"].into_iter().chain(literal.iter().map(String::as_str)).collect::<Vec<_>>(),
         );
-        let mut times: BTreeMap<String, i64> = BTreeMap::new();
-        for (time, id, parent) in changes.into_iter().chain(recent).chain(just_before) {
-            times.insert(id, time);
-            // Near enough: a parent stands for the last state before a change.
-            parent.into_iter().for_each(|parent| _ = times.entry(parent).or_insert(time - 1));
-        }
-        let tip = branch.and_then(|branch| self.resolve(branch).or_else(|| self.resolve(&format!("origin/{branch}"))));
-        let ancestors = self.git(&["rev-list", tip.as_deref().unwrap_or("HEAD")]).unwrap_or_default();
-        let distances: HashMap<&str, usize> = ancestors.lines().zip(0..).collect();
-        times
-            .into_iter()
-            .map(|(id, time)| CommitInfo { distance: distances.get(id.as_str()).copied(), id, time })
-            .collect()
+        self.with_parents([changes, recent].concat(), branch)
     }
 
     fn ignored(&self, paths: &[&str]) -> Vec<String> {

@@ -70,7 +70,12 @@ pub trait Repository: Sync {
     /// `None` if it is missing, or larger than `MAX_SCANNED_BYTES`.
     fn blob(&self, id: &str) -> Option<Vec<u8>>;
 
-    /// Commits from around a time, and on either side of each change to these paths.
+    /// The last few commits before a Unix time, on any branch.
+    fn latest_candidates(&self, _time: i64, _branch: Option<&str>) -> Vec<CommitInfo> {
+        Vec::new()
+    }
+
+    /// Commits from around a time, and on either side of each change to these paths. It reads much of the history.
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo>;
 
     /// Those of the paths that the repository ignores.

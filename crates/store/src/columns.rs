@@ -5,13 +5,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sightline_model::NodeId;
 use std::cell::RefCell;
+use std::io::Read;
+use zstd::zstd_safe::{DCtx, ResetDirective, get_error_name};
 
 /// zstd's own default.
 const LEVEL: i32 = 3;
 
 thread_local! {
-    /// Setting one up takes longer than compressing a step.
+    // Setting these up takes longer than using them on a step.
     static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
 }
 
 /// Postgres takes no NUL, and nothing that is stored has one.
@@ -27,7 +30,13 @@ pub(crate) fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
-    zstd::decode_all(packed).map_err(Error::damaged)
+    DECOMPRESSOR.with_borrow_mut(|context| {
+        // The last value may have been damaged, and left it half way.
+        context.reset(ResetDirective::SessionOnly).map_err(|code| Error::damaged(get_error_name(code)))?;
+        let mut bytes = Vec::new();
+        zstd::Decoder::with_context(packed, context).read_to_end(&mut bytes).map_err(Error::damaged)?;
+        Ok(bytes)
+    })
 }
 
 pub(crate) fn unpack_text(packed: &[u8]) -> Result<String> {

@@ -41,6 +41,7 @@ pub(crate) struct Memory {
     before: Answers<i64, Option<String>>,
     trees: Answers<String, Option<Arc<Tree>>>,
     blob_ids: Answers<(String, String), Option<String>>,
+    latest_candidates: Answers<(i64, Option<String>), Vec<CommitInfo>>,
     candidates: Answers<String, Vec<CommitInfo>>,
     ignored: Answers<String, bool>,
 }
@@ -113,6 +114,11 @@ impl Repository for Remembered {
 
     fn blob(&self, id: &str) -> Option<Vec<u8>> {
         self.checkout.blob(id).or_else(|| self.stored.as_ref()?.blob(id))
+    }
+
+    fn latest_candidates(&self, time: i64, branch: Option<&str>) -> Vec<CommitInfo> {
+        let question = (time, branch.map(str::to_owned));
+        self.memory.latest_candidates.get(question, || self.checkout.latest_candidates(time, branch))
     }
 
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {

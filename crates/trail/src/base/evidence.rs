@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::{Repository, Tree};
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -181,7 +182,7 @@ impl FileEvidence {
     /// From 0 to 1. A line that has only moved counts for less, and any fault costs more than its share.
     fn agreement(&self, blob: &str, text: &str) -> f64 {
         let lines: Vec<&str> = text.lines().collect();
-        let anywhere: FxHashSet<&str> = lines.iter().map(|line| line.trim()).collect();
+        let anywhere = LazyCell::new(|| lines.iter().map(|line| line.trim()).collect::<FxHashSet<&str>>());
         let of_lines = self.shown.lines.iter().map(|(at, shown)| match lines.get(*at) {
             Some(line) if replay::agree(line, shown) => 1.0,
             _ => 0.8 * f64::from(anywhere.contains(shown.trim())),

@@ -1,5 +1,6 @@
 //! Finds the code that a session started from, and where it moved on to other code.
 
+mod commits;
 mod evidence;
 pub(crate) mod layer;
 mod roots;
@@ -10,6 +11,7 @@ use crate::paths::Roots;
 use crate::script::{Script, ScriptStep};
 use crate::shell::Action;
 use crate::{Context, Error, replay};
+use commits::CommitSearch;
 use evidence::{Evidence, Files};
 pub(crate) use roots::touched_paths;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -353,20 +355,10 @@ fn choose(
         return (BaseSource::Matched, Some(kept.clone()));
     }
     let branch = segment.target.as_deref().or(script.transcript.branch.as_deref());
-    let mut candidates = if evidence.is_empty() && segment.target.is_none() {
-        Vec::new()
-    } else {
-        repository.candidates(time, branch, &evidence.telling_paths())
-    };
-    candidates.retain(|commit| !evidence.is_own_commit(&commit.id));
-    // Of equally good commits: the latest before the session, or else the first after it.
-    candidates.sort_by_key(|commit| {
-        let is_earlier = time.is_none_or(|time| commit.time <= time);
-        let nearness = (if is_earlier { commit.time } else { -commit.time }, std::cmp::Reverse(commit.distance));
-        (is_earlier, commit.distance.is_some(), nearness)
-    });
-    let best = judge.best(candidates.iter().rev().map(|commit| commit.id.as_str()), plan);
-    let best = best.map(|commit| (judge.commit(commit, plan), commit));
+    let has_grounds = !evidence.is_empty() || segment.target.is_some();
+    let search = CommitSearch { repository, evidence, plan, time, branch };
+    let best = has_grounds.then(|| search.best_commit()).flatten();
+    let best = best.as_deref().map(|commit| (judge.commit(commit, plan), commit));
     let best_share = best.map_or(0.0, |(share, ..)| share);
     if let Some(commit) = named.iter().find(|commit| judge.commit(commit, plan) >= best_share.max(MATCHES)) {
         return (BaseSource::Log, snapshot_of(repository, commit));

@@ -1,7 +1,7 @@
 //! How much of a symbol the agent had seen by a given step.
 
 use super::Facts;
-use crate::replay::history::{Author, History, LineId};
+use crate::replay::history::{Author, History, LastSeen, LineId};
 use rustc_hash::FxHashMap;
 use sightline_assess::Seen;
 use sightline_code::Symbol;
@@ -62,14 +62,14 @@ impl<'a> Attentions<'a> {
         let (first, last) = if symbol.is_file() { (1, u32::MAX) } else { symbol.lines() };
         let (mut seen, mut total, mut is_mentioned, mut unseen_later) = (Seen::default(), 0, false, false);
         for (number, &id) in (1..).zip(ids.iter()).take(last as usize).skip(first as usize - 1) {
-            if history.line(id).trim().is_empty() {
+            if history.line(id).trim_ascii_end().is_empty() {
                 continue;
             }
             total += 1;
-            let step = history.seen_at(id, until, false);
+            let LastSeen { by_agent: step, by_subagent } = history.last_seen(id, until);
             seen.lines.extend(step.map(|_| number));
             seen.last_step = seen.last_step.max(step);
-            seen.by_subagent |= history.seen_at(id, until, true).is_some();
+            seen.by_subagent |= by_subagent.is_some();
             is_mentioned |= mentioned.get(&id).is_some_and(|&step| step <= until);
             unseen_later |= step.is_none() && matches!(id, LineId::Later(_));
         }

@@ -86,6 +86,13 @@ impl PartialEq for Stamp {
     }
 }
 
+/// The latest steps at which a line was shown.
+#[derive(Default)]
+pub(crate) struct LastSeen {
+    pub by_agent: Option<u32>,
+    pub by_subagent: Option<u32>,
+}
+
 impl History {
     pub fn stamp(&self, version: usize) -> Stamp {
         Stamp { original: self.original.clone(), version: self.versions[version].clone() }
@@ -269,9 +276,12 @@ impl History {
         self.sightings.iter().flat_map(|(&id, sightings)| sightings.iter().map(move |&it| (id, it)))
     }
 
-    /// The latest step, up to `until`, at which the main agent or else a subagent saw the line.
-    pub fn seen_at(&self, id: LineId, until: u32, by_subagent: bool) -> Option<u32> {
-        let sightings = self.sightings.get(&id)?.iter();
-        sightings.filter(|it| it.step <= until && it.by_subagent == by_subagent).map(|it| it.step).max()
+    pub fn last_seen(&self, id: LineId, until: u32) -> LastSeen {
+        let mut last = LastSeen::default();
+        for sighting in self.sightings.get(&id).into_iter().flatten().filter(|it| it.step <= until) {
+            let own = if sighting.by_subagent { &mut last.by_subagent } else { &mut last.by_agent };
+            *own = Some(sighting.step).max(*own);
+        }
+        last
     }
 }

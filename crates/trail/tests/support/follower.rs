@@ -111,6 +111,10 @@ impl Repository for WithStored<'_> {
         self.checkout.blob_ids(commit, paths)
     }
 
+    fn latest_candidates(&self, time: i64, branch: Option<&str>) -> Vec<CommitInfo> {
+        self.checkout.latest_candidates(time, branch)
+    }
+
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {
         self.checkout.candidates(time, branch, paths)
     }
