@@ -53,7 +53,8 @@ PACKAGES = [
     Package("Rust", "clap_builder", "4.6.10", False),
     Package("Rust", "petgraph", "0.8.3", False),
     Package("Rust", "pulldown-cmark", "0.13.6", True),
-    Package("Rust", "toml_edit", "0.25.22+spec-1.1.0", True),
+    Package("Rust", "toml_edit", "0.25.22+spec-1.1.0", False),
+    Package("Rust", "walrus", "0.27.3", True),
 ]
 
 

@@ -85,8 +85,7 @@ impl<'a> Call<'a> {
 
     /// Java gets a Kotlin function's defaults where an annotation asks for that.
     fn omits_defaults_that_it_cannot_see(&self, contract: &Contract) -> bool {
-        let omitted =
-            contract.parameters().iter().skip(self.shape().positional.into()).filter(|it| it.has_position());
+        let omitted = contract.parameters().iter().skip(self.shape().positional.into()).filter(|it| it.has_position());
         self.file.language.name == "java" && omitted.map(|it| !it.is_required).reduce(|a, b| a && b) == Some(true)
     }
 

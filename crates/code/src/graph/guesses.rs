@@ -49,7 +49,8 @@ impl Index {
                 for method in file.facts.defs.iter().filter(|def| def.kind == DefKind::Method && def.is(Flags::SYMBOL))
                 {
                     // Most names have one method.
-                    let namesakes = tables.methods.entry(Name::of(&method.name)).or_insert_with(|| Vec::with_capacity(1));
+                    let namesakes =
+                        tables.methods.entry(Name::of(&method.name)).or_insert_with(|| Vec::with_capacity(1));
                     namesakes.push((file.id, file.language.family));
                 }
             }

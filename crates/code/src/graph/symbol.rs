@@ -171,7 +171,9 @@ impl<'g> Symbol<'g> {
     pub fn uses_result(self, name: &str, line: u32) -> bool {
         let facts = &self.file.facts;
         let mut sites = facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(name));
-        sites.any(|site| matches!(facts.shape(site).result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_)))
+        sites.any(|site| {
+            matches!(facts.shape(site).result, ResultUse::Kept | ResultUse::Operand | ResultUse::Unpacked(_))
+        })
     }
 
     /// Those of the names that its file calls or mentions.
@@ -185,9 +187,7 @@ impl<'g> Symbol<'g> {
         let fits = |site: &Site| {
             let shape = facts.shape(site);
             let contract = callee.facts().contract.as_deref().filter(|_| shape.count == Count::Exact);
-            contract.is_some_and(|it| {
-                miscount(it, shape.positional.into(), facts.keywords(shape.keywords)).is_none()
-            })
+            contract.is_some_and(|it| miscount(it, shape.positional.into(), facts.keywords(shape.keywords)).is_none())
         };
         facts.sites.iter().filter(|it| it.line == line && it.name == Name::of(callee.name())).any(fits)
     }

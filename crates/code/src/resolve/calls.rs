@@ -87,7 +87,7 @@ impl<'p> Resolver<'p> {
         if !overload.is_bound && def.is_extension_function() && self.home.language.rules.has_receiver_scopes {
             // It was found by its name alone, as no receiver is known to suit it.
             return self.is_any_types_method(self.home.id, Name::of(&def.name));
-        } else if !overload.is_bound {
+        } else if !overload.is_bound && !self.extends_a_library_type(overload.def) {
             let is_method = def.kind == DefKind::Method && !def.is(Flags::CONSTRUCTOR | Flags::GETTER);
             let may_inherit = is_method && self.home.language.rules.inherits_overloads && !def.accepts(args.len());
             return may_inherit && self.hierarchy(self.parent(overload.def)).has_library_base;
@@ -99,6 +99,12 @@ impl<'p> Resolver<'p> {
             || self.home.language.has_builtin_member(Name::of(&def.name))
                 && !is_own(self, overload.def.file, def.receiver)
                 && !args.iter().any(|&arg| is_own(self, self.home.id, arg))
+    }
+
+    /// As `from` does in `impl From<Key> for String`.
+    fn extends_a_library_type(&mut self, method: DefRef) -> bool {
+        let block = self.def(self.parent(method));
+        block.kind == DefKind::Extension && self.value(method.file, block.result).is_library()
     }
 
     pub(super) fn param_type(&mut self, def: DefRef, position: usize) -> Value {

@@ -7,7 +7,6 @@ use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, List, Site, SiteKind, Sp
 use crate::fit::miscount;
 use crate::name::Name;
 use crate::project::{DefRef, FileId};
-use rustc_hash::FxHashMap;
 
 /// Built-in types that nothing extends. A literal of one may be meant as another on its line.
 const FINAL_TYPES: [&str; 5] =
@@ -83,7 +82,9 @@ impl<'p> Resolver<'p> {
     fn shape_of_call(&self, file: FileId, args: List) -> Option<CallShape> {
         let shapes = self.call_shapes.get_or_init(|| {
             let with_arguments = |site: &Site| match self.expr(site.expr) {
-                Expr::Call { args, .. } | Expr::New { args, .. } if args.len > 0 => Some((args, self.home.facts.shape(site))),
+                Expr::Call { args, .. } | Expr::New { args, .. } if args.len > 0 => {
+                    Some((args, self.home.facts.shape(site)))
+                }
                 _ => None,
             };
             let shapes = self.home.facts.sites.iter().filter_map(with_arguments);

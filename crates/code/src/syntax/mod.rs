@@ -127,7 +127,8 @@ impl<'a> Tree<'a> {
     ) -> Result<Self, TooDeep> {
         let Code { text, line_starts, first_error, .. } = code;
         let slots = Vec::with_capacity(text.len() / 6);
-        let mut tree = Self { grammar, text, slots, line_starts, line_last_asked: Cell::new(1), first_error: *first_error };
+        let mut tree =
+            Self { grammar, text, slots, line_starts, line_last_asked: Cell::new(1), first_error: *first_error };
         if last.is_none() && tree.parse_in_pieces(embedded)? {
             return Ok(tree);
         }
@@ -238,7 +239,8 @@ impl<'a> Tree<'a> {
             self.line_starts.get(line - 1..=line).is_some_and(|bounds| (bounds[0]..bounds[1]).contains(&byte))
         };
         let last = self.line_last_asked.get();
-        let line = (last..last + 3).find(holds_it).unwrap_or_else(|| self.line_starts.partition_point(|&it| it <= byte));
+        let line =
+            (last..last + 3).find(holds_it).unwrap_or_else(|| self.line_starts.partition_point(|&it| it <= byte));
         self.line_last_asked.set(line);
         line as u32
     }

@@ -69,8 +69,9 @@ static FIRM_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// Such words give no cause, but what follows them does.
-static DISCOVERY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)\b(?:found|see|understand|there(?:'|(?u:’))s) the (?:\w+ )?(?:bug|problem|issue)\b"));
+static DISCOVERY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(?:found|see|understand|there(?:'|(?u:’))s) the (?:\w+ )?(?:bug|problem|issue)\b")
+});
 /// In a statement these mark a contrast. In an announcement they are mostly asides.
 static FAINT_CONTRAST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)\b(?:but|still|already|only|without|flags)\b"));

@@ -8,7 +8,8 @@ use crate::syntax::Node;
 
 /// What the node stands for, or `None` if it is no expression or has been described in place.
 pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
-    let space = if node.role() == "path" { Space::TYPE } else { Space::VALUE };
+    let is_type = node.role() == "path" || node.role() == "type" && node.parent().kind().starts_with("generic_type");
+    let space = if is_type { Space::TYPE } else { Space::VALUE };
     Some(match node.kind() {
         "self" | "super" | "crate" if node.role() == "path" => uses::path_root(b, node.text()),
         "identifier" | "self" if node.role() != "name" => {

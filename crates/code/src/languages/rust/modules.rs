@@ -45,10 +45,17 @@ fn library_root(folder: &str, manifest: &Manifest) -> Option<String> {
     Some(module_of(&join(folder, manifest.roots.first()?)?, None))
 }
 
+/// Their maps and sets are used as the standard library's are, so the prelude describes those too.
+const COLLECTION_CRATES: &str = "indexmap hashbrown rustc_hash ahash fnv";
+
 pub(super) fn external_crate(probe: &mut Probe<'_>, from: &str, name: Name) -> Option<Imported> {
-    if ["std", "core", "alloc"].iter().any(|standard| Name::of(standard) == name) {
+    if name.is_among("std core alloc") {
         return Some(Imported::Standard);
     }
+    crate_of_the_project(probe, from, name).or_else(|| name.is_among(COLLECTION_CRATES).then_some(Imported::Standard))
+}
+
+fn crate_of_the_project(probe: &mut Probe<'_>, from: &str, name: Name) -> Option<Imported> {
     let manifests = probe.manifests();
     // Dependencies are listed by the package, and renamed there or by the workspace above it.
     let aliases = manifests.above(from, "Cargo.toml").flat_map(|(_, manifest)| &manifest.aliases);
