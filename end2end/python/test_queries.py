@@ -137,6 +137,18 @@ def test_umodel_relations_join_entities_that_exist(server, shop):
     assert ends <= {it["__entity_id__"] for it in entities}
 
 
+def test_a_long_output_is_whole_in_umodel_and_comes_to_an_agent_in_parts(server, shop):
+    output = "".join(f"row {number}\n" for number in range(1, 5001))
+    call = {"tool_name": "shell", "input": {"command": "make report"}, "output": {"stdout": output, "exit_code": 0}}
+    server.post("/api/events", {"session_id": "rows", "cwd": str(shop), "prompt": "List the rows.", **call})
+    entities = json.loads(server.get("/api/sessions/rows/export?format=umodel")["entities.json"])
+    assert [it["text"] for it in entities if it["kind"] == "prompt"] == ["List the rows."]
+    assert any(output.strip() in it.get("output", "") for it in entities)
+    ending = server.post(f"/api/tools/symbol?repo={shop}", {"name": "rows#1:4999"})
+    assert "row 4999\n  row 5000" in ending
+    assert "row 4998" not in ending
+
+
 PRICING = """def price(items, rate):
     total = 0
     for item in items:

@@ -6,6 +6,7 @@ use sightline_model::text::{count, one_line};
 use sightline_model::*;
 use sightline_store::TextQuery;
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 
 /// So many sessions are told of in full.
 const MAX_SESSIONS: usize = 8;
@@ -25,10 +26,22 @@ fn step_name(session: &SessionId, step: u32) -> String {
     format!("{session}#{step}")
 }
 
-/// `SESSION#STEP`.
-pub(crate) fn split_step(name: &str) -> Option<(SessionId, u32)> {
-    let (session, step) = name.rsplit_once('#')?;
-    Some((session.into(), step.parse().ok()?))
+/// `SESSION#STEP`, or `SESSION#STEP:LINE` for its output from that line on.
+pub(crate) struct StepAddress {
+    session: SessionId,
+    number: u32,
+    output_line: Option<NonZeroUsize>,
+}
+
+impl StepAddress {
+    pub fn parse(name: &str) -> Option<Self> {
+        let (session, place) = name.rsplit_once('#')?;
+        let (number, output_line) = match place.split_once(':') {
+            Some((number, line)) => (number, Some(line.parse().ok()?)),
+            None => (place, None),
+        };
+        Some(Self { session: session.into(), number: number.parse().ok()?, output_line })
+    }
 }
 
 /// Takes the ids that a symbol has had.
@@ -95,9 +108,19 @@ fn objection_to<'p>(projection: &'p Projection, step: &Step) -> Option<&'p Messa
     later.find(|it| it.has_own_words()).filter(|it| it.steps_in).map(|it| &**it)
 }
 
-pub(crate) fn step(view: &View, session: &SessionId, number: u32, answer: &mut Answer) -> Result<()> {
+fn lines(text: &str) -> impl Iterator<Item = String> {
+    text.lines().map(|line| text::shorten(line, QUOTE_CHARACTERS))
+}
+
+pub(crate) fn step(view: &View, address: &StepAddress, answer: &mut Answer) -> Result<()> {
+    let &StepAddress { ref session, number, output_line } = address;
     let reader = &view.reader;
     let call = reader.wait(reader.whole_call(session, number))?;
+    if let Some(first) = output_line {
+        answer.say(format!("The output of step {number} has {}.", count(call.output.lines().count(), "line")));
+        answer.list(&format!("From line {first}"), lines(&call.output).skip(first.get() - 1));
+        return Ok(());
+    }
     let projection = reader.wait(reader.open(session))?;
     let ProjectedStep { row, detail, .. } = projection.step(number).ok_or_else(|| Error::no_session(session))?;
     answer.say(format!(
@@ -119,7 +142,6 @@ pub(crate) fn step(view: &View, session: &SessionId, number: u32, answer: &mut A
     if let Some(conclusion) = &detail.conclusion {
         answer.say(format!("Said next: \"{}\"", one_line(conclusion, QUOTE_CHARACTERS)));
     }
-    let lines = |text: &str| text.lines().map(|line| text::shorten(line, QUOTE_CHARACTERS)).collect::<Vec<_>>();
     for change in &detail.changes {
         answer.list(
             &format!("{} in {}", change.target.name, change.target.path),
@@ -129,7 +151,7 @@ pub(crate) fn step(view: &View, session: &SessionId, number: u32, answer: &mut A
     if detail.changes.is_empty() {
         answer.list("Input", lines(&call.input));
     }
-    answer.list("Output", lines(&call.output));
+    answer.list(&format!("Output; {}:LINE gives it from that line", step_name(session, number)), lines(&call.output));
     Ok(())
 }
 

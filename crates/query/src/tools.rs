@@ -235,8 +235,8 @@ fn similar(view: &View, arguments: &Arguments, answer: &mut Answer) -> Result<()
 
 fn symbol(view: &View, name: &str, answer: &mut Answer) -> Result<()> {
     let name = name.trim();
-    if let Some((session, step)) = memory::split_step(name) {
-        return memory::step(view, &session, step, answer);
+    if let Some(address) = memory::StepAddress::parse(name) {
+        return memory::step(view, &address, answer);
     }
     let code = view.code()?;
     let names_a_commit = why::is_a_hash(name) || name.split(['~', '^']).next() == Some("HEAD");

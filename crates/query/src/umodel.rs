@@ -1,14 +1,29 @@
 //! A session's graph for UModel: an `entity_set` for each type of node, an `entity_set_link` for each kind of edge
-//! between two of them, and the instances as `entities.json` and `relations.json`.
+//! between two of them, and the instances as `entities.json` and `relations.json`. The conversation is one more set.
 
 use serde_json::{Value, json};
-use sightline_model::{Graph, Node, NodeId, NodeType};
-use std::collections::{BTreeMap, HashMap};
+use sightline_model::text::one_line;
+use sightline_model::{Graph, Message, Node, NodeId, NodeType, Projection, WholeCall};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const DOMAIN: &str = "sightline";
 /// What happened in a session stays true, so nothing is to expire: a hundred years.
 const KEEP_ALIVE_SECONDS: i64 = 100 * 365 * 86_400;
-const FIELDS: [(&str, &str); 14] = [
+const MESSAGE_SET: &str = "sightline.message";
+const NAME_CHARACTERS: usize = 80;
+
+/// A name and a type.
+type Field = (&'static str, &'static str);
+
+const MESSAGE_FIELDS: &[Field] = &[
+    ("id", "string"),
+    ("display_name", "string"),
+    ("kind", "string"),
+    ("turn", "integer"),
+    ("after_step", "integer"),
+    ("text", "string"),
+];
+const NODE_FIELDS: &[Field] = &[
     ("id", "string"),
     ("display_name", "string"),
     ("kind", "string"),
@@ -23,6 +38,8 @@ const FIELDS: [(&str, &str); 14] = [
     ("tool", "string"),
     ("intent", "string"),
     ("diff", "string"),
+    ("input", "string"),
+    ("output", "string"),
 ];
 
 fn set_of(node: &Node) -> String {
@@ -41,31 +58,55 @@ fn model(kind: &str, name: &str, spec: &str) -> String {
     )
 }
 
-/// Each file's text by its path. `period` is that of the session, in Unix seconds.
-pub fn files(graph: &Graph, (first, last): (i64, i64)) -> BTreeMap<String, String> {
-    let (sets, mut files): (HashMap<NodeId, String>, _) =
-        (graph.nodes.iter().map(|node| (node.id, set_of(node))).collect(), BTreeMap::new());
+/// Its path and its text.
+fn entity_set(set: &str, fields: &[Field]) -> (String, String) {
+    let fields: String =
+        fields.iter().map(|(name, kind)| format!("    - name: {name}\n      type: {kind}\n")).collect();
+    let keys = "  primary_key_fields:\n    - id\n  name_fields:\n    - display_name\n  id_generator: id\n";
+    (format!("entity_set/{set}.yaml"), model("entity_set", set, &format!("  fields:\n{fields}{keys}")))
+}
+
+fn entity(set: &str, fields: &[Field], all: &Value) -> Value {
+    let mut record: Value = fields.iter().filter_map(|(name, _)| Some((*name, all.get(name)?.clone()))).collect();
+    record["__domain__"] = json!(DOMAIN);
+    record["__entity_type__"] = json!(set);
+    record["__entity_id__"] = all["id"].clone();
+    record["__category__"] = json!("entity");
+    record
+}
+
+fn node_entity(node: &Node, calls: &HashMap<u32, WholeCall>) -> Value {
+    let mut all = json!(node);
+    all["display_name"] = json!(node.name);
+    let action = node.session.as_ref().filter(|_| node.kind.node_type() == NodeType::AgentAction);
+    if let Some(call) = action.and_then(|facts| calls.get(&facts.step)) {
+        all["input"] = json!(call.input);
+        all["output"] = json!(call.output);
+    }
+    entity(&set_of(node), NODE_FIELDS, &all)
+}
+
+fn message_entity(projection: &Projection, message: &Message) -> Value {
+    let mut all = json!(message);
+    all["id"] = json!(NodeId::of(&["message", projection.id(), &message.number.to_string()]));
+    all["display_name"] = json!(one_line(&message.text, NAME_CHARACTERS));
+    entity(MESSAGE_SET, MESSAGE_FIELDS, &all)
+}
+
+/// Each file's text by its path. `calls` are by step.
+pub fn files(projection: &Projection, graph: &Graph, calls: &HashMap<u32, WholeCall>) -> BTreeMap<String, String> {
+    let seconds = |time: Option<i64>| time.map_or(jiff::Timestamp::now().as_second(), |it| it / 1000);
     let observed = |mut record: Value| {
-        (record["__method__"], record["__keep_alive_seconds__"]) = ("Update".into(), KEEP_ALIVE_SECONDS.into());
-        (record["__first_observed_time__"], record["__last_observed_time__"]) = (first.into(), last.into());
+        record["__method__"] = json!("Update");
+        record["__keep_alive_seconds__"] = json!(KEEP_ALIVE_SECONDS);
+        record["__first_observed_time__"] = json!(seconds(projection.summary.started));
+        record["__last_observed_time__"] = json!(seconds(projection.summary.ended));
         record
     };
-    let entity = |node: &Node| {
-        let mut all = json!(node);
-        all["display_name"] = json!(node.name);
-        let mut record: Value = FIELDS.iter().filter_map(|(name, _)| Some((*name, all.get(name)?.clone()))).collect();
-        (record["__domain__"], record["__entity_type__"], record["__entity_id__"], record["__category__"]) =
-            (json!(DOMAIN), json!(sets[&node.id]), json!(node.id), json!("entity"));
-        observed(record)
-    };
-    let fields: String =
-        FIELDS.iter().map(|(name, kind)| format!("    - name: {name}\n      type: {kind}\n")).collect();
-    for set in sets.values() {
-        let spec = format!(
-            "  fields:\n{fields}  primary_key_fields:\n    - id\n  name_fields:\n    - display_name\n  id_generator: id\n"
-        );
-        files.entry(format!("entity_set/{set}.yaml")).or_insert_with(|| model("entity_set", set, &spec));
-    }
+    let sets: HashMap<NodeId, String> = graph.nodes.iter().map(|node| (node.id, set_of(node))).collect();
+    let set_names: BTreeSet<&String> = sets.values().collect();
+    let mut files = BTreeMap::from([entity_set(MESSAGE_SET, MESSAGE_FIELDS)]);
+    files.extend(set_names.into_iter().map(|set| entity_set(set, NODE_FIELDS)));
     let mut relations = Vec::new();
     for (edge, (from, to)) in
         graph.edges.iter().filter_map(|edge| Some((edge, sets.get(&edge.from).zip(sets.get(&edge.to))?)))
@@ -84,7 +125,9 @@ pub fn files(graph: &Graph, (first, last): (i64, i64)) -> BTreeMap<String, Strin
             "__relation_type__": kind, "__category__": "entity_link", "reason": edge.reason, "confidence": edge.confidence,
         })));
     }
-    files.insert("entities.json".into(), format!("{:#}\n", graph.nodes.iter().map(entity).collect::<Value>()));
+    let nodes = graph.nodes.iter().map(|node| node_entity(node, calls));
+    let messages = projection.messages().iter().map(|message| message_entity(projection, message));
+    files.insert("entities.json".into(), format!("{:#}\n", nodes.chain(messages).map(observed).collect::<Value>()));
     files.insert("relations.json".into(), format!("{:#}\n", Value::from(relations)));
     files
 }

@@ -43,10 +43,10 @@ pub(super) async fn export(
             )
         }
         "umodel" => {
-            let summary = reader.summary(&id).await?;
+            let projection = reader.open(&id).await?;
             let graph = reader.graph(&id, None).await?;
-            let seconds = |time: Option<i64>| time.map_or(jiff::Timestamp::now().as_second(), |it| it / 1000);
-            let files = sightline_query::umodel::files(&graph, (seconds(summary.started), seconds(summary.ended)));
+            let calls = reader.whole_calls(&projection).await?;
+            let files = blocking(move || Ok(sightline_query::umodel::files(&projection, &graph, &calls))).await?;
             ("umodel.json", "application/json", serde_json::to_string(&files))
         }
         other => {
