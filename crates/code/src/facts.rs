@@ -49,6 +49,16 @@ impl FileFacts {
         (0..self.defs.len() as u32).map(DefId)
     }
 
+    /// The `Cart` of `shop.Cart[int]`.
+    pub(crate) fn last_name(&self, id: ExprId) -> Option<Name> {
+        match self.expr(id) {
+            Expr::Free { name, .. } | Expr::Member { name, .. } => Some(name),
+            Expr::Def(def) => Some(Name::of(&self.def(def).name)),
+            Expr::Apply { of, .. } | Expr::Index { of, .. } => self.last_name(of),
+            _ => None,
+        }
+    }
+
     pub(crate) fn expr(&self, id: ExprId) -> Expr {
         self.exprs[id.0 as usize]
     }

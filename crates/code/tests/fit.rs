@@ -223,3 +223,33 @@ fn a_literal_chooses_among_overloads_of_c_plus_plus() {
     let callee_lines: Vec<u32> = graph.named("use")[0].outgoing().iter().map(|link| link.other.lines().0).collect();
     assert_eq!(callee_lines, [2, 1]);
 }
+
+#[test]
+fn a_receiver_that_may_be_null_is_judged_by_its_other_type() {
+    let typescript = "--- cart.ts\nclass Cart { total(tax: number) {} }\n\
+        function use(cart: Cart | null, other?: Cart | undefined) {\ncart?.total(1)\nif (other) other.total(1) }";
+    check(typescript, "tax: number", &[("tax: number, zone: string", "broken broken")]);
+    check(typescript, "{ total", &[("{ sum", "broken broken")]);
+    let python = "--- cart.py\nclass Cart:\n    def total(self, tax): ...\n\
+        def use(cart: Cart | None, other: Optional[Cart]):\n    cart.total(1)\n    other.total(1)";
+    check(python, "self, tax", &[("self, tax, zone", "broken broken")]);
+    check(python, "def total", &[("def sum", "broken broken")]);
+}
+
+#[test]
+fn a_method_that_is_gone_may_be_in_a_subclass_but_not_in_a_stranger() {
+    let stack = "--- stack.py\nclass Stack:\n    def push(self): pass\n    def fill(self):\n        self.push()\n\
+        --- other.py\nimport stack\nclass Door:\n    def push(self): ...";
+    check(stack, "def push(self): pass", &[("", "broken")]);
+    for base in ["stack.Stack", "stack.Stack[int]"] {
+        check(&stack.replace("Door", &format!("Door({base})")), "def push(self): pass", &[("", "unknown")]);
+    }
+}
+
+#[test]
+fn a_bare_decorator_is_a_call_with_one_argument() {
+    let plain = "--- a.py\ndef logged(work): ...\n@logged\ndef pay(): ...";
+    check(plain, "(work)", &[("(work, level)", "broken"), ("(work, level=1)", "fits"), ("()", "broken")]);
+    let in_class = "--- a.py\nclass Till:\n    def logged(work): ...\n    #later\n    def pay(self): ...";
+    check(in_class, "(work): ...\n    #later", &[("(work, level=1): ...\n    @logged", "fits")]);
+}

@@ -133,6 +133,10 @@ impl File {
             marks.extend((self.language.facade_of)(&self.path).map(|it| keys::facade(self.module, Name::of(&it))));
             for id in self.facts.def_ids().skip(1) {
                 marks.extend(self.is_structural_interface(id).then(|| keys::any_interface(family)));
+                if family == "python" {
+                    let bases = self.facts.list(self.facts.def(id).bases).iter();
+                    marks.extend(bases.filter_map(|&base| self.facts.last_name(base)).map(keys::base_named));
+                }
                 match self.facts.def(id) {
                     def if def.kind == DefKind::Module => marks.push(keys::namespace(self.module(id))),
                     def if def.is(Flags::SYMBOL) => {
@@ -211,6 +215,11 @@ pub(crate) mod keys {
 
     pub fn symbol_named(name: Name) -> Key {
         Key::root("symbol").child(name)
+    }
+
+    /// Exists when a Python class lists a base of that name.
+    pub fn base_named(name: Name) -> Key {
+        Key::root("base").child(name)
     }
 
     pub fn getter_named(name: Name) -> Key {

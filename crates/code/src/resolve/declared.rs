@@ -33,10 +33,9 @@ impl<'p> Declared<'p> {
     pub fn is_of_kind(&mut self, expr: ExprId, kind: Plain) -> bool {
         let shapes = &self.0.home.language.shapes;
         let value = self.value(expr);
-        let kinds = value.alternatives().iter().filter_map(|it| match it {
-            Value::Library(name) if name.is_among("None none null undefined") => None,
-            Value::Library(name) => Some(shapes.kind_of_value(*name)),
-            _ => Some(None),
+        let kinds = value.alternatives().iter().filter(|it| !it.is_null()).map(|it| match it {
+            Value::Library(name) => shapes.kind_of_value(*name),
+            _ => None,
         });
         let agreements = kinds.map(|found| found.is_some_and(|found| !found.excludes(kind)));
         agreements.reduce(|a, b| a && b).unwrap_or_default()

@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use super::value::{Function, Value};
-use crate::facts::{DefId, DefKind, Expr, Flags, List, Space};
+use crate::facts::{DefId, DefKind, Flags, List, Space};
 use crate::name::Name;
 use crate::project::{DefRef, FileId, keys};
 use std::rc::Rc;
@@ -18,7 +18,7 @@ impl Resolver<'_> {
                 if self.file(file).language.rules.top_level_packages { Value::Library(name) } else { Value::Unknown }
             }),
             Value::Union(values) => {
-                let members = values.iter().map(|of| self.member(file, of, name, space));
+                let members = values.iter().filter(|of| !of.is_null()).map(|of| self.member(file, of, name, space));
                 Value::union(members.filter(Value::is_known).collect::<Vec<_>>())
             }
             Value::Type(_) => {
@@ -160,11 +160,7 @@ impl Resolver<'_> {
         // From another area comes only a trait that is imported, and that this area has no namesake of.
         let name_of = |block: DefRef| {
             let facts = &self.file(block.file).facts;
-            let implemented = facts.expr(*facts.list(self.def(block).bases).first()?);
-            match if let Expr::Apply { of, .. } = implemented { facts.expr(of) } else { implemented } {
-                Expr::Free { name, .. } | Expr::Member { name, .. } => Some(name),
-                _ => None,
-            }
+            facts.last_name(*facts.list(self.def(block).bases).first()?)
         };
         let own = extensions.iter().filter(|it| self.file(it.file).area == area);
         let own: Vec<Name> = own.filter_map(|&it| name_of(it)).collect();

@@ -13,6 +13,7 @@ use crate::project::{DefRef, File, FileId, keys};
 pub(crate) enum Absence {
     Certain,
     /// The type has a supertype in a library, which would have the member if the one that went was an override.
+    /// Or it may be a mixin, and get the member from a subclass.
     UnlessInherited,
     /// The file imports all of a library's names, and this may be one.
     UnlessImported,
@@ -42,7 +43,7 @@ impl<'p> Resolver<'p> {
                     matches!(this.file(file).facts.expr(of), Expr::Import(_) | Expr::Free { .. } | Expr::Member { .. });
                 is_path.then(|| this.absence(file, of)).flatten().or_else(|| match this.value(file, of) {
                     Value::Module(module) => this.absence_in_module(file, module, name, space),
-                    holder => this.absence_in_type(file, &holder, name, space),
+                    holder => this.absence_in_type(file, holder.without_null(), name, space),
                 })
             }
             _ => None,
@@ -126,14 +127,17 @@ impl<'p> Resolver<'p> {
             || CATCH_ALLS.into_iter().any(|it| declares(it, Space::ANY))
             || name.is_among(language.shapes.universal_members);
         let is_generated = self.may_generate_members(class);
-        // In Python, a mixin calls what the class that takes it in provides.
-        let may_be_in_subclass =
-            language.family == "python" && matches!(object, Value::This(_)) && self.is_marked(keys::symbol_named(name));
         let lends_members = self.dereference(file, &object).is_some();
-        if is_there || is_generated || may_be_in_subclass || lends_members || self.may_be_unparsed(name) {
+        if is_there || is_generated || lends_members || self.may_be_unparsed(name) {
             return None;
         }
-        Some(if self.hierarchy(class).has_library_base { Absence::UnlessInherited } else { Absence::Certain })
+        // In Python, a mixin calls what the class that takes it in provides.
+        let may_be_in_subclass = language.family == "python"
+            && matches!(object, Value::This(_))
+            && self.is_marked(keys::symbol_named(name))
+            && self.is_marked(keys::base_named(Name::of(&self.def(class).name)));
+        let is_open = may_be_in_subclass || self.hierarchy(class).has_library_base;
+        Some(if is_open { Absence::UnlessInherited } else { Absence::Certain })
     }
 
     /// Lombok fills in whichever members a class lacks. A Python decorator is suspected when it is new.

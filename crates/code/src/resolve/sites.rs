@@ -2,7 +2,6 @@
 
 use super::value::{Function, Value};
 use super::{Dispatch, EdgeData, Resolver, Rule, Unresolved};
-use crate::contract::Count;
 use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, List, Reach, Route, Site, SiteKind, Space};
 use crate::name::Name;
 use crate::project::{DefRef, FileId, keys};
@@ -99,7 +98,7 @@ impl Resolver<'_> {
             Rule::FunctionValue => {
                 site.kind == SiteKind::IndirectCall && matches!(self.expr(site.expr), Expr::New { .. })
             }
-            Rule::Fixture => self.home.facts.shape(site).count == Count::Open && args.len == 0,
+            Rule::Fixture => self.home.facts.shape(site).positional > 0 && args.len == 0,
             _ => false,
         };
         let rule = if is_only_named { Rule::UsedAsValue } else { rule };

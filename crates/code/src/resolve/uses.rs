@@ -174,8 +174,11 @@ impl Resolver<'_> {
             let method = self.def(overload.def);
             let is_on_something = matches!(self.expr(callee), Expr::Member { .. }) && method.kind == DefKind::Method;
             let language = self.home.language;
+            // In the body of a Python class, its methods are still plain functions.
+            let is_unbound = overload.bindings.receiver.is_none() && method.is(Flags::EXPLICIT_RECEIVER);
             match (function.through_type, method.is(Flags::STATIC)) {
                 _ if self.passes_receiver(function, overload, self.home.id) => Receiver::FirstArgument,
+                _ if is_unbound && language.family == "python" => Receiver::FirstArgument,
                 _ if method.is_extension_function() || language.rules.has_prototypes => Receiver::AsExpected,
                 // Python marks no method as static.
                 (true, false) if is_on_something && language.family != "python" => Receiver::Wrong,

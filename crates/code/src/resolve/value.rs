@@ -122,6 +122,16 @@ impl Value {
         matches!(self, Self::Library(_) | Self::Standard(_))
     }
 
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Library(name) if name.is_among("None none null undefined"))
+    }
+
+    /// The `Cart` of `Cart | null`.
+    pub fn without_null(&self) -> &Self {
+        let mut others = self.alternatives().iter().filter(|it| !it.is_null());
+        others.next().filter(|_| others.next().is_none()).unwrap_or(self)
+    }
+
     /// The class of an object.
     pub fn class(&self) -> Option<DefRef> {
         match self {

@@ -183,6 +183,11 @@ fn argument(node: Node<'_>) -> Argument {
 }
 
 fn call(node: Node<'_>) -> DescribedCall {
+    if node.kind() == "decorator" {
+        let mut call = DescribedCall::exact(ResultUse::Unclear);
+        call.push(Argument::Other);
+        return call;
+    }
     let Some(list) = node.get("arguments") else { return DescribedCall::default() };
     let (is_awaited, result) = result_use(node, true);
     let mut call = DescribedCall::exact(result);
