@@ -250,6 +250,13 @@ impl Contract {
             && (self.visibility == old.visibility || self.visibility == Visibility::Public)
     }
 
+    /// Whether, at some position, no value would do for both.
+    pub fn has_other_plain_types_than(&self, other: &Contract) -> bool {
+        let pairs = self.parameters().iter().zip(other.parameters());
+        let positional = pairs.take_while(|(mine, theirs)| mine.has_position() && theirs.has_position());
+        positional.filter_map(|(mine, theirs)| mine.plain_type.zip(theirs.plain_type)).any(|(a, b)| a.excludes(b))
+    }
+
     pub fn has_result_of(&self, old: &Contract) -> bool {
         let counts_differ = self.result_count.zip(old.result_count).is_some_and(|(now, was)| now != was);
         self.result_type == old.result_type && self.is_async == old.is_async && !counts_differ

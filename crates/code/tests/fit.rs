@@ -241,7 +241,9 @@ fn a_method_that_is_gone_may_be_in_a_subclass_but_not_in_a_stranger() {
     let stack = "--- stack.py\nclass Stack:\n    def push(self): pass\n    def fill(self):\n        self.push()\n\
         --- other.py\nimport stack\nclass Door:\n    def push(self): ...";
     check(stack, "def push(self): pass", &[("", "broken")]);
-    for base in ["stack.Stack", "stack.Stack[int]"] {
+    check(&format!("{stack}\nclass Tray(stack.Stack): ..."), "def push(self): pass", &[("", "broken")]);
+    let stack = stack.replace("import stack", "import stack\nclass Tray(stack.Stack): ...");
+    for base in ["stack.Stack", "stack.Stack[int]", "Tray"] {
         check(&stack.replace("Door", &format!("Door({base})")), "def push(self): pass", &[("", "unknown")]);
     }
 }
@@ -252,4 +254,30 @@ fn a_bare_decorator_is_a_call_with_one_argument() {
     check(plain, "(work)", &[("(work, level)", "broken"), ("(work, level=1)", "fits"), ("()", "broken")]);
     let in_class = "--- a.py\nclass Till:\n    def logged(work): ...\n    #later\n    def pay(self): ...";
     check(in_class, "(work): ...\n    #later", &[("(work, level=1): ...\n    @logged", "fits")]);
+}
+
+#[test]
+fn an_implementation_keeps_a_type_that_its_interface_gave_up() {
+    let java = "--- Carrier.java\ninterface Carrier { void send(String zone); }\n\
+        --- Post.java\nclass Post implements Carrier { public void send(String to) {} }";
+    check(java, "String zone", &[("int zone", "broken"), ("String area", ""), ("T zone", "")]);
+    check(java, "{ void send", &[("{ boolean send", "broken")]);
+    let typescript = "--- carrier.ts\nexport class Carrier { send(zone: string) {} }\n\
+        --- post.ts\nimport { Carrier } from './carrier'\nclass Post extends Carrier { send(to: string) {} }";
+    check(typescript, "zone: string", &[("zone: number", "broken"), ("...zones: string[]", "")]);
+    check(typescript, "send(zone", &[("private send(zone", "broken")]);
+}
+
+#[test]
+fn a_promise_is_no_function() {
+    let fixture = "--- a.ts\nfunction pricer() { return () => 1 }\nfunction run(work: () => number) {}\n\
+        pricer()()\nrun(pricer())";
+    check(fixture, "function pricer", &[("async function pricer", "broken broken")]);
+}
+
+#[test]
+fn a_function_that_is_a_fallback_is_missed_when_it_goes() {
+    let fixture = "--- a.ts\nfunction plain() {}\nfunction use(own: any) {\n\
+        const one = own ?? plain\nconst other = own ? own : plain }";
+    check(fixture, "function plain() {}", &[("", "broken broken")]);
 }

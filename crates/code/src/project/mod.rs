@@ -75,6 +75,10 @@ impl File {
         let mut postings = Vec::new();
         for id in facts.def_ids().filter(|_| matches!(self.body, Body::Source(_) | Body::Skipped { .. })) {
             let def = facts.def(id);
+            if family == "python" {
+                let bases = facts.list(def.bases).iter().filter_map(|&base| facts.last_name(base));
+                postings.extend(bases.map(|name| (keys::subclasses(name), id, None)));
+            }
             match def.kind {
                 DefKind::Module => {
                     let module = self.module(id);
@@ -133,10 +137,6 @@ impl File {
             marks.extend((self.language.facade_of)(&self.path).map(|it| keys::facade(self.module, Name::of(&it))));
             for id in self.facts.def_ids().skip(1) {
                 marks.extend(self.is_structural_interface(id).then(|| keys::any_interface(family)));
-                if family == "python" {
-                    let bases = self.facts.list(self.facts.def(id).bases).iter();
-                    marks.extend(bases.filter_map(|&base| self.facts.last_name(base)).map(keys::base_named));
-                }
                 match self.facts.def(id) {
                     def if def.kind == DefKind::Module => marks.push(keys::namespace(self.module(id))),
                     def if def.is(Flags::SYMBOL) => {
@@ -217,9 +217,9 @@ pub(crate) mod keys {
         Key::root("symbol").child(name)
     }
 
-    /// Exists when a Python class lists a base of that name.
-    pub fn base_named(name: Name) -> Key {
-        Key::root("base").child(name)
+    /// The Python classes that list a base of that name.
+    pub fn subclasses(name: Name) -> Key {
+        Key::root("subclasses").child(name)
     }
 
     pub fn getter_named(name: Name) -> Key {

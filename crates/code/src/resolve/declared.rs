@@ -101,6 +101,7 @@ impl<'p> Declared<'p> {
     fn rules_out_promises(&mut self, wanted: &Value) -> bool {
         match wanted {
             Value::Library(name) => self.0.home.language.shapes.plain_name(*name).is_some(),
+            Value::Signature(_) => true,
             Value::Object(class, _) if !self.0.file(class.file).is_prelude() => {
                 let members = self.0.all_member_names(*class);
                 !members.is_empty() && !members.iter().any(|it: &Name| it.is_among("then __await__ poll"))

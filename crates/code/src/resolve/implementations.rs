@@ -122,7 +122,7 @@ impl<'p> Resolver<'p> {
         supertypes.flat_map(|it| self.own_methods(it.def)).collect()
     }
 
-    /// Whether `own` can stand for `wanted`, going by the number of their parameters.
+    /// Whether `own` can stand for `wanted`, going by the number of their parameters and by built-in types.
     pub(super) fn can_stand_for(&self, own: DefRef, wanted: DefRef) -> bool {
         let is_namesake = self.def(own).name == self.def(wanted).name;
         let (Some(mine), Some(theirs)) = (self.contract(own), self.contract(wanted)) else { return is_namesake };
@@ -130,6 +130,9 @@ impl<'p> Resolver<'p> {
             && match self.home.language.family {
                 _ if mine.parameters.is_none() || theirs.parameters.is_none() => true,
                 "python" => true,
+                _ if mine.has_other_plain_types_than(theirs) => false,
+                // One returns something and the other does not.
+                "java" if mine.result_count.zip(theirs.result_count).is_some_and(|(a, b)| a != b) => false,
                 "typescript" | "php" => {
                     mine.required_count() <= theirs.parameters().len() || theirs.rest(Passing::OtherPositions).is_some()
                 }

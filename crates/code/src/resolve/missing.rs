@@ -8,6 +8,7 @@ use crate::facts::{Def, DefId, DefKind, Expr, ExprId, Member, Reach, Space};
 use crate::languages::GO_PACKAGE_NAME;
 use crate::name::{Key, Name};
 use crate::project::{DefRef, File, FileId, keys};
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Absence {
@@ -132,12 +133,26 @@ impl<'p> Resolver<'p> {
             return None;
         }
         // In Python, a mixin calls what the class that takes it in provides.
-        let may_be_in_subclass = language.family == "python"
-            && matches!(object, Value::This(_))
-            && self.is_marked(keys::symbol_named(name))
-            && self.is_marked(keys::base_named(Name::of(&self.def(class).name)));
+        let may_be_in_subclass =
+            language.family == "python" && matches!(object, Value::This(_)) && self.has_subclass_with(class, name);
         let is_open = may_be_in_subclass || self.hierarchy(class).has_library_base;
         Some(if is_open { Absence::UnlessInherited } else { Absence::Certain })
+    }
+
+    /// It goes by the names of bases, so it may take in the subclasses of a namesake.
+    fn has_subclass_with(&mut self, class: DefRef, member: Name) -> bool {
+        let mut pending = vec![Name::of(&self.def(class).name)];
+        let mut met = FxHashSet::default();
+        while let Some(base) = pending.pop() {
+            for &subclass in self.posted(keys::subclasses(base)) {
+                let object = Value::object(subclass);
+                if self.declared_member(&object, &object, member, Space::ANY, false).is_some() {
+                    return true;
+                }
+                pending.extend(Some(Name::of(&self.def(subclass).name)).filter(|&it| met.insert(it)));
+            }
+        }
+        false
     }
 
     /// Lombok fills in whichever members a class lacks. A Python decorator is suspected when it is new.

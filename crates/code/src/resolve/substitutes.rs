@@ -44,7 +44,11 @@ impl Resolver<'_> {
                 is_held_to_it && (!takes_every_call_of(mine, theirs) || theirs.is_async && is_plainly_sync(mine))
             }
             "typescript" if self.home.is_typed() => {
-                is_less_visible || !self.can_stand_for(own, overridden) || theirs.is_async && is_plainly_sync(mine)
+                let is_kept_private = theirs.visibility == Visibility::Class && !self.def(own).name.starts_with('#');
+                is_less_visible
+                    || is_kept_private
+                    || !self.can_stand_for(own, overridden)
+                    || theirs.is_async && is_plainly_sync(mine)
             }
             "java" if self.home.language.name == "java" => is_less_visible && mine.is_override,
             _ => false,

@@ -109,6 +109,7 @@ fn is_used_as_value(node: Node<'_>) -> bool {
         "pair" | "variable_declarator" | "public_field_definition" | "required_parameter" => node.role() == "value",
         "assignment_expression" => node.role() == "right" && !node.parent().text_of("left").contains("exports"),
         "member_expression" => node.parent().text_of("property") == "bind",
+        "binary_expression" => node.role() == "right" && matches!(node.parent().text_of("operator"), "||" | "??"),
         _ => false,
     }
 }

@@ -201,6 +201,7 @@ fn result_use(value: Node<'_>, follows_variables: bool) -> (bool, ResultUse) {
         "unary_expression" if parent.has("void") => ResultUse::Ignored,
         "return_statement" | "arrow_function" => ResultUse::Returned(None),
         "member_expression" | "subscript_expression" if value.role() == "object" => ResultUse::Operand,
+        "call_expression" if value.role() == "function" => ResultUse::Operand,
         "binary_expression" if matches!(parent.text_of("operator"), "-" | "*" | "/" | "<" | ">" | "<=" | ">=") => {
             ResultUse::Operand
         }
