@@ -11,6 +11,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub fn run(folder: &Path, in_detail: &[String]) -> Result<()> {
+    // From outside the pool, its threads would fall asleep between batches and have to be woken for each.
+    rayon::scope(|_| print_graph(folder, in_detail))
+}
+
+fn print_graph(folder: &Path, in_detail: &[String]) -> Result<()> {
     let progress = super::progress::spinner("Reading the code");
     let limits = Limits::from_environment()?;
     let (files, repository) = rayon::join(
