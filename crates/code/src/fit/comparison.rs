@@ -129,10 +129,7 @@ impl Comparison<'_> {
                 if was_broken { standing.at_most_unknown() } else { standing }
             }
             Outcome::Reaches(reached) => self.standing_of_name(reached, old.map(|it| it.reached)),
-            _ => {
-                rests_on_declarations = self.file.language.family == "python";
-                self.standing_of_lost(outcome, old?.reached)?
-            }
+            _ => self.standing_of_lost(outcome, old?.reached)?,
         };
         let kind = if is_call { UseKind::Call } else { UseKind::Mention };
         let described = self.describe(kind, (site.owner, site.line), outcome, old.map(|it| it.reached), standing)?;
