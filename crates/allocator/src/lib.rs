@@ -1,35 +1,12 @@
 //! Parsing is mostly small allocations, which mimalloc serves faster than the system's allocator.
 //! It is a crate of its own so that every build optimises it.
 
-use libmimalloc_sys::{mi_free, mi_heap_calloc, mi_heap_malloc, mi_heap_new, mi_heap_realloc, mi_heap_t};
-use std::ffi::c_void;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Relaxed;
+mod trees;
+
+pub use trees::{read_tree, share_with_tree_sitter};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Syntax trees are soon dropped. Among longer-lived blocks they would be scattered, and slow to build and to walk.
-static TREES: AtomicPtr<mi_heap_t> = AtomicPtr::new(std::ptr::null_mut());
-
-#[expect(unsafe_code, reason = "tree-sitter takes its allocator as C function pointers")]
-pub fn share_with_tree_sitter() {
-    // SAFETY, for all three: the heap is made before they are handed over, and is never deleted.
-    unsafe extern "C" fn malloc(size: usize) -> *mut c_void {
-        unsafe { mi_heap_malloc(TREES.load(Relaxed), size) }
-    }
-    unsafe extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
-        unsafe { mi_heap_calloc(TREES.load(Relaxed), count, size) }
-    }
-    unsafe extern "C" fn realloc(block: *mut c_void, size: usize) -> *mut c_void {
-        unsafe { mi_heap_realloc(TREES.load(Relaxed), block, size) }
-    }
-    // SAFETY: this runs before any other thread exists, and before tree-sitter has allocated anything.
-    unsafe {
-        TREES.store(mi_heap_new(), Relaxed);
-        tree_sitter::set_allocator(Some(tree_sitter::Allocator { malloc, calloc, realloc, free: mi_free }));
-    }
-}
 
 /// A huge page stays in memory for as long as one byte of it is used, which made a server half as large again.
 /// Commands that soon end keep them, since they are quicker.

@@ -40,6 +40,9 @@ pub fn binary() -> Result<PathBuf> {
     let programs = python::tools("linker", &LINKER)?;
     let target = format!("{ARCH}-unknown-linux-gnu");
     let mut cargo = command(&format!("cargo zigbuild {BUILD_OPTIONS} --target {target}.{OLDEST_GLIBC}"));
+    let tuning = root().join("xtask/src/dist/tune_tree_sitter.h");
+    cargo.env(format!("CFLAGS_{}", target.replace('-', "_")), format!("-include {tuning:?}"));
+    cargo.env("CC_SHELL_ESCAPED_FLAGS", "1");
     setup::build("packaged", cargo.env("PATH", python::path_with(&programs)?))?;
     Ok(target_folder().join(target).join("packaged/sightline"))
 }

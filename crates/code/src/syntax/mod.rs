@@ -6,6 +6,7 @@ mod pieces;
 use crate::excerpt::Code;
 use crate::reparse::LastParse;
 pub(crate) use node::Node;
+use sightline_allocator::read_tree;
 use std::cell::{Cell, RefCell};
 use tree_sitter::{Parser, Point, Range, TreeCursor};
 
@@ -132,19 +133,23 @@ impl<'a> Tree<'a> {
         if last.is_none() && tree.parse_in_pieces(embedded)? {
             return Ok(tree);
         }
-        let parsed = last.map_or_else(|| grammar.parse(text, None), |last| last.parse(grammar, text)).ok_or(TooDeep)?;
-        tree.flatten(&parsed, 0, embedded, 0)?;
+        let mut flatten = |root: tree_sitter::Node<'_>| tree.flatten(root, 0, embedded, 0);
+        let flattened = match last {
+            Some(last) => last.parse(grammar, text).map(|parsed| flatten(parsed.root_node())),
+            None => read_tree(&grammar.language, text, None, flatten),
+        };
+        flattened.ok_or(TooDeep)??;
         Ok(tree)
     }
 
     fn flatten(
         &mut self,
-        parsed: &tree_sitter::Tree,
+        root: tree_sitter::Node<'_>,
         parent: u32,
         embedded: Embedded,
         nesting: usize,
     ) -> Result<(), TooDeep> {
-        self.walk(parsed.walk(), vec![parent], parsed.root_node().has_error(), embedded, nesting)
+        self.walk(root.walk(), vec![parent], root.has_error(), embedded, nesting)
     }
 
     /// Adds the nodes from the cursor on. `open` has a slot for each of its ancestors, after the root's parent.
@@ -179,7 +184,7 @@ impl<'a> Tree<'a> {
                 let kinds = || (self.node(parent).kind(), self.node(index).kind());
                 if embedded.is_some_and(|wanted| nesting < MAX_EMBEDDING && wanted == kinds()) {
                     if let Some(inner) = self.grammar.parse(self.text, Some(self.range(start, end))) {
-                        self.flatten(&inner, index, embedded, nesting + 1)?;
+                        self.flatten(inner.root_node(), index, embedded, nesting + 1)?;
                         self.slots[index as usize].after = self.slots.len() as u32;
                     }
                 } else if has_parts && cursor.goto_first_child() {

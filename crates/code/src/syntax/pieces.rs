@@ -2,6 +2,7 @@
 //! walked and freed, where the whole file's would not.
 
 use super::{Embedded, TooDeep, Tree};
+use sightline_allocator::read_tree;
 
 const LEAST_PIECE_BYTES: usize = 2000;
 const EMPTY_LINE: &str = "\n\n";
@@ -15,12 +16,14 @@ impl Tree<'_> {
             return Ok(false);
         }
         for &[start, end] in bounds.array_windows() {
-            let parsed = self.grammar.parse(self.text, Some(self.range(start, end)));
-            let Some(piece) = parsed.filter(|piece| !piece.root_node().has_error()) else {
+            let range = self.range(start, end);
+            let added = read_tree(&self.grammar.language, self.text, Some(range), |piece| {
+                (!piece.has_error()).then(|| self.add_piece(piece, embedded))
+            });
+            if added.flatten().transpose()?.is_none() {
                 self.slots.clear();
                 return Ok(false);
-            };
-            self.add_piece(&piece, embedded)?;
+            }
         }
         Ok(true)
     }
@@ -45,9 +48,9 @@ impl Tree<'_> {
     }
 
     /// The first piece's root becomes the file's.
-    fn add_piece(&mut self, piece: &tree_sitter::Tree, embedded: Embedded) -> Result<(), TooDeep> {
+    fn add_piece(&mut self, piece: tree_sitter::Node<'_>, embedded: Embedded) -> Result<(), TooDeep> {
         let Some(root) = self.slots.first_mut() else { return self.flatten(piece, 0, embedded, 0) };
-        root.end = piece.root_node().end_byte() as u32;
+        root.end = piece.end_byte() as u32;
         let mut cursor = piece.walk();
         if cursor.goto_first_child() { self.walk(cursor, vec![0, 0], false, embedded, 0) } else { Ok(()) }
     }
