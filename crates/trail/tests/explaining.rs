@@ -297,3 +297,42 @@ fn a_plan_gives_all_of_its_context() {
     let analysis = session(&[asks(&plan), count_quantities()]);
     assert_eq!(told(&edits(&analysis)[0].reason), Some((context, WhySource::PlanItem)));
 }
+
+fn reasons(events: &[Value]) -> Vec<Option<String>> {
+    edits(&session(events)).into_iter().map(|it| it.reason.clone().map(|it| it.text)).collect()
+}
+
+#[test]
+fn what_is_stated_before_a_fix_is_its_reason_whatever_was_diagnosed_before() {
+    let diagnosis = "The bug is that `cart_total` in cart.py ignores the quantity of items.";
+    let slip = "The last replacement left a generator where we take a list. Let me fix that.";
+    let mend = edit("cart.py", "in items", "in list(items)");
+    let found = reasons(&[asks("Go"), says(diagnosis), count_quantities(), says(slip), mend]);
+    assert_eq!(found, [Some(diagnosis.into()), Some(slip.into())]);
+}
+
+#[test]
+fn a_diagnosis_holds_for_the_next_edit_to_its_file() {
+    let diagnosis = "I see the issue. In cart.py, `cart_total` adds the price of items and ignores their quantity.";
+    let next = says("Now let me update `line_items`:");
+    let second = edit("cart.py", "in items", "in line_items(items)");
+    let found = reasons(&[asks("Go"), says(diagnosis), count_quantities(), next, second]);
+    assert_eq!(found, [Some(diagnosis.into()), Some(diagnosis.into())]);
+}
+
+#[test]
+fn a_plans_context_comes_before_its_approach() {
+    let context = "Buyers of several pieces pay for one.";
+    let approach = "Multiply the price by the quantity in `cart_total` of cart.py.";
+    let steps = "Do it well. ".repeat(40);
+    let plan =
+        format!("Implement this plan:\n\n## Context\n\n{context}\n\n## Approach\n\n{approach}\n\n## Steps\n\n{steps}");
+    assert_eq!(reasons(&[asks(&plan), count_quantities()]), [Some(context.into())]);
+}
+
+#[test]
+fn a_reply_that_is_saved_in_a_document_is_not_the_reason_for_saving_it() {
+    let answer = "Refunds never reach the ledger, because the nightly export skips cancelled orders.";
+    let save = json!({"tool_name": "write", "input": {"path": "faq.md", "content": answer}});
+    assert_eq!(reasons(&[asks("Where are refunds?"), says(answer), asks("Write that down in a file"), save]), [None]);
+}

@@ -40,8 +40,9 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i-u)\b(?:because|since|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|root cause|turns out|leads? to",
         r"|(?:bug|problem|issue|culprit|reason|failure|error|mismatch|gap|goal|point|concern)s?(?: here)?(?: is| was| are| were|:)",
         r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|allow|let|keep|support|enable|match|reflect|catch|guard|stop",
-        r"|preserve|satisfy|unblock|reduce|eliminate|mean|break|handle|distinguish)s?|avoid(?:s|ing)|prevent(?:s|ing)|ensur(?:es|ing)",
-        r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)",
+        r"|preserve|satisfy|unblock|reduce|eliminate|mean|break|handle|distinguish)s?|(?:which|this|that) (?:fixes|makes)",
+        r"|avoid(?:s|ing)|prevent(?:s|ing)|ensur(?:es|ing)|(?:name|naming) (?:collision|conflict|clash)",
+        r"|so (?:it|we|i|they|the|a|an|this|there|users?|callers?|tests?|its|each|every|no|both|all|you|`)|\w+ so \w+ \w+",
         r"|no longer|never|silently|incorrectly|wrongly|(?:is|are|was|were|that's) (?:now |still |also )?(?:missing|unused|wrong|broken|stale",
         r"|dead|redundant|outdated|incorrect|misleading|ignored|lost|duplicated|unnecessary|unreachable|flaky)",
         r"|(?:does|do|did|is|are|was|were|wo|would|could|ca|has|have) ?n[o']t|cannot|fail(?:s|ed)",
@@ -60,11 +61,12 @@ static CONTRAST: LazyLock<Regex> = LazyLock::new(|| {
 /// Reasoning uses the other cues all the time, for how to go about the work and not for why it is wanted.
 static FIRM_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:because|since we|so that|in order to|otherwise|due to|caus(?:e[sd]?|ing)|turns out",
+        r"(?i-u)\b(?:because|since we|so that|in order to|otherwise,? \w+|due to|caus(?:e[sd]?|ing)|turns out",
         r"|(?:bug|problem|issue|culprit|reason|mismatch)s?(?: here)?(?: is| was| are| were|:)|(?:see|found) the (?:bug|problem|issue)",
         r"|(?:to|which|this|that|will|would) (?:avoid|prevent|ensure|mean|break)s?|no longer|unused|missing|inconsistent",
         r"|(?:is|are|was|were) (?:now |still |also )?(?:wrong|incorrect|broken|outdated|redundant|misleading)",
-        r"|(?:was|were|been) (?:removed|renamed|deleted)|duplicated?|fails|instead of|rather than)\b",
+        r"|(?:was|were|been) (?:removed|renamed|deleted)|duplicated?|fails|instead of|rather than|n[o']t exist yet",
+        r"|accidentally|by mistake|i forgot|(?:name|naming) (?:collision|conflict|clash))\b",
         r"|(?u:因为|由于|为了|以便|避免|防止|导致|原因|否则|问题(?:是|在|出)|потому|чтобы|так как|из-за|иначе|причина)",
     ))
 });
@@ -72,9 +74,19 @@ static FIRM_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
 static DISCOVERY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)\b(?:found|see|understand|there(?:'|(?u:’))s) the (?:\w+ )?(?:bug|problem|issue)\b")
 });
+static DIAGNOSIS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\bthe (?:\w+ )?(?:bug|problem|issue|cause)(?: here)?(?: is| was|:)"));
+/// What is stated before such words is the fault, whatever cue it lacks.
+static MENDING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)^(?:so )?(?:let me|let's|i'll|i will|i need to|i should|i'm) (?:just |also )?",
+        r"(?:fix|correct|address)(?:ing)? (?:that|this|it|them|those|these|both)\b",
+        r"|^fixing\b",
+    ))
+});
 /// In a statement these mark a contrast. In an announcement they are mostly asides.
 static FAINT_CONTRAST: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)\b(?:but|still|already|only|without|flags)\b"));
+    LazyLock::new(|| pattern(r"(?i-u)(?:^|[ (*])(?:but|still|already|only|without|flags)\b"));
 /// The request in other words. It is shown beside the reason anyway.
 static RETELLING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)^(?:\w+ )?(?:the user|they)(?: is| are| has| also| now)? (?:want|ask|said|say|would like|request)")
@@ -82,7 +94,12 @@ static RETELLING: LazyLock<Regex> = LazyLock::new(|| {
 /// A cue inside a quotation, such as a message of the program's, is not the agent's.
 static QUOTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|“[^”]*”"#));
 /// This "so" joins nothing to a cause.
-static SUMMING_UP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)^(?:good|ok|okay|right|alright|i see),? so "));
+static IDLE_SO: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i-u)^(?:good|ok|okay|right|alright|i see),? so |\bso (?:far|much|many|long|on|let me|let's)\b",
+        r"|\b(?:or|if|do|doing|did|think|is|are|not) so\b",
+    ))
+});
 static GUESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i-u)\b(?:maybe|perhaps|possibly|might be|could be that|means either|not sure|i wonder)\b")
 });
@@ -108,6 +125,7 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
 static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)\b(?:let me (?:\w+ ){0,2}(?:read|check|look|see|find|search|run|verify|continue|examine|explore|understand|inspect|grep|re-read)",
+        r"|start by (?:read|check|look|examin|explor|understand)ing",
         r"|(?:i'm|i am) (?:\w+ )?(?:checking|reading|looking|inspecting|searching|running|finishing)|so (?:that )?i (?:can|know)|sanity|try again|(?:worktree|tree) is clean",
         r"|(?:would you like|want me to|should i|let me know)|(?:tests?|checks?|lint|build|ci)(?: \w+)? (?:pass(?:es|ed)?|green|clean)",
         r"|diagnostics? (?:will|\w+ stale)|should be fine|(?:has|have)(?: not|n't) been read|modified (?:since|by)|edit (?:should have|went)",
@@ -119,7 +137,7 @@ static PROGRESS: LazyLock<Regex> = LazyLock::new(|| {
 /// A sentence with one of these explains something else than an edit, or nothing, whatever cue it has.
 static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:pre-?existing|unrelated|line numbers (?:stable|valid|intact)|to (?:reflect|match) (?:this|that|these|those)",
+        r"(?i-u)\b(?:pre-?existing|(?:is|are|was|were|'s|'re|and|but) unrelated|unrelated (?:to|changes?|files?|edits?)|line numbers (?:stable|valid|intact)|to (?:reflect|match) (?:this|that|these|those)",
         r"(?: changes?)?[.:]|so (?:i'm|i'll|i will) (?:branch|commit|push|rebas|stash|merg|fetch|check|read|retry|rerun|wait))",
     ))
 });
@@ -127,7 +145,7 @@ static BESIDE_THE_POINT: LazyLock<Regex> = LazyLock::new(|| {
 /// How the agent uses its own tools, however well explained, is no reason for an edit.
 static TOOL_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match))",
+        r"(?i-u)\b(?:the (?:read|edit|write|patch) tool|old_string|(?:edit|patch) (?:failed|did ?n[o']t (?:apply|match|take))",
         r"|in (?:one|a single) edit|(?:exact|tabs?(?: for)?|the) indentation|tab characters|uses tabs|find\+sed|dispatch(?:ing)? (?:\w+ )?subagents?|(?:changes|edits|fixes) in parallel",
         r"|write the (?:full|whole) file|uniquely identify|(?:simple|straightforward|trivial) (?:task|request)|(?:enter|exit)planmode|todowrite)\b",
     ))
@@ -150,7 +168,10 @@ static CARRYING_ON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)\b(?:the same|same way|similarly|as well|too|second|other|remaining)\b"));
 /// "I need to add it" has a cue for contrast, and no more to say than "I will".
 static RESOLVE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)\b(?:i|we)(?:'ll| will)? (?:also |just |now |still |only )?(?:need|should|must)\b")
+    pattern(concat!(
+        r"(?i-u)\b(?:i|we)(?:'ll| will)? (?:also |just |now |still |only )?(?:need|should|must)\b",
+        r"|\bthat needs? (?:to be )?(?:modif|updat|chang|fix)\w*",
+    ))
 });
 const LEAST_WORDS_OF_A_STATEMENT: usize = 6;
 
@@ -167,19 +188,32 @@ pub(super) enum Force {
     Explains,
 }
 
-/// That of the strongest sentence, or of what follows "I see the problem."
+/// That of the strongest sentence, of what follows "I see the problem", or of what comes before "Let me fix that."
 pub(super) fn force_of_all(sentences: &[String]) -> Force {
     let clauses: Vec<&str> = sentences.iter().flat_map(|it| it.split(": ")).collect();
-    if clauses.windows(2).any(|pair| DISCOVERY.is_match(pair[0]) && !announces(pair[1])) {
+    if clauses.windows(2).any(|pair| DISCOVERY.is_match(pair[0]) && !announces(pair[1])) || names_a_fault(sentences) {
         return Force::Explains;
     }
     sentences.iter().map(|it| force_of(it)).max().unwrap_or(Force::Describes)
 }
 
+/// "The list is built twice. Let me fix that."
+pub(super) fn names_a_fault(sentences: &[String]) -> bool {
+    let states_a_fact = |it: &str| {
+        it.split(' ').count() >= LEAST_WORDS_OF_A_STATEMENT
+            && !announces(it)
+            && !MOVING_ON.is_match(it)
+            && !CARRYING_ON.is_match(it)
+            && !is_about_progress(it)
+            && !RETELLING.is_match(without_label(it))
+    };
+    sentences.array_windows().any(|[fact, next]| states_a_fact(fact) && MENDING.is_match(&next.replace('’', "'")))
+}
+
 fn force_of(sentence: &str) -> Force {
     let prose = without_code(&sentence.replace('’', "'"));
     let words = QUOTATION.replace_all(&prose, "_");
-    let words = SUMMING_UP.replace(&words, "");
+    let words = IDLE_SO.replace_all(&words, "");
     let is_narration = narrates(&words);
     if words.ends_with('?') || BESIDE_THE_POINT.is_match(&words) {
         Force::Describes
@@ -248,6 +282,11 @@ pub(super) fn gives_a_firm_cause(sentence: &str) -> bool {
     FIRM_CAUSE.is_match(&without_code(sentence))
 }
 
+/// "I see the problem", or "The bug is that".
+pub(super) fn diagnoses(sentences: &[String]) -> bool {
+    names_a_fault(sentences) || sentences.iter().any(|it| DISCOVERY.is_match(it) || DIAGNOSIS.is_match(it))
+}
+
 /// "The type is `Info`, not `Entry`."
 pub(super) fn is_a_finding(sentence: &str) -> bool {
     sentence.contains('`')
@@ -260,7 +299,8 @@ pub(super) fn is_a_finding(sentence: &str) -> bool {
 pub(super) fn retells_the_request(sentences: &[String]) -> bool {
     let Some((first, later)) = sentences.split_first() else { return false };
     let explains = |it: &String| force_of(it) >= Force::Contrasts && !announces(it);
-    RETELLING.is_match(without_label(first)) && !gives_a_firm_cause(first) && !later.iter().any(explains)
+    let gives_their_grounds = [" because ", " since "].iter().any(|it| first.contains(it));
+    RETELLING.is_match(without_label(first)) && !gives_their_grounds && !later.iter().any(explains)
 }
 
 pub(super) fn gives_grounds(comment: &str) -> bool {

@@ -31,9 +31,12 @@ static FILE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PURPOSE_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)^[#* ]*(?:the )?(?:context[eo]?|problem|why|motivation|background|goal|purpose|overview|summary|approach|root cause|issue|bug)s?\b",
+        r"(?i-u)^[#* ]*(?:the )?(?:context[eo]?|problem|why|motivation|background|goal|purpose|root cause|issue|bug)s?\b",
     )
 });
+/// Such a section says what is to be done. It stands for the purpose where no other gives that.
+static OUTLINE_HEADING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)^[#* ]*(?:the )?(?:overview|summary|approach)\b"));
 static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\|[-:| ]+$"));
 static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•]|[0-9]+[.)]|THOUGHT:) +"));
 
@@ -96,6 +99,8 @@ pub(super) struct Passage {
     pub files_of_the_work: FxHashSet<Term>,
     pub tells_of_a_complaint: bool,
     pub gives_a_firm_cause: bool,
+    /// It says what the fault is, which may take several edits to mend.
+    pub diagnoses: bool,
     /// It speaks of work that is still to come.
     pub announces: bool,
     /// It opens by stating a fact, whatever it goes on to announce.
@@ -136,12 +141,13 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
     let blocks = blocks(text);
     let mut heading = Vocabulary::default();
     let mut states_purpose = false;
-    let mut found = Vec::new();
+    let mut found: Vec<Passage> = Vec::new();
     for (position, Block { place, is_item }) in blocks.iter().enumerate() {
         let block = &text[place.clone()];
         if is_heading(block) {
             heading = Vocabulary::of(block);
-            states_purpose = PURPOSE_HEADING.is_match(block);
+            let lacks_a_purpose = || !found.iter().any(|it| it.states_purpose);
+            states_purpose = PURPOSE_HEADING.is_match(block) || OUTLINE_HEADING.is_match(block) && lacks_a_purpose();
             continue;
         }
         for own in quotable_parts(block).map(|part| place.start + part.start..place.start + part.end) {
@@ -177,7 +183,9 @@ pub(super) fn passages(text: &str) -> Vec<Passage> {
                     tells_of_a_complaint,
                     announces: sentences.iter().any(|it| cues::announces(it)),
                     opens_with_a_finding: sentences.first().is_some_and(|it| cues::is_a_finding(it)),
-                    gives_a_firm_cause: sentences.iter().any(|it| cues::gives_a_firm_cause(it)),
+                    gives_a_firm_cause: cues::names_a_fault(sentences)
+                        || sentences.iter().any(|it| cues::gives_a_firm_cause(it)),
+                    diagnoses: cues::diagnoses(sentences),
                     is_tentative: ends_in_progress || sentences.iter().any(|it| cues::is_a_guess(it)),
                     is_item: *is_item,
                     own,

@@ -137,7 +137,7 @@ impl Explanations {
 
     /// Explains the last of these edits.
     fn explain(&mut self, edits: &[Edit<'_>], sources: &Sources, messages: &[Arc<Message>]) -> Explained {
-        let edit = &edits[edits.len() - 1];
+        let Some((edit, earlier)) = edits.split_last() else { return Explained::default() };
         let mut said_since = 0;
         let mut spoken = Vec::new();
         for position in sources.nearby.clone().rev() {
@@ -145,9 +145,8 @@ impl Explanations {
             if matches!(message.kind, MessageKind::Reply | MessageKind::Reasoning | MessageKind::Plan)
                 && !sums_up_earlier_edits(messages, position, edits)
             {
-                let edits_since =
-                    edits.len() - 1 - edits.partition_point(|it| it.step <= message.after_step).min(edits.len() - 1);
-                spoken.push((position, Setting::of(message, edit, edits_since, said_since)));
+                let between = &earlier[earlier.partition_point(|it| it.step <= message.after_step)..];
+                spoken.push((position, Setting::of(message, edit, between, said_since)));
                 said_since += usize::from(message.after_step < edit.step && message.kind == MessageKind::Reply);
             }
         }

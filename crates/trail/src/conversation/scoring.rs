@@ -24,19 +24,37 @@ pub(super) struct Best<'a> {
     pub score: f32,
     pub why: Option<Why>,
     has_cause_at_hand: bool,
+    /// The best passage names a fault that was found since the edit before.
+    has_diagnosis_of_its_own: bool,
     /// Of the last words before the edit.
     subject: Vocabulary,
 }
 
 impl<'a> Best<'a> {
     pub fn new(terms: &'a Terms, subject: Vocabulary) -> Self {
-        Self { terms, score: LEAST_SCORE, why: None, has_cause_at_hand: false, subject }
+        Self {
+            terms,
+            score: LEAST_SCORE,
+            why: None,
+            has_cause_at_hand: false,
+            has_diagnosis_of_its_own: false,
+            subject,
+        }
     }
 
     /// Whether the agent named what it was about to do, and the passage names none of that.
     fn is_off_the_subject(&self, passage: &Passage) -> bool {
         let is_named = |name: &Term| passage.own.names().chain(passage.around.names()).any(|it| it == name);
         self.subject.names().next().is_some() && !self.subject.names().any(is_named)
+    }
+
+    fn is_about_something_else(&self, passage: &Passage, setting: Setting) -> bool {
+        let covers_the_file = setting.is_on_the_same_files && passage.diagnoses;
+        let is_for_another_edit = setting.may_be_for_another_edit
+            && (self.has_diagnosis_of_its_own || !covers_the_file && self.is_off_the_subject(passage));
+        // A document is often made from an earlier reply, which is then its content and not its reason.
+        let is_content = setting.is_of_an_earlier_turn && !self.terms.is_to_code && !self.terms.is_named_in(passage);
+        is_for_another_edit || is_content
     }
 
     pub fn consider(&mut self, text: &str, passages: &[Passage], setting: Setting, message: Option<u32>) {
@@ -52,7 +70,7 @@ impl<'a> Best<'a> {
         let items = rated.iter().filter(|(passage, _)| is_on_the_whole && passage.is_item);
         let likest_item = items.map(|&(_, likeness)| likeness).fold(0.0, f32::max);
         for (passage, likeness) in rated {
-            if setting.may_be_for_another_edit && self.is_off_the_subject(passage) {
+            if self.is_about_something_else(passage, setting) {
                 continue;
             }
             let force = match passage.force {
@@ -80,7 +98,9 @@ impl<'a> Best<'a> {
             };
             let as_cause = certainty * force * (presumption + setting.reach * likeness);
             let score = worth * as_purpose.max(as_complaint).max(as_cause);
-            self.has_cause_at_hand |= setting.is_at_hand && passage.force >= Force::Contrasts && score > LEAST_SCORE;
+            let least_score_of_a_cause = if setting.is_thought { self.terms.least_score() } else { LEAST_SCORE };
+            let is_a_cause = passage.force >= Force::Contrasts && score > least_score_of_a_cause;
+            self.has_cause_at_hand |= setting.is_at_hand && is_a_cause;
             self.has_cause_at_hand |= setting.is_recent && passage.tells_of_a_complaint;
             let is_sure = passage.gives_a_firm_cause && passage.own.names().any(|it| self.terms.symbols.contains(it));
             // A commit is known to hold the edit, and a checker's complaint seldom names what mends it.
@@ -91,6 +111,8 @@ impl<'a> Best<'a> {
             let is_enough = score > setting.least_score && (is_tied || score > self.terms.least_score());
             if score > self.score && (is_sure || is_enough) {
                 self.score = score;
+                self.has_diagnosis_of_its_own =
+                    passage.diagnoses && setting.is_at_hand && !setting.may_be_for_another_edit;
                 let stands_alone = is_on_the_whole || self.terms.is_named_in(passage);
                 let place = if stands_alone { &passage.place } else { &passage.place_in_context };
                 self.why = Some(Why { text: text[place.clone()].trim().into(), source: setting.source, message });

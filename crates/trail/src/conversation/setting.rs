@@ -9,6 +9,8 @@ pub(super) const LEAST_SCORE: f32 = 0.5;
 const LEAST_SCORE_FROM_AFAR: f32 = 0.625;
 /// A checker's complaint is mended by any number of edits, and holds until this many more replies have been made.
 const REPLIES_AFTER_A_COMPLAINT: usize = 2;
+/// One diagnosis is often followed by so many more edits.
+const FEW_EDITS: usize = 3;
 /// An agent may have to read a file or two between saying why and editing.
 const STEPS_TO_AN_ANNOUNCED_EDIT: u32 = 3;
 /// So many steps with no edit have gone into something else than what was announced.
@@ -36,6 +38,9 @@ pub(super) struct Setting {
     pub is_recent: bool,
     /// It was said before another edit too, or after this one.
     pub may_be_for_another_edit: bool,
+    /// It is recent, and the few edits since were to the files of this one.
+    pub is_on_the_same_files: bool,
+    pub is_of_an_earlier_turn: bool,
 }
 
 impl Setting {
@@ -50,6 +55,8 @@ impl Setting {
         is_at_hand: false,
         is_recent: false,
         may_be_for_another_edit: false,
+        is_on_the_same_files: false,
+        is_of_an_earlier_turn: false,
     };
     const APPROVED: Self = Self {
         source: WhySource::PlanItem,
@@ -83,14 +90,24 @@ impl Setting {
         }
     }
 
-    /// Takes how many other edits, and how many replies, came between the message and the edit.
-    pub fn of(message: &Message, edit: &Edit<'_>, edits_since: usize, said_since: usize) -> Self {
+    /// Takes the other edits between the message and the edit, and how many replies came between the two.
+    pub fn of(message: &Message, edit: &Edit<'_>, between: &[Edit<'_>], said_since: usize) -> Self {
+        let edits_since = between.len();
         let is_thought = message.kind == MessageKind::Reasoning;
         let is_before_it_in_its_turn =
             (message.turn, message.subagent) == (edit.turn, edit.subagent) && message.after_step < edit.step;
         let is_recent = is_before_it_in_its_turn && said_since <= REPLIES_AFTER_A_COMPLAINT;
         let may_be_for_another_edit = edits_since > 0 || message.after_step >= edit.step;
-        let earlier = Self { is_thought, is_recent, may_be_for_another_edit, ..Self::EARLIER };
+        let is_on_the_same_files =
+            is_recent && edits_since <= FEW_EDITS && between.iter().all(|it| it.terms.files == edit.terms.files);
+        let earlier = Self {
+            is_thought,
+            is_recent,
+            may_be_for_another_edit,
+            is_on_the_same_files,
+            is_of_an_earlier_turn: message.turn < edit.turn,
+            ..Self::EARLIER
+        };
         let from_afar = Self { least_score: LEAST_SCORE_FROM_AFAR, ..earlier };
         let at_hand = Self { reach: 0.9, is_at_hand: true, ..earlier };
         let setting = match (edits_since, said_since) {
@@ -105,15 +122,15 @@ impl Setting {
             (0, 0) if edit.step - message.after_step <= STEPS_TO_AN_ANNOUNCED_EDIT => {
                 Self { presumption: 0.7, ..at_hand }
             }
-            (0..=3, 0) if edit.step - message.after_step > STEPS_TO_A_CHANGE_OF_SUBJECT => {
+            (0..=FEW_EDITS, 0) if edit.step - message.after_step > STEPS_TO_A_CHANGE_OF_SUBJECT => {
                 Self { presumption: 0.2, ..at_hand }
             }
-            (0..=3, 0) => Self { presumption: 0.55, ..at_hand },
+            (0..=FEW_EDITS, 0) => Self { presumption: 0.55, ..at_hand },
             (0, 1) => Self { presumption: 0.42, ..at_hand },
             (0, 2) => Self { presumption: 0.35, ..at_hand },
             (_, 0) => Self { presumption: 0.35, reach: 0.9, ..earlier },
             (0, 0..=3) => Self { presumption: 0.2, ..earlier },
-            (1..=3, 0..=3) => Self { presumption: 0.2, ..from_afar },
+            (1..=FEW_EDITS, 0..=3) => Self { presumption: 0.2, ..from_afar },
             _ => Self { reach: 0.68, ..earlier },
         };
         // Thoughts run long, and name much code that they are not about.

@@ -19,6 +19,8 @@ pub(crate) struct Terms {
     pub(super) symbols: FxHashSet<Term>,
     added: Vocabulary,
     removed: Vocabulary,
+    /// It changes a file that is code, and not documents alone.
+    pub is_to_code: bool,
     /// Those that it added, as paragraphs.
     pub(super) comments: String,
     /// Nothing that is said of the code's meaning is about such an edit.

@@ -172,6 +172,7 @@ impl StepLines {
         changes.symbols(deltas).iter().for_each(|change| terms.add_symbol(&change.symbol().name));
         for file in &files {
             let is_code = sightline_assess::needs_a_run(&file.path);
+            terms.is_to_code |= is_code;
             terms.add_file(&file.path);
             file.added.iter().for_each(|run| terms.add_added(&run.text, is_code));
             file.removed.iter().for_each(|run| terms.add_removed(&run.text));
