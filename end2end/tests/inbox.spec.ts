@@ -114,6 +114,7 @@ test("on a team's server a second person sees the first one's review, and is off
 });
 
 test("a count of tokens that no JavaScript number holds leaves the pages readable", async ({ page, sightline }) => {
+  await sightline.start("serve");
   await open(page, sightline.url("/"));
   await sightline.post({ session_id: "vast", prompt: "Count the stars.", tool_name: "think", tokens: 2 ** 60 });
   await titles(page).click();
