@@ -49,6 +49,11 @@ impl FileFacts {
         (0..self.defs.len() as u32).map(DefId)
     }
 
+    /// Takes a definition from another version of this file.
+    pub(crate) fn counterpart(&self, def: &Def) -> Option<&Def> {
+        self.defs.iter().find(|it| it.key == def.key)
+    }
+
     /// The `Cart` of `shop.Cart[int]`.
     pub(crate) fn last_name(&self, id: ExprId) -> Option<Name> {
         match self.expr(id) {

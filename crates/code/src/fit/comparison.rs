@@ -178,8 +178,7 @@ impl Comparison<'_> {
         let class = &def_in(now, lapse.class).name;
         let existed = old.facts.defs.iter().any(|it| it.name == *class && it.bases.len > 0);
         // A method that is new may differ from its namesake on purpose.
-        let is_new_override =
-            lapse.is_override && !old.facts.defs.iter().any(|it| it.key == self.file.facts.def(lapse.owner).key);
+        let is_new_override = lapse.is_override && old.facts.counterpart(self.file.facts.def(lapse.owner)).is_none();
         (existed && !is_old && !is_new_override).then(|| describe_lapse(now, self.file, lapse))
     }
 
@@ -192,7 +191,7 @@ impl Comparison<'_> {
         };
         let is_new = |def: DefRef| {
             let old_file = earlier.at(&now.file(def.file).path);
-            let old = old_file.and_then(|it| it.facts.defs.iter().find(|it| it.key == def_in(now, def).key));
+            let old = old_file.and_then(|it| it.facts.counterpart(def_in(now, def)));
             old.is_none_or(|old| old.contract != def_in(now, def).contract)
         };
         let Some(was) = was else { return reached.overloads.iter().any(|it| is_new(it.0)) };
@@ -211,15 +210,14 @@ impl Comparison<'_> {
     fn still_exists(&self, old: DefRef) -> bool {
         let Versions { earlier, now } = self.versions;
         let file = now.at(&earlier.file(old.file).path);
-        file.is_some_and(|it| it.facts.defs.iter().any(|def| def.key == def_in(earlier, old).key))
+        file.is_some_and(|it| it.facts.counterpart(def_in(earlier, old)).is_some())
     }
 
     /// Whether a definition of that name has appeared in another place, so that no library has taken its place.
     fn has_moved(&self, old: &Def) -> bool {
         let Versions { earlier, now } = self.versions;
-        let is_new = |file: &File, def: &Def| {
-            earlier.at(&file.path).is_none_or(|was| was.facts.defs.iter().all(|it| it.key != def.key))
-        };
+        let is_new =
+            |file: &File, def: &Def| earlier.at(&file.path).is_none_or(|was| was.facts.counterpart(def).is_none());
         now.files()
             .any(|file| file.facts.defs.iter().any(|it| it.name == old.name && it.kind == old.kind && is_new(file, it)))
     }

@@ -160,7 +160,7 @@ impl<'p> Resolver<'p> {
         let wrappers = |def: &Def| def.contract.as_ref().and_then(|it| it.wrappers);
         let (file, def) = (self.file(class.file), self.def(class));
         let old_file = self.earlier.and_then(|it| it.at(&file.path));
-        let old = old_file.and_then(|it| it.facts.defs.iter().find(|it| it.key == def.key));
+        let old = old_file.and_then(|it| it.facts.counterpart(def));
         wrappers(def).is_some() && (file.language.family != "python" || old.and_then(wrappers) != wrappers(def))
     }
 
