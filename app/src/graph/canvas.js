@@ -1,4 +1,4 @@
-// The one module that talks to Cytoscape. Positions come with the drawing; colours from the style sheet.
+// Shows a drawing in Cytoscape. Positions come with the drawing; colours from the style sheet.
 import cytoscape from "/pkg/cytoscape.js";
 
 /**
@@ -15,6 +15,7 @@ const NODE_HEIGHT = 30;
 const BOX_PADDING = 8;
 /** How much of the gap between two columns an edge crosses before it turns. */
 const LEVEL_SHARE = 0.3;
+const MAX_SPARES = 500;
 
 /** @param {HTMLElement} container */
 function tokens(container) {
@@ -114,6 +115,7 @@ function boxAround(inside) {
 }
 
 const edgeId = (/** @type {DrawnEdge} */ { from, to }) => `${from}>${to}`;
+const isNode = (/** @type {cytoscape.ElementDefinition} */ { position }) => position !== undefined;
 const looksOf = (/** @type {cytoscape.ElementDefinition} */ { data, classes }) => JSON.stringify([data, classes]);
 
 /**
@@ -142,6 +144,11 @@ class Drawn {
   facts = new Map();
   /** @type {string[]} */
   lit = [];
+  /**
+   * Elements of earlier drawings, oldest first. One that comes back keeps its style.
+   * @type {Map<string, cytoscape.SingularElementReturnValue>}
+   */
+  spares = new Map();
 
   /**
    * @param {HTMLElement} container
@@ -202,14 +209,41 @@ class Drawn {
     const wanted = elements({ nodes, edges });
     const wantedIds = new Set(wanted.map(({ data }) => data.id));
     this.graph.batch(() => {
-      this.graph.elements().filter((it) => !wantedIds.has(it.id())).remove();
-      const isNew = (/** @type {cytoscape.ElementDefinition} */ { data }) => !this.graph.hasElementWithId(data.id ?? "");
-      wanted.filter((it) => !isNew(it)).forEach((it) => this.patch(it));
-      this.graph.add(wanted.filter(isNew).map((it) => ({ ...it, scratch: { _looks: looksOf(it) } })));
+      this.putAway(this.graph.elements().filter((it) => !wantedIds.has(it.id())));
+      this.bringIn(wanted.filter(({ data }) => !this.graph.hasElementWithId(data.id ?? "")));
+      wanted.forEach((it) => this.patch(it));
       this.light(this.lit);
     });
     this.actions.replaceChildren();
     if (refit) this.fit(MIN_READABLE_ZOOM);
+  }
+
+  /** @param {cytoscape.CollectionReturnValue} unwanted */
+  putAway(unwanted) {
+    unwanted.remove().forEach((it) => void this.spares.set(it.id(), it));
+    for (const id of this.spares.keys()) {
+      if (this.spares.size <= MAX_SPARES) break;
+      this.spares.delete(id);
+    }
+  }
+
+  /**
+   * An edge needs its nodes to be there.
+   * @param {cytoscape.ElementDefinition[]} missing
+   */
+  bringIn(missing) {
+    for (const group of [missing.filter(isNode), missing.filter((it) => !isNode(it))]) {
+      const returning = this.graph.collection();
+      const unknown = [];
+      for (const element of group) {
+        const spare = this.spares.get(element.data.id ?? "");
+        this.spares.delete(element.data.id ?? "");
+        if (spare) returning.merge(spare);
+        else unknown.push({ ...element, scratch: { _looks: looksOf(element) } });
+      }
+      returning.restore();
+      this.graph.add(unknown);
+    }
   }
 
   /**

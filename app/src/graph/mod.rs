@@ -31,6 +31,12 @@ extern "C" {
     fn destroy(this: &Canvas);
 }
 
+#[wasm_bindgen(module = "/src/graph/renderer.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = drawOnDemand)]
+    fn draw_on_demand();
+}
+
 type Handler = Closure<dyn Fn(String)>;
 
 struct Mounted {
@@ -77,6 +83,7 @@ pub(crate) fn GraphPane(
                 // Bundles and boxes have ids of another form, and stand for no one node.
                 let on_point =
                     Closure::new(move |id: String| pointer.iter().for_each(|it| it.point.run(id.parse().ok())));
+                draw_on_demand();
                 let canvas = Canvas::new(&element, &on_tap, &on_point);
                 SendWrapper::new(Mounted { canvas, _handlers: [on_tap, on_point] })
             });

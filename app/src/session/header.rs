@@ -105,7 +105,7 @@ fn Strip(state: SessionState) -> impl IntoView {
             aria-valuemin="0" aria-valuemax=total aria-valuenow=move || selected().unwrap_or(total.get())
             on:pointerdown=scrub on:pointermove=scrub on:keydown=nudge
         >
-            {move || bars.get().into_iter().map(bar).collect_view()}
+            <span class="bars">{move || bars.get().into_iter().map(bar).collect_view()}</span>
             {move || selected().filter(|step| (1..=total.get()).contains(step)).map(playhead)}
         </div>
     }
