@@ -221,11 +221,11 @@ fn weigh<'a>(
     let owner_edit = by_id.get(&item.owner.id(facts.repository)).and_then(|&it| facts.symbols[it].last_code_edit);
     let since = caused.step.max(owner_edit).unwrap_or(0);
     let ends = item.was.iter().chain(&item.target).map(|it| &it.path);
-    let is_exact = ends.chain([&item.owner.path]).all(|path| facts.witness.is_exact(path));
+    let is_exact = || ends.chain([&item.owner.path]).all(|path| facts.witness.is_exact(path));
     let may_be_mended_unseen = facts.gaps.iter().any(|gap| gap.hides_edits_after(caused.step.unwrap_or(0)));
     if item.standing != Standing::Fits && runs.compiled(&item.owner.path, owner, since) {
         item.standing = Standing::Fits;
-    } else if !is_exact || may_be_mended_unseen {
+    } else if matches!(item.standing, Standing::Broken(_)) && (!is_exact() || may_be_mended_unseen) {
         item.standing = item.standing.clone().at_most_unknown();
     }
     caused

@@ -3,10 +3,11 @@
 use crate::calls::{Calls, CausedUse};
 use crate::runs::Runs;
 use crate::{EditedSymbol, Facts, Memory, unchecked};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use sightline_code::{CallerKey, CallerLink, Callers, Fault, Rule, Stirred, Symbol, Use};
 use sightline_model::text::count;
 use sightline_model::*;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 const MAX_POSSIBLE_CALLERS: usize = 50;
@@ -16,8 +17,8 @@ pub(crate) struct Described {
     symbol: Arc<ChangedSymbol>,
     findings: Vec<Finding>,
     given: Given,
-    /// Its own, before and after, and its callers'.
-    files: Vec<String>,
+    /// Its own, before and after, and its callers', each by the print of its path.
+    files: Vec<u64>,
     /// Sorted.
     keys: Vec<CallerKey>,
 }
@@ -34,9 +35,14 @@ struct Given {
     run_prints: [u64; 2],
 }
 
+/// Two paths with the same print cost no more than a description that is made again.
+pub(crate) fn path_print(path: &str) -> u64 {
+    FxBuildHasher.hash_one(path)
+}
+
 impl Described {
-    pub fn rests_on_any(&self, paths: &FxHashSet<String>) -> bool {
-        self.files.iter().any(|path| paths.contains(path))
+    pub fn rests_on_any(&self, path_prints: &FxHashSet<u64>) -> bool {
+        self.files.iter().any(|print| path_prints.contains(print))
     }
 
     pub fn is_stirred_by(&self, links: &Stirred) -> bool {
@@ -100,7 +106,7 @@ impl<'a> Inquiry<'a, '_> {
         let findings = unchecked::callers(self.facts, self.runs, self.edited, &mut symbol);
         let own_files = self.edited.change.old.into_iter().chain(self.edited.change.new).map(|it| &it.path);
         let callers = symbol.callers.iter().chain(&symbol.possible_callers);
-        let mut files: Vec<String> = own_files.chain(callers.map(|it| &it.path)).cloned().collect();
+        let mut files: Vec<u64> = own_files.chain(callers.map(|it| &it.path)).map(|it| path_print(it)).collect();
         files.sort_unstable();
         files.dedup();
         Described { symbol: symbol.into(), findings, given, files, keys: self.runs.reach.take_keys() }

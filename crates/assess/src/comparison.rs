@@ -2,7 +2,7 @@
 
 use crate::{Facts, FileChange, GraphNews, Memory};
 use rustc_hash::{FxHashMap, FxHashSet};
-use sightline_code::{Comparison, Role, Use};
+use sightline_code::{Comparison, Interest, Role, Use};
 use std::sync::Arc;
 
 /// The moment that the code is compared with.
@@ -41,7 +41,8 @@ pub(crate) struct KeptComparison {
 
 impl KeptComparison {
     /// Takes over what still holds of `kept`.
-    pub fn of(facts: &Facts<'_>, kept: Option<Self>, before: Before) -> Self {
+    pub fn of(facts: &Facts<'_>, kept: Option<Self>, before: Before, interest: Interest) -> Self {
+        let kept = kept.filter(|kept| *kept.comparison.interest() == interest);
         kept.and_then(|kept| kept.brought_up_to_date(facts, before)).unwrap_or_else(|| {
             let texts: Vec<_> =
                 parsed_files(facts).map(|it| (it.summary.path.clone(), before.text(facts, it))).collect();
@@ -49,7 +50,7 @@ impl KeptComparison {
                 (path.clone(), text.as_ref().map(|text| facts.witness.parse(path, text)))
             };
             let differing = texts.iter().filter(|(path, _)| before.may_differ_from_now(facts, path));
-            Self::new(facts.graph.compare(differing.map(parse).collect()), texts.into_iter().collect())
+            Self::new(facts.graph.compare(differing.map(parse).collect(), interest), texts.into_iter().collect())
         })
     }
 
@@ -117,7 +118,7 @@ pub(crate) fn changed_uses(facts: &Facts<'_>, mut memory: Option<&mut Memory>) -
     if !touches_an_interface(facts) {
         return Vec::new();
     }
-    let comparison = KeptComparison::of(facts, kept, Before::Change);
+    let comparison = KeptComparison::of(facts, kept, Before::Change, Interest::All);
     let uses = comparison.uses(facts);
     if let Some(memory) = memory {
         memory.comparison = Some(comparison);

@@ -3,26 +3,55 @@
 
 use crate::comparison::{Before, KeptComparison};
 use crate::{Facts, InterfaceEdit, Memory};
-use rustc_hash::FxHashSet;
-use sightline_code::{Name, Standing, Symbol, Use};
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sightline_code::{Interest, Name, Standing, Symbol, Use};
 
-/// Each costs as much as judging the whole change.
+/// Each keeps a version of the project, and brings it up to date at every edit.
 const MAX_STEPS: usize = 6;
+
+/// Which of the names that are gone each changed file still uses.
+#[derive(Default)]
+pub(crate) struct NamesLeft {
+    gone: FxHashSet<Name>,
+    by_path: FxHashMap<String, Vec<Name>>,
+}
+
+impl NamesLeft {
+    pub fn forget_files(&mut self, paths: &FxHashSet<String>) {
+        paths.iter().for_each(|path| _ = self.by_path.remove(path));
+    }
+
+    fn among(&mut self, gone: FxHashSet<Name>, facts: &Facts<'_>) -> FxHashSet<Name> {
+        if gone.is_empty() {
+            return gone;
+        }
+        if gone != self.gone {
+            *self = Self { gone, by_path: FxHashMap::default() };
+        }
+        let mut left = FxHashSet::default();
+        for path in facts.files.iter().map(|file| &file.summary.path) {
+            if !self.by_path.contains_key(path) {
+                let used = facts.graph.file(path).into_iter().flat_map(Symbol::names_used);
+                self.by_path.insert(path.clone(), used.filter(|name| self.gone.contains(name)).collect());
+            }
+            left.extend(&self.by_path[path]);
+        }
+        left
+    }
+}
 
 /// The broken uses, each with the edit that broke it.
 pub(crate) fn broken_uses<'a>(
     facts: &'a Facts<'a>,
     mut memory: Option<&mut Memory>,
 ) -> Vec<(Use, &'a InterfaceEdit<'a>)> {
-    let mut by_step: BTreeMap<u32, Vec<&InterfaceEdit<'_>>> = BTreeMap::new();
-    for edit in suspects(facts) {
-        by_step.entry(edit.step).or_default().push(edit);
-    }
     let mut kept = memory.as_mut().map(|it| std::mem::take(&mut it.interim)).unwrap_or_default();
     let mut found = Vec::new();
-    for (step, edits) in by_step.into_iter().rev().take(MAX_STEPS) {
-        let comparison = KeptComparison::of(facts, kept.remove(&step), Before::Step(step));
+    let mut unkept = NamesLeft::default();
+    for (step, edits) in suspects(facts, memory.as_mut().map_or(&mut unkept, |it| &mut it.names_left)) {
+        let paths = edits.iter().filter_map(|it| Some(it.change.old?.path.clone()));
+        let interest = Interest::Into(paths.collect());
+        let comparison = KeptComparison::of(facts, kept.remove(&step), Before::Step(step), interest);
         let with_edit = |item: Use| {
             let was = item.was.as_ref()?.id(facts.repository);
             let edit = edits.iter().find(|it| it.change.old.is_some_and(|old| old.id(facts.repository) == was))?;
@@ -37,21 +66,24 @@ pub(crate) fn broken_uses<'a>(
     found
 }
 
-/// The edits that may have left a call behind. This quick look spares nearly every edit the full one.
-fn suspects<'a>(facts: &'a Facts<'a>) -> impl Iterator<Item = &'a InterfaceEdit<'a>> {
+/// By step, latest first, the edits that may have left a call behind. This quick look spares nearly every edit the
+/// full one.
+fn suspects<'a>(facts: &'a Facts<'a>, names_left: &mut NamesLeft) -> Vec<(u32, Vec<&'a InterfaceEdit<'a>>)> {
     let with_symbol = |edit: &'a InterfaceEdit<'a>| {
         let old = edit.change.old.filter(|_| edit.change.may_break_calls())?;
         Some((edit, Name::of(&old.name), facts.graph.find(&old.path, old.kind, &old.qualified_name, old.overload)))
     };
     let edits: Vec<_> = facts.interface_edits.iter().filter_map(with_symbol).collect();
-    let gone: Vec<Name> = edits.iter().filter(|(.., symbol)| symbol.is_none()).map(|&(_, name, _)| name).collect();
-    let files = facts.files.iter().filter(|_| !gone.is_empty()).filter_map(|file| facts.graph.file(&file.summary.path));
-    let still_named: FxHashSet<Name> = files.flat_map(|file| file.names_among(&gone)).collect();
-    let has_misfit = |symbol: Symbol<'_>| {
-        let callers = symbol.found_callers();
-        callers.iter().any(|link| link.lines.iter().any(|&line| !link.caller.could_call(symbol, line)))
-    };
-    let suspects =
-        edits.into_iter().filter(move |(_, name, symbol)| symbol.map_or(still_named.contains(name), has_misfit));
-    suspects.map(|(edit, ..)| edit)
+    let gone = edits.iter().filter(|(.., symbol)| symbol.is_none()).map(|&(_, name, _)| name);
+    let still_named = names_left.among(gone.collect(), facts);
+    let by_step = edits.chunk_by(|(a, ..), (b, ..)| a.step == b.step).rev().filter_map(|edits| {
+        let suspects = edits.iter().filter(|(_, name, symbol)| symbol.map_or(still_named.contains(name), has_misfit));
+        let suspects: Vec<_> = suspects.map(|&(edit, ..)| edit).collect();
+        Some((suspects.first()?.step, suspects))
+    });
+    by_step.take(MAX_STEPS).collect()
+}
+
+fn has_misfit(symbol: Symbol<'_>) -> bool {
+    symbol.found_callers().iter().any(|link| link.lines.iter().any(|&line| !link.caller.could_call(symbol, line)))
 }

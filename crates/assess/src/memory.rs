@@ -2,8 +2,9 @@
 //!
 //! Whoever keeps it has to say what changed in between. The rest of the facts is compared here.
 
-use crate::changed::Described;
+use crate::changed::{Described, path_print};
 use crate::comparison::KeptComparison;
+use crate::interim::NamesLeft;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::Stirred;
 use sightline_model::{NodeId, Note};
@@ -15,6 +16,7 @@ pub struct Memory {
     pub(crate) comparison: Option<KeptComparison>,
     /// With the code as each of these steps found it.
     pub(crate) interim: FxHashMap<u32, KeptComparison>,
+    pub(crate) names_left: NamesLeft,
     /// By path.
     pub(crate) suppressions: FxHashMap<String, Option<Note>>,
 }
@@ -41,8 +43,10 @@ impl GraphNews {
 impl Memory {
     /// Takes the files of which the witness, or a `FileChange`, may now say something else.
     pub fn forget_files(&mut self, paths: &FxHashSet<String>) {
-        self.symbols.retain(|_, described| !described.rests_on_any(paths));
-        self.suppressions.retain(|path, _| !paths.contains(path));
+        let prints = paths.iter().map(|path| path_print(path)).collect();
+        self.symbols.retain(|_, described| !described.rests_on_any(&prints));
+        paths.iter().for_each(|path| _ = self.suppressions.remove(path));
+        self.names_left.forget_files(paths);
         self.comparisons().for_each(|kept| kept.doubt(paths));
     }
 

@@ -26,7 +26,7 @@ pub(crate) fn untested_code<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>) -> Option
         untested_in(facts, runs, file, by_file.get(file.summary.path.as_str()).map_or(&[], Vec::as_slice))
     };
     let mut untested: Vec<Untested<'_>> = facts.code_files().flat_map(in_file).collect();
-    untested.sort_by_key(|it| sightline_code::is_test_path(it.path));
+    untested.sort_by_cached_key(|it| sightline_code::is_test_path(it.path));
     let first = untested.first()?;
     let what = list(untested.iter().map(|it| it.name));
     let later = runs.since(first.step).filter(|it| it.run.check.kind == CheckKind::Test);

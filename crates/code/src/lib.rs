@@ -26,11 +26,13 @@ pub use detail::Detail;
 pub use extract::TestCase;
 pub use facts::FACTS_VERSION;
 pub use fit::{Definition, Fault, Standing, Use};
-pub use graph::{CallerKey, CallerLink, Callers, CodeGraph, Comparison, Link, Overlay, Stirred, Symbol, Update};
+pub use graph::{
+    CallerKey, CallerLink, Callers, CodeGraph, Comparison, Interest, Link, Overlay, Stirred, Symbol, Update,
+};
 pub use highlight::{Token, highlight};
 pub use languages::is_test_path;
 pub use name::Name;
-pub use outline::{Outline, OutlineSymbol, SymbolChange, changes_between};
+pub use outline::{Outline, OutlineSymbol, SymbolChange, UnlikePositions, changes_at, changes_between};
 pub use reparse::LastParse;
 pub use resolve::Rule;
 pub use shape::Shape;

@@ -6,9 +6,11 @@ use crate::extract::{self, Fingerprint, TestCase};
 use crate::facts::{DefId, FileFacts, Flags};
 use crate::languages::{Language, is_test_path};
 use crate::reparse::LastParse;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use sightline_model::{ChangeKind, Extent, NodeId, RepositoryId, SymbolKind};
+use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
+use std::sync::LazyLock;
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -175,12 +177,46 @@ impl<'a> SymbolChange<'a> {
     }
 }
 
+/// The positions of the symbols that two outlines do not have in common. Most are as they were, and in the same order.
+pub struct UnlikePositions {
+    old: Vec<usize>,
+    new: Vec<usize>,
+}
+
+impl UnlikePositions {
+    pub fn between(old: &Outline, new: &Outline) -> Self {
+        fn key(symbol: &OutlineSymbol) -> impl Eq + Hash + '_ {
+            let Fingerprint { text, signature, body, .. } = symbol.print;
+            ([text, signature, body], symbol.kind, symbol.overload, &symbol.qualified_name, &symbol.path)
+        }
+        let differs = |&position: &usize| old.symbols.get(position).map(key) != new.symbols.get(position).map(key);
+        let displaced: Vec<usize> = (0..old.symbols.len().max(new.symbols.len())).filter(differs).collect();
+        let missing_from = |other: &Outline, own: &Outline| {
+            let others: FxHashSet<_> = displaced.iter().filter_map(|&at| other.symbols.get(at)).map(key).collect();
+            let is_missing = |&at: &usize| own.symbols.get(at).is_some_and(|it| !others.contains(&key(it)));
+            displaced.iter().copied().filter(is_missing).collect()
+        };
+        Self { old: missing_from(new, old), new: missing_from(old, new) }
+    }
+}
+
 /// Compares two versions of a set of files. Symbols whose own code is the same are left out.
 pub fn changes_between<'a>(before: &[&'a Outline], after: &[&'a Outline]) -> Vec<SymbolChange<'a>> {
+    static NO_FILE: LazyLock<Outline> = LazyLock::new(Outline::default);
+    changes_at((0..before.len().max(after.len())).map(|position| {
+        let [old, new] = [before, after].map(|side| side.get(position).copied().unwrap_or(&NO_FILE));
+        (old, new, UnlikePositions::between(old, new))
+    }))
+}
+
+/// The same, for a caller who has kept where each file's old and new outline differ.
+pub fn changes_at<'a>(
+    files: impl Iterator<Item = (&'a Outline, &'a Outline, impl Borrow<UnlikePositions>)>,
+) -> Vec<SymbolChange<'a>> {
     let mut matcher = Matcher { old: Vec::new(), new: Vec::new(), pairs: Vec::new() };
-    for position in 0..before.len().max(after.len()) {
-        let [old, new] = [before, after].map(|side| side.get(position).map_or(&[][..], |outline| &outline.symbols));
-        matcher.take_in(old, new);
+    for (old, new, positions) in files {
+        matcher.old.extend(positions.borrow().old.iter().map(|&position| &old.symbols[position]));
+        matcher.new.extend(positions.borrow().new.iter().map(|&position| &new.symbols[position]));
     }
     // Overloads share a name, so those that kept their text or signature pair up before the rest do.
     matcher.pair_by(|it| (&it.path, &it.qualified_name, it.kind, it.print.text));
@@ -221,20 +257,6 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    /// Most symbols of a file are where they were and as they were, and need no search.
-    fn take_in(&mut self, old: &'a [OutlineSymbol], new: &'a [OutlineSymbol]) {
-        let key = |it: &'a OutlineSymbol| (it.print.text, it.kind, it.overload, &it.qualified_name, &it.path);
-        for position in 0..old.len().max(new.len()) {
-            match (old.get(position), new.get(position)) {
-                (Some(old), Some(new)) if key(old) == key(new) => self.pairs.push((old, new)),
-                (old, new) => {
-                    self.old.extend(old);
-                    self.new.extend(new);
-                }
-            }
-        }
-    }
-
     fn pair_by<K: std::hash::Hash + Eq>(&mut self, key: impl Fn(&'a OutlineSymbol) -> K) {
         let mut waiting: FxHashMap<K, Vec<usize>> = FxHashMap::default();
         for (position, old) in self.old.iter().enumerate().rev() {

@@ -16,7 +16,13 @@ fn standings(fixture: &str, old: &str, new: &str) -> String {
         Standing::Broken(_) => "broken",
         Standing::Unknown => "unknown",
     };
-    Vec::from_iter(graph.uses_in(&graph.compare(earlier.collect())).iter().map(|it| word(&it.standing))).join(" ")
+    Vec::from_iter(
+        graph
+            .uses_in(&graph.compare(earlier.collect(), sightline_code::Interest::All))
+            .iter()
+            .map(|it| word(&it.standing)),
+    )
+    .join(" ")
 }
 
 fn check(fixture: &str, old: &str, cases: &[(&str, &str)]) {

@@ -87,26 +87,22 @@ impl Part for CommitReport {
 }
 
 /// The positions of the nearest pair of equal entries, unless that is far off.
-fn next_match<T>(old: &[T], new: &[T], is_same: impl Fn(&T, &T) -> bool) -> Option<(usize, usize)> {
+fn next_match<T: PartialEq>(old: &[T], new: &[T]) -> Option<(usize, usize)> {
     const FARTHEST: usize = 32;
     let mut pairs = (0..FARTHEST).flat_map(|sum| (0..=sum).map(move |in_old| (in_old, sum - in_old)));
-    pairs.find(|&(in_old, in_new)| old.get(in_old).zip(new.get(in_new)).is_some_and(|(old, new)| is_same(old, new)))
+    pairs.find(|&(in_old, in_new)| old.get(in_old).zip(new.get(in_new)).is_some_and(|(old, new)| old == new))
 }
 
 impl<T: Clone + PartialEq> ListPatch<T> {
-    fn between(old: &[T], new: &[T]) -> Self {
-        Self::between_by(old, new, T::eq)
-    }
-
     /// It is not the shortest for every pair of lists, but a step alters a few entries here and there.
-    fn between_by(old: &[T], new: &[T], is_same: fn(&T, &T) -> bool) -> Self {
-        let common_end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| is_same(old, new)).count();
+    fn between(old: &[T], new: &[T]) -> Self {
+        let common_end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
         let mut old = &old[..old.len() - common_end];
         let mut new = &new[..new.len() - common_end];
         let mut splices = Vec::new();
         let mut at = 0;
         while !old.is_empty() || !new.is_empty() {
-            let (removed, added) = next_match(old, new, is_same).unwrap_or((old.len(), new.len()));
+            let (removed, added) = next_match(old, new).unwrap_or((old.len(), new.len()));
             if removed + added > 0 {
                 splices.push(Splice { at, removed, added: new[..added].to_vec() });
             }
@@ -130,7 +126,7 @@ impl AssessmentPatch {
         Self {
             verdict: *verdict,
             test_after_last_edit: *test_after_last_edit,
-            changed: ListPatch::between_by(&old.changed, changed, |old, new| Arc::ptr_eq(old, new) || old == new),
+            changed: ListPatch::between(&old.changed, changed),
             changed_files: ListPatch::between(&old.changed_files, changed_files),
             reasons: ListPatch::between(&old.reasons, reasons),
             notes: ListPatch::between(&old.notes, notes),

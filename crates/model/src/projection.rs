@@ -2,9 +2,9 @@
 //! The store, the server and the browser each keep a projection, and apply the same deltas to it.
 
 use crate::{
-    Attention, ChangedSymbol, FindingRule, GraphChange, Layer, Message, MessagesChange, NodeId, Report, ReportPatch,
-    RepositoryId, SessionId, SessionSummary, SessionWriting, Step, StepDetail, Target, Touch, TurnReport, WholeCall,
-    Writing,
+    Assessment, Attention, ChangedSymbol, FindingRule, GraphChange, Layer, Message, MessagesChange, NodeId, Report,
+    ReportPatch, RepositoryId, SessionId, SessionSummary, SessionWriting, Step, StepDetail, Target, Touch, TurnReport,
+    WholeCall, Writing,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
@@ -124,6 +124,14 @@ impl From<Delta> for Projection {
     }
 }
 
+fn share_equals<T: PartialEq>(known: &mut [Arc<T>], new: &[Arc<T>]) {
+    for (known, new) in known.iter_mut().zip(new) {
+        if !Arc::ptr_eq(known, new) && known == new {
+            *known = new.clone();
+        }
+    }
+}
+
 impl Projection {
     /// How many of its steps a delta leaves as they are, counting from the first.
     pub fn steps_kept_by(&self, delta: &Delta) -> u32 {
@@ -131,12 +139,20 @@ impl Projection {
         before_first_change.min(delta.summary.steps).min(self.last_step())
     }
 
-    /// Puts each of these steps in the place of its equal, so that from now on their addresses tell that they are.
-    pub fn share_steps(&mut self, steps: &[Arc<ProjectedStep>]) {
-        for (known, step) in self.steps.iter_mut().zip(steps) {
-            if !Arc::ptr_eq(known, step) && known == step {
-                *known = step.clone();
-            }
+    /// Puts each of these steps, and each entry of this report, in the place of its equal, so that from now on their
+    /// addresses tell that they are.
+    pub fn share(&mut self, steps: &[Arc<ProjectedStep>], report: &Report) {
+        share_equals(&mut self.steps, steps);
+        let share_entries = |known: &mut Assessment, new: &Assessment| {
+            share_equals(&mut known.changed, &new.changed);
+            share_equals(&mut known.checks, &new.checks);
+        };
+        share_entries(&mut self.report.assessment, &report.assessment);
+        for (known, new) in self.report.turns.iter_mut().zip(&report.turns) {
+            share_entries(&mut known.assessment, &new.assessment);
+        }
+        for (known, new) in self.report.commits.iter_mut().zip(&report.commits) {
+            share_entries(&mut known.assessment, &new.assessment);
         }
     }
 

@@ -5,6 +5,7 @@ use crate::{
     Attention, ChangeKind, Check, CheckKind, Finding, FindingRule, Fit, NodeId, Note, SessionId, Skipped, Spending,
     SymbolKind, TokenUsage, Undone, Why,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -304,14 +305,14 @@ impl Assessment {
         });
         let mut flagged: Vec<_> = all.filter(|(_, caller)| caller.finding.is_some()).collect();
         flagged.sort_by_key(|(_, caller)| (caller.finding, caller.is_test));
-        let mut met = std::collections::HashSet::new();
+        let mut met = FxHashSet::default();
         flagged.retain(|(_, caller)| met.insert(caller.id));
         flagged
     }
 
     pub fn counts(&self) -> Counts {
         let at_stake = || self.changed.iter().filter(|symbol| symbol.affects_callers());
-        let callers: std::collections::BTreeMap<NodeId, &Caller> =
+        let callers: FxHashMap<NodeId, &Caller> =
             at_stake().flat_map(|symbol| &symbol.callers).map(|caller| (caller.id, caller)).collect();
         let count = |keep: fn(&Caller) -> bool| callers.values().filter(|caller| keep(caller)).count() as u32;
         let flagged = self.flagged_callers();

@@ -1,7 +1,8 @@
 //! The words by which steps, messages and sessions are found, and where in a text they stand.
 
+use rustc_hash::FxHashSet;
 use sightline_model::Snippet;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const MAX_WORD_LETTERS: usize = 40;
@@ -41,9 +42,21 @@ fn humps(word: &str) -> impl Iterator<Item = &str> {
 }
 
 fn plain(word: &str) -> String {
-    let lower = word[..word.char_indices().nth(MAX_WORD_LETTERS).map_or(word.len(), |(at, _)| at)].to_lowercase();
-    // Russian is mostly typed without the dots.
-    if lower.is_ascii() { lower } else { lower.replace('ё', "е") }
+    let mut plain = String::new();
+    push_plain(&mut plain, word);
+    plain
+}
+
+fn push_plain(text: &mut String, word: &str) {
+    let word = &word[..word.char_indices().nth(MAX_WORD_LETTERS).map_or(word.len(), |(at, _)| at)];
+    if word.is_ascii() {
+        let start = text.len();
+        text.push_str(word);
+        text[start..].make_ascii_lowercase();
+    } else {
+        // Russian is mostly typed without the dots.
+        text.push_str(&word.to_lowercase().replace('ё', "е"));
+    }
 }
 
 /// A commit is known by the digits that git prints at least.
@@ -59,7 +72,7 @@ fn without_line_number(line: &str) -> &str {
 
 /// As a `tsvector`. If the texts have too many words, numbers are left out, and then the words of the first texts.
 pub(crate) fn index_of(texts: &[&str]) -> String {
-    let mut met = HashSet::new();
+    let mut met = FxHashSet::default();
     let lines = texts.iter().rev().flat_map(|text| text.lines()).map(without_line_number);
     let distinct = lines.flat_map(words).map(|(_, word)| word).filter(|word| met.insert(*word));
     let (numbers, others): (Vec<&str>, Vec<&str>) = distinct.partition(|word| word.starts_with(char::is_numeric));
@@ -68,7 +81,9 @@ pub(crate) fn index_of(texts: &[&str]) -> String {
         if index.len() > MAX_INDEX_BYTES {
             break;
         }
-        index.extend(["'", &plain(hump), "' "]);
+        index.push('\'');
+        push_plain(&mut index, hump);
+        index.push_str("' ");
     }
     index
 }

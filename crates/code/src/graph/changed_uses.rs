@@ -8,6 +8,7 @@ use crate::name::Name;
 use crate::outline::interface_of;
 use crate::project::{DefRef, File, FileId, Invalidated, Project};
 use crate::resolve::implementations::{failed_conversions, satisfied_interfaces};
+use crate::resolve::uses::{lapses, uses};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sightline_model::{EdgeKind, SymbolKind, UseKind};
@@ -19,11 +20,64 @@ pub struct Comparison {
     earlier: Project,
     /// The files that it had, and that are gone.
     removed: Vec<FileId>,
+    interest: Interest,
+    /// The files that then reached nothing of interest.
+    bystanders: FxHashSet<FileId>,
     uses: BTreeMap<FileId, Vec<Use>>,
     lost_conversions: Vec<Use>,
 }
 
+/// Which uses a comparison is to find.
+#[derive(Clone, PartialEq)]
+pub enum Interest {
+    All,
+    /// Those that once led into the files at these paths.
+    Into(BTreeSet<String>),
+}
+
+impl Interest {
+    fn covers(&self, item: &Use) -> bool {
+        match self {
+            Self::All => true,
+            Self::Into(paths) => item.was.as_ref().is_some_and(|was| paths.contains(&was.path)),
+        }
+    }
+
+    fn is_reached_by(&self, project: &Project, file: &File) -> bool {
+        match self {
+            Self::All => true,
+            Self::Into(paths) => {
+                uses(project, None, file).targets().any(|it| paths.contains(&*project.file(it.file).path))
+            }
+        }
+    }
+}
+
 impl Comparison {
+    pub fn interest(&self) -> &Interest {
+        &self.interest
+    }
+
+    /// Finds anew the uses in these files.
+    fn look_at(&mut self, now: &Project, files: &[&File]) {
+        let versions = Versions { earlier: &self.earlier, now };
+        let removed: Vec<&File> = self.removed.iter().filter_map(|&id| self.earlier.get(id)).map(|it| &**it).collect();
+        let compare = |file: &&File| {
+            let old = self.earlier.at(&file.path).or_else(|| moved_from(file, &removed));
+            let is_bystander = self.bystanders.contains(&file.id)
+                || old.is_some_and(|old| !self.interest.is_reached_by(&self.earlier, old));
+            // A class need not name the interface that it fails to implement.
+            let may_have_uses = !is_bystander || !lapses(now, file).is_empty();
+            let mut uses = if may_have_uses { compare_file(versions, file, old) } else { Vec::new() };
+            uses.retain(|it| self.interest.covers(it));
+            (file.id, is_bystander, uses)
+        };
+        for (id, is_bystander, uses) in files.par_iter().map(compare).collect::<Vec<_>>() {
+            self.bystanders.extend(is_bystander.then_some(id));
+            self.uses.insert(id, uses);
+        }
+    }
+
     /// Those with a use that leads or led into a file, or that may have lost its target to it.
     fn files_resting_on(&self, file: &File) -> Vec<FileId> {
         let versions = [file].into_iter().chain(self.earlier.at(&file.path));
@@ -40,7 +94,7 @@ impl Comparison {
 impl CodeGraph {
     /// Finds every use of what has changed since the files had these contents. `None` is a file that did not exist.
     /// Uses that a person has cut from the graph are included.
-    pub fn compare(&self, earlier_contents: Vec<(String, Option<Content>)>) -> Comparison {
+    pub fn compare(&self, earlier_contents: Vec<(String, Option<Content>)>, interest: Interest) -> Comparison {
         let mut earlier = self.project.clone();
         let mut invalidated = Invalidated::default();
         let edited: BTreeSet<FileId> = earlier_contents.iter().map(|(path, _)| earlier.id_for(path)).collect();
@@ -53,9 +107,17 @@ impl CodeGraph {
         }
         let files: Vec<&File> = concerned.iter().filter_map(|&id| self.project.get(id)).map(|it| &**it).collect();
         let removed: Vec<FileId> = edited.into_iter().filter(|&id| self.project.get(id).is_none()).collect();
-        let uses = compare_files(versions, &files, &removed);
         let lost_conversions = lost_conversions(versions, &files);
-        Comparison { earlier, removed, uses, lost_conversions }
+        let mut comparison = Comparison {
+            earlier,
+            removed,
+            interest,
+            bystanders: FxHashSet::default(),
+            uses: BTreeMap::new(),
+            lost_conversions,
+        };
+        comparison.look_at(&self.project, &files);
+        comparison
     }
 
     /// Brings a comparison up to date after updates that left the layout alone. `earlier_contents` has the files that
@@ -77,6 +139,7 @@ impl CodeGraph {
             if !invalidated.is_empty() || !is_read_alike(&assumed, old) || !has_same_interface(&assumed, old) {
                 return None;
             }
+            comparison.bystanders.remove(&id);
             due.insert(id);
         }
         if !due.is_empty() {
@@ -94,8 +157,7 @@ impl CodeGraph {
         if !comparison.lost_conversions.is_empty() || files.iter().any(may_lose_conversions) {
             return None;
         }
-        let versions = Versions { earlier: &comparison.earlier, now: &self.project };
-        comparison.uses.extend(compare_files(versions, &files, &comparison.removed));
+        comparison.look_at(&self.project, &files);
         Some(comparison)
     }
 
@@ -178,15 +240,6 @@ impl CodeGraph {
                 !constructors.chain([class]).flat_map(|it| it.incoming()).any(|it| it.kind == EdgeKind::Calls)
             })
     }
-}
-
-fn compare_files(versions: Versions<'_>, files: &[&File], removed: &[FileId]) -> BTreeMap<FileId, Vec<Use>> {
-    let removed: Vec<&File> = removed.iter().filter_map(|&id| versions.earlier.get(id)).map(|it| &**it).collect();
-    let compare = |file: &&File| {
-        let old = versions.earlier.at(&file.path).or_else(|| moved_from(file, &removed));
-        (file.id, compare_file(versions, file, old))
-    };
-    files.par_iter().map(compare).collect()
 }
 
 /// The removed file that defined most of what a new one does.

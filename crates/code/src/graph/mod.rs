@@ -16,7 +16,7 @@ use crate::outline::interface_of;
 use crate::project::{DefRef, File, FileId, Invalidated, Project};
 use crate::resolve::{EdgeData, Findings, SymbolKey};
 pub use callers::{CallerLink, Callers};
-pub use changed_uses::Comparison;
+pub use changed_uses::{Comparison, Interest};
 use guesses::Guesses;
 pub use overlay::Overlay;
 use petgraph::stable_graph::{EdgeIndex, NodeIndex, StableDiGraph};

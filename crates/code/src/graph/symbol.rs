@@ -176,9 +176,9 @@ impl<'g> Symbol<'g> {
         })
     }
 
-    /// Those of the names that its file calls or mentions.
-    pub fn names_among<'n>(self, wanted: &'n [Name]) -> impl Iterator<Item = Name> + use<'g, 'n> {
-        self.file.facts.sites.iter().map(|site| site.name).filter(|name| wanted.contains(name))
+    /// The names that its file calls or mentions.
+    pub fn names_used(self) -> impl Iterator<Item = Name> + use<'g> {
+        self.file.facts.sites.iter().map(|site| site.name)
     }
 
     /// Whether the arguments of a call of `callee`'s name on a line are as many as it takes.

@@ -15,6 +15,13 @@ pub(crate) struct FileUses {
     pub lapses: Vec<Lapse>,
 }
 
+impl FileUses {
+    pub fn targets(&self) -> impl Iterator<Item = DefRef> {
+        let outcomes = self.sites.iter().chain(&self.imports);
+        outcomes.filter_map(|it| if let Outcome::Reaches(reached) = it { Some(reached.target) } else { None })
+    }
+}
+
 pub(crate) enum Outcome {
     Reaches(Box<Reached>),
     /// Something of the project's that is no definition, such as a constant or a module.
@@ -54,6 +61,10 @@ pub(crate) fn uses(project: &Project, earlier: Option<&Project>, file: &File) ->
         imports: file.facts.imported_names.iter().map(|name| resolver.outcome_of_import(name)).collect(),
         lapses: resolver.lapses(),
     }
+}
+
+pub(crate) fn lapses(project: &Project, file: &File) -> Vec<Lapse> {
+    Resolver::new(project, file).lapses()
 }
 
 /// A variable that is assigned twice has two values, which may well have the same method.

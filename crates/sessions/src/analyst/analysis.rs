@@ -65,14 +65,11 @@ impl Analyst {
             self.store.corrections(&repository_id),
             self.store.repository_name(&repository_id)
         )?;
-        let own_calls: Vec<_> = transcript.calls().filter(|call| call.is_to_sightline()).collect();
         let summary = SessionSummary {
             id: row.id.clone(),
             review: row.review,
             person: whole.sender.filter(|name| name != Person::OWNER),
             repository: Some(repository_name).filter(|name| !name.is_empty()),
-            graph_calls: own_calls.len() as u32,
-            graph_milliseconds: own_calls.iter().filter_map(|call| call.duration_ms).sum(),
             ..SessionSummary::default()
         };
         let goes_on = was_kept || is_active(&transcript) || self.has_grown_a_little(row, &transcript).await?;

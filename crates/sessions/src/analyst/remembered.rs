@@ -2,9 +2,10 @@
 
 use super::stored_repository::StoredRepository;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use sightline_git::Checkout;
 use sightline_model::{CommitInfo, Repository, RepositoryKey, Tree};
-use std::collections::HashMap;
+use std::cell::LazyCell;
 use std::hash::Hash;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 /// A fetch, a new link or a new ignore rule leaves HEAD alone, and is noticed after this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-struct Answers<K, V>(Mutex<HashMap<K, V>>);
+struct Answers<K, V>(Mutex<FxHashMap<K, V>>);
 
 impl<K, V> Default for Answers<K, V> {
     fn default() -> Self {
@@ -132,7 +133,11 @@ impl Repository for Remembered {
     fn ignored(&self, paths: &[&str]) -> Vec<String> {
         let mut known = self.memory.ignored.0.lock();
         let new: Vec<&str> = paths.iter().copied().filter(|&path| !known.contains_key(path)).collect();
-        let ignored = if new.is_empty() { Vec::new() } else { self.checkout.ignored(&new) };
+        // git ignores no file that it tracks, and starting it takes longer than the rest of a live event.
+        let tracked = LazyCell::new(|| self.tree(&self.resolve("HEAD")?));
+        let is_untracked = |path: &&str| tracked.as_ref().is_none_or(|tree| !tree.contains_key(*path));
+        let untracked: Vec<&str> = new.iter().copied().filter(is_untracked).collect();
+        let ignored = if untracked.is_empty() { Vec::new() } else { self.checkout.ignored(&untracked) };
         known.extend(new.into_iter().map(|path| (path.to_owned(), ignored.iter().any(|it| it == path))));
         paths.iter().filter(|&&path| known[path]).map(|&path| path.to_owned()).collect()
     }

@@ -8,11 +8,13 @@ mod texts;
 mod worktree;
 
 use crate::paths::Roots;
+use crate::replay::Replayed;
 use crate::script::{Script, ScriptStep};
 use crate::shell::Action;
 use crate::{Context, Error, replay};
 use commits::CommitSearch;
 use evidence::{Evidence, Files};
+use roots::RootSearch;
 pub(crate) use roots::touched_paths;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_model::{Base, BaseSource};
@@ -79,6 +81,7 @@ impl Setting {
 #[derive(Default)]
 pub(crate) struct Planning {
     texts: Texts,
+    roots: RootSearch,
     /// By the first step of its segment.
     searches: FxHashMap<u32, Search>,
 }
@@ -119,9 +122,9 @@ impl Search {
         script: &Script<'_>,
         plan: &Plan,
         steps: &[ScriptStep],
-        uncommitted: &mut FxHashSet<Arc<str>>,
+        uncommitted: &FxHashSet<Arc<str>>,
         resumes: bool,
-    ) -> Evidence {
+    ) -> (Evidence, Replayed) {
         let replay = |marks: &mut replay::Marks, steps: &[ScriptStep]| match resumes {
             true => marks.run(script, plan, None, steps, Vec::new()),
             false => replay::run(script, plan, None, steps, &[]),
@@ -132,8 +135,7 @@ impl Search {
         let early = replay(&mut self.early_marks, &steps[..first_unnamed_edit.unwrap_or(0)]);
         let trusted = if first_unnamed_edit.is_some() { &early } else { &replayed };
         let evidence = Evidence::gather(trusted, steps, uncommitted, &mut self.files).with_all_steps(&replayed);
-        uncommitted.extend(replayed.files.iter().filter(|(_, it)| it.is_uncommitted()).map(|(key, _)| key.clone()));
-        evidence
+        (evidence, replayed)
     }
 }
 
@@ -190,12 +192,13 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, planning: Option<
     let resumes = planning.is_some();
     let mut unused = Planning::default();
     let planning = planning.unwrap_or(&mut unused);
-    let Planning { texts, searches: mut earlier_searches } = std::mem::take(planning);
+    let mut earlier_searches = std::mem::take(&mut planning.searches);
     let given = match context.repository.zip(context.rev) {
         Some((repository, rev)) => Some(repository.resolve(rev).ok_or_else(|| Error::UnknownRev(rev.into()))?),
         None => None,
     };
-    let mut plan = Plan { roots: roots::find(script, context.repository, given.as_deref()), texts, ..Plan::default() };
+    let roots = planning.roots.run(script, context.repository, given.as_deref());
+    let mut plan = Plan { roots, texts: std::mem::take(&mut planning.texts), ..Plan::default() };
     divide(script, &mut plan);
     plan.segments[0].base.branch = script.transcript.branch.clone().filter(|branch| branch != "HEAD");
     let Some(repository) = context.repository else { return Ok(plan) };
@@ -206,7 +209,10 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, planning: Option<
         let end = plan.segments.get(index + 1).map_or(script.steps.len(), |next| next.first_step as usize - 1);
         let steps = &script.steps[segment.first_step as usize - 1..end];
         let mut search = earlier_searches.remove(&segment.first_step).unwrap_or_default();
-        let evidence = search.gather(script, &plan, steps, &mut uncommitted, resumes);
+        let (evidence, replayed) = search.gather(script, &plan, steps, &uncommitted, resumes);
+        if end < script.steps.len() {
+            uncommitted.extend(replayed.files.into_iter().filter(|(_, it)| it.is_uncommitted()).map(|(key, _)| key));
+        }
         searches.push((search, evidence));
     }
     let touched: Vec<&str> = searches.iter().flat_map(|(_, evidence)| &evidence.touched).map(|it| &**it).collect();

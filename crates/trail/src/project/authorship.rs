@@ -204,7 +204,7 @@ impl Standing {
 impl Authorship {
     pub fn update(&mut self, script: &Script<'_>, replayed: &Replayed, changes: &Changes<'_>) {
         let is_same =
-            |(now, known): (&FileDelta<'_>, &FileLines)| now.path == known.path && now.stamps() == known.stamps;
+            |(now, known): (&FileDelta<'_>, &FileLines)| now.path == known.path && now.has_stamps(&known.stamps);
         let steps_before = self.by_step.len();
         let shown_before = std::mem::replace(&mut self.shown_versions, ShownVersions::of(script));
         if let Some(step) = self.shown_versions.first_step_unlike(&shown_before) {

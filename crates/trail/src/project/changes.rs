@@ -1,34 +1,26 @@
 //! What the agent's edits did to symbols: at each step, and in sum over a stretch of steps.
 
+use super::known_edits::{EditedFile, EditedSymbol, KnownEdits, StepEdits};
 use super::parses::Parses;
 use super::unified::unified;
-use crate::replay::history::{Author, GAP, History, Stamp};
+use crate::replay::history::{Author, History, Stamp};
 use crate::replay::{Replayed, is_inside};
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use sightline_assess::{EditReach, FileEdit, InterfaceEdit};
-use sightline_code::{LastParse, Outline, OutlineSymbol, SymbolChange, changes_between};
+use sightline_code::{Outline, OutlineSymbol, SymbolChange, changes_between};
 use sightline_model::{ChangeKind, ChangedFile, Extent, NodeId, Rename, RepositoryId, Target};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
-
-/// So many versions of a file are parsed one from the other, while other threads take the next.
-const VERSIONS_IN_A_ROW: usize = 16;
 
 pub(super) struct Changes<'a> {
     repository: &'a RepositoryId,
     replayed: &'a Replayed,
-    outlines: FxHashMap<(&'a str, usize), Arc<Outline>>,
     /// For each step, the files that the agent changed.
-    edits: BTreeMap<u32, Vec<FileDelta<'a>>>,
-    interface_steps: Vec<u32>,
-    pub renames: Vec<Rename>,
-    /// In order, the symbols that have had each id.
-    bearers: FxHashMap<NodeId, Vec<Bearer>>,
-    pub file_edits: FxHashMap<&'a str, Vec<FileEdit>>,
+    edits: Edits<'a>,
+    known: &'a KnownEdits,
 }
+
+pub(super) type Edits<'a> = BTreeMap<u32, Vec<FileDelta<'a>>>;
 
 #[derive(Clone, Copy)]
 pub(super) struct SymbolEdit {
@@ -36,13 +28,6 @@ pub(super) struct SymbolEdit {
     pub extent: Extent,
     pub changes_interface: bool,
     pub fate: Fate,
-}
-
-/// A symbol that took a name at some step. One that takes it later must not alter what earlier steps come to.
-struct Bearer {
-    since: u32,
-    /// Those under its earlier names too.
-    edits: Vec<SymbolEdit>,
 }
 
 /// What an edit left of a symbol.
@@ -64,69 +49,35 @@ pub(super) struct FileDelta<'a> {
     pub after: usize,
 }
 
-/// By step, what its edits came to at the last analysis.
-#[derive(Default)]
-pub(super) struct KnownEdits(FxHashMap<u32, StepEdits>);
-
-struct StepEdits {
-    /// For each file that the step changed, in order.
-    files: Vec<EditedFile>,
-    symbols: Vec<EditedSymbol>,
-    renames: Vec<Rename>,
-}
-
-struct EditedFile {
-    path: String,
-    /// Both are of the version before, and then of the one after.
-    stamps: [Stamp; 2],
-    outlines: [Arc<Outline>; 2],
-    reach: EditReach,
-}
-
-struct EditedSymbol {
-    old: Option<NodeId>,
-    new: Option<NodeId>,
-    edit: SymbolEdit,
-}
-
 impl<'a> Changes<'a> {
-    pub fn of(replayed: &'a Replayed, repository: &'a RepositoryId, known: &mut KnownEdits, parses: &Parses) -> Self {
-        let mut edits: BTreeMap<u32, Vec<FileDelta<'a>>> = BTreeMap::new();
+    pub fn of(
+        replayed: &'a Replayed,
+        repository: &'a RepositoryId,
+        known: &'a mut KnownEdits,
+        parses: &Parses,
+    ) -> Self {
+        let mut edits = Edits::new();
         for (path, history) in replayed.files.iter().filter(|(path, _)| is_inside(path)) {
             for (after, version) in history.versions.iter().enumerate().filter(|(_, it)| it.author == Author::Agent) {
                 edits.entry(version.step).or_default().push(FileDelta { path, history, before: after - 1, after });
             }
         }
-        known.0.retain(|step, known| {
-            let is_same =
-                |(now, known): (&FileDelta<'_>, &EditedFile)| now.path == known.path && now.stamps() == known.stamps;
-            edits
-                .get(step)
-                .is_some_and(|now| now.len() == known.files.len() && now.iter().zip(&known.files).all(is_same))
-        });
-        let mut changes = Self {
-            repository,
-            replayed,
-            outlines: outlines_of(&edits, known, parses),
-            edits,
-            interface_steps: Vec::new(),
-            renames: Vec::new(),
-            bearers: FxHashMap::default(),
-            file_edits: FxHashMap::default(),
-        };
-        for step in changes.edits.keys().copied().collect::<Vec<_>>() {
-            let own = known.0.entry(step).or_insert_with(|| changes.work_out(step));
-            changes.add(step, own);
-        }
-        changes
+        let due = known.keep_those_among(&edits);
+        known.make_outlines(due.iter().flat_map(|step| &edits[step]), parses);
+        let due = due.into_iter().map(|step| (step, edits[&step].clone())).collect();
+        let of_due = Changes { repository, replayed, edits: due, known };
+        let worked_out = of_due.edits.keys().map(|&step| (step, of_due.work_out(step))).collect();
+        known.add(worked_out);
+        Self { repository, replayed, edits, known }
     }
 
     fn work_out(&self, step: u32) -> StepEdits {
         let symbols = self.symbols(self.at(step));
         let file = |delta: &FileDelta<'a>| EditedFile {
             path: delta.path.into(),
+            after: delta.after,
             stamps: delta.stamps(),
-            outlines: [delta.before, delta.after].map(|index| self.outlines[&(delta.path, index)].clone()),
+            outlines: [delta.before, delta.after].map(|index| self.known.outline(delta.path, index).clone()),
             reach: self.reach_of(delta, &symbols),
         };
         let symbol = |change: &SymbolChange<'_>| EditedSymbol {
@@ -151,31 +102,17 @@ impl<'a> Changes<'a> {
         }
     }
 
-    fn add(&mut self, step: u32, own: &StepEdits) {
-        for (delta, file) in self.edits[&step].iter().zip(&own.files) {
-            self.file_edits.entry(delta.path).or_default().push(FileEdit { step, reach: file.reach });
-        }
-        self.interface_steps.extend(own.symbols.iter().any(|it| it.edit.changes_interface).then_some(step));
-        self.renames.extend_from_slice(&own.renames);
-        for &EditedSymbol { old, new, edit } in &own.symbols {
-            if let Some(old) = old {
-                let bearers = self.bearers.entry(old).or_default();
-                match bearers.last_mut() {
-                    Some(bearer) => bearer.edits.push(edit),
-                    None => bearers.push(Bearer { since: step, edits: vec![edit] }),
-                }
-            }
-            if let Some(new) = new.filter(|&new| Some(new) != old) {
-                let edits = old.map_or(vec![edit], |old| self.edits_of(old, step).to_vec());
-                self.bearers.entry(new).or_default().push(Bearer { since: step, edits });
-            }
-        }
+    /// The edits, up to a step, of the symbol that had an id then.
+    pub fn edits_of(&self, symbol: NodeId, until: u32) -> &'a [SymbolEdit] {
+        self.known.ledger.edits_of(symbol, until)
     }
 
-    /// The edits, up to a step, of the symbol that had an id then.
-    pub fn edits_of(&self, symbol: NodeId, until: u32) -> &[SymbolEdit] {
-        let bearer = self.bearers.get(&symbol).and_then(|bearers| bearers.iter().rfind(|it| it.since <= until));
-        bearer.map_or(&[], |it| &it.edits[..it.edits.partition_point(|edit| edit.step <= until)])
+    pub fn file_edits(&self, path: &str) -> &'a [FileEdit] {
+        &self.known.ledger.file_edits[path]
+    }
+
+    pub fn renames(&self) -> &'a [Rename] {
+        &self.known.ledger.renames
     }
 
     /// The last of these steps that changed a file.
@@ -217,8 +154,8 @@ impl<'a> Changes<'a> {
         }
     }
 
-    pub fn outline(&self, path: &'a str, version: usize) -> &Outline {
-        &self.outlines[&(path, version)]
+    pub fn outline(&self, path: &str, version: usize) -> &'a Outline {
+        self.known.outline(path, version)
     }
 
     pub fn at(&self, step: u32) -> &[FileDelta<'a>] {
@@ -230,9 +167,9 @@ impl<'a> Changes<'a> {
         self.edits.iter().map(|(&step, files)| (step, files.as_slice()))
     }
 
-    pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'_>> {
+    pub fn symbols(&self, files: &[FileDelta<'a>]) -> Vec<SymbolChange<'a>> {
         let side = |pick: fn(&FileDelta<'a>) -> usize| {
-            files.iter().map(|it| &*self.outlines[&(it.path, pick(it))]).collect::<Vec<_>>()
+            files.iter().map(|it| self.outline(it.path, pick(it))).collect::<Vec<_>>()
         };
         changes_between(&side(|it| it.before), &side(|it| it.after))
     }
@@ -246,14 +183,15 @@ impl<'a> Changes<'a> {
         spans.into_values()
     }
 
-    /// The net change to symbols, each with its id and its edits. What a pull or a person changed in between is not
-    /// the agent's.
+    /// Takes the changes to these files' symbols, and gives those that are the agent's, each with its id and its edits.
+    /// A pull or a person may have changed others in between.
     pub fn net_symbols(
         &self,
+        changes: Vec<SymbolChange<'a>>,
         files: &[FileDelta<'a>],
         steps: &RangeInclusive<u32>,
-    ) -> Vec<(SymbolChange<'_>, NodeId, Vec<SymbolEdit>)> {
-        let own = self.symbols(files).into_iter().filter_map(|change| {
+    ) -> Vec<(SymbolChange<'a>, NodeId, Vec<SymbolEdit>)> {
+        let own = changes.into_iter().filter_map(|change| {
             let id = change.symbol().id(self.repository);
             let edits = self.edits_within(id, steps);
             if change.new.is_some() || edits.iter().any(|it| it.fate == Fate::Removed) {
@@ -278,7 +216,7 @@ impl<'a> Changes<'a> {
             let changes = self.symbols(self.at(step)).into_iter().filter(SymbolChange::changes_interface);
             changes.map(move |change| InterfaceEdit { step, change })
         };
-        self.interface_steps.iter().filter(|step| steps.contains(step)).flat_map(of_step).collect()
+        self.known.ledger.interface_steps.iter().filter(|step| steps.contains(step)).flat_map(of_step).collect()
     }
 
     fn edits_within(&self, symbol: NodeId, steps: &RangeInclusive<u32>) -> Vec<SymbolEdit> {
@@ -302,54 +240,27 @@ impl<'a> Changes<'a> {
     /// Whether a file changed outside its symbols: in imports, constants, or because it has none.
     pub fn top_level_extent(&self, delta: &FileDelta<'a>) -> Option<Extent> {
         let rest = |index: usize| -> Vec<&str> {
-            let (outline, lines) =
-                (&self.outlines[&(delta.path, index)], delta.history.lines(&delta.history.versions[index]));
+            let outline = self.outline(delta.path, index);
+            let lines = delta.history.lines(&delta.history.versions[index]);
             let is_outside =
                 |&(at, line): &(usize, &str)| !line.trim().is_empty() && outline.position_at(at as u32 + 1).is_none();
             lines.into_iter().enumerate().filter(is_outside).map(|(_, line)| line.trim()).collect()
         };
         let is_code = |line: &&str| {
-            self.outlines[&(delta.path, delta.after)].symbols.is_empty() || !line.starts_with(['#', '/', '*'])
+            self.outline(delta.path, delta.after).symbols.is_empty() || !line.starts_with(['#', '/', '*'])
         };
         let (before, after) = (rest(delta.before), rest(delta.after));
         (!before.into_iter().filter(is_code).eq(after.into_iter().filter(is_code))).then_some(Extent::Body)
     }
 }
 
-/// Of both versions of each edit. Those that are not known are made in parallel.
-fn outlines_of<'a>(
-    edits: &BTreeMap<u32, Vec<FileDelta<'a>>>,
-    known: &KnownEdits,
-    parses: &Parses,
-) -> FxHashMap<(&'a str, usize), Arc<Outline>> {
-    let mut outlines = FxHashMap::with_capacity_and_hasher(2 * edits.len(), FxBuildHasher);
-    let mut due: BTreeMap<(&str, usize), &History> = BTreeMap::new();
-    for (step, files) in edits {
-        for (position, file) in files.iter().enumerate() {
-            let keys = [(file.path, file.before), (file.path, file.after)];
-            match known.0.get(step) {
-                Some(known) => outlines.extend(keys.into_iter().zip(known.files[position].outlines.clone())),
-                None => due.extend(keys.map(|key| (key, file.history))),
-            }
-        }
-    }
-    due.retain(|key, _| !outlines.contains_key(key));
-    let due = Vec::from_iter(due);
-    let runs: Vec<_> =
-        due.chunk_by(|(a, _), (b, _)| a.0 == b.0).flat_map(|file| file.chunks(VERSIONS_IN_A_ROW)).collect();
-    outlines.par_extend(runs.into_par_iter().with_max_len(1).flat_map_iter(|run| {
-        let mut last = LastParse::default();
-        run.iter().map(move |&((path, index), history)| {
-            let text = history.text(&history.versions[index]).replace(GAP, "");
-            ((path, index), parses.outline(path, &text, &mut last))
-        })
-    }));
-    outlines
-}
-
 impl FileDelta<'_> {
     pub fn stamps(&self) -> [Stamp; 2] {
         [self.before, self.after].map(|index| self.history.stamp(index))
+    }
+
+    pub fn has_stamps(&self, [before, after]: &[Stamp; 2]) -> bool {
+        self.history.has_stamp(self.before, before) && self.history.has_stamp(self.after, after)
     }
 
     /// False for a file that ends as it began.

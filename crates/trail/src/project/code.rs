@@ -52,7 +52,7 @@ impl<'a> Code<'a> {
             let later = history.versions.iter().rev().take_while(|version| version.step > kept);
             later.for_each(|version| written.entry(version.step).or_default().push(key));
         }
-        let renames = [facts.context.cache.renames(), &facts.changes.renames].concat();
+        let renames = [facts.context.cache.renames(), facts.changes.renames()].concat();
         Self { state, written, renames }
     }
 
@@ -136,9 +136,10 @@ impl<'a> Code<'a> {
         let files = &facts.replayed.files;
         let mut due = Vec::new();
         for (key, index) in versions.filter(|(key, _)| is_inside(key)) {
-            let version = (index, files[key].stamp(index));
-            if self.state.loaded.get(key) != Some(&version) {
-                self.state.loaded.insert(key.into(), version);
+            let history = &files[key];
+            if self.state.loaded.get(key).is_none_or(|(held, stamp)| *held != index || !history.has_stamp(index, stamp))
+            {
+                self.state.loaded.insert(key.into(), (index, history.stamp(index)));
                 due.push((key, index));
             }
         }

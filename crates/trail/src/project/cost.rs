@@ -13,6 +13,7 @@ pub(super) fn add_to(report: &mut Report, facts: &Facts<'_>) {
     let mut since_last_edit = TokenUsage::default();
     let mut turns: usize = 0;
     let mut steps = 0;
+    let mut edits = facts.changes.all().map(|(step, _)| step).peekable();
     for item in &transcript.items {
         match item {
             Item::Prompt { .. } => {
@@ -25,7 +26,7 @@ pub(super) fn add_to(report: &mut Report, facts: &Facts<'_>) {
                 if undone.contains(&steps) {
                     report.spending.usage_undone += since_last_edit;
                 }
-                if !facts.changes.at(steps).is_empty() {
+                if edits.next_if_eq(&steps).is_some() {
                     since_last_edit = TokenUsage::default();
                 }
             }

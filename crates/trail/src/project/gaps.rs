@@ -41,6 +41,9 @@ pub(super) fn of(script: &Script<'_>, plan: &Plan, replayed: &Replayed) -> Vec<G
 }
 
 fn of_call(step: &ScriptStep, plan: &Plan, replayed: &Replayed, has_subagent_steps: bool) -> Vec<GapKind> {
+    if !step.may_leave_a_gap {
+        return Vec::new();
+    }
     let call = &step.call;
     let was_refused = call.output.as_ref().is_some_and(|it| it.failed);
     let of_operation = |operation: &Operation| match operation {

@@ -196,14 +196,13 @@ impl<'a> Layer<'a> {
 
     fn blob_of(&mut self, path: &str, history: &History, index: usize) -> String {
         let key = (path.to_owned(), index);
-        let stamp = history.stamp(index);
-        if let Some((_, blob)) = self.state.blobs.get(&key).filter(|(known, _)| *known == stamp) {
+        if let Some((_, blob)) = self.state.blobs.get(&key).filter(|(known, _)| history.has_stamp(index, known)) {
             return blob.clone();
         }
         let text = history.text(&history.versions[index]).replace(GAP, "⋯");
         let blob = history.blob.clone().filter(|_| index == 0).unwrap_or_else(|| blob_id(text.as_bytes()));
         self.contents.insert(blob.clone(), text.into());
-        self.state.blobs.insert(key, (stamp, blob.clone()));
+        self.state.blobs.insert(key, (history.stamp(index), blob.clone()));
         blob
     }
 

@@ -6,7 +6,6 @@ use crate::Context;
 use crate::reasoning::Reading;
 use crate::replay::history::History;
 use crate::replay::{Replayed, is_inside};
-use crate::script::ScriptStep;
 use rustc_hash::FxHashSet;
 use sightline_assess::Gap;
 use sightline_model::Rename;
@@ -53,16 +52,16 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub fn of(facts: &Facts<'_>) -> Self {
-        let commits_of = |step: &ScriptStep| {
-            let files = facts.changes.at(step.number).iter();
-            files.map(|file| (step.number, facts.commit_of(step, file.path).map(str::to_owned))).collect::<Vec<_>>()
-        };
+        let commits = facts.changes.all().flat_map(|(number, files)| {
+            let step = facts.script.step(number);
+            files.iter().map(move |file| (number, facts.commit_of(step, file.path).map(str::to_owned)))
+        });
         Self {
             replayed: facts.replayed.clone(),
             readings: facts.readings.to_vec(),
-            commits: facts.script.steps.iter().flat_map(commits_of).collect(),
+            commits: commits.collect(),
             gaps: facts.gaps.iter().filter(|gap| gap.step.is_some()).cloned().collect(),
-            people: print_of_remarks(facts.context, &facts.changes.renames),
+            people: print_of_remarks(facts.context, facts.changes.renames()),
         }
     }
 

@@ -6,6 +6,7 @@ mod changes;
 mod code;
 mod cost;
 mod gaps;
+mod known_edits;
 mod layer;
 mod look_back;
 mod narrate;
@@ -27,8 +28,9 @@ use crate::replay::Replayed;
 use crate::script::{Script, ScriptStep};
 use attention::Attentions;
 use authorship::Authorship;
-use changes::{Changes, KnownEdits};
+use changes::Changes;
 use code::{Code, CodeState};
+use known_edits::KnownEdits;
 use layer::{Layer, LayerState};
 use look_back::Inputs;
 pub use look_back::{Cause, LookBack};
@@ -61,6 +63,9 @@ pub struct Analysis {
     pub renames: Vec<Rename>,
     /// The paths that the session touched and the repository ignores, sorted.
     pub ignored: Vec<String>,
+    /// How often the agent asked Sightline itself, and how long it waited in all.
+    pub graph_calls: u32,
+    pub graph_milliseconds: u64,
     pub look_back: LookBack,
 }
 
@@ -73,11 +78,12 @@ impl Analysis {
         repository: RepositoryId,
         summary: SessionSummary,
     ) -> Delta {
-        from.share_steps(&self.steps);
+        from.share(&self.steps, &self.report);
         let is_known = |step: &Arc<ProjectedStep>| {
             from.steps().get(step.row.number as usize - 1).is_some_and(|known| Arc::ptr_eq(known, step))
         };
-        let times = || self.steps.iter().map(|step| step.time).chain(self.messages.iter().map(|it| it.time)).flatten();
+        let times = self.steps.iter().map(|step| step.time).chain(self.messages.iter().map(|it| it.time));
+        let times: Vec<i64> = times.flatten().collect();
         let summary = match summary.error {
             Some(_) => summary,
             None => SessionSummary {
@@ -85,11 +91,13 @@ impl Analysis {
                 format: self.report.format.clone(),
                 base: self.report.base.clone(),
                 steps: self.steps.len() as u32,
-                started: times().min(),
-                ended: times().max(),
+                started: times.iter().copied().min(),
+                ended: times.iter().copied().max(),
                 tokens: self.report.tokens,
                 spending: self.report.spending.clone(),
                 branch: self.report.branch.clone(),
+                graph_calls: self.graph_calls,
+                graph_milliseconds: self.graph_milliseconds,
                 counts: Some(self.report.assessment.counts()),
                 ..summary
             },
@@ -168,33 +176,35 @@ impl Walk {
     pub fn bytes(&self) -> usize {
         self.code.graph.files().count() * BYTES_FOR_A_FILE + self.parses.bytes()
     }
+}
 
-    /// Gives the first edit whose request or reason has changed.
-    fn explain_edits(&mut self, script: &Script<'_>, replayed: &Replayed, commit_steps: &[u32]) -> Option<u32> {
-        let edit = |(number, terms)| {
-            let step = script.step(number);
-            let next_commit = commit_steps.get(commit_steps.partition_point(|&it| it < number));
-            let commit = next_commit.and_then(|&it| replayed.steps[it as usize - 1].commit.as_ref());
-            Edit {
-                step: number,
-                turn: step.turn as u32 + 1,
-                subagent: step.call.subagent.as_ref().map(|_| step.parent.unwrap_or(0)),
-                terms,
-                commit_message: commit.map(|it| it.message.as_str()),
-            }
-        };
-        let edits: Vec<Edit<'_>> = self.authorship.terms().map(edit).collect();
-        self.explanations.update(&self.conversation, &edits, script.steps.len() as u32)
-    }
+fn edits_to_explain<'a>(
+    authorship: &'a Authorship,
+    script: &Script<'_>,
+    replayed: &'a Replayed,
+    commit_steps: &[u32],
+) -> Vec<Edit<'a>> {
+    let edit = |(number, terms)| {
+        let step = script.step(number);
+        let next_commit = commit_steps.get(commit_steps.partition_point(|&it| it < number));
+        let commit = next_commit.and_then(|&it| replayed.steps[it as usize - 1].commit.as_ref());
+        Edit {
+            step: number,
+            turn: step.turn as u32 + 1,
+            subagent: step.call.subagent.as_ref().map(|_| step.parent.unwrap_or(0)),
+            terms,
+            commit_message: commit.map(|it| it.message.as_str()),
+        }
+    };
+    authorship.terms().map(edit).collect()
+}
 
-    fn undone(&self) -> Vec<Undone> {
-        let undone = self.authorship.undone.iter().map(|(step, path, undone_at)| {
-            let objection =
-                self.conversation.objection_between(*step, *undone_at).map(|it| it.quoted(WhySource::Prompt));
-            Undone { step: *step, path: path.clone(), undone_at: *undone_at, objection }
-        });
-        undone.collect()
-    }
+fn undone_edits(authorship: &Authorship, conversation: &Conversation) -> Vec<Undone> {
+    let undone = authorship.undone.iter().map(|(step, path, undone_at)| {
+        let objection = conversation.objection_between(*step, *undone_at).map(|it| it.quoted(WhySource::Prompt));
+        Undone { step: *step, path: path.clone(), undone_at: *undone_at, objection }
+    });
+    undone.collect()
 }
 
 /// With no `earlier`, the walk is a new one and will not be used again.
@@ -214,8 +224,9 @@ pub(crate) fn project(
     let commit_steps: Vec<u32> = commits.map(|(step, _)| step).collect();
     walk.conversation.update(script);
     walk.authorship.update(script, &replayed, &changes);
-    let first_explained_anew = walk.explain_edits(script, &replayed, &commit_steps);
-    let undone = walk.undone();
+    let edits = edits_to_explain(&walk.authorship, script, &replayed, &commit_steps);
+    let first_explained_anew = walk.explanations.update(&walk.conversation, &edits, script.steps.len() as u32);
+    let undone = undone_edits(&walk.authorship, &walk.conversation);
     let facts = Facts {
         script,
         plan,
@@ -275,7 +286,8 @@ pub(crate) fn project(
     cost::add_to(&mut report, &facts);
     let mut contents = layer.contents;
     contents.extend(plan.undone.iter().map(|(blob, text)| (blob.clone(), text.clone())));
-    let renames = facts.changes.renames;
+    let renames = facts.changes.renames().to_vec();
+    let own_calls: Vec<_> = script.steps.iter().filter(|step| step.is_to_sightline).collect();
     walk.parses.trim();
     Analysis {
         report,
@@ -285,6 +297,8 @@ pub(crate) fn project(
         snapshots: plan.snapshots(),
         renames,
         ignored: plan.ignored.iter().cloned().collect(),
+        graph_calls: own_calls.len() as u32,
+        graph_milliseconds: own_calls.iter().filter_map(|step| step.call.duration_ms).sum(),
         look_back,
     }
 }

@@ -1,6 +1,6 @@
 //! Code that git showed the agent from its history. Typing that in again restores it, and does not write it.
 
-use crate::script::{Script, ScriptStep};
+use crate::script::Script;
 use rustc_hash::FxHashSet;
 
 /// A shorter text may well be written anew after it was shown.
@@ -10,13 +10,9 @@ const LEAST_LETTERS: usize = 60;
 #[derive(Default, PartialEq)]
 pub(super) struct ShownVersions(Vec<(u32, usize)>);
 
-fn shows_a_version(step: &ScriptStep) -> bool {
-    step.command_line().contains("git show ") || step.command_line().contains("git cat-file ")
-}
-
 impl ShownVersions {
     pub fn of(script: &Script<'_>) -> Self {
-        Self(script.steps.iter().filter(|it| shows_a_version(it)).map(|it| (it.number, it.text().len())).collect())
+        Self(script.steps.iter().filter(|it| it.shows_a_version).map(|it| (it.number, it.text().len())).collect())
     }
 
     pub fn first_step_unlike(&self, other: &Self) -> Option<u32> {

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::attention::Attentions;
-use super::changes::{FileDelta, SymbolEdit};
+use super::changes::{Changes, FileDelta, SymbolEdit};
 use super::code::{Code, text_of};
 use super::witness::Moment;
 use crate::replay::history::Stamp;
@@ -10,7 +10,7 @@ use crate::replay::is_inside;
 use crate::shell::Action;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_assess::{Act, ActKind, EditedSymbol, FileChange, Gap, GapKind, Memory, RemovedCall, Run};
-use sightline_code::{CodeGraph, SymbolChange};
+use sightline_code::{CodeGraph, SymbolChange, UnlikePositions, changes_at};
 use sightline_model::text::shorten;
 use sightline_model::*;
 use std::collections::BTreeSet;
@@ -61,6 +61,7 @@ struct NetFile {
     stamps: [Stamp; 2],
     /// Absent for a file that ends as it began.
     change: Option<(ChangedFile, [Option<Arc<str>>; 2])>,
+    unlike: UnlikePositions,
 }
 
 struct Scope {
@@ -85,9 +86,14 @@ impl ScopesState {
 }
 
 impl NetFile {
-    fn of(delta: &FileDelta<'_>) -> Self {
+    fn of(delta: &FileDelta<'_>, changes: &Changes<'_>) -> Self {
         let texts = || [delta.before, delta.after].map(|index| text_of(delta.history, index).map(Arc::from));
-        Self { stamps: delta.stamps(), change: delta.differs().then(|| (delta.summary(), texts())) }
+        let [old, new] = [delta.before, delta.after].map(|index| changes.outline(delta.path, index));
+        Self {
+            stamps: delta.stamps(),
+            change: delta.differs().then(|| (delta.summary(), texts())),
+            unlike: UnlikePositions::between(old, new),
+        }
     }
 }
 
@@ -207,7 +213,8 @@ impl<'a> Scopes<'a> {
         open.files.keys().for_each(|path| witness.note(path));
         let grounds = self.grounds(scope);
         let unknown_contents = deltas.iter().filter_map(|delta| self.unknown_content(delta, steps));
-        let symbols = facts.changes.net_symbols(&deltas, steps).into_iter();
+        let outlines = files.iter().map(|it| (it.old_outline, it.new_outline, &open.files[&it.summary.path].unlike));
+        let symbols = facts.changes.net_symbols(changes_at(outlines), &deltas, steps).into_iter();
         let given = sightline_assess::Facts {
             repository: facts.context.repository_id,
             graph,
@@ -237,18 +244,18 @@ impl<'a> Scopes<'a> {
         steps: &RangeInclusive<u32>,
         open: &mut OpenScope,
     ) -> Option<FileChange<'a>> {
-        if open.files.get(delta.path).is_none_or(|known| known.stamps != delta.stamps()) {
-            open.files.insert(delta.path.into(), NetFile::of(delta));
+        let changes = &self.facts.changes;
+        if open.files.get(delta.path).is_none_or(|known| !delta.has_stamps(&known.stamps)) {
+            open.files.insert(delta.path.into(), NetFile::of(delta, changes));
         }
         let (summary, [before, after]) = open.files[delta.path].change.clone()?;
-        let changes = &self.facts.changes;
         Some(FileChange {
             summary,
             before,
             after,
             old_outline: changes.outline(delta.path, delta.before),
             new_outline: changes.outline(delta.path, delta.after),
-            edits: changes.file_edits[delta.path].iter().filter(|it| steps.contains(&it.step)).copied().collect(),
+            edits: changes.file_edits(delta.path).iter().filter(|it| steps.contains(&it.step)).copied().collect(),
         })
     }
 

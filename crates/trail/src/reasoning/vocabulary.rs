@@ -95,15 +95,16 @@ impl Vocabulary {
         is_wanted: &(impl Fn(Word) -> bool + Sync),
         meanings: &mut Meanings,
     ) {
-        let stamp = |history: &History| history.stamp(history.versions.len() - 1);
-        let outdated =
-            self.files.extract_if(|path, (known, _)| replayed.files.get(path).is_none_or(|it| stamp(it) != *known));
+        let latest = |history: &History| history.versions.len() - 1;
+        let outdated = self
+            .files
+            .extract_if(|path, (known, _)| replayed.files.get(path).is_none_or(|it| !it.has_stamp(latest(it), known)));
         outdated.for_each(|(_, (_, counts))| add(&mut self.usages, &counts, -1, meanings));
         let due: Vec<_> = replayed.files.iter().filter(|(path, _)| !self.files.contains_key(*path)).collect();
         let counted: Vec<Counts> = due.par_iter().map(|(path, history)| in_file(path, history, is_wanted)).collect();
         for ((path, history), counts) in due.into_iter().zip(counted) {
             add(&mut self.usages, &counts, 1, meanings);
-            self.files.insert(path.clone(), (stamp(history), counts));
+            self.files.insert(path.clone(), (history.stamp(latest(history)), counts));
         }
     }
 

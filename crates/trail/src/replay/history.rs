@@ -77,15 +77,6 @@ pub(crate) struct Stamp {
     version: Version,
 }
 
-impl PartialEq for Stamp {
-    fn eq(&self, other: &Self) -> bool {
-        let (own, theirs) = (&self.version, &other.version);
-        Arc::ptr_eq(&self.original, &other.original)
-            && Arc::ptr_eq(&own.lines, &theirs.lines)
-            && (own.tail, own.exists, own.is_exact) == (theirs.tail, theirs.exists, theirs.is_exact)
-    }
-}
-
 /// The latest steps at which a line was shown.
 #[derive(Default)]
 pub(crate) struct LastSeen {
@@ -96,6 +87,14 @@ pub(crate) struct LastSeen {
 impl History {
     pub fn stamp(&self, version: usize) -> Stamp {
         Stamp { original: self.original.clone(), version: self.versions[version].clone() }
+    }
+
+    pub fn has_stamp(&self, version: usize, stamp: &Stamp) -> bool {
+        let own = &self.versions[version];
+        let stamped = &stamp.version;
+        Arc::ptr_eq(&self.original, &stamp.original)
+            && Arc::ptr_eq(&own.lines, &stamped.lines)
+            && (own.tail, own.exists, own.is_exact) == (stamped.tail, stamped.exists, stamped.is_exact)
     }
 
     /// Whether the same is known of the file as the session found it.

@@ -195,8 +195,10 @@ impl<'t> Script<'t> {
         let mut writers: FxHashMap<String, u32> = FxHashMap::default();
         for index in 0..self.steps.len() {
             let step = &mut self.steps[index];
-            step.reads_output_of = step.quoted_files.iter().find_map(|path| keepers.get(file_name(path)).copied());
-            let mut of_others = step.quoted_files.iter().filter(|path| !step.output_files.contains(path));
+            // In most sessions no output goes to a file, and no path need be looked at.
+            let quoted = if keepers.is_empty() && writers.is_empty() { &[] } else { &step.parsed.quoted_files[..] };
+            step.reads_output_of = quoted.iter().find_map(|path| keepers.get(file_name(path)).copied());
+            let mut of_others = quoted.iter().filter(|path| !step.output_files.contains(path));
             let writer = of_others.find_map(|path| writers.get(path).copied()).or(step.reads_output_of);
             keepers.extend(step.kept_output.iter().map(|name| (name.clone(), step.number)));
             writers.extend(step.output_files.iter().map(|path| (path.clone(), step.number)));

@@ -24,6 +24,11 @@ pub(crate) struct ParsedCall {
     pub(super) output_files: Vec<String>,
     /// The name of the file in which the client kept an output that was too long.
     pub(super) kept_output: Option<String>,
+    /// These are asked of every step at every event, and so are worked out once.
+    pub is_to_sightline: bool,
+    pub shows_a_version: bool,
+    /// It hands work on, awaits its result, or was not understood.
+    pub may_leave_a_gap: bool,
 }
 
 impl ParsedCall {
@@ -37,6 +42,11 @@ impl ParsedCall {
             effects: call.operations.iter().flat_map(of_operation).collect(),
             whole_output: call.output.as_ref().filter(|_| !polls.is_empty()).map(|own| with_polls(own, &polls)),
             dialogue: call.dialogue(),
+            is_to_sightline: call.is_to_sightline(),
+            shows_a_version: false,
+            may_leave_a_gap: call.output.is_none()
+                || call.may_hide_edit()
+                || call.operations.iter().any(|it| matches!(it, Operation::Delegate { .. })),
             call,
             cwd,
             polls,
@@ -51,6 +61,7 @@ impl ParsedCall {
         parsed.quoted_files = quoted_files(&parsed);
         parsed.output_files = output_files(&parsed);
         parsed.kept_output = side_files::named_in(parsed.text()).map(str::to_owned);
+        parsed.shows_a_version = ["git show ", "git cat-file "].iter().any(|it| parsed.command_line().contains(it));
         parsed
     }
 
