@@ -26,12 +26,12 @@ pub(crate) struct Grammar {
 pub(crate) struct Shortcuts {
     /// Whether a `string` with this text has no code in it. It is then kept as a leaf, which saves walking its parts.
     pub is_plain_string: fn(&str) -> bool,
-    /// How a top-level definition starts. After an empty line, that is where a long file may be cut.
-    pub definition_starts: &'static [&'static str],
+    /// Whether `pieces` knows where to cut a long file.
+    pub parses_in_pieces: bool,
 }
 
 impl Shortcuts {
-    pub const NONE: Self = Self { is_plain_string: |_| false, definition_starts: &[] };
+    pub const NONE: Self = Self { is_plain_string: |_| false, parses_in_pieces: false };
 }
 
 struct Kind {
@@ -90,6 +90,7 @@ impl Grammar {
     }
 }
 
+#[derive(Debug, PartialEq)]
 struct Slot {
     kind: u16,
     field: u16,
@@ -130,7 +131,7 @@ impl<'a> Tree<'a> {
         let slots = Vec::with_capacity(text.len() / 6);
         let mut tree =
             Self { grammar, text, slots, line_starts, line_last_asked: Cell::new(1), first_error: *first_error };
-        if last.is_none() && tree.parse_in_pieces(embedded)? {
+        if last.is_none() && grammar.shortcuts.parses_in_pieces && tree.parse_in_pieces(embedded)? {
             return Ok(tree);
         }
         let mut flatten = |root: tree_sitter::Node<'_>| tree.flatten(root, 0, embedded, 0);

@@ -24,10 +24,7 @@ const fn shared() -> Language {
     Language {
         family: "python",
         load_grammar: || tree_sitter_python::LANGUAGE.into(),
-        shortcuts: Shortcuts {
-            is_plain_string: |text| text.starts_with(['"', '\'']),
-            definition_starts: &["class ", "def ", "async def ", "@"],
-        },
+        shortcuts: Shortcuts { is_plain_string: |text| text.starts_with(['"', '\'']), parses_in_pieces: true },
         visit,
         is_documentation: |node| {
             node.kind() == "expression_statement" && node.first().is_some_and(|it| it.kind() == "string")
