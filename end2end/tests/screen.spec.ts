@@ -124,6 +124,45 @@ test("the browser steps, filters and follows a live session with no request", as
   expect(requests).toEqual([]);
 });
 
+test("a drawing that comes back looks as on a new page, and a page at rest asks for no frame", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  await expect(page.locator("[data-revision]")).toBeVisible();
+  const pixels = () => page.locator('.canvas [data-id="layer2-node"]').evaluate((it: HTMLCanvasElement) => it.toDataURL());
+  const show = async (step: number) => {
+    const before = await pixels();
+    await page.locator(`#step-${step}`).dispatchEvent("click");
+    await expect(details).toHaveAttribute("data-step", String(step));
+    await expect.poll(pixels).not.toBe(before);
+  };
+  const looks = async () => (await drawnNodes(page)).map((node) => JSON.stringify(node)).sort();
+  await show(3);
+  const first = await looks();
+  await show(1);
+  await show(3);
+  expect(await looks()).toEqual(first);
+
+  await show(1);
+  const light = await pixels();
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect.poll(pixels).not.toBe(light);
+  await show(3);
+  const dark = await looks();
+  expect(dark).not.toEqual(first);
+  await page.reload();
+  await expect.poll(looks).toEqual(dark);
+
+  await expect(page.locator("[data-revision]")).toBeVisible();
+  const framesAskedFor = () => page.evaluate(async () => {
+    const ask = window.requestAnimationFrame;
+    let count = 0;
+    window.requestAnimationFrame = (callback) => (count++, ask(callback));
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    window.requestAnimationFrame = ask;
+    return count;
+  });
+  await expect.poll(framesAskedFor).toBe(0);
+});
+
 test("a pane is resized by pointer or key, and keeps its width", async ({ page, sightline }) => {
   const { details } = await begin(page, sightline);
   const width = async () => Math.round((await details.boundingBox())?.width ?? 0);

@@ -128,6 +128,7 @@ export async function expectAccessible(page: Page) {
 interface Drawn {
   data(name: string): string;
   classes(): string[];
+  style(property: string): string;
   renderedPosition(): { x: number; y: number };
 }
 
@@ -135,7 +136,7 @@ interface Drawn {
 export function drawnNodes(page: Page) {
   return page.locator(".canvas").evaluate((container) => {
     const nodes = (container as { _cyreg?: { cy: { nodes(): Drawn[] } } })._cyreg?.cy.nodes() ?? [];
-    return Array.from(nodes, (node) => ({ label: node.data("label"), classes: node.classes(), position: node.renderedPosition() }));
+    return Array.from(nodes, (node) => ({ label: node.data("label"), classes: node.classes(), colour: node.style("background-color"), position: node.renderedPosition() }));
   });
 }
 

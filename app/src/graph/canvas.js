@@ -182,7 +182,10 @@ class Drawn {
       this.graph.panBy({ x: middle.x - before.x, y: middle.y - before.y });
     });
     this.scheme = matchMedia("(prefers-color-scheme: dark)");
-    this.scheme.onchange = () => this.graph.style(styles(container));
+    this.scheme.onchange = () => {
+      this.spares.clear();
+      this.graph.style(styles(container));
+    };
   }
 
   middle() {
@@ -220,7 +223,7 @@ class Drawn {
 
   /** @param {cytoscape.CollectionReturnValue} unwanted */
   putAway(unwanted) {
-    unwanted.remove().forEach((it) => void this.spares.set(it.id(), it));
+    unwanted.removeClass("hovered").remove().forEach((it) => void this.spares.set(it.id(), it));
     for (const id of this.spares.keys()) {
       if (this.spares.size <= MAX_SPARES) break;
       this.spares.delete(id);
