@@ -38,8 +38,9 @@ pub(super) struct Analysed {
 }
 
 pub(super) fn is_active(transcript: &Transcript) -> bool {
-    let latest = transcript.items.iter().filter_map(|item| item.time()).max();
-    latest.is_some_and(|time| jiff::Timestamp::now().duration_since(time).as_mins() < ACTIVE_MINUTES.into())
+    let now = jiff::Timestamp::now();
+    let mut times = transcript.items.iter().rev().filter_map(|item| item.time());
+    times.any(|time| now.duration_since(time).as_mins() < ACTIVE_MINUTES.into())
 }
 
 impl Analyst {

@@ -37,6 +37,7 @@ pub use look_back::{Cause, LookBack};
 use parses::Parses;
 use rustc_hash::FxHashSet;
 use scopes::{Scopes, ScopesState};
+use sightline_capture::{Call, Origin};
 use sightline_code::CodeGraph;
 use sightline_model::text::count;
 use sightline_model::{
@@ -84,6 +85,8 @@ impl Analysis {
         };
         let times = self.steps.iter().map(|step| step.time).chain(self.messages.iter().map(|it| it.time));
         let times: Vec<i64> = times.flatten().collect();
+        let is_judged_as_before = from.report().assessment == self.report.assessment;
+        let counts = from.summary.counts.filter(|_| is_judged_as_before);
         let summary = match summary.error {
             Some(_) => summary,
             None => SessionSummary {
@@ -98,7 +101,7 @@ impl Analysis {
                 branch: self.report.branch.clone(),
                 graph_calls: self.graph_calls,
                 graph_milliseconds: self.graph_milliseconds,
-                counts: Some(self.report.assessment.counts()),
+                counts: counts.or_else(|| Some(self.report.assessment.counts())),
                 ..summary
             },
         };
@@ -305,15 +308,15 @@ pub(crate) fn project(
 
 fn report(facts: &Facts<'_>, graph: &CodeGraph) -> Report {
     let Facts { script, plan, replayed, .. } = *facts;
-    let calls = || script.transcript.calls().filter(|call| call.origin == sightline_capture::Origin::Tool);
-    let tally = |test: fn(&sightline_capture::Call) -> bool| calls().filter(|call| test(call)).count() as u32;
+    let calls: Vec<&Call> = script.transcript.calls().filter(|call| call.origin == Origin::Tool).collect();
+    let tally = |test: fn(&Call) -> bool| calls.iter().filter(|call| test(call)).count() as u32;
     let unknown =
         script.transcript.unknown_records.iter().filter(|(kind, _)| script.transcript.doubtful_records.contains(*kind));
     let unknown =
         unknown.map(|(kind, number)| format!("passed over {} of the unknown type `{kind}`", count(*number, "record")));
     const NO_RESULTS: &str =
         "the log has no tool results, so what the agent saw is unknown; `sightline connect cursor` captures them";
-    let is_blind = script.transcript.format == "cursor" && calls().any(|call| call.result_is_unknown);
+    let is_blind = script.transcript.format == "cursor" && calls.iter().any(|call| call.result_is_unknown);
     Report {
         session_id: facts.context.session_id.clone(),
         format: script.transcript.format.clone(),
