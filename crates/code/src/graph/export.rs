@@ -53,8 +53,8 @@ impl<'g> Export<'g> {
         self.ids[symbol.file.id.0 as usize][symbol.def.0 as usize]
     }
 
-    pub fn nodes_of(&self, file: Symbol<'g>) -> Vec<Node> {
-        symbols(file).map(|symbol| symbol.node_with_id(self.id(symbol))).collect()
+    pub fn nodes_of(&self, file: Symbol<'g>) -> impl Iterator<Item = Node> {
+        symbols(file).map(|symbol| symbol.node_with_id(self.id(symbol)))
     }
 
     /// What belongs to no one file: external dependencies and components.
@@ -66,30 +66,26 @@ impl<'g> Export<'g> {
         (external.chain(components.nodes).collect(), components.edges)
     }
 
-    pub fn edges_of(&self, file: Symbol<'g>) -> Vec<Edge> {
-        let mut edges = Vec::new();
-        for symbol in symbols(file) {
-            let id = self.id(symbol);
-            let parent = symbol.parent().filter(|_| symbol.extended_type().is_none());
-            edges.extend(parent.map(|it| Edge::exact(EdgeKind::Contains, self.id(it), id, "defined inside")));
-            edges.extend(symbol.outgoing().iter().map(|it| it.rule.edge(it.kind, id, self.id(it.other), it.line)));
-            let mut guessed: Vec<_> =
-                symbol.guessed_callers(false).filter(|&(.., rule)| rule != Rule::SameName).collect();
-            guessed.sort_unstable_by_key(|&(caller, line, _)| (caller.path(), line, caller.def));
-            guessed.dedup();
-            edges.extend(
-                guessed.iter().map(|(caller, line, rule)| rule.edge(EdgeKind::Calls, self.id(*caller), id, *line)),
-            );
-        }
-        for (name, line) in file.external_dependencies() {
-            edges.push(Rule::Import.edge(
-                EdgeKind::DependsOn,
-                self.id(file),
-                NodeId::external(self.repository, name),
-                line,
-            ));
-        }
-        edges
+    pub fn edges_of(&self, file: Symbol<'g>) -> impl Iterator<Item = Edge> {
+        let external = file.external_dependencies().into_iter().map(move |(name, line)| {
+            Rule::Import.edge(EdgeKind::DependsOn, self.id(file), NodeId::external(self.repository, name), line)
+        });
+        symbols(file).flat_map(|symbol| self.edges_at(symbol)).chain(external)
+    }
+
+    /// From what holds it, to what it uses, and from its guessed callers.
+    fn edges_at(&self, symbol: Symbol<'g>) -> impl Iterator<Item = Edge> {
+        let id = self.id(symbol);
+        let parent = symbol.parent().filter(|_| symbol.extended_type().is_none());
+        let contained = parent.map(|it| Edge::exact(EdgeKind::Contains, self.id(it), id, "defined inside"));
+        let outgoing =
+            symbol.outgoing().into_iter().map(move |it| it.rule.edge(it.kind, id, self.id(it.other), it.line));
+        let mut guessed: Vec<_> = symbol.guessed_callers(false).filter(|&(.., rule)| rule != Rule::SameName).collect();
+        guessed.sort_unstable_by_key(|&(caller, line, _)| (caller.path(), line, caller.def));
+        guessed.dedup();
+        let guessed =
+            guessed.into_iter().map(move |(caller, line, rule)| rule.edge(EdgeKind::Calls, self.id(caller), id, line));
+        contained.into_iter().chain(outgoing).chain(guessed)
     }
 }
 

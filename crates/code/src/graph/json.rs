@@ -10,7 +10,11 @@ use std::io::{self, Write};
 
 /// How many files are encoded in parallel before their text is written.
 const BATCH: usize = 32;
-const USUAL_ITEM_BYTES: usize = 320;
+/// Buffers of one size use the same memory again, where those of every size would each take their own.
+const CHUNK_BYTES: usize = 32 << 10;
+const LONG_ITEM_BYTES: usize = 1 << 10;
+
+type Chunks = Vec<Vec<u8>>;
 
 impl CodeGraph {
     /// `details` are those of single functions, by the function's id.
@@ -36,24 +40,28 @@ impl CodeGraph {
             other_edges.extend(detail.edges.iter().cloned());
         }
         let guard = |edge: &Edge| details.get(&edge.from)?.guards.get(&(edge.to, edge.line?)).cloned();
-        let edges_of =
-            |file| export.edges_of(file).into_iter().map(|edge| Edge { guard: guard(&edge), ..edge }).collect();
-        nodes.write(&encode(&other_nodes)?)?;
+        let edges_of = |file| export.edges_of(file).map(|edge| Edge { guard: guard(&edge), ..edge });
+        nodes.write(encode(other_nodes)?)?;
         out.write_all(b"],\n\"edges\":[")?;
         let mut edges = List::of(out);
         edges.write_files(export.files(), edges_of)?;
-        edges.write(&encode(&other_edges)?)?;
+        edges.write(encode(other_edges)?)?;
         writeln!(out, "],\n\"skipped\":{}}}", serde_json::to_string(&self.skipped())?)?;
         out.flush()
     }
 }
 
 /// Each item comes after a comma and a line end.
-fn encode<T: Serialize>(items: &[T]) -> serde_json::Result<Vec<u8>> {
-    items.iter().try_fold(Vec::with_capacity(items.len() * USUAL_ITEM_BYTES), |mut bytes, item| {
-        bytes.extend(b",\n");
-        serde_json::to_writer(&mut bytes, item).map(|()| bytes)
-    })
+fn encode(items: impl IntoIterator<Item: Serialize>) -> serde_json::Result<Chunks> {
+    let mut chunks = Chunks::new();
+    for item in items {
+        let open = chunks.pop_if(|chunk| chunk.len() + LONG_ITEM_BYTES <= CHUNK_BYTES);
+        let mut chunk = open.unwrap_or_else(|| Vec::with_capacity(CHUNK_BYTES));
+        chunk.extend(b",\n");
+        serde_json::to_writer(&mut chunk, &item)?;
+        chunks.push(chunk);
+    }
+    Ok(chunks)
 }
 
 /// The items of a JSON array, as they are written.
@@ -67,21 +75,23 @@ impl<'o> List<'o> {
         Self { out, is_empty: true }
     }
 
-    fn write(&mut self, encoded: &[u8]) -> io::Result<()> {
-        let Some((_comma, first_item)) = encoded.split_first() else { return Ok(()) };
-        let is_first = std::mem::take(&mut self.is_empty);
-        self.out.write_all(if is_first { first_item } else { encoded })
+    fn write(&mut self, chunks: Chunks) -> io::Result<()> {
+        for chunk in chunks {
+            let comma_to_skip = usize::from(std::mem::take(&mut self.is_empty));
+            self.out.write_all(&chunk[comma_to_skip..])?;
+        }
+        Ok(())
     }
 
-    fn write_files<'g, T: Serialize>(
+    fn write_files<'g, Items: Iterator<Item: Serialize>>(
         &mut self,
         files: &[Symbol<'g>],
-        items_of: impl Fn(Symbol<'g>) -> Vec<T> + Sync,
+        items_of: impl Fn(Symbol<'g>) -> Items + Sync,
     ) -> io::Result<()> {
         for batch in files.chunks(BATCH) {
-            let encoded: Vec<_> = batch.par_iter().with_max_len(1).map(|&file| encode(&items_of(file))).collect();
-            for bytes in encoded {
-                self.write(&bytes?)?;
+            let encoded: Vec<_> = batch.par_iter().with_max_len(1).map(|&file| encode(items_of(file))).collect();
+            for chunks in encoded {
+                self.write(chunks?)?;
             }
         }
         Ok(())
