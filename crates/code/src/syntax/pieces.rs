@@ -4,7 +4,7 @@
 use super::{Embedded, Node, TooDeep, Tree};
 use sightline_allocator::read_tree;
 
-const LEAST_PIECE_BYTES: u32 = 2000;
+const LEAST_PIECE_BYTES: u32 = 6000;
 /// After an empty line, a file may be cut before one of these.
 const DEFINITION_STARTS: [&str; 4] = ["class ", "def ", "async def ", "@"];
 /// A class is cut between its members if they are indented like this.
@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn pieces_make_the_tree_of_the_whole() {
-        let body = "    total = price(item) * 2\n".repeat(80);
+        let body = "    total = price(item) * 2\n".repeat(240);
         let definitions = [
             format!("import os\n\n\ndef one():\n{body}    # The end.\n\n# Next.\n\n"),
             format!("@cached\n@other(1)\nclass Two:\n{body}\n\n\n"),
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_class_is_cut_between_its_members() {
-        let body = "        total = price(item) * 2\n".repeat(80);
+        let body = "        total = price(item) * 2\n".repeat(240);
         let methods = format!(
             "    def one(self):\n{body}        # Its own.\n    # The class's.\n# Nobody's.\n\n    @other\n    def two(self):\n{body}\n    \
              class Inner:\n{body}\n    async def three(self):\n{body}    size = 1; depth = 2  # Both.\n"
@@ -162,7 +162,7 @@ mod tests {
 
     #[test]
     fn a_class_with_another_indent_is_left_to_the_whole() {
-        let body = "    total = price(item) * 2\n".repeat(80);
+        let body = "    total = price(item) * 2\n".repeat(240);
         assert!(!is_parsed_in_pieces(&format!(
             "class Cart:\n  def one(self):\n{body}\n    def inner():\n      pass\n"
         )));
@@ -170,7 +170,7 @@ mod tests {
 
     #[test]
     fn a_wrong_cut_or_an_error_is_left_to_the_whole() {
-        let body = "    total = price(item) * 2\n".repeat(80);
+        let body = "    total = price(item) * 2\n".repeat(240);
         for trouble in
             ["SOURCE = \"\"\"\n\ndef quoted(): pass\n\"\"\"\n", "@cached\n\ndef two(): pass\n", "\ndef two(:\n"]
         {
