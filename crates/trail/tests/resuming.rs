@@ -59,7 +59,7 @@ fn follow_random_session(seed: u64) -> Vec<LookBack> {
 
 #[test]
 fn late_repeated_and_rewound_records_give_what_a_fresh_replay_does() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..8".into());
+    let seeds = std::env::var("SEEDS").unwrap_or("0..12".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let look_backs: Vec<LookBack> =
         (first.parse().unwrap()..end.parse().unwrap()).flat_map(follow_random_session).collect();

@@ -8,7 +8,7 @@ use crate::replay::history::{GAP, Stamp};
 use crate::replay::{Replayed, StepRecord};
 use crate::script::{Script, ScriptStep};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use sightline_capture::{FileChange, FileEdit, Origin};
+use sightline_capture::{Call, FileChange, FileEdit, Origin};
 use sightline_model::Writing;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use std::collections::BTreeMap;
@@ -28,6 +28,8 @@ pub(super) struct Authorship {
 }
 
 struct StepLines {
+    /// An edit that could not be replayed leaves its file's lines alone, so the stamps do not tell it from another.
+    call: Arc<Call>,
     files: Vec<FileLines>,
     terms: Arc<Terms>,
 }
@@ -179,7 +181,7 @@ impl StepLines {
         }
         let has_same_signs = |file: &FileLines| signs(&file.added).eq(signs(&file.removed));
         terms.is_layout_alone = files.iter().all(|file| !file.added.is_empty() && has_same_signs(file));
-        Self { files, terms: terms.into() }
+        Self { call: step.call.clone(), files, terms: terms.into() }
     }
 }
 
@@ -211,7 +213,10 @@ impl Authorship {
             self.by_step.split_off(&step);
         }
         self.by_step.retain(|&step, known| {
-            changes.at(step).len() == known.files.len() && changes.at(step).iter().zip(&known.files).all(is_same)
+            let deltas = changes.at(step);
+            deltas.len() == known.files.len()
+                && deltas.iter().zip(&known.files).all(is_same)
+                && script.step(step).call == known.call
         });
         if self.by_step.len() == steps_before && changes.all().count() == steps_before {
             return;
