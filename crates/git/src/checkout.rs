@@ -1,13 +1,13 @@
 //! A git checkout, or a plain folder, as the analysis sees a repository.
 
 use crate::objects::{Batch, run, run_with_input};
-use crate::{Error, Limits, list_files};
+use crate::{Error, History, Limits, list_files};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_model::MAX_SCANNED_BYTES;
 use sightline_model::{CommitInfo, Repository, Tree, blob_id};
 use sightline_model::{RepositoryId, RepositoryKey, Workplace};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::OnceLock;
@@ -21,20 +21,10 @@ pub struct Checkout {
     /// The working tree, and where on disk each of its blobs is.
     on_disk: OnceLock<Option<(Tree, HashMap<String, PathBuf>)>>,
     pub(crate) submodules: OnceLock<Vec<(String, Checkout)>>,
+    pub(crate) history: Arc<History>,
 }
 
-#[derive(Clone)]
-struct LoggedCommit {
-    time: i64,
-    id: String,
-    first_parent: Option<String>,
-}
-
-const LATEST_COMMITS: &str = "--max-count=50";
-const RECENT_COMMITS: &str = "--max-count=150";
-const COMMITS_PER_SEARCH: &str = "--max-count=1500";
 const FOLDER_ALIAS: &str = "folder:";
-const DAY: i64 = 86_400;
 
 impl Checkout {
     /// The repository that holds `folder`, or else the folder itself.
@@ -61,7 +51,13 @@ impl Checkout {
             names: Mutex::default(),
             on_disk: OnceLock::new(),
             submodules: OnceLock::new(),
+            history: Arc::default(),
         }
+    }
+
+    /// Goes by what others have learnt of the same repository's commits.
+    pub fn sharing(self, history: Arc<History>) -> Self {
+        Self { history, ..self }
     }
 
     /// A folder that the user named. One that is no repository will be read whole, so its size is checked now.
@@ -154,36 +150,6 @@ impl Checkout {
         let id = head.strip_prefix("ref: ").map_or(Some(head.clone()), |branch| read(branch.trim()))?;
         Some(id.trim().to_owned()).filter(|id| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit()))
     }
-
-    fn with_parents(&self, commits: Vec<LoggedCommit>, branch: Option<&str>) -> Vec<CommitInfo> {
-        let mut times: BTreeMap<String, i64> = BTreeMap::new();
-        for LoggedCommit { time, id, first_parent } in commits {
-            times.insert(id, time);
-            // Near enough: a parent stands for the last state before a change.
-            first_parent.into_iter().for_each(|parent| _ = times.entry(parent).or_insert(time - 1));
-        }
-        let tip = branch.and_then(|branch| self.resolve(branch).or_else(|| self.resolve(&format!("origin/{branch}"))));
-        let ancestors = self.git(&["rev-list", tip.as_deref().unwrap_or("HEAD")]).unwrap_or_default();
-        let distances: HashMap<&str, usize> = ancestors.lines().zip(0..).collect();
-        times
-            .into_iter()
-            .map(|(id, time)| CommitInfo { distance: distances.get(id.as_str()).copied(), id, time })
-            .collect()
-    }
-
-    fn history(&self, arguments: &[&str]) -> Vec<LoggedCommit> {
-        let every_branch = ["log", "--format=%ct %H %P", "--full-history", "--branches", "--remotes", "--tags", "HEAD"];
-        let output = self.git(&[&every_branch, arguments].concat()).unwrap_or_default();
-        let commit = |line: &str| {
-            let mut words = line.split(' ');
-            Some(LoggedCommit {
-                time: words.next()?.parse().ok()?,
-                id: words.next()?.to_owned(),
-                first_parent: words.next().filter(|it| !it.is_empty()).map(str::to_owned),
-            })
-        };
-        output.lines().filter_map(commit).collect()
-    }
 }
 
 /// The same for each way to reach a remote, and so an alias of its repository.
@@ -267,18 +233,11 @@ impl Repository for Checkout {
     }
 
     fn latest_candidates(&self, time: i64, branch: Option<&str>) -> Vec<CommitInfo> {
-        self.with_parents(self.history(&[LATEST_COMMITS, &format!("--until=@{time}")]), branch)
+        self.latest_commits(time, branch)
     }
 
     fn candidates(&self, time: Option<i64>, branch: Option<&str>, paths: &[&str]) -> Vec<CommitInfo> {
-        // A day's grace finds a base that was rebased soon after.
-        let until = time.map(|time| format!("--until=@{}", time + DAY));
-        let recent = self.history(&[RECENT_COMMITS].into_iter().chain(until.as_deref()).collect::<Vec<_>>());
-        let literal: Vec<String> = paths.iter().map(|path| format!(":(literal){path}")).collect();
-        let changes = self.history(
-            &[COMMITS_PER_SEARCH, "--"].into_iter().chain(literal.iter().map(String::as_str)).collect::<Vec<_>>(),
-        );
-        self.with_parents([changes, recent].concat(), branch)
+        self.likely_commits(time, branch, paths)
     }
 
     fn ignored(&self, paths: &[&str]) -> Vec<String> {

@@ -5,6 +5,7 @@ mod checkout;
 mod checkpoints;
 mod diff;
 mod folder;
+mod history;
 mod lines;
 mod objects;
 mod patch;
@@ -17,6 +18,7 @@ pub use checkout::{Checkout, plain_remote};
 pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files};
+pub use history::History;
 pub use lines::{Blamed, BlamedFile};
 pub use watch::{Watch, on_change};
 

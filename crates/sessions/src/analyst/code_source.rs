@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const BYTES_FOR_A_PATH: usize = 200;
-/// Mostly the trees of the commits that were tried.
-const BYTES_FOR_GIT_ANSWERS: usize = 2 << 20;
+/// Mostly the list of commits, and the trees of those that were tried.
+const BYTES_FOR_GIT_ANSWERS: usize = 4 << 20;
 
 pub(super) struct CodeSource {
     pub id: RepositoryId,
