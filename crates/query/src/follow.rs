@@ -3,10 +3,11 @@
 use crate::{Reader, Result};
 use futures_util::Stream;
 use sightline_model::{Delta, MessagesChange, ReportChange, RepositoryId, SessionId};
-use sightline_sessions::{Latest, News};
+use sightline_sessions::{Draft, Latest, News};
 use sightline_trail::ANALYSIS_VERSION;
 use std::sync::Arc;
 use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
 
 pub enum Update {
     Delta(Arc<Delta>),
@@ -20,34 +21,83 @@ impl Update {
     }
 }
 
+/// When a follower is told of a delta.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    /// Whatever it then asks of the server takes the delta into account.
+    OnceStored,
+    /// If the delta then cannot be stored, the next one starts from nothing.
+    OnceMade,
+}
+
 struct Follower {
     reader: Reader,
     session: SessionId,
     repository: Option<RepositoryId>,
     news: Receiver<News>,
+    drafts: Option<Receiver<Draft>>,
     /// The revision that the client has.
     cursor: i64,
+    /// The store may have a later one.
+    may_be_behind: bool,
+}
+
+/// Never ready for a follower that takes none.
+async fn next_draft(drafts: &mut Option<Receiver<Draft>>) -> std::result::Result<Draft, RecvError> {
+    match drafts {
+        Some(drafts) => drafts.recv().await,
+        None => std::future::pending().await,
+    }
 }
 
 impl Follower {
     async fn next(&mut self) -> Result<Update> {
         loop {
-            if let Some(delta) = self.delta().await? {
+            let update = match std::mem::take(&mut self.may_be_behind) {
+                true => self.delta().await?.map(Update::Delta),
+                false => tokio::select! {
+                    biased;
+                    draft = next_draft(&mut self.drafts) => self.take_draft(draft),
+                    news = self.news.recv() => self.take_news(news),
+                },
+            };
+            if let Some(Update::Delta(delta)) = &update {
                 self.cursor = delta.revision;
-                return Ok(Update::Delta(delta));
             }
-            loop {
-                match self.news.recv().await {
-                    Ok(News::Corrected(repository)) if Some(&repository) == self.repository.as_ref() => {
-                        return Ok(Update::Corrected);
-                    }
-                    Ok(News::Analysed(other)) if other != self.session => {}
-                    Ok(News::Corrected(_) | News::Reviewed | News::Settings) => {}
-                    // Having fallen behind is as good a reason to look again as news of this session.
-                    _ => break,
-                }
+            if let Some(update) = update {
+                return Ok(update);
             }
         }
+    }
+
+    fn take_news(&mut self, news: std::result::Result<News, RecvError>) -> Option<Update> {
+        match news {
+            Ok(News::Corrected(repository)) if Some(&repository) == self.repository.as_ref() => {
+                return Some(Update::Corrected);
+            }
+            Ok(News::Analysed(other)) if other != self.session => {}
+            Ok(News::Corrected(_) | News::Reviewed | News::Settings) => {}
+            // Having fallen behind is as good a reason to look again as news of this session.
+            _ => self.may_be_behind = true,
+        }
+        None
+    }
+
+    fn take_draft(&mut self, draft: std::result::Result<Draft, RecvError>) -> Option<Update> {
+        match draft {
+            Ok(Draft::Made { from, delta }) => {
+                // The reader may not be allowed a repository that the session has moved to.
+                let is_ours = delta.summary.id == self.session && Some(&delta.repository) == self.repository.as_ref();
+                return (is_ours && from == self.cursor).then_some(Update::Delta(delta));
+            }
+            Ok(Draft::Withdrawn(other)) if other != self.session => {}
+            // Among the drafts that were missed there may have been a withdrawal.
+            Ok(Draft::Withdrawn(_)) | Err(_) => {
+                self.cursor = 0;
+                self.may_be_behind = true;
+            }
+        }
+        None
     }
 
     /// `None` if nothing has happened since the cursor.
@@ -87,10 +137,24 @@ impl Follower {
 impl Reader {
     /// Each delta starts from the one before, and the first from the revision `cursor`; 0 stands for nothing.
     /// The stream ends when the session cannot be read, as when the database is away.
-    pub async fn follow(&self, session: &SessionId, cursor: i64) -> Result<impl Stream<Item = Update> + use<>> {
+    pub async fn follow(
+        &self,
+        session: &SessionId,
+        cursor: i64,
+        pace: Pace,
+    ) -> Result<impl Stream<Item = Update> + use<>> {
         let news = self.sessions.analyst.subscribe();
+        let drafts = (pace == Pace::OnceMade).then(|| self.sessions.analyst.subscribe_to_drafts());
         let repository = self.sessions.refresh(session).await?.repository;
-        let follower = Follower { reader: self.clone(), session: session.clone(), repository, news, cursor };
+        let follower = Follower {
+            reader: self.clone(),
+            session: session.clone(),
+            repository,
+            news,
+            drafts,
+            cursor,
+            may_be_behind: true,
+        };
         Ok(futures_util::stream::unfold(follower, async |mut follower| {
             let update = follower.next().await;
             let update =

@@ -29,7 +29,7 @@ mod view;
 pub mod why;
 
 pub use code::{Code, Remarks};
-pub use follow::Update;
+pub use follow::{Pace, Update};
 pub use reader::{Reader, checked_step};
 pub use sightline_sessions::{ACTIVE_MINUTES, Error, Result, blocking};
 pub use sightline_store::{RepositoryRow, ReviewRow};

@@ -4,7 +4,7 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use sightline_model::{Person, Projection, SessionId};
 use sightline_query::live::{Clash, Live};
-use sightline_query::{Error, Reader, View, graphql};
+use sightline_query::{Error, Pace, Reader, View, graphql};
 use sightline_store::{Cluster, Store};
 use std::process::Command;
 use tempfile::TempDir;
@@ -60,10 +60,16 @@ impl Drop for Shop {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_follower_that_applies_each_delta_has_the_session() {
+    follow_at(Pace::OnceStored).await;
+    follow_at(Pace::OnceMade).await;
+}
+
+async fn follow_at(pace: Pace) {
     let shop = Shop::start().await;
     let session = SessionId::from("s");
     shop.edit("s", 1, "cart.py", ["sum(items)", "sum(items) + 1"]).await;
-    let mut deltas = Box::pin(shop.reader.follow(&session, 0).await.unwrap().filter_map(async |update| update.delta()));
+    let mut deltas =
+        Box::pin(shop.reader.follow(&session, 0, pace).await.unwrap().filter_map(async |update| update.delta()));
     let mut copy = Projection::default();
     copy.apply((*deltas.next().await.unwrap()).clone());
 
@@ -72,8 +78,10 @@ async fn a_follower_that_applies_each_delta_has_the_session() {
         for &(seq, edit) in edits {
             shop.edit("s", seq, "cart.py", edit).await;
         }
-        copy.apply((*deltas.next().await.unwrap()).clone());
         let own = shop.reader.open(&session).await.unwrap();
+        while copy.revision < own.revision {
+            copy.apply((*deltas.next().await.unwrap()).clone());
+        }
         assert_eq!(copy.steps(), own.steps());
         assert_eq!(copy.report(), &shop.reader.report(&session).await.unwrap());
     }

@@ -54,7 +54,7 @@ impl<'s> Ingest<'s> {
 
     /// Stores a batch under the first id that is free, or whose session the batch continues.
     pub(crate) async fn append(self, batch: Batch) -> Result<Stored> {
-        self.append_quietly(batch).await.inspect(|_| self.0.analyst.wake())
+        self.append_quietly(batch).await.inspect(|stored| self.0.analyst.wake_for(&stored.session))
     }
 
     /// The caller sees to the analysis.

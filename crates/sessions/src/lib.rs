@@ -12,7 +12,7 @@ mod location;
 mod measures;
 
 pub use access::Access;
-pub use analyst::{ACTIVE_MINUTES, Analyst, Latest, StoredBases, graph_bytes, stored_content};
+pub use analyst::{ACTIVE_MINUTES, Analyst, Draft, Latest, StoredBases, graph_bytes, stored_content};
 pub use bundle::{Bundle, Bundles};
 pub use error::{Error, Result, blocking};
 pub use ingest::{EventsReceipt, Ingest};

@@ -11,7 +11,7 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream::{StreamExt, once, unfold};
 use sightline_model::SessionId;
 use sightline_model::{SessionSummary, Step};
-use sightline_query::Update;
+use sightline_query::{Pace, Update};
 use sightline_screen::Feed;
 
 use super::{Asker, Parameters, Result};
@@ -47,7 +47,7 @@ pub(super) async fn one_session(
     start: Parameters<Start>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
-    let messages = reader.follow(&id, start?.cursor(&headers)).await?.map(|update| match update {
+    let messages = reader.follow(&id, start?.cursor(&headers), Pace::OnceStored).await?.map(|update| match update {
         Update::Delta(delta) => {
             let steps = delta.steps.iter().map(|step| &step.row).collect();
             Event::default().id(delta.revision.to_string()).json_data(Progress {

@@ -111,7 +111,7 @@ impl Subscription {
         #[graphql(default)] after: u32,
     ) -> Result<impl Stream<Item = Action> + use<>> {
         let session = SessionId::from(session);
-        let updates = Loads::of(context).reader.follow(&session, 0).await.map_err(failure)?;
+        let updates = Loads::of(context).reader.follow(&session, 0, crate::Pace::OnceStored).await.map_err(failure)?;
         let steps =
             updates.filter_map(async |update| update.delta()).flat_map(|delta| stream::iter(delta.steps.clone()));
         Ok(steps.filter(move |step| std::future::ready(step.row.number > after)).map(move |step| {

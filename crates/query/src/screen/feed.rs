@@ -1,7 +1,7 @@
 //! The messages that give a browser its copy of a session, and keep that current.
 
 use super::{add_templates, annotations};
-use crate::{Reader, Result, blocking};
+use crate::{Pace, Reader, Result, blocking};
 use futures_util::stream::{self, Stream, StreamExt};
 use sightline_model::{Delta, RepositoryId, SessionId};
 use sightline_screen::Feed;
@@ -10,7 +10,7 @@ use std::future::ready;
 /// From the revision `cursor`; 0 stands for nothing. It ends when the session cannot be read, and the browser asks again.
 pub async fn feed(reader: Reader, session: SessionId, cursor: i64) -> Result<impl Stream<Item = Feed>> {
     // It listens first, so that a correction made meanwhile is not lost.
-    let updates = reader.follow(&session, cursor).await?;
+    let updates = reader.follow(&session, cursor, Pace::OnceMade).await?;
     let (mut repository, first) = current_annotations(reader.clone(), session.clone()).await?;
     let later = updates.flat_map(move |update| {
         let delta = update.delta();

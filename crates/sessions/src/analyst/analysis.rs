@@ -100,7 +100,6 @@ impl Analyst {
         })
         .await?;
         analysis.report.warnings.splice(0..0, warnings);
-        self.keep_code(row, &repository_id, &analysis).await?;
         if row.review.is_some() {
             judge_as_review(&mut analysis);
         }
@@ -114,21 +113,6 @@ impl Analyst {
         }
         let analysed_steps = self.store.head(&row.id).await?.summary.steps as usize;
         Ok(transcript.calls().count() <= analysed_steps + FEW_STEPS)
-    }
-
-    /// All that it takes to analyse the session again once its checkout is gone.
-    async fn keep_code(&self, row: &SessionRow, repository: &RepositoryId, analysis: &Analysis) -> Result<()> {
-        if !analysis.contents.is_empty() {
-            let contents = analysis.contents.iter().map(|(blob, text)| (blob.as_str(), &**text));
-            self.store.put_contents(repository, contents.collect()).await?;
-        }
-        if !analysis.snapshots.is_empty() {
-            self.store.put_bases(&row.id, repository, &analysis.snapshots).await?;
-        }
-        if analysis.ignored.iter().any(|path| !row.ignored.contains(path)) {
-            self.store.set_ignored(&row.id, &analysis.ignored).await?;
-        }
-        Ok(())
     }
 
     /// Returns why any of those in the session's events were left out.

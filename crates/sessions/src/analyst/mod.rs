@@ -11,7 +11,7 @@ mod stored_repository;
 mod transcripts;
 
 pub use base_cache::{StoredBases, graph_bytes, stored_content};
-pub use projecting::Latest;
+pub use projecting::{Draft, Latest};
 pub(crate) use queue::is_fresh;
 pub(crate) use transcripts::Transcripts;
 
@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use sightline_git::Checkout;
 use sightline_model::{RepositoryId, RepositoryKey, SessionId, Tree};
 use sightline_store::{News, SessionRow, Store};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use tokio::sync::{Notify, Semaphore, broadcast};
@@ -38,9 +38,12 @@ pub struct Analyst {
     is_team: bool,
     runtime: tokio::runtime::Handle,
     news: broadcast::Sender<News>,
+    drafts: broadcast::Sender<Draft>,
     /// A session that is running now, and the folder of its checkout.
     active_checkouts: broadcast::Sender<(SessionId, PathBuf)>,
     has_work: Notify,
+    /// Watched sessions that have new records, which need not wait until the store has been asked for its queue.
+    grown: Mutex<HashSet<SessionId>>,
     analyses: Semaphore,
     /// A session is analysed or loaded by one task at a time.
     turns: Mutex<HashMap<SessionId, Weak<tokio::sync::Mutex<()>>>>,
@@ -67,8 +70,10 @@ impl Analyst {
             is_team,
             runtime: tokio::runtime::Handle::current(),
             news: broadcast::channel(1024).0,
+            drafts: broadcast::channel(256).0,
             active_checkouts: broadcast::channel(256).0,
             has_work: Notify::new(),
+            grown: Mutex::default(),
             // One more than the queue takes, for whoever is waiting for a session.
             analyses: Semaphore::new(queue::workers() + 1),
             turns: Mutex::default(),
@@ -88,6 +93,10 @@ impl Analyst {
 
     pub fn subscribe(&self) -> broadcast::Receiver<News> {
         self.news.subscribe()
+    }
+
+    pub fn subscribe_to_drafts(&self) -> broadcast::Receiver<Draft> {
+        self.drafts.subscribe()
     }
 
     pub fn subscribe_to_checkouts(&self) -> broadcast::Receiver<(SessionId, PathBuf)> {
@@ -115,6 +124,13 @@ impl Analyst {
     /// There may be a session to analyse.
     pub(crate) fn wake(&self) {
         self.has_work.notify_one();
+    }
+
+    pub(crate) fn wake_for(&self, session: &SessionId) {
+        if self.projections.has(session) {
+            self.grown.lock().insert(session.clone());
+        }
+        self.wake();
     }
 
     /// `store` is the asker's.

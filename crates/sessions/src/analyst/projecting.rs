@@ -3,9 +3,11 @@
 use super::analysis::Analysed;
 use super::{Analyst, row_of};
 use crate::{Error, Result, blocking};
-use sightline_model::{Delta, Projection, ReportChange, SessionSummary};
+use sightline_model::{Delta, Projection, ReportChange, RepositoryId, SessionId, SessionSummary, Snapshot};
 use sightline_store::{Claim, Loaded, News, SessionRow, Writes};
 use sightline_trail::{ANALYSIS_VERSION, Analysis};
+use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::Arc;
 
 const REFUSED: &str = "set aside, as the database refused its analysis; the server's log says why";
@@ -18,6 +20,25 @@ pub struct Latest {
     pub projection: Arc<Projection>,
     /// With the revision that it starts from.
     pub delta: Option<(i64, Arc<Delta>)>,
+}
+
+/// Word of a delta that is still to be stored, for a page that should not wait for the database.
+#[derive(Clone)]
+pub enum Draft {
+    Made {
+        /// The revision that it starts from.
+        from: i64,
+        delta: Arc<Delta>,
+    },
+    /// The session's latest could not be stored.
+    Withdrawn(SessionId),
+}
+
+/// All that it takes to analyse a session again once its checkout is gone.
+struct UsedCode {
+    contents: BTreeMap<String, Arc<str>>,
+    snapshots: Vec<Snapshot>,
+    ignored: Vec<String>,
 }
 
 /// What is to be done with a session whose projection is behind.
@@ -88,24 +109,36 @@ impl Analyst {
             Err(Error::Unanalysable(message)) => set_aside(row, message),
             other => other?,
         };
-        self.store_analysis(claim, row, analysed).await
+        let stored = self.store_analysis(claim, row, analysed).await;
+        // Sending fails only when nobody is listening.
+        stored.inspect_err(|_| _ = self.drafts.send(Draft::Withdrawn(row.id.clone())))
     }
 
     async fn store_analysis(&self, claim: Claim, row: &SessionRow, analysed: Analysed) -> Result<()> {
         let is_watched = self.projections.has(&row.id);
         let mut projection = self.starting_point(row).await?;
         let Analysed { mut analysis, repository, summary, ongoing } = analysed;
-        let renames = std::mem::take(&mut analysis.renames);
+        let renames = take(&mut analysis.renames);
+        let code = UsedCode {
+            contents: take(&mut analysis.contents),
+            snapshots: take(&mut analysis.snapshots),
+            ignored: take(&mut analysis.ignored),
+        };
+        let drafts = self.drafts.clone();
         let revision = row.revision;
         let session_key = claim.session_key();
         let (claim, latest, writes) = blocking(move || {
             let delta = analysis.into_delta(&mut projection, revision, repository, summary);
             let is_whole = matches!(delta.report, ReportChange::Whole(_));
             let told = (!is_whole).then(|| (projection.revision, Arc::new(delta.clone())));
+            if let Some((from, delta)) = told.clone() {
+                drafts.send(Draft::Made { from, delta }).ok();
+            }
             let writes = Writes::applying(&mut projection, delta, &claim)?;
             Ok((claim, Latest { projection: projection.into(), delta: told }, writes))
         })
         .await?;
+        self.keep_code(row, &latest.projection.repository, code).await?;
         self.store.write(claim, ANALYSIS_VERSION, &latest.projection, &renames, &writes).await?;
         if is_watched || ongoing.is_some() {
             self.keep(latest);
@@ -115,6 +148,20 @@ impl Analyst {
             self.ongoing.put(session_key, ongoing, bytes);
         }
         self.tell(News::Analysed(row.id.clone()));
+        Ok(())
+    }
+
+    async fn keep_code(&self, row: &SessionRow, repository: &RepositoryId, code: UsedCode) -> Result<()> {
+        if !code.contents.is_empty() {
+            let contents = code.contents.iter().map(|(blob, text)| (blob.as_str(), &**text));
+            self.store.put_contents(repository, contents.collect()).await?;
+        }
+        if !code.snapshots.is_empty() {
+            self.store.put_bases(&row.id, repository, &code.snapshots).await?;
+        }
+        if code.ignored.iter().any(|path| !row.ignored.contains(path)) {
+            self.store.set_ignored(&row.id, &code.ignored).await?;
+        }
         Ok(())
     }
 }

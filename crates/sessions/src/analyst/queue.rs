@@ -41,6 +41,15 @@ struct Workers {
 }
 
 impl Workers {
+    fn have(&self, session: &SessionId) -> bool {
+        self.sessions.values().any(|it| it == session)
+    }
+
+    fn begin(&mut self, analyst: &Arc<Analyst>, session: SessionId, is_leftover: bool) {
+        let task = self.tasks.spawn(analyst.clone().work_on(session.clone(), is_leftover));
+        self.sessions.insert(task.id(), session);
+    }
+
     fn note(&mut self, finished: std::result::Result<(task::Id, Result<bool>), JoinError>) {
         let (task, outcome) =
             finished.unwrap_or_else(|panic| (panic.id(), Err(Error::Unanalysable(panic.to_string()))));
@@ -79,6 +88,11 @@ impl Analyst {
         let mut leftovers: HashSet<SessionId> = self.stale_sessions().await.into_iter().collect();
         loop {
             workers.has_progressed = false;
+            for session in self.grown.lock().drain() {
+                if workers.tasks.len() < self::workers() && !workers.have(&session) {
+                    workers.begin(&self, session, false);
+                }
+            }
             let mut begun = 0;
             for session in self.stale_sessions().await {
                 workers.make_room().await;
@@ -86,10 +100,9 @@ impl Analyst {
                     break;
                 }
                 flood.measure(Instant::now(), self.measures.records.load(Ordering::Relaxed));
-                let is_busy = workers.sessions.values().any(|it| *it == session);
-                if !is_busy && (self.projections.has(&session) || flood.admits(Instant::now())) {
-                    let work = self.clone().work_on(session.clone(), leftovers.remove(&session));
-                    workers.sessions.insert(workers.tasks.spawn(work).id(), session);
+                if !workers.have(&session) && (self.projections.has(&session) || flood.admits(Instant::now())) {
+                    let is_leftover = leftovers.remove(&session);
+                    workers.begin(&self, session, is_leftover);
                     begun += 1;
                 }
             }

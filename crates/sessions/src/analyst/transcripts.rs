@@ -40,8 +40,9 @@ impl Transcripts {
 
     /// With its subagents' own logs, and with what other sessions in its checkout could have done marked as such.
     pub async fn read_on(&mut self, store: &Store, row: &SessionRow) -> Result<Whole> {
-        let mut whole = self.of_one(store, &row.id).await?;
-        let senders = store.senders(&row.id).await?;
+        let (whole, senders) = tokio::join!(self.of_one(store, &row.id), store.senders(&row.id));
+        let mut whole = whole?;
+        let senders = senders?;
         whole.sender = senders.first().cloned();
         if let [first, others @ ..] = &senders[..]
             && !others.is_empty()
