@@ -17,6 +17,21 @@ let isSteered = false;
 let stopWaiting = () => {};
 
 /**
+ * Acts when the current task has ended, or in the next frame if that comes first. What is done while the page
+ * waits for a frame does not hold that frame up.
+ * @param {() => void} act
+ */
+export function soon(act) {
+  const run = () => {
+    clearTimeout(timer);
+    cancelAnimationFrame(frame);
+    act();
+  };
+  const timer = setTimeout(run);
+  const frame = requestAnimationFrame(run);
+}
+
+/**
  * @param {Element} element
  * @param {(state: string) => void} tell Takes "near" or "far".
  * @returns {() => void} Ends the watch.
@@ -111,6 +126,11 @@ export function keepInView(selector) {
   const element = document.querySelector(selector);
   // On a narrow screen the whole page would scroll to it.
   if (matchMedia("(min-width: 901px)").matches) element?.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {string} selector */
+export function isPresent(selector) {
+  return document.querySelector(selector) !== null;
 }
 
 /** @param {string} selector */

@@ -18,12 +18,16 @@ extern "C" {
     fn watch_nearness(element: &Element, tell: &Listener) -> js_sys::Function;
     #[wasm_bindgen(js_name = watchReading)]
     fn watch_reading(pane: &Element, tell: &Listener) -> js_sys::Function;
+    #[wasm_bindgen(js_name = soon)]
+    fn call_soon(act: JsValue);
     pub(crate) fn reveal(selector: &str, part: &str);
     #[wasm_bindgen(js_name = keepInView)]
     pub(crate) fn keep_in_view(selector: &str);
     pub(crate) fn focus(selector: &str);
     #[wasm_bindgen(js_name = focusRow)]
     pub(crate) fn focus_row(selector: &str, direction: i32);
+    #[wasm_bindgen(js_name = isPresent)]
+    pub(crate) fn is_present(selector: &str) -> bool;
     pub(crate) fn press(selector: &str) -> bool;
     #[wasm_bindgen(js_name = resizeWith)]
     fn resize_with(handle: &Element);
@@ -34,6 +38,11 @@ extern "C" {
     #[wasm_bindgen(js_name = mayNotify)]
     fn ask_to_notify() -> js_sys::Promise;
     pub(crate) fn notify(title: &str, body: &str, href: &str);
+}
+
+/// Once the page has been patched, and before it is next drawn.
+pub(crate) fn soon(act: impl FnOnce() + 'static) {
+    call_soon(Closure::once_into_js(Box::new(act) as Box<dyn FnOnce()>));
 }
 
 async fn is_granted(promise: js_sys::Promise) -> bool {

@@ -1,10 +1,13 @@
 // Shows a drawing in Cytoscape. Positions come with the drawing; colours from the style sheet.
 import cytoscape from "/pkg/cytoscape.js";
+import { setGeometry } from "./renderer.js";
 
 /**
  * @typedef {{ text: string, href: string }} Action
  * @typedef {{ id: string, label: string, title: string, href: string, parent: string | null, x: number, y: number, width: number, classes: string[], actions: Action[] }} DrawnNode
  * @typedef {{ from: string, to: string, label: string, title: string, href: string, classes: string[], ports: [number, number] }} DrawnEdge
+ * @typedef {cytoscape.ElementDefinition & { geometry: Record<string, unknown> }} Wanted
+ * @typedef {{ left: number, right: number, top: number, bottom: number }} Extent
  */
 
 const MAX_FIT_ZOOM = 1.1;
@@ -15,6 +18,10 @@ const NODE_HEIGHT = 30;
 const BOX_PADDING = 8;
 /** How much of the gap between two columns an edge crosses before it turns. */
 const LEVEL_SHARE = 0.3;
+/** A file's name stands above its box. */
+const TITLE_HEIGHT = 18;
+/** How far an edge within one column swings out, at the least and at the most. */
+const SWING = { least: 34, most: 84 };
 const MAX_SPARES = 500;
 
 /** @param {HTMLElement} container */
@@ -31,7 +38,7 @@ function styles(container) {
   const stroke = (/** @type {string} */ name) => ({ "line-color": token(name), "target-arrow-color": token(name) });
   const rules = {
     node: {
-      shape: "round-rectangle", width: "data(width)", height: NODE_HEIGHT, label: "data(label)",
+      shape: "round-rectangle", height: NODE_HEIGHT, label: "data(label)",
       "text-valign": "center", "font-family": token("mono"), "font-size": 12, color: token("text"),
       "background-color": token("surface"), "border-width": 1.5, "border-color": token("unseen"),
     },
@@ -56,17 +63,14 @@ function styles(container) {
     ".file": {
       "text-valign": "top", "text-margin-y": -3, "font-family": token("sans"), "font-size": 11, color: token("muted"),
       "background-color": token("box"), "border-width": 1, "border-color": token("line"), events: "no",
-      height: "data(height)", "z-index-compare": "manual",
+      "z-index-compare": "manual",
     },
     edge: {
       width: 1.3, "curve-style": "bezier", "z-index": 1,
       ...stroke("edge"), "target-arrow-shape": "triangle", "arrow-scale": 0.8, label: "data(label)", "font-size": 11, color: token("muted"),
       "text-background-color": token("canvas"), "text-background-opacity": 1,
     },
-    "edge[start]": {
-      "curve-style": "unbundled-bezier", "source-endpoint": "data(start)", "target-endpoint": "data(end)",
-      "edge-distances": "endpoints", "control-point-distances": "data(distances)", "control-point-weights": "data(weights)",
-    },
+    "edge.steered": { "curve-style": "unbundled-bezier", "edge-distances": "endpoints" },
     "edge.aside": { "line-style": "dotted" },
     "edge.route": { width: 2.2, ...stroke("edited") },
     "edge.new": { width: 2, ...stroke("green"), "z-index": 2 },
@@ -88,10 +92,12 @@ function styles(container) {
  * @param {DrawnNode} to
  */
 function course({ classes, ports: [startPort, endPort] }, from, to) {
-  if (classes.includes("free")) return {};
+  /** @type {(start: string, end: string, weights: number[], distances: number[]) => Record<string, unknown>} */
+  const curve = (start, end, weights, distances) =>
+    ({ "source-endpoint": start, "target-endpoint": end, "control-point-weights": weights, "control-point-distances": distances });
   if (classes.includes("sideways")) {
     const rise = from.y - to.y;
-    return { start: "50% 0%", end: "50% 0%", weights: [0.5], distances: [Math.sign(rise) * (34 + Math.min(Math.abs(rise) / 6, 50))] };
+    return curve("50% 0%", "50% 0%", [0.5], [Math.sign(rise) * Math.min(SWING.least + Math.abs(rise) / 6, SWING.most)]);
   }
   const across = to.x - to.width / 2 - (from.x + from.width / 2);
   const down = to.y + endPort - (from.y + startPort);
@@ -99,42 +105,59 @@ function course({ classes, ports: [startPort, endPort] }, from, to) {
   // It leaves and arrives level: each control point is level with its end.
   const weight = (LEVEL_SHARE * across * across) / (length * length);
   const distance = (LEVEL_SHARE * across * down) / length;
-  return { start: `50% ${startPort}px`, end: `-50% ${endPort}px`, weights: [weight, 1 - weight], distances: [-distance, distance] };
+  return curve(`50% ${startPort}px`, `-50% ${endPort}px`, [weight, 1 - weight], [-distance, distance]);
 }
 
 /**
- * A file's box is a plain node. With any compound node in a graph, Cytoscape is much slower to style all of them.
- * @param {DrawnNode[]} inside
+ * @param {{ x: number, y: number, width: number }[]} nodes
+ * @returns {Extent}
  */
-function boxAround(inside) {
-  const left = Math.min(...inside.map(({ x, width }) => x - width / 2)) - BOX_PADDING;
-  const right = Math.max(...inside.map(({ x, width }) => x + width / 2)) + BOX_PADDING;
-  const top = Math.min(...inside.map(({ y }) => y)) - NODE_HEIGHT / 2 - BOX_PADDING;
-  const bottom = Math.max(...inside.map(({ y }) => y)) + NODE_HEIGHT / 2 + BOX_PADDING;
-  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+function extentOf(nodes) {
+  return {
+    left: Math.min(...nodes.map(({ x, width }) => x - width / 2)) - BOX_PADDING,
+    right: Math.max(...nodes.map(({ x, width }) => x + width / 2)) + BOX_PADDING,
+    top: Math.min(...nodes.map(({ y }) => y)) - NODE_HEIGHT / 2 - BOX_PADDING,
+    bottom: Math.max(...nodes.map(({ y }) => y)) + NODE_HEIGHT / 2 + BOX_PADDING,
+  };
+}
+
+/**
+ * Cytoscape would have to style and measure every element to say it.
+ * @param {{ nodes: DrawnNode[], edges: DrawnEdge[] }} drawing
+ * @returns {Extent}
+ */
+function extentOfDrawing({ nodes, edges }) {
+  const { top, right, ...others } = extentOf(nodes.filter(({ classes }) => !classes.includes("file")));
+  const swingsOut = edges.some(({ classes }) => classes.includes("sideways"));
+  return { ...others, top: top - TITLE_HEIGHT, right: swingsOut ? right + SWING.most / 2 : right };
 }
 
 const edgeId = (/** @type {DrawnEdge} */ { from, to }) => `${from}>${to}`;
 const isNode = (/** @type {cytoscape.ElementDefinition} */ { position }) => position !== undefined;
-const looksOf = (/** @type {cytoscape.ElementDefinition} */ { data, classes }) => JSON.stringify([data, classes]);
+const differ = (/** @type {unknown} */ one, /** @type {unknown} */ other) => JSON.stringify(one) !== JSON.stringify(other);
 
 /**
  * Only what is drawn: a link changes with every step, and must not make Cytoscape style its node again.
  * @param {{ nodes: DrawnNode[], edges: DrawnEdge[] }} drawing
- * @returns {cytoscape.ElementDefinition[]}
+ * @returns {Wanted[]}
  */
 function elements(drawing) {
   const byId = new Map(drawing.nodes.map((node) => [node.id, node]));
-  const nodes = drawing.nodes.map((node) => {
-    const inside = drawing.nodes.filter(({ parent }) => parent === node.id);
-    const { x, y, width, height } = inside.length > 0 ? boxAround(inside) : { ...node, height: NODE_HEIGHT };
-    return { data: { id: node.id, label: node.label, width, height }, position: { x, y }, classes: node.classes };
+  const nodes = drawing.nodes.map(({ id, label, classes, x, y, width }) => {
+    const inside = drawing.nodes.filter(({ parent }) => parent === id);
+    if (inside.length === 0) return { data: { id, label }, classes, position: { x, y }, geometry: { width } };
+    // A file's box is a plain node. With any compound node in a graph, Cytoscape is much slower to style all of them.
+    const { left, right, top, bottom } = extentOf(inside);
+    const position = { x: (left + right) / 2, y: (top + bottom) / 2 };
+    return { data: { id, label }, classes, position, geometry: { width: right - left, height: bottom - top } };
   });
   const edges = drawing.edges.flatMap((edge) => {
     const from = byId.get(edge.from);
     const to = byId.get(edge.to);
     if (!from || !to) return [];
-    return [{ data: { id: edgeId(edge), source: from.id, target: to.id, label: edge.label, ...course(edge, from, to) }, classes: edge.classes }];
+    const data = { id: edgeId(edge), source: from.id, target: to.id, label: edge.label };
+    if (edge.classes.includes("free")) return [{ data, classes: edge.classes, geometry: {} }];
+    return [{ data, classes: [...edge.classes, "steered"], geometry: course(edge, from, to) }];
   });
   return [...nodes, ...edges];
 }
@@ -149,6 +172,13 @@ class Drawn {
    * @type {Map<string, cytoscape.SingularElementReturnValue>}
    */
   spares = new Map();
+  /**
+   * What each element was last given. Cytoscape would style it again if this were kept in its scratch data.
+   * @type {WeakMap<cytoscape.Singular, Wanted>}
+   */
+  given = new WeakMap();
+  /** @type {Extent | undefined} */
+  extent;
 
   /**
    * @param {HTMLElement} container
@@ -210,6 +240,7 @@ class Drawn {
     const { nodes, edges } = JSON.parse(drawing);
     this.facts = new Map([...nodes, ...edges].map((it) => ["id" in it ? it.id : edgeId(it), it]));
     const wanted = elements({ nodes, edges });
+    this.extent = nodes.length > 0 ? extentOfDrawing({ nodes, edges }) : undefined;
     const wantedIds = new Set(wanted.map(({ data }) => data.id));
     this.graph.batch(() => {
       this.putAway(this.graph.elements().filter((it) => !wantedIds.has(it.id())));
@@ -223,7 +254,8 @@ class Drawn {
 
   /** @param {cytoscape.CollectionReturnValue} unwanted */
   putAway(unwanted) {
-    unwanted.removeClass("hovered").remove().forEach((it) => void this.spares.set(it.id(), it));
+    unwanted.filter((it) => it.hasClass("hovered")).removeClass("hovered");
+    unwanted.remove().forEach((it) => void this.spares.set(it.id(), it));
     for (const id of this.spares.keys()) {
       if (this.spares.size <= MAX_SPARES) break;
       this.spares.delete(id);
@@ -242,7 +274,7 @@ class Drawn {
         const spare = this.spares.get(element.data.id ?? "");
         this.spares.delete(element.data.id ?? "");
         if (spare) returning.merge(spare);
-        else unknown.push({ ...element, scratch: { _looks: looksOf(element) } });
+        else unknown.push({ ...element, data: { ...element.data } });
       }
       returning.restore();
       this.graph.add(unknown);
@@ -251,15 +283,17 @@ class Drawn {
 
   /**
    * Styling is the slow part, and a node that has merely moved needs none.
-   * @param {cytoscape.ElementDefinition} element
+   * @param {Wanted} element
    */
   patch(element) {
     const known = this.graph.getElementById(element.data.id ?? "");
-    if (known.scratch("_looks") !== looksOf(element)) {
-      known.scratch("_looks", looksOf(element));
-      if (known.isEdge()) known.removeData("start");
-      known.data(element.data);
-      known.classes(element.classes ?? []);
+    const before = this.given.get(known) ?? { ...element, geometry: {} };
+    this.given.set(known, element);
+    if (before.data.label !== element.data.label) known.data("label", element.data.label);
+    if (differ(before.classes, element.classes)) known.classes(element.classes ?? []);
+    if (differ(before.geometry, element.geometry)) {
+      if (Object.keys(element.geometry).length === 0) known.removeStyle();
+      else setGeometry(known, element.geometry);
     }
     if (!element.position) return;
     const { x, y } = known.position();
@@ -269,19 +303,20 @@ class Drawn {
   /** @param {string[]} ids */
   light(ids) {
     this.lit = ids;
-    this.graph.nodes().forEach((node) => void node.toggleClass("pointed", ids.includes(node.id())));
+    // Cytoscape styles a node again even when it is told to drop a class that it does not have.
+    this.graph.nodes().filter((node) => node.hasClass("pointed") !== ids.includes(node.id())).toggleClass("pointed");
   }
 
   /** @param {number} leastZoom */
   fit(leastZoom) {
-    if (this.graph.nodes().empty()) return;
-    const { w, h, x1, x2, y1, y2 } = this.graph.elements().boundingBox({ includeOverlays: false, includeUnderlays: false });
+    if (!this.extent) return;
+    const { left, right, top, bottom } = this.extent;
     const [width, height] = [this.graph.width() - 2 * MARGIN, this.graph.height() - 2 * MARGIN];
-    const zoom = Math.max(Math.min(width / w, height / h, MAX_FIT_ZOOM), leastZoom);
+    const zoom = Math.max(Math.min(width / (right - left), height / (bottom - top), MAX_FIT_ZOOM), leastZoom);
     // What does not fit is cut at the ends that are farthest from the selection, which stands at the origin.
     const middle = (/** @type {number} */ low, /** @type {number} */ high, /** @type {number} */ room) =>
       high - low <= room ? (low + high) / 2 : Math.min(Math.max(0, low + room / 2), high - room / 2);
-    const pan = { x: MARGIN + width / 2 - zoom * middle(x1, x2, width / zoom), y: MARGIN + height / 2 - zoom * middle(y1, y2, height / zoom) };
+    const pan = { x: MARGIN + width / 2 - zoom * middle(left, right, width / zoom), y: MARGIN + height / 2 - zoom * middle(top, bottom, height / zoom) };
     // Setting the same viewport would still draw it all again.
     const { x, y } = this.graph.pan();
     if (zoom !== this.graph.zoom() || pan.x !== x || pan.y !== y) this.graph.viewport({ zoom, pan });

@@ -1,7 +1,8 @@
 // Cytoscape wakes up at every frame for as long as it lives, and draws through bitmaps that it refines meanwhile.
 // Our drawings are small and are often replaced, so they are drawn directly, and when something has changed.
-// It has no option for either. These members of its renderer are not documented: check them at an upgrade.
+// It has no option for either. The members that are used here are not documented: check them at an upgrade.
 import cytoscape from "/pkg/cytoscape.js";
+import { soon } from "../browser.js";
 
 /**
  * @typedef {object} Renderer
@@ -14,8 +15,13 @@ import cytoscape from "/pkg/cytoscape.js";
  * @property {boolean} destroyed
  */
 
+/**
+ * @typedef {{ parse: (name: string, value: unknown, overridesRules: boolean) => unknown }} Sheet
+ * @typedef {{ _private: { style: Record<string, unknown> }, dirtyBoundingBoxCache: () => void }} Styled
+ */
+
 /** @type {WeakSet<Renderer>} */
-const awaitingFrame = new WeakSet();
+const outdated = new WeakSet();
 
 export function drawOnDemand() {
   const extension = /** @type {(type: string, name: string) => unknown} */ (cytoscape)("renderer", "canvas");
@@ -23,13 +29,26 @@ export function drawOnDemand() {
   renderer.startRenderLoop = () => {};
   renderer.drawLayeredElements = renderer.drawElements;
   renderer.redraw = function () {
-    if (awaitingFrame.has(this)) return;
-    awaitingFrame.add(this);
-    requestAnimationFrame(() => {
-      awaitingFrame.delete(this);
+    if (outdated.has(this)) return;
+    outdated.add(this);
+    soon(() => {
+      outdated.delete(this);
       if (this.destroyed) return;
       this.flushRenderedStyleQueue();
       this.render();
     });
   };
+}
+
+/**
+ * Does what `element.style(geometry)` would, without working out the rest of the element's style again.
+ * That takes longer than drawing, and one new node gives most edges another course.
+ * @param {cytoscape.SingularElementReturnValue} element
+ * @param {Record<string, unknown>} geometry
+ */
+export function setGeometry(element, geometry) {
+  const sheet = /** @type {Sheet} */ (/** @type {unknown} */ (element.cy().style()));
+  const styled = /** @type {Styled} */ (/** @type {unknown} */ (element));
+  for (const [name, value] of Object.entries(geometry)) styled._private.style[name] = sheet.parse(name, value, true);
+  styled.dirtyBoundingBoxCache();
 }

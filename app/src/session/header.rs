@@ -5,8 +5,8 @@ use crate::erasing::Erase;
 use crate::parts::*;
 use crate::title::PageTitle;
 use leptos::prelude::*;
-use sightline_model::{Counts, SessionId};
-use sightline_screen::{Bar, Mode, Selection, Tab, words};
+use sightline_model::{Counts, SessionId, Tone};
+use sightline_screen::{Mode, Selection, Tab, words};
 
 /// Beyond this many steps, the bars stand closer.
 const DENSE: u32 = 100;
@@ -73,7 +73,7 @@ fn Strip(state: SessionState) -> impl IntoView {
     let total = Memo::new(move |_| state.outline.read().summary.steps);
     let bars = Memo::new(move |_| state.outline.read().bars.clone());
     let selected = move || state.reading.get().or(state.selection.read().step);
-    let bar = |Bar { tone, steps }: Bar| view! { <i class=tone.as_str() style=format!("flex-grow:{steps}")></i> };
+    let bar = |tone: Tone| view! { <i class=tone.as_str()></i> };
     let scrub = move |event: leptos::ev::PointerEvent| {
         if event.buttons() == 1 && total.get() > 0 {
             let bounds = event_target::<web_sys::Element>(&event).get_bounding_client_rect();

@@ -2,6 +2,7 @@
 
 use super::state::{Scrolled, SessionState};
 use super::viewer::button;
+use crate::browser::soon;
 use crate::erasing::Erase;
 use crate::forms::{Field, refine};
 use crate::parts::{Slot, buttons, keyed, muted, prose, set_if_new, verdict};
@@ -14,7 +15,8 @@ use std::ops::Range;
 
 /// The height of one unit in pixels.
 const UNIT: u32 = 28;
-/// When a row comes into a list, Leptos puts all that follow it into the page anew. So rows are listed in short stretches.
+/// When a row comes into a list, Leptos puts all that follow it into the page anew. So rows are listed in short
+/// stretches, and a fold has one to itself.
 const STEPS_IN_A_STRETCH: u32 = 16;
 const GROUPS: [(Option<StepGroup>, &str); 4] = [
     (None, "All"),
@@ -40,21 +42,27 @@ struct ShownRow {
     top: Option<u32>,
 }
 
-/// By the stretch's number. A row with no step goes with the one before it.
+/// By the step at which the stretch begins. A row with no step goes with the one before it.
 type Stretches = BTreeMap<u32, Vec<ShownRow>>;
 
 fn in_stretches(rows: &[TimelineRow]) -> Stretches {
     let mut stretches = Stretches::new();
-    let mut latest_step = 0;
+    let mut start = 0;
+    let mut after_latest_fold = 0;
     for TimelineRow { top, height, content } in rows {
-        let step = match content {
-            RowContent::Step(step) => Some(step.number),
-            RowContent::Fold(fold) => Some(fold.first),
-            RowContent::Turn { .. } | RowContent::Marker(_) => None,
-        };
-        latest_step = step.unwrap_or(latest_step);
-        let row = ShownRow { content: content.clone(), height: *height, top: step.is_none().then_some(*top) };
-        stretches.entry(latest_step / STEPS_IN_A_STRETCH).or_default().push(row);
+        match content {
+            RowContent::Step(step) if !step.is_in_fold => {
+                start = after_latest_fold.max(step.number / STEPS_IN_A_STRETCH * STEPS_IN_A_STRETCH);
+            }
+            RowContent::Fold(fold) => {
+                start = fold.first;
+                after_latest_fold = fold.last + 1;
+            }
+            RowContent::Step(_) | RowContent::Turn { .. } | RowContent::Marker(_) => {}
+        }
+        let has_step = matches!(content, RowContent::Step(_) | RowContent::Fold(_));
+        let row = ShownRow { content: content.clone(), height: *height, top: (!has_step).then_some(*top) };
+        stretches.entry(start).or_default().push(row);
     }
     stretches
 }
@@ -101,7 +109,7 @@ fn keep_selection_in_view(state: SessionState, pane: NodeRef<Div>) {
     let selected = Memo::new(move |_| state.outline.read().timeline.selected);
     Effect::new(move || {
         let (Some(top), Some(pane)) = (selected.get(), pane.get()) else { return };
-        request_animation_frame(move || {
+        soon(move || {
             let visible = visible_units(&pane);
             if top <= visible.start || top + 1 >= visible.end {
                 pane.set_scroll_top((top.saturating_sub(visible.len() as u32 / 2) * UNIT) as i32);
@@ -116,7 +124,7 @@ fn stay_at_the_end(state: SessionState, pane: NodeRef<Div>, height: Memo<u32>) {
         let height = height.get();
         let is_reading = state.selection.with_untracked(|it| it.step.is_some() || !it.settings.unfolded.is_empty());
         if let Some((before, pane)) = before.filter(|&it| it < height && !is_reading).zip(pane.get_untracked()) {
-            request_animation_frame(move || {
+            soon(move || {
                 if visible_units(&pane).end + 1 >= before {
                     pane.set_scroll_top((height * UNIT) as i32);
                 }
@@ -155,7 +163,8 @@ impl RowLinks {
             RowContent::Fold(fold) => self.fold(fold, style),
             RowContent::Turn { prompt, verdict: level } => {
                 let sentence = prose(&shorten(&prompt, 300));
-                view! { <a class="turn" title=prompt style=style><span class="sentence">{sentence}</span>{level.map(verdict)}</a> }
+                let class = if height > 2 { "turn long" } else { "turn" };
+                view! { <a class=class title=prompt style=style><span class="sentence">{sentence}</span>{level.map(verdict)}</a> }
                     .erased()
             }
             RowContent::Marker(marker) => {

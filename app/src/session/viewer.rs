@@ -8,8 +8,8 @@ use sightline_model::{NodeId, Outcome, RepositoryId};
 use sightline_screen::panels::{NamedStep, NamedSymbol};
 use sightline_screen::{Pointed, Selection};
 
-/// A fold with more rows than this is drawn when it is opened.
-const LONG_LIST: usize = 50;
+/// A fold with more entries than this is drawn when it is opened.
+const LONG_LIST: usize = 8;
 
 pub(super) struct Viewer<'a> {
     /// From which links lead.
@@ -82,14 +82,26 @@ impl Viewer<'_> {
     fn erased_rows(&self, limit: usize, rows: &mut dyn ExactSizeIterator<Item = Vec<AnyView>>) -> Slot {
         let rest = rows.len().saturating_sub(limit);
         let first = list("rows", rows.take(limit).map(row).collect())?;
-        let wanted = self.state.filter(|_| rest > LONG_LIST).map(|state| state.wants_long_lists);
-        let more = (rest > 0).then(|| {
-            let is_drawn = wanted.is_none_or(|wanted| wanted.get());
-            let content = if is_drawn { list("rows", rows.map(row).collect()) } else { None };
-            let draw = move |_: leptos::ev::Event| wanted.into_iter().for_each(|wanted| set_if_new(wanted, true));
-            view! { <details class="more" on:toggle=draw><summary>{format!("{rest} more")}</summary>{content}</details> }
-                .erased()
-        });
+        let more =
+            self.closed_fold("more", &format!("{rest} more"), rest, &mut || list("rows", rows.map(row).collect()));
         Some(slots([Some(first), more]))
+    }
+
+    /// What is closed would otherwise be patched at every live event.
+    pub fn closed_fold(
+        &self,
+        class: &'static str,
+        summary: &str,
+        entries: usize,
+        content: &mut dyn FnMut() -> Slot,
+    ) -> Slot {
+        let wanted = self.state.map(|state| state.wants_long_lists);
+        let is_drawn = entries <= LONG_LIST || wanted.is_none_or(|wanted| wanted.get());
+        let content = if is_drawn { Some(content()?) } else { None };
+        let draw = move |_: leptos::ev::Event| wanted.into_iter().for_each(|wanted| set_if_new(wanted, true));
+        Some(
+            view! { <details class=named(class) on:toggle=draw><summary>{prose(summary)}</summary>{content}</details> }
+                .erased(),
+        )
     }
 }

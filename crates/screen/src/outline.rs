@@ -10,18 +10,12 @@ const MAX_BARS: usize = 240;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     pub summary: SessionSummary,
-    pub bars: Vec<Bar>,
+    /// The strip: equal stretches of steps, each in the tone of the step that matters most.
+    pub bars: Vec<Tone>,
     pub timeline: Timeline,
     /// The selected step, from which `moves` lead.
     pub step: Option<u32>,
     pub moves: Moves,
-}
-
-/// A stretch of the strip, in the tone of the step that matters most.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Bar {
-    pub tone: Tone,
-    pub steps: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,9 +65,7 @@ impl Outline {
         around: Option<u32>,
     ) -> Self {
         let steps = projection.steps();
-        let bars = steps
-            .chunks(steps.len().div_ceil(MAX_BARS).max(1))
-            .map(|steps| Bar { tone: Tone::of_stretch(steps), steps: steps.len() as u32 });
+        let bars = steps.chunks(steps.len().div_ceil(MAX_BARS).max(1)).map(Tone::of_stretch);
         Self {
             summary: projection.summary.clone(),
             bars: bars.collect(),

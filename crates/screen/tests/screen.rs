@@ -107,8 +107,8 @@ fn a_fold_never_hides_a_failure_or_the_selection() {
     let chosen = selection("step=900");
     let shown = outline(&projection, &chosen);
     assert!(step_rows(&shown).contains(&900) && shown.timeline.rows.len() <= 160);
-    assert_eq!(shown.bars.iter().map(|bar| bar.steps).sum::<u32>(), 1000);
-    assert_eq!(shown.bars.iter().filter(|bar| bar.tone == Tone::Failed).count(), 1);
+    assert_eq!(shown.bars.len(), 200);
+    assert_eq!(shown.bars.iter().filter(|&&tone| tone == Tone::Failed).count(), 1);
 
     let fold = Fold { kind: FoldKind::Looks, first: 701, last: 1000, edits: 0, is_open: true };
     assert_eq!(fold.toggled(&chosen), selection(""));

@@ -15,6 +15,7 @@ pub(super) use {corrections::remarks, overview::findings_and_changes};
 
 use super::state::{SessionState, Shown};
 use super::viewer::Viewer;
+use crate::browser::is_present;
 use crate::erasing::Erase;
 use crate::parts::{aside, failure, loading, set_if_new};
 use leptos::html::Aside;
@@ -39,9 +40,10 @@ fn subject(selection: &Selection) -> Selection {
 pub(super) fn DetailsPane(state: SessionState) -> impl IntoView {
     let pane = NodeRef::<Aside>::new();
     let subject = Memo::new(move |_| subject(&state.shown.read().selection));
-    Effect::new(move || {
+    Effect::new(move |earlier: Option<()>| {
         subject.track();
-        set_if_new(state.wants_long_lists, false);
+        // The reader may have opened a fold before the page came alive.
+        set_if_new(state.wants_long_lists, earlier.is_none() && is_present(".details details[open]"));
         // Scrolling lays the page out, which the frame has to do anyway.
         if let Some(pane) = pane.get() {
             request_animation_frame(move || pane.set_scroll_top(0));

@@ -42,19 +42,26 @@ pub(in crate::session) fn findings_and_changes(viewer: &Viewer<'_>, panel: &Over
     };
     let changes =
         |limit: usize, changes: &[ListedChange]| viewer.rows(limit, changes.iter().map(|it| change(viewer, it)));
-    let check_rows = viewer.rows(MANY_ROWS, checks.iter().rev().map(|it| check(viewer, it)));
-    let file_rows = viewer.rows(MANY_ROWS, files.iter().map(|it| file(viewer, it)));
+    let check_rows = &mut || viewer.rows(MANY_ROWS, checks.iter().rev().map(|it| check(viewer, it)));
+    let file_rows = &mut || viewer.rows(MANY_ROWS, files.iter().map(|it| file(viewer, it)));
+    let counted = |name: &str, entries: usize, rows: &mut dyn FnMut() -> Slot| {
+        viewer.closed_fold("", &format!("{name} · {entries}"), entries, rows)
+    };
+    let more_findings = count(other_findings.len(), "more finding");
     slots([
         heading(vec![text("Verdict")]),
         all_clear,
         findings(leading_findings),
-        fold(&count(other_findings.len(), "more finding"), false, findings(other_findings)),
+        viewer.closed_fold("", &more_findings, other_findings.len(), &mut || findings(other_findings)),
         section("Worth knowing", viewer.rows(MANY_ROWS, panel.notes.iter().map(note))),
-        fold(&format!("Checks run, latest first · {}", checks.len()), false, check_rows),
+        counted("Checks run, latest first", checks.len(), check_rows),
         section(&format!("Changed, and why · {}", production.len()), changes(FEW_ROWS, production)),
         section("Where it had trouble", viewer.rows(FEW_ROWS, panel.troubles.iter().map(|it| trouble(viewer, it)))),
-        fold(&format!("Test code changed · {}", tests.len()), false, changes(MANY_ROWS, tests)),
-        fold(&format!("Files · {}", files.len()), production.is_empty(), file_rows),
+        counted("Test code changed", tests.len(), &mut || changes(MANY_ROWS, tests)),
+        match production.is_empty() {
+            true => fold(&format!("Files · {}", files.len()), true, file_rows()),
+            false => counted("Files", files.len(), file_rows),
+        },
         section("About this analysis", each(panel.caveats.iter().filter_map(|it| aside(it)))),
     ])
 }
