@@ -30,7 +30,7 @@ use sightline_model::RepositoryId;
 use sightline_model::{Repository, SessionId, Snapshot, Workplace};
 
 /// Raise this when the same records would give another projection: stored ones are then rebuilt.
-pub const ANALYSIS_VERSION: i32 = 10;
+pub const ANALYSIS_VERSION: i32 = 11;
 
 pub struct Context<'a> {
     pub session_id: &'a SessionId,

@@ -1,6 +1,6 @@
 //! The lines that each edit wrote, and the edits that were taken back.
 
-use super::changes::{Changes, FileDelta};
+use super::changes::{Changes, FileDelta, are_as_known};
 use super::restoring::ShownVersions;
 use crate::conversation::Terms;
 use crate::paths;
@@ -205,17 +205,13 @@ impl Standing {
 
 impl Authorship {
     pub fn update(&mut self, script: &Script<'_>, replayed: &Replayed, changes: &Changes<'_>) {
-        let is_same =
-            |(now, known): (&FileDelta<'_>, &FileLines)| now.path == known.path && now.has_stamps(&known.stamps);
         let steps_before = self.by_step.len();
         let shown_before = std::mem::replace(&mut self.shown_versions, ShownVersions::of(script));
         if let Some(step) = self.shown_versions.first_step_unlike(&shown_before) {
             self.by_step.split_off(&step);
         }
         self.by_step.retain(|&step, known| {
-            let deltas = changes.at(step);
-            deltas.len() == known.files.len()
-                && deltas.iter().zip(&known.files).all(is_same)
+            are_as_known(changes.at(step), known.files.iter().map(|file| (&*file.path, &file.stamps)))
                 && script.step(step).call == known.call
         });
         if self.by_step.len() == steps_before && changes.all().count() == steps_before {

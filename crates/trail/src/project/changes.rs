@@ -254,6 +254,15 @@ impl<'a> Changes<'a> {
     }
 }
 
+/// Whether a step changes the files that it did before, from and to the same texts.
+pub(super) fn are_as_known<'k>(
+    deltas: &[FileDelta<'_>],
+    known: impl ExactSizeIterator<Item = (&'k str, &'k [Stamp; 2])>,
+) -> bool {
+    deltas.len() == known.len()
+        && deltas.iter().zip(known).all(|(now, (path, stamps))| now.has_stamps(stamps) && now.path == path)
+}
+
 impl FileDelta<'_> {
     pub fn stamps(&self) -> [Stamp; 2] {
         [self.before, self.after].map(|index| self.history.stamp(index))

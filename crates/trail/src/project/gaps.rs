@@ -4,11 +4,10 @@ use crate::base::Plan;
 use crate::paths;
 use crate::replay::history::{Author, History};
 use crate::replay::{Replayed, is_inside};
-use crate::script::{Script, ScriptStep};
+use crate::script::{LooseEnd, Script, ScriptStep};
 use crate::shell::{Action, UNKNOWN};
 use rustc_hash::FxHashSet;
 use sightline_assess::{Gap, GapKind, needs_a_run};
-use sightline_capture::Operation;
 use sightline_model::BaseSource;
 use sightline_model::text::one_line;
 use std::sync::Arc;
@@ -41,24 +40,16 @@ pub(super) fn of(script: &Script<'_>, plan: &Plan, replayed: &Replayed) -> Vec<G
 }
 
 fn of_call(step: &ScriptStep, plan: &Plan, replayed: &Replayed, has_subagent_steps: bool) -> Vec<GapKind> {
-    if !step.may_leave_a_gap {
-        return Vec::new();
-    }
-    let call = &step.call;
-    let was_refused = call.output.as_ref().is_some_and(|it| it.failed);
-    let of_operation = |operation: &Operation| match operation {
-        Operation::Delegate { task, may_edit: true } if !has_subagent_steps && !was_refused => {
-            Some(GapKind::SubagentLog { task: task.clone() })
-        }
-        Operation::Edit(edit) if call.output.is_none() => {
-            let key = plan.key(&paths::resolve(&step.cwd, &edit.path));
+    let gap = |end: &LooseEnd| match end {
+        LooseEnd::Delegation { task } => (!has_subagent_steps).then(|| GapKind::SubagentLog { task: task.clone() }),
+        LooseEnd::UnansweredEdit { path } => {
+            let key = plan.key(&paths::resolve(&step.cwd, path));
             let is_shown_later = replayed.steps[step.number as usize..].iter().any(|it| it.shown.contains_key(&key));
             (is_inside(&key) && needs_a_run(&key) && !is_shown_later).then_some(GapKind::UnansweredEdit { path: key })
         }
-        _ => None,
+        LooseEnd::UnknownTool => Some(GapKind::UnknownTool { name: step.call.tool.clone() }),
     };
-    let unread = (call.may_hide_edit() && !was_refused).then(|| GapKind::UnknownTool { name: call.tool.clone() });
-    call.operations.iter().filter_map(of_operation).chain(unread).collect()
+    step.loose_ends.iter().filter_map(gap).collect()
 }
 
 /// A commit of code that no step of the session wrote.

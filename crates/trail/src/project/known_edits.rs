@@ -1,6 +1,6 @@
 //! What each step's edits came to, kept from one analysis of a session to the next.
 
-use super::changes::{Edits, FileDelta, SymbolEdit};
+use super::changes::{Edits, FileDelta, SymbolEdit, are_as_known};
 use super::parses::Parses;
 use crate::replay::history::{GAP, History, Stamp};
 use rayon::prelude::*;
@@ -65,10 +65,8 @@ struct Bearer {
 
 impl StepEdits {
     fn is_of(&self, deltas: &[FileDelta<'_>]) -> bool {
-        let is_same = |(now, known): (&FileDelta<'_>, &EditedFile)| {
-            now.after == known.after && now.has_stamps(&known.stamps) && now.path == known.path
-        };
-        deltas.len() == self.files.len() && deltas.iter().zip(&self.files).all(is_same)
+        are_as_known(deltas, self.files.iter().map(|file| (&*file.path, &file.stamps)))
+            && deltas.iter().zip(&self.files).all(|(now, known)| now.after == known.after)
     }
 }
 

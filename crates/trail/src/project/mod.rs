@@ -24,7 +24,7 @@ use crate::base::{self, Plan};
 use crate::conversation::{Conversation, Edit, Explanations};
 use crate::reasoning::vocabulary::Vocabulary;
 use crate::reasoning::{Reading, Readings};
-use crate::replay::Replayed;
+use crate::replay::{CommitRecord, Replayed};
 use crate::script::{Script, ScriptStep};
 use attention::Attentions;
 use authorship::Authorship;
@@ -144,10 +144,15 @@ struct Facts<'a> {
 impl Facts<'_> {
     /// The commit that took in a step's change to a file.
     fn commit_of(&self, step: &ScriptStep, path: &str) -> Option<&str> {
-        let next = || self.commit_steps.get(self.commit_steps.partition_point(|&it| it < step.number));
         crate::watched::commit_of(self.script, step, path)
-            .or_else(|| self.replayed.steps[*next()? as usize - 1].commit.as_ref()?.id.as_deref())
+            .or_else(|| next_commit(self.replayed, &self.commit_steps, step.number)?.id.as_deref())
     }
+}
+
+/// The first that the session made at or after a step.
+fn next_commit<'r>(replayed: &'r Replayed, commit_steps: &[u32], step: u32) -> Option<&'r CommitRecord> {
+    let committing = commit_steps.get(commit_steps.partition_point(|&it| it < step))?;
+    replayed.steps[*committing as usize - 1].commit.as_ref()
 }
 
 /// All that a walk over the steps leaves behind. It can be taken back to any step, and go on from there.
@@ -189,14 +194,12 @@ fn edits_to_explain<'a>(
 ) -> Vec<Edit<'a>> {
     let edit = |(number, terms)| {
         let step = script.step(number);
-        let next_commit = commit_steps.get(commit_steps.partition_point(|&it| it < number));
-        let commit = next_commit.and_then(|&it| replayed.steps[it as usize - 1].commit.as_ref());
         Edit {
             step: number,
             turn: step.turn as u32 + 1,
             subagent: step.call.subagent.as_ref().map(|_| step.parent.unwrap_or(0)),
             terms,
-            commit_message: commit.map(|it| it.message.as_str()),
+            commit_message: next_commit(replayed, commit_steps, number).map(|it| it.message.as_str()),
         }
     };
     authorship.terms().map(edit).collect()

@@ -5,7 +5,7 @@ mod parsed_call;
 use crate::checks::{self, FoundRun};
 use crate::paths;
 use crate::shell::Effect;
-pub(crate) use parsed_call::ParsedCall;
+pub(crate) use parsed_call::{LooseEnd, ParsedCall};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_capture::{Call, Item, Operation, Output, Transcript};

@@ -27,8 +27,25 @@ pub(crate) struct ParsedCall {
     /// These are asked of every step at every event, and so are worked out once.
     pub is_to_sightline: bool,
     pub shows_a_version: bool,
-    /// It hands work on, awaits its result, or was not understood.
-    pub may_leave_a_gap: bool,
+    pub loose_ends: Vec<LooseEnd>,
+}
+
+/// What may hide a change, unless the rest of the log accounts for it.
+pub(crate) enum LooseEnd {
+    Delegation { task: String },
+    UnansweredEdit { path: String },
+    UnknownTool,
+}
+
+fn loose_ends(call: &Call) -> Vec<LooseEnd> {
+    let was_refused = call.output.as_ref().is_some_and(|it| it.failed);
+    let of_operation = |operation: &Operation| match operation {
+        Operation::Delegate { task, may_edit: true } => Some(LooseEnd::Delegation { task: task.clone() }),
+        Operation::Edit(edit) if call.output.is_none() => Some(LooseEnd::UnansweredEdit { path: edit.path.clone() }),
+        _ => None,
+    };
+    let unread = call.may_hide_edit().then_some(LooseEnd::UnknownTool);
+    call.operations.iter().filter_map(of_operation).chain(unread).filter(|_| !was_refused).collect()
 }
 
 impl ParsedCall {
@@ -44,9 +61,7 @@ impl ParsedCall {
             dialogue: call.dialogue(),
             is_to_sightline: call.is_to_sightline(),
             shows_a_version: false,
-            may_leave_a_gap: call.output.is_none()
-                || call.may_hide_edit()
-                || call.operations.iter().any(|it| matches!(it, Operation::Delegate { .. })),
+            loose_ends: loose_ends(&call),
             call,
             cwd,
             polls,
