@@ -188,3 +188,140 @@ fn a_java_class_has_to_follow_its_interface() {
         ],
     );
 }
+
+#[test]
+fn an_argument_that_lands_on_another_parameter() {
+    let rates = "from typing import Optional\n\ndef postage(grams: Optional[int] = None):\n    return grams\n";
+    let quote = "from typing import Optional\nfrom rates import postage\n\ndef quote(grams: Optional[int]):\n    postage(grams)\n";
+    assert_rows(
+        &[("rates.py", rates), ("quote.py", quote)],
+        &[
+            (Broken, "(grams", "(zone: int, grams"),
+            (Unknown, "(grams", "(zone: object, grams"),
+            (Unknown, "grams: Optional[int] = None", "weight: int"),
+        ],
+    );
+    let rates =
+        "interface Options { zone?: string }\nexport function postage(sizes: Array<number>, options?: Options) {}\n";
+    let quote =
+        "import { postage } from './rates';\n\nexport const quote = (sizes: Array<number>) => { postage(sizes); };\n";
+    assert_rows(&[("rates.ts", rates), ("quote.ts", quote)], &[(Broken, "sizes: Array<number>, ", "")]);
+}
+
+#[test]
+fn typescript_values_that_are_no_literals() {
+    let rates = "export function postage(place: number, extras: object) {}\n";
+    let quote = "import { postage } from './rates';\n\nexport const quote = (zones: string[]) => { postage(zones.indexOf('b'), { a: 1 }); };\n";
+    assert_rows(
+        &[("rates.ts", rates), ("quote.ts", quote)],
+        &[(Broken, "place: number", "place: string"), (Broken, "extras: object", "extras: number")],
+    );
+}
+
+#[test]
+fn a_typescript_result_that_becomes_a_promise() {
+    let rates = "export function watch() { return () => {}; }\nexport class Sink<T> { next(value: T) {} }\n";
+    let uses = [
+        (Broken, "class Quote { stop?: () => void; start() { this.stop = watch(); } }"),
+        (Broken, "function quote() { const stop: () => void = watch(); }"),
+        (Broken, "function quote(): number { return watch(); }"),
+        (Unknown, "function quote(): unknown { return watch(); }"),
+        (Broken, "function quote<T>(sink: Sink<T>) { sink.next(watch()); }"),
+        (Unknown, "class Quote { stop?: unknown; start() { this.stop = watch(); } }"),
+        (Unknown, "class Quote { start() { this.stop = watch(); } }"),
+        (Unknown, "function quote(sink: Sink<Promise<void>>) { sink.next(watch()); }"),
+        (Unknown, "function same<T>(value: T) { return value; }\nfunction quote() { same(watch()); }"),
+    ];
+    for (fit, code) in uses {
+        let quote = format!("import {{ Sink, watch }} from './rates';\n\n{code}\n");
+        assert_eq!(
+            fit_after(&[("rates.ts", rates), ("quote.ts", &quote)], "function", "async function"),
+            fit,
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn a_typescript_subclass_has_to_follow_its_base() {
+    let carrier = "export class Carrier {\n  close() {}\n  open() {}\n  protected weigh() {}\n}\n";
+    let post = "import { Carrier } from './carrier';\n\nexport class Post extends Carrier {\n  protected weigh!: () => void;\n  \
+        close() { super.close(); }\n  open() { return later(); }\n}\n";
+    assert_rows(
+        &[("carrier.ts", carrier), ("post.ts", post)],
+        &[(Broken, "close()", "async close()"), (Fits, "open()", "async open()"), (Broken, "protected weigh", "weigh")],
+    );
+}
+
+#[test]
+fn java_overloads_are_told_apart_by_classes_that_are_known() {
+    let rates = "import java.io.*;\nimport java.util.*;\n\nclass Parcel {}\nclass Letter extends Parcel {}\nclass Rates {\n  \
+        static void send(String it) {}\n  static void send(Parcel it) {}\n  static void send(Letter it) {}\n  static void read(File it) {}\n  \
+        static void read(List<File> it) {}\n  static void read(ArrayList<File> it) {}\n}\n";
+    let quote = "import java.io.File;\nimport java.util.ArrayList;\n\nclass Quote {\n  \
+        void send(String name, Letter letter, File file, ArrayList<File> files) { USE; }\n}\n";
+    let rows = [
+        (Broken, "send(String it)", "Rates.send(name)"),
+        (Unknown, "send(Letter it)", "Rates.send(letter)"),
+        (Broken, "read(File it)", "Rates.read(file)"),
+        (Unknown, "read(ArrayList<File> it)", "Rates.read(files)"),
+    ];
+    for (fit, gone, call) in rows {
+        let quote = quote.replace("USE", call);
+        assert_eq!(fit_after(&[("Rates.java", rates), ("Quote.java", &quote)], gone, "other()"), fit, "{call}");
+    }
+}
+
+fn rust_fit_after(rates: &str, quote: &str, old: &str, new: &str) -> Fit {
+    let files = [
+        ("src/rates.rs", rates),
+        ("Cargo.toml", "[package]\nname = \"shop\"\n"),
+        ("src/lib.rs", "mod quote;\nmod rates;\n"),
+        ("src/quote.rs", &format!("use crate::rates;\n\n{quote}\n")),
+    ];
+    fit_after(&files, old, new)
+}
+
+#[test]
+fn rust_calls_in_macros() {
+    let rates = "pub struct Air;\nimpl Air {\n    pub fn load(grams: u32) -> Air { Air }\n    pub fn cost(&self) -> u32 { 2 }\n}\n\
+        pub struct Sea;\nimpl Sea {\n    pub fn load(_: u32) -> Sea { Sea }\n    pub fn cost(self) -> u32 { 1 }\n}\n";
+    let quote = "macro_rules! by {\n    ($way:ident, $grams:expr) => {{\n        let way = rates::$way::load($grams);\n        \
+        way.cost()\n    }};\n}\n\nfn quote() -> u32 {\n    by!(Air, 1 + 2).min(by!(Sea, 3))\n}";
+    assert_eq!(rust_fit_after(rates, quote, "cost(&self)", "price(&self)"), Broken);
+    assert_eq!(rust_fit_after(rates, quote, "(_: u32)", "(_: u32, zone: u8)"), Broken);
+    assert_eq!(rust_fit_after(rates, quote, "grams: u32", "weight: u32"), Fits);
+    let test = "fn check() { assert_eq!(rates::postage(), 1); }";
+    assert_eq!(rust_fit_after("pub fn postage() -> u32 { 1 }\n", test, "pub fn", "pub async fn"), Broken);
+}
+
+#[test]
+fn a_rust_function_that_some_builds_lose() {
+    let stub = "#[cfg(not(feature = \"log\"))]\npub fn note() {}\n";
+    let rates = format!("#[cfg(feature = \"log\")]\npub fn note() {{}}\n{stub}");
+    assert_eq!(rust_fit_after(&rates, "fn quote() { rates::note(); }", stub, ""), Broken);
+    assert_eq!(rust_fit_after(&rates, "fn quote() { #[cfg(feature = \"log\")] rates::note(); }", stub, ""), Unknown);
+}
+
+#[test]
+fn a_rust_call_is_held_against_the_trait_and_not_the_impl() {
+    let rates = "pub trait Carrier { fn carry(&self, grams: u32); }\npub struct Post;\n\
+        impl Carrier for Post { fn carry(&self, _: u32) {} }\n";
+    let quote = "use rates::Carrier;\nfn quote(post: rates::Post) { post.carry(1); }";
+    assert_eq!(rust_fit_after(rates, quote, "_: u32", "_: u32, zone: u8"), Fits);
+    assert_eq!(rust_fit_after(rates, quote, "grams: u32", "grams: u32, zone: u8"), Broken);
+}
+
+#[test]
+fn a_go_call_in_every_build_has_to_fit_each_twin() {
+    let rates = "package shop\n\nfunc postage(zone string) {}\n";
+    let quote = "package shop\n\nfunc quote() { postage(\"b\") }\n";
+    let tagged = format!("//go:build !linux\n\n{quote}");
+    for (fit, path, quote) in
+        [(Broken, "quote.go", quote), (Unknown, "quote_windows.go", quote), (Unknown, "quote.go", &tagged)]
+    {
+        let files =
+            [("rates_linux.go", rates), ("rates_windows.go", rates), ("go.mod", "module shop\n"), (path, quote)];
+        assert_rows(&files, &[(fit, "zone string", "zone int"), (Fits, "zone string", "area string")]);
+    }
+}

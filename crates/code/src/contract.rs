@@ -90,6 +90,8 @@ pub(crate) struct CallShape {
     /// A run of the file's `keywords`: the named arguments, or the keys of the argument that is an `Object`.
     pub keywords: List,
     pub is_awaited: bool,
+    /// A build setting decides whether the call is made.
+    pub is_in_some_builds: bool,
     pub result: ResultUse,
 }
 

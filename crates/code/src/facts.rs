@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sightline_model::SymbolKind;
 
 /// Raise this when extraction or these types change: it keys the stored facts.
-pub const FACTS_VERSION: i32 = 6;
+pub const FACTS_VERSION: i32 = 7;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileFacts {
@@ -25,6 +25,8 @@ pub(crate) struct FileFacts {
     pub(crate) keywords: Vec<Keyword>,
     pub(crate) imported_names: Vec<ImportedName>,
     pub(crate) conversions: Vec<Conversion>,
+    /// The fields that are private or protected, each after its class.
+    pub(crate) guarded_fields: Vec<(DefId, Name)>,
     /// Module specifiers, as `Expr::Import` refers to them.
     pub(crate) specifiers: Vec<Box<str>>,
     pub(crate) dependencies: Vec<Dependency>,
@@ -222,6 +224,16 @@ impl Flags {
     pub const STATIC: Flags = Flags(1 << 9);
     /// One of the parts of a class, which have the same qualified name.
     pub const PARTIAL: Flags = Flags(1 << 10);
+    /// Some `return` in it has a value. That is a matter of its body, and not of its interface.
+    pub const RETURNS_VALUE: Flags = Flags(1 << 11);
+    /// A build setting decides whether it exists.
+    pub const IN_SOME_BUILDS: Flags = Flags(1 << 12);
+    /// It exists where a setting is not made, in the place of a twin.
+    pub const FALLBACK: Flags = Flags(1 << 13);
+
+    pub fn of_interface(self) -> Flags {
+        Flags(self.0 & !Self::RETURNS_VALUE.0)
+    }
 
     pub fn when(self, condition: bool) -> Flags {
         if condition { self } else { Self::NONE }

@@ -115,7 +115,7 @@ pub(crate) fn interface_of(facts: &FileFacts) -> u64 {
     let mut hasher = FxHasher::default();
     // A prototype is no symbol, and is what callers see.
     for def in facts.defs.iter().filter(|def| def.is(Flags::SYMBOL) || def.kind.is_callable() && !def.name.is_empty()) {
-        (def.key, def.flags, &def.contract, def.bases.len).hash(&mut hasher);
+        (def.key, def.flags.of_interface(), &def.contract, def.bases.len).hash(&mut hasher);
     }
     for member in facts.members_of(DefId::FILE) {
         (member.name, member.reach).hash(&mut hasher);

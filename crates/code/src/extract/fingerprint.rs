@@ -54,13 +54,13 @@ pub(super) fn of(builder: &Builder<'_>, left_out: &[(u32, Name)]) -> Vec<Fingerp
         let (node, owner) = (tree.node(index), node_owner[index as usize]);
         let place = builder.place(owner);
         let is_text = node.after() == index + 1 || matches!(node.kind(), "string_content" | "format_specifier");
-        let is_documentation = (builder.language.is_documentation)(node);
-        index = if is_text || is_documentation { node.after() } else { index + 1 };
+        let is_left_out = (builder.language.is_documentation)(node) || node.is_macro_body();
+        index = if is_text || is_left_out { node.after() } else { index + 1 };
         let is_grouping = node.kind() == "parenthesized_expression";
         if node != place.outer {
             depths[node.index as usize] = depths[node.parent().index as usize] + u64::from(!is_grouping);
         }
-        if is_documentation || is_grouping || Some(node) == place.name || node == place.outer {
+        if is_left_out || is_grouping || Some(node) == place.name || node == place.outer {
             continue;
         }
         let token = if is_text { token_of(node) } else { Name::of(node.kind()) };

@@ -15,6 +15,7 @@ struct Binding {
     range: Range<u32>,
     only_in: Option<DefId>,
     is_variable: bool,
+    expansion: u16,
 }
 
 struct Use {
@@ -23,6 +24,7 @@ struct Use {
     space: Space,
     at: u32,
     running: DefId,
+    expansion: u16,
 }
 
 /// Which expressions name a local variable.
@@ -38,9 +40,21 @@ impl Variables {
 pub(super) struct Locals {
     bindings: Vec<Binding>,
     uses: Vec<Use>,
+    /// The uses of a macro share the bytes of its body, so each has a number. Outside them it is 0.
+    expansion: u16,
+    expansions: u16,
 }
 
 impl Locals {
+    pub fn enter_expansion(&mut self) {
+        self.expansions += 1;
+        self.expansion = self.expansions;
+    }
+
+    pub fn leave_expansion(&mut self) {
+        self.expansion = 0;
+    }
+
     pub fn bind(
         &mut self,
         name: Name,
@@ -50,7 +64,7 @@ impl Locals {
         only_in: Option<DefId>,
         is_variable: bool,
     ) {
-        self.bindings.push(Binding { name, space, value, range, only_in, is_variable });
+        self.bindings.push(Binding { name, space, value, range, only_in, is_variable, expansion: self.expansion });
     }
 
     pub fn has(&self, name: Name, space: Space, at: u32) -> bool {
@@ -59,7 +73,7 @@ impl Locals {
     }
 
     pub fn note_use(&mut self, expr: ExprId, name: Name, space: Space, at: u32, running: DefId) {
-        self.uses.push(Use { expr, name, space, at, running });
+        self.uses.push(Use { expr, name, space, at, running, expansion: self.expansion });
     }
 
     /// Rewrites the bound uses, and returns those that name a variable.
@@ -78,6 +92,7 @@ impl Locals {
             let covers = |binding: &&&Binding| {
                 used.at < binding.range.end
                     && binding.space.meets(used.space)
+                    && [0, used.expansion].contains(&binding.expansion)
                     && binding.only_in.is_none_or(|owner| owner == used.running)
             };
             if let Some(binding) = stack.iter().rev().find(covers) {

@@ -97,6 +97,8 @@ pub(crate) struct Builder<'t> {
     /// Those of calls with no keywords.
     plain_shapes: FxHashMap<CallShape, ShapeId>,
     skip_until: u32,
+    /// The node at which the macro's body that is being visited ends.
+    expansion_end: u32,
 }
 
 impl<'t> Builder<'t> {
@@ -128,9 +130,13 @@ impl<'t> Builder<'t> {
             overloads: FxHashMap::default(),
             plain_shapes: FxHashMap::default(),
             skip_until: 0,
+            expansion_end: 0,
         };
         for index in 1..tree.len() {
             let node = tree.node(index);
+            if index == builder.expansion_end {
+                builder.locals.leave_expansion();
+            }
             if index >= builder.skip_until && node.is_named() {
                 while builder.place(builder.current()).node.after() <= index {
                     builder.open.pop();
@@ -162,6 +168,12 @@ impl<'t> Builder<'t> {
     /// Leaves the node's descendants unvisited.
     pub fn skip(&mut self, node: Node<'t>) {
         self.skip_until = node.after();
+    }
+
+    /// Keeps the variables of a macro's body to this one use of it.
+    pub fn enter_expansion(&mut self, body: Node<'t>) {
+        self.expansion_end = body.after();
+        self.locals.enter_expansion();
     }
 
     pub fn current(&self) -> DefId {
@@ -282,6 +294,7 @@ impl<'t> Builder<'t> {
     /// Notes a returned value; they make up the result of a function that declares none.
     pub fn returns(&mut self, value: impl Operand) {
         if let Some(function) = self.enclosing(|def| def.kind.is_callable()) {
+            self.def_mut(function).flags = self.def(function).flags | Flags::RETURNS_VALUE;
             self.returns.push((function, value.id()));
         }
     }
@@ -334,6 +347,10 @@ impl<'t> Builder<'t> {
     pub fn conversion(&mut self, value: Node<'t>, expected: ExprId) {
         let owner = self.facts.enclosing_symbol(self.current());
         self.facts.conversions.push(Conversion { owner, line: value.line(), value: value.id(), expected });
+    }
+
+    pub fn guarded_field(&mut self, name: Node<'t>) {
+        self.facts.guarded_fields.push((self.current(), Name::of(name.unquoted())));
     }
 
     pub fn route(&mut self, at: Node<'t>, method: &str, path: &str, handler: ExprId) {

@@ -55,8 +55,11 @@ impl Passed<'_> {
             Argument::Literal(plain) => Some(plain),
             _ => self.variable_type.and_then(shapes.plain_type),
         };
-        let Some((given, wanted)) = given.zip(self.parameter.plain_type) else { return Standing::Unknown };
         let broken = Standing::Broken(Fault::WrongType { parameter: self.parameter.name.to_string() });
+        if self.form == Argument::Object && self.parameter.plain_type.is_some() {
+            return broken;
+        }
+        let Some((given, wanted)) = given.zip(self.parameter.plain_type) else { return Standing::Unknown };
         match self.variable_type {
             Some(declared) if Name::of(declared) == self.parameter.written_type => Standing::Fits,
             Some(_) if shapes.numbers != Numbers::Widen => broken,

@@ -1,10 +1,11 @@
 //! One call against the signatures that it reaches.
 
 use super::arguments::{Passed, miscount, with_spelling};
+use super::displaced::displaced;
 use super::retyped::retyped;
 use super::{Fault, Standing};
-use crate::contract::{CallShape, Contract, Count, Keyword, ResultUse};
-use crate::facts::{Expr, ExprId, Site};
+use crate::contract::{CallShape, Contract, Count, Keyword, Parameter, ResultUse};
+use crate::facts::{Def, Expr, ExprId, Site};
 use crate::name::Name;
 use crate::project::{DefRef, File, Project};
 use crate::resolve::declared::Declared;
@@ -41,8 +42,10 @@ impl<'a> Call<'a> {
 
     /// Whether what it reaches has changed in a way that is judged by the types around the call.
     pub fn rests_on_declarations(&self, earlier: &Call<'_>) -> bool {
-        let contracts = self.contract().zip(earlier.contract());
-        contracts.is_some_and(|(now, was)| now.is_async != was.is_async || retyped(now, was).next().is_some())
+        let Some(was) = earlier.contract() else { return false };
+        let has_other_types =
+            |now: &Contract| (0..self.arguments().len()).any(|at| written_type_at(now, at) != written_type_at(was, at));
+        self.fitting_contracts().chain(self.contract()).any(|now| now.is_async != was.is_async || has_other_types(now))
     }
 
     fn keywords(&self) -> &'a [Keyword] {
@@ -75,11 +78,10 @@ impl<'a> Call<'a> {
             {
                 Standing::Fits
             }
-            Some(contract) => self.against(contract, receiver, earlier),
+            Some(contract) => self.against(def, contract, receiver, earlier),
             None => Standing::Unknown,
         });
-        let best = each.min_by_key(Standing::rank).unwrap_or(Standing::Unknown);
-        let standing = best.worse(self.against_object_type(earlier)).worse(self.among_overloads(earlier));
+        let standing = self.among_choices(each.collect(), earlier).worse(self.against_object_type(earlier));
         if self.is_checkable() { standing } else { standing.at_most_unknown() }
     }
 
@@ -89,14 +91,7 @@ impl<'a> Call<'a> {
         self.file.language.name == "java" && omitted.map(|it| !it.is_required).reduce(|a, b| a && b) == Some(true)
     }
 
-    /// Types, or build settings, decide among signatures that take as many arguments. If one of them is gone, it
-    /// may be the one that this call meant.
-    fn among_overloads(&self, earlier: Option<&Call<'_>>) -> Standing {
-        let choices = earlier.map_or(0, |it| it.fitting_contracts().count());
-        if choices > 1 && self.fitting_contracts().count() < choices { Standing::Unknown } else { Standing::Fits }
-    }
-
-    fn fitting_contracts(&self) -> impl Iterator<Item = &'a Contract> {
+    pub fn fitting_contracts(&self) -> impl Iterator<Item = &'a Contract> {
         let contracts = self.reached.overloads.iter().filter_map(|it| self.contract_of(it.0));
         contracts.filter(|it| miscount(it, self.shape().positional.into(), self.named_arguments()).is_none())
     }
@@ -114,7 +109,13 @@ impl<'a> Call<'a> {
         self.reached.is_direct && self.file.is_typed() && self.project.file(self.reached.target.file).is_typed()
     }
 
-    fn against(&self, contract: &Contract, receiver: Receiver, earlier: Option<&Call<'_>>) -> Standing {
+    fn against(
+        &self,
+        function: DefRef,
+        contract: &Contract,
+        receiver: Receiver,
+        earlier: Option<&Call<'_>>,
+    ) -> Standing {
         let was = earlier.and_then(Call::contract);
         // A decorator that was there all along passes the arguments through, if the call suited the signature before.
         let did_not_suit = earlier.is_some_and(|it| it.fitting_contracts().next().is_none());
@@ -128,12 +129,34 @@ impl<'a> Call<'a> {
         let receivers = usize::from(receiver == Receiver::FirstArgument);
         let standing = match (self.against_parameters(contract, receivers, was), earlier.zip(was)) {
             (Standing::Unknown, Some((earlier, was))) => {
-                let fault = retyped(contract, was).find_map(|parameter| parameter.fault(self, earlier, receivers));
+                let fault = retyped(contract, was)
+                    .find_map(|parameter| parameter.fault(self, earlier, receivers))
+                    .or_else(|| displaced(contract, was).find_map(|it| it.fault(function, self, earlier, receivers)))
+                    .or_else(|| self.argument_of_other_class(function, contract, earlier));
                 fault.map_or(Standing::Unknown, Standing::Broken)
             }
             (standing, _) => standing,
         };
         standing.worse(self.against_result(contract, was))
+    }
+
+    /// Java converts nothing but numbers, so two classes that are known settle the matter.
+    fn argument_of_other_class(&self, function: DefRef, contract: &Contract, earlier: &Call<'_>) -> Option<Fault> {
+        let was = earlier.contract()?;
+        let is_java = |file: &File| file.language.name == "java";
+        let is_refused = |call: &Call<'_>, function: DefRef, position: usize| {
+            let mut declared = Declared::new(call.project, call.file);
+            call.arguments().get(position).is_some_and(|&it| declared.is_of_other_class(it, function, position))
+        };
+        let is_at_fault = |&(position, parameter): &(usize, &Parameter)| {
+            parameter.has_position()
+                && Some(parameter.written_type) != written_type_at(was, position)
+                && is_refused(self, function, position)
+                && !is_refused(earlier, earlier.reached.target, position)
+        };
+        let parameters =
+            contract.parameters().iter().filter(|_| is_java(self.file) && is_java(self.project.file(function.file)));
+        parameters.enumerate().find(is_at_fault).map(|(_, it)| Fault::WrongType { parameter: it.name.to_string() })
     }
 
     fn against_parameters(&self, contract: &Contract, receivers: usize, was: Option<&Contract>) -> Standing {
@@ -191,8 +214,11 @@ impl<'a> Call<'a> {
                     {
                         Standing::Broken(Fault::NotAwaited)
                     }
+                    ResultUse::Returned(_) if self.caller_promises_a_plain_value() => {
+                        Standing::Broken(Fault::NotAwaited)
+                    }
                     ResultUse::Kept
-                        if Declared::new(self.project, self.file).is_passed_as_a_plain_value(self.site.expr) =>
+                        if Declared::new(self.project, self.file).is_taken_as_a_plain_value(self.site.expr) =>
                     {
                         Standing::Broken(Fault::NotAwaited)
                     }
@@ -221,11 +247,23 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The function around the call, if it declares the very result that its callee used to have.
-    fn caller_that_returns(&self, was: &Contract) -> Option<&'a Contract> {
+    /// The innermost function around the call.
+    fn caller(&self) -> Option<&'a Def> {
         let mut around =
             self.file.facts.defs.iter().filter(|it| (it.start_line..=it.end_line).contains(&self.site.line));
-        let caller = around.rfind(|it| it.kind.is_callable())?.contract.as_deref()?;
+        around.rfind(|it| it.kind.is_callable())
+    }
+
+    fn caller_promises_a_plain_value(&self) -> bool {
+        let declares_it = |it: &Contract| !it.is_async && it.result_type != Name::of("");
+        let caller = self.caller().filter(|it| it.contract.as_deref().is_some_and(declares_it));
+        self.file.language.family == "typescript"
+            && caller.is_some_and(|it| Declared::new(self.project, self.file).is_no_promise(it.result))
+    }
+
+    /// The function around the call, if it declares the very result that its callee used to have.
+    fn caller_that_returns(&self, was: &Contract) -> Option<&'a Contract> {
+        let caller = self.caller()?.contract.as_deref()?;
         // In Rust, no type means `()`.
         let is_unstated = was.result_type == Name::of("") && self.file.language.family != "rust";
         let admits_anything = is_unstated || was.result_type.is_among(OPEN_TYPES);
@@ -251,6 +289,10 @@ impl<'a> Call<'a> {
         // Many projects run their tests with the types stripped, and those tests pass partial objects.
         if crate::is_test_path(&self.file.path) { standing.at_most_unknown() } else { standing }
     }
+}
+
+fn written_type_at(contract: &Contract, position: usize) -> Option<Name> {
+    contract.at_position(position).map(|it| it.written_type)
 }
 
 fn passed_by_keyword<'a>(

@@ -42,11 +42,10 @@ fn qualifier(file: &File, site: &Site) -> Option<Name> {
     if let Expr::Free { name, .. } = file.facts.expr(of) { Some(name) } else { None }
 }
 
-/// `old_file` is what the file was, under this name or another.
-pub(crate) fn compare_file(versions: Versions<'_>, file: &File, old_file: Option<&File>) -> Vec<Use> {
+/// `earlier` is what the file was, under this name or another, with its uses.
+pub(crate) fn compare_file(versions: Versions<'_>, file: &File, earlier: Option<&(&File, FileUses)>) -> Vec<Use> {
     let now = uses(versions.now, Some(versions.earlier), file);
-    let earlier = old_file.map(|old| (old, uses(versions.earlier, None, old)));
-    let comparison = Comparison { versions, file, earlier: earlier.as_ref().map(|(old, uses)| (*old, uses)) };
+    let comparison = Comparison { versions, file, earlier: earlier.map(|(old, uses)| (*old, uses)) };
     let counterparts = comparison.counterparts();
     let sites = file.facts.sites.iter().zip(&now.sites).zip(counterparts);
     let mut found: Vec<Use> = sites.filter_map(|((site, outcome), old)| comparison.site(site, outcome, old)).collect();

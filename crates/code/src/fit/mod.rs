@@ -3,7 +3,9 @@
 
 mod arguments;
 mod calls;
+mod choices;
 mod comparison;
+mod displaced;
 mod retyped;
 
 pub(crate) use arguments::miscount;
@@ -53,6 +55,7 @@ pub enum Standing {
 pub enum Fault {
     Gone,
     Hidden,
+    GoneFromSomeBuilds,
     TooFewArguments {
         given: usize,
         needed: usize,
@@ -66,6 +69,11 @@ pub enum Fault {
     NoSuchParameter(String),
     PassedTwice(String),
     WrongType {
+        parameter: String,
+    },
+    /// The parameters have moved up or down under an argument.
+    Displaced {
+        meant_for: String,
         parameter: String,
     },
     WrongReceiver,
@@ -88,6 +96,7 @@ impl std::fmt::Display for Fault {
         match self {
             Self::Gone => write!(out, "names something that is no longer there"),
             Self::Hidden => write!(out, "names something that is no longer visible from there"),
+            Self::GoneFromSomeBuilds => write!(out, "is made in every build, and finds its function in just some"),
             Self::TooFewArguments { given, needed } => {
                 write!(out, "passes {}, and needs {needed}", count(*given, "argument"))
             }
@@ -99,6 +108,9 @@ impl std::fmt::Display for Fault {
             Self::NoSuchParameter(name) => write!(out, "passes `{name}`, which is not a parameter"),
             Self::PassedTwice(name) => write!(out, "passes `{name}` twice"),
             Self::WrongType { parameter } => write!(out, "passes the wrong type for `{parameter}`"),
+            Self::Displaced { meant_for, parameter } => {
+                write!(out, "passes as `{parameter}` what it meant for `{meant_for}`")
+            }
             Self::WrongReceiver => write!(out, "takes an instance method for a static one, or the reverse"),
             Self::ResultCount { taken, given } => write!(out, "takes {}, and gets {given}", count(*taken, "result")),
             Self::NotAwaited => write!(out, "uses the result without awaiting it"),

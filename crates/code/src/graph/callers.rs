@@ -190,7 +190,7 @@ impl CodeGraph {
             }
             _ => file.path.ends_with(ABSENT_SUBMODULE).then(|| "it is not checked out, or is too large".into()),
         };
-        let files = self.project.files();
+        let files = self.project.unread_files();
         let mut skipped: Vec<Skipped> =
             files.filter_map(|file| Some(Skipped { reason: reason(file)?, path: file.path.to_string() })).collect();
         skipped.sort();

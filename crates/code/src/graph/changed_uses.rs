@@ -8,10 +8,11 @@ use crate::name::Name;
 use crate::outline::interface_of;
 use crate::project::{DefRef, File, FileId, Invalidated, Project};
 use crate::resolve::implementations::{failed_conversions, satisfied_interfaces};
-use crate::resolve::uses::{lapses, uses};
+use crate::resolve::uses::{FileUses, lapses, uses};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sightline_model::{EdgeKind, SymbolKind, UseKind};
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -43,12 +44,10 @@ impl Interest {
         }
     }
 
-    fn is_reached_by(&self, project: &Project, file: &File) -> bool {
+    fn is_reached_by(&self, uses: &FileUses, project: &Project) -> bool {
         match self {
             Self::All => true,
-            Self::Into(paths) => {
-                uses(project, None, file).targets().any(|it| paths.contains(&*project.file(it.file).path))
-            }
+            Self::Into(paths) => uses.targets().any(|it| paths.contains(&*project.file(it.file).path)),
         }
     }
 }
@@ -64,11 +63,12 @@ impl Comparison {
         let removed: Vec<&File> = self.removed.iter().filter_map(|&id| self.earlier.get(id)).map(|it| &**it).collect();
         let compare = |file: &&File| {
             let old = self.earlier.at(&file.path).or_else(|| moved_from(file, &removed));
+            let old = LazyCell::new(|| old.map(|old| (old, uses(&self.earlier, None, old))));
             let is_bystander = self.bystanders.contains(&file.id)
-                || old.is_some_and(|old| !self.interest.is_reached_by(&self.earlier, old));
+                || old.as_ref().is_some_and(|(_, uses)| !self.interest.is_reached_by(uses, &self.earlier));
             // A class need not name the interface that it fails to implement.
             let may_have_uses = !is_bystander || !lapses(now, file).is_empty();
-            let mut uses = if may_have_uses { compare_file(versions, file, old) } else { Vec::new() };
+            let mut uses = if may_have_uses { compare_file(versions, file, old.as_ref()) } else { Vec::new() };
             uses.retain(|it| self.interest.covers(it));
             (file.id, is_bystander, uses)
         };

@@ -11,20 +11,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 use std::sync::OnceLock;
 
-/// With more files than this resolved anew, it is cheaper to index everything again.
-const MAX_RECENT: usize = 48;
+/// A layer is joined with the one below when that has fewer than this many times its files.
+const LAYER_RATIO: usize = 4;
 
-/// The files as they once stood, indexed once for all clones, and those that have been resolved since.
+/// The oldest and largest layer comes first. An edit adds a small one, so that little is indexed again, and
+/// clones share the rest.
 #[derive(Clone, Default)]
 pub(super) struct Guesses {
-    settled: Arc<Index>,
-    recent: Arc<Index>,
+    layers: Vec<Layer>,
+}
+
+#[derive(Clone)]
+struct Layer {
+    index: Arc<Index>,
+    /// Those of its files that have since been resolved anew, or removed.
     replaced: FxHashSet<FileId>,
 }
 
-#[derive(Default)]
 struct Index {
-    files: Vec<(Arc<File>, Arc<Resolution>)>,
+    files: FxHashMap<FileId, (Arc<File>, Arc<Resolution>)>,
     tables: OnceLock<Tables>,
 }
 
@@ -39,7 +44,7 @@ impl Index {
     fn tables(&self) -> &Tables {
         self.tables.get_or_init(|| {
             let mut tables = Tables::default();
-            for (file, resolution) in &self.files {
+            for (file, resolution) in self.files.values() {
                 for &module in &resolution.findings.modules_as_values {
                     tables.modules_as_values.entry(module).or_default().push((file.id, ()));
                 }
@@ -65,31 +70,33 @@ impl Guesses {
         T: 'a,
         F: Fn(&'a Tables) -> Option<&'a Vec<(FileId, T)>>,
     {
-        let settled = pick(self.settled.tables()).into_iter().flatten().filter(|it| !self.replaced.contains(&it.0));
-        settled.chain(pick(self.recent.tables()).into_iter().flatten())
+        self.layers.iter().flat_map(move |layer| {
+            pick(layer.index.tables()).into_iter().flatten().filter(|it| !layer.replaced.contains(&it.0))
+        })
     }
 }
 
 impl CodeGraph {
     pub(super) fn renew_guesses(&mut self, resolved: &[FileId]) {
-        let mut replaced = std::mem::take(&mut self.guesses.replaced);
-        replaced.extend(resolved);
-        let index = |ids: Vec<&FileId>| {
-            let files =
-                ids.into_iter().filter_map(|id| self.project.get(*id).cloned().zip(self.resolutions.get(id).cloned()));
-            Arc::new(Index { files: files.collect(), tables: OnceLock::new() })
-        };
-        self.guesses = match replaced.len() > MAX_RECENT {
-            true => Guesses { settled: index(self.resolutions.keys().collect()), ..Guesses::default() },
-            false => {
-                Guesses { settled: self.guesses.settled.clone(), recent: index(replaced.iter().collect()), replaced }
-            }
-        };
+        let layers = &mut self.guesses.layers;
+        for layer in layers.iter_mut() {
+            layer.replaced.extend(resolved.iter().filter(|id| layer.index.files.contains_key(id)));
+        }
+        let with_facts = |id: &FileId| Some((*id, (self.project.get(*id)?.clone(), self.resolutions.get(id)?.clone())));
+        let mut files: FxHashMap<_, _> = resolved.iter().filter_map(with_facts).collect();
+        while let Some(below) = layers.pop_if(|it| it.index.files.len() - it.replaced.len() < LAYER_RATIO * files.len())
+        {
+            files.extend(below.index.files.keys().filter(|id| !below.replaced.contains(id)).filter_map(with_facts));
+        }
+        if !files.is_empty() {
+            let index = Arc::new(Index { files, tables: OnceLock::new() });
+            layers.push(Layer { index, replaced: FxHashSet::default() });
+        }
     }
 
     /// Does now what the first guess would.
     pub(super) fn index_guesses(&self) {
-        self.guesses.settled.tables();
+        self.guesses.layers.iter().for_each(|layer| _ = layer.index.tables());
     }
 
     /// Tells, by name alone, whether a symbol may have callers or namesakes in these files.

@@ -145,7 +145,7 @@ impl CodeGraph {
             Body::Skipped { reason, .. } => Some(Skipped { path: file.path.to_string(), reason: reason.clone() }),
             _ => None,
         };
-        let mut skipped: Vec<Skipped> = self.project.files().filter_map(reason).collect();
+        let mut skipped: Vec<Skipped> = self.project.unread_files().filter_map(reason).collect();
         skipped.sort();
         skipped
     }

@@ -61,7 +61,7 @@ impl CodeGraph {
                 links.others.insert(print(std::ptr::from_ref(file)));
             }
             for def in file.facts.defs.iter().filter(|def| def.is(Flags::SYMBOL)) {
-                let shape = (file.id, def.key, def.flags, def.params.len, def.bases.len);
+                let shape = (file.id, def.key, def.flags.of_interface(), def.params.len, def.bases.len);
                 links.named.insert((print(shape), Name::of(&def.name)));
             }
             self.add_resolution(file, &name_of, &mut links);

@@ -10,6 +10,8 @@ use crate::name::{Key, Name};
 pub(crate) use manifest::{Manifest, Manifests, folders_above, join};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sightline_model::ABSENT_SUBMODULE;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,6 +51,10 @@ impl File {
         let above_sources = ["/src/", "/tests/", "/benches/", "/examples/"].iter().find_map(|it| path.split_once(it));
         let area = Name::of(above_sources.or(path.split_once('/')).map_or("", |(area, _)| area));
         Self { id, is_test: is_test_path(&path), path, language, facts, body, module_path, module, area }
+    }
+
+    fn is_unread(&self) -> bool {
+        matches!(self.body, Body::Skipped { .. } | Body::Unparsed(_)) || self.path.ends_with(ABSENT_SUBMODULE)
     }
 
     pub fn is_prelude(&self) -> bool {
@@ -254,6 +260,8 @@ pub(crate) struct Project {
     /// Each list is sorted by path, so that the order in which files arrived cannot matter.
     postings: FxHashMap<Key, Vec<DefRef>>,
     marks: FxHashMap<Key, u32>,
+    /// The files that may hold code which was not parsed. Few do, and they are asked for at each live event.
+    unread: BTreeSet<FileId>,
     preludes: Vec<(&'static str, FileId)>,
     pub manifests: Manifests,
 }
@@ -302,6 +310,10 @@ impl Project {
 
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.files.iter().flatten().map(Arc::as_ref).filter(|file| !file.is_prelude())
+    }
+
+    pub fn unread_files(&self) -> impl Iterator<Item = &File> {
+        self.unread.iter().map(|&id| self.file(id))
     }
 
     /// One more than the highest id.
@@ -380,6 +392,11 @@ impl Project {
     fn replace(&mut self, version: Version, invalidated: &mut Invalidated) {
         let Version { id, file: new, marks, postings } = version;
         let old = std::mem::replace(&mut self.files[id.0 as usize], new.clone());
+        if new.as_deref().is_some_and(File::is_unread) {
+            self.unread.insert(id);
+        } else {
+            self.unread.remove(&id);
+        }
         if !invalidated.everything {
             invalidated.keys.extend(digest::changed_keys(old.as_deref(), new.as_deref()));
         }

@@ -140,12 +140,22 @@ impl<'p> Resolver<'p> {
             }
     }
 
-    fn lapses_of_impl(&mut self, block: DefRef) -> Vec<Lapse> {
+    /// The trait of the project's that an `impl` block is for.
+    fn trait_of(&mut self, block: DefRef) -> Option<DefRef> {
         let traits = self.instances(block.file, self.def(block).bases);
-        let Some(interface) = traits.first().and_then(Value::class).filter(|it| !self.file(it.file).is_prelude())
-        else {
-            return Vec::new();
-        };
+        traits.first().and_then(Value::class).filter(|it| !self.file(it.file).is_prelude())
+    }
+
+    /// Rust holds a call against the trait's signature. Where the `impl` has another, the fault lies there.
+    pub(super) fn as_its_trait_has_it(&mut self, method: DefRef) -> DefRef {
+        let is_in_impl = self.home.language.family == "rust" && self.contract(method).is_some_and(|it| it.is_override);
+        let interface = is_in_impl.then(|| self.trait_of(self.parent(method))).flatten();
+        let declared = interface.map(|it| self.own_methods(it)).unwrap_or_default();
+        declared.into_iter().find(|&it| self.def(it).name == self.def(method).name).unwrap_or(method)
+    }
+
+    fn lapses_of_impl(&mut self, block: DefRef) -> Vec<Lapse> {
+        let Some(interface) = self.trait_of(block) else { return Vec::new() };
         let class = self.value(block.file, self.def(block).result).class().unwrap_or(block);
         let own = self.own_methods(block);
         let wanted = self.own_methods(interface);

@@ -195,7 +195,7 @@ impl<'p> Resolver<'p> {
         let is_skipped = |file: &&File| {
             matches!(file.body, Body::Skipped { .. }) && file.language.family == self.home.language.family
         };
-        let skipped = self.skipped_files.get_or_init(|| self.project.files().filter(is_skipped).collect());
+        let skipped = self.skipped_files.get_or_init(|| self.project.unread_files().filter(is_skipped).collect());
         skipped.iter().any(|file| match &file.body {
             Body::Skipped { words: Some(words), .. } => words.binary_search(&name).is_ok(),
             _ => true,

@@ -3,7 +3,7 @@
 use super::Resolver;
 use super::implementations::Lapse;
 use crate::contract::{Contract, Parameter, Passing, Visibility};
-use crate::facts::Flags;
+use crate::facts::{DefId, Flags};
 use crate::name::Name;
 use crate::project::DefRef;
 
@@ -28,7 +28,25 @@ impl Resolver<'_> {
                 is_override: true,
             })
         };
-        own.iter().filter(|&&it| self.def(it).is(Flags::SYMBOL)).filter_map(lapse).collect()
+        let of_methods = own.iter().filter(|&&it| self.def(it).is(Flags::SYMBOL)).filter_map(lapse);
+        of_methods.chain(self.lapses_of_fields(class, &inherited)).collect()
+    }
+
+    /// A field cannot hide a public method.
+    fn lapses_of_fields(&self, class: DefRef, inherited: &[DefRef]) -> Vec<Lapse> {
+        let lapse = |&(_, name): &(DefId, Name)| {
+            let method = *inherited.iter().find(|&&it| Name::of(&self.def(it).name) == name)?;
+            let is_public = self.contract(method)?.visibility == Visibility::Public;
+            (is_public && !self.def(method).is(Flags::STATIC)).then(|| Lapse {
+                owner: self.home.facts.enclosing_symbol(class.def),
+                line: self.def(class).start_line,
+                class,
+                interface: self.parent(method),
+                method,
+                is_override: true,
+            })
+        };
+        self.home.facts.guarded_fields.iter().filter(|(owner, _)| *owner == class.def).filter_map(lapse).collect()
     }
 
     fn falls_short_of(&self, own: DefRef, overridden: DefRef) -> Option<bool> {
@@ -45,10 +63,12 @@ impl Resolver<'_> {
             }
             "typescript" if self.home.is_typed() => {
                 let is_kept_private = theirs.visibility == Visibility::Class && !self.def(own).name.starts_with('#');
+                let returns_nothing = mine.result_type == Name::of("")
+                    && !(mine.is_async || mine.is_abstract || self.def(own).is(Flags::RETURNS_VALUE));
                 is_less_visible
                     || is_kept_private
                     || !self.can_stand_for(own, overridden)
-                    || theirs.is_async && is_plainly_sync(mine)
+                    || theirs.is_async && (returns_nothing || is_plainly_sync(mine))
             }
             "java" if self.home.language.name == "java" => is_less_visible && mine.is_override,
             _ => false,

@@ -157,6 +157,8 @@ impl Resolver<'_> {
         let mut reached = match first {
             Value::Function(function) => {
                 let overloads = self.with_receivers(function, callee);
+                let overloads =
+                    overloads.into_iter().map(|(def, receiver)| (self.as_its_trait_has_it(def), receiver)).collect();
                 let mut reached = self.reached(overloads, site.owner)?;
                 let chosen = self.choose(function, file, args).def;
                 reached.target = self.symbol_behind(function, chosen)?;

@@ -1,10 +1,12 @@
 //! A syntax tree flattened into an array, so that it is walked without recursion or calls into C.
 
+mod macros;
 mod node;
 mod pieces;
 
 use crate::excerpt::Code;
 use crate::reparse::LastParse;
+use macros::Macros;
 pub(crate) use node::Node;
 use sightline_allocator::read_tree;
 use std::cell::{Cell, RefCell};
@@ -110,6 +112,7 @@ pub(crate) struct Tree<'a> {
     /// Lines are mostly asked for in order.
     line_last_asked: Cell<usize>,
     first_error: Option<u32>,
+    macros: Macros,
 }
 
 #[derive(Debug)]
@@ -129,8 +132,16 @@ impl<'a> Tree<'a> {
     ) -> Result<Self, TooDeep> {
         let Code { text, line_starts, first_error, .. } = code;
         let slots = Vec::with_capacity(text.len() / 6);
-        let mut tree =
-            Self { grammar, text, slots, line_starts, line_last_asked: Cell::new(1), first_error: *first_error };
+        let macros = embedded.map(|_| Macros::of(text)).unwrap_or_default();
+        let mut tree = Self {
+            grammar,
+            text,
+            slots,
+            line_starts,
+            line_last_asked: Cell::new(1),
+            first_error: *first_error,
+            macros,
+        };
         if last.is_none() && grammar.shortcuts.parses_in_pieces && tree.parse_in_pieces(embedded)? {
             return Ok(tree);
         }
@@ -187,6 +198,7 @@ impl<'a> Tree<'a> {
                     if let Some(inner) = self.grammar.parse(self.text, Some(self.range(start, end))) {
                         self.flatten(inner.root_node(), index, embedded, nesting + 1)?;
                         self.slots[index as usize].after = self.slots.len() as u32;
+                        self.expand_macro(index, embedded)?;
                     }
                 } else if has_parts && cursor.goto_first_child() {
                     open.push(index);

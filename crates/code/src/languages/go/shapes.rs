@@ -88,6 +88,8 @@ fn contract(place: Place<'_>) -> Option<Contract> {
 fn call(node: Node<'_>) -> DescribedCall {
     let Some(list) = node.get("arguments") else { return DescribedCall::default() };
     let mut call = DescribedCall::exact(result_use(with_brackets(node)));
+    call.shape.is_in_some_builds =
+        node.root().first().is_some_and(|package| package.text_before().contains("//go:build"));
     for argument in list.children() {
         call.push(match argument.kind() {
             "identifier" => Argument::Variable,

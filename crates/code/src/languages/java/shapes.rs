@@ -37,7 +37,8 @@ fn parameters(node: Node<'_>) -> Box<[Parameter]> {
         "receiver_parameter" => None,
         "spread_parameter" => {
             let written = node.children().find(|it| it.kind() != "modifiers").map_or("", Node::text);
-            Some(Parameter::new("", written, |_| None).takes_the_rest(Passing::OtherPositions))
+            let name = node.child("variable_declarator").map_or("", Node::text);
+            Some(Parameter::new(name, written, |_| None).takes_the_rest(Passing::OtherPositions))
         }
         _ => {
             let written = format!("{}{}", node.text_of("type"), node.text_of("dimensions"));

@@ -2,6 +2,7 @@
 
 use crate::extract::{Builder, Operand};
 use crate::facts::{DefKind, Expr, ExprId, Space};
+use crate::name::Name;
 use crate::syntax::Node;
 
 /// The type that a node stands for.
@@ -22,7 +23,11 @@ fn own_class(b: &mut Builder<'_>) -> ExprId {
 pub(super) fn generic(b: &mut Builder<'_>, name: &str, base: ExprId, args: Vec<ExprId>, is_open_ended: bool) -> ExprId {
     let first = args.first().copied().id();
     match name {
-        "Union" | "Optional" => b.union(args),
+        "Union" => b.union(args),
+        "Optional" => {
+            let none = b.add(Expr::Literal(Name::of("None")));
+            b.union([first, none])
+        }
         "Annotated" | "ClassVar" | "Final" | "Required" | "NotRequired" | "TypeGuard" | "TypeIs" | "Awaitable" => first,
         "Coroutine" => args.last().copied().id(),
         "Type" | "type" => b.add(Expr::TypeOf(first)),

@@ -147,17 +147,15 @@ fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
 
 /// The value of the standard macros that wrap or unwrap their argument.
 fn macro_value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> ExprId {
-    let is_group =
-        |it: &Node<'t>| matches!(it.kind(), "parenthesized_expression" | "array_expression" | "tuple_expression");
-    let group = node.child("token_tree").and_then(|tree| tree.descendants().take(3).find(is_group));
-    let first = group.and_then(Node::first).id();
+    let arguments = || node.child("token_tree").into_iter().flat_map(Node::macro_arguments);
+    let first = arguments().next().id();
     match node.text_of("macro").rsplit("::").next().unwrap_or_default() {
         "vec" => b.container("Vec", &[first]),
         "ready" => b.through(first, &["__ready"]),
         "dbg" | "pin" => first,
         "format" => b.add(Expr::Literal(Name::of("String"))),
         // A project's macro around one `Result` or `Option` is nearly always its own `?`.
-        _ if group.is_some_and(|it| it.children().count() == 1) => b.through(first, &["__try"]),
+        _ if arguments().count() == 1 => b.through(first, &["__try"]),
         _ => ExprId::UNKNOWN,
     }
 }

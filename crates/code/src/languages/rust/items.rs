@@ -1,6 +1,6 @@
 //! Functions, types, traits and `impl` blocks.
 
-use super::{attributes, patterns};
+use super::{attributes, build_condition, patterns};
 use crate::extract::{Builder, Operand, Place};
 use crate::facts::{DefId, DefKind, Expr, ExprId, Flags, Space};
 use crate::syntax::Node;
@@ -49,6 +49,10 @@ pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let receiver = node.inside("parameters").find(is_receiver);
     let flags =
         Flags::SYMBOL | test_flag(node) | if receiver.is_some() { Flags::EXPLICIT_RECEIVER } else { Flags::STATIC };
+    let condition = build_condition(node);
+    let flags = flags
+        | Flags::IN_SOME_BUILDS.when(condition.is_some())
+        | Flags::FALLBACK.when(condition.is_some_and(|it| it.starts_with("not(")));
     let def = b.open(if is_method { DefKind::Method } else { DefKind::Function }, flags, Place::of(node));
     type_parameters(b, def, node);
     let body = b.place(def).body_range();

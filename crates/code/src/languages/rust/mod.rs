@@ -1,4 +1,5 @@
-//! Rust. References are treated as what they refer to, and macro arguments are parsed as code.
+//! Rust. References are treated as what they refer to, and macro arguments are parsed as code,
+//! as are the bodies of simple macros.
 
 mod expressions;
 mod inference;
@@ -44,6 +45,7 @@ fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             b.skip(node)
         }
         "function_item" | "function_signature_item" => items::function(b, node),
+        "source_file" if node.is_macro_body() => b.enter_expansion(node),
         "closure_expression" => items::closure(b, node),
         "struct_item" | "enum_item" | "union_item" | "trait_item" => items::named_type(b, node),
         "enum_variant" => items::variant(b, node),
@@ -65,4 +67,9 @@ fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 /// The attributes written before an item, nearest first.
 fn attributes(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     std::iter::successors(item.previous(), |it| it.previous()).take_while(|it| it.kind() == "attribute_item")
+}
+
+/// What follows `cfg(` in the attributes of an item or a statement.
+fn build_condition(item: Node<'_>) -> Option<&str> {
+    attributes(item).find_map(|it| it.first()?.text().strip_prefix("cfg("))
 }

@@ -1,9 +1,10 @@
 //! Signatures and calls, for judging whether one fits the other.
 
-use super::attributes;
+use super::{attributes, build_condition};
 use crate::contract::*;
 use crate::extract::Place;
 use crate::languages::shapes::{Numbers, Shapes, small, use_through_variable, with_brackets};
+use crate::name::Name;
 use crate::syntax::Node;
 
 pub(super) const SHAPES: Shapes = Shapes {
@@ -14,7 +15,7 @@ pub(super) const SHAPES: Shapes = Shapes {
         "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64",
     ],
     plain_values: &[
-        (Plain::Text, "str String to_string as_str"),
+        (Plain::Text, "str String to_string as_str to_str"),
         (Plain::Integer, "len"),
         (Plain::Boolean, "true false is_empty is_some is_none"),
     ],
@@ -25,6 +26,9 @@ pub(super) const SHAPES: Shapes = Shapes {
     has_lazy_futures: true,
     ..Shapes::NONE
 };
+
+const PLAIN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne eprint eprintln \
+    format panic print println write writeln";
 
 fn plain_type(written: &str) -> Option<Plain> {
     Some(match written {
@@ -78,6 +82,7 @@ fn call(node: Node<'_>) -> DescribedCall {
     let (is_awaited, result) = result_use(node, true);
     let mut call = DescribedCall::exact(result);
     call.shape.is_awaited = is_awaited;
+    call.shape.is_in_some_builds = [node].into_iter().chain(node.ancestors()).any(|it| build_condition(it).is_some());
     for argument in list.children() {
         call.push(match argument.kind() {
             "identifier" => Argument::Variable,
@@ -94,12 +99,24 @@ fn call(node: Node<'_>) -> DescribedCall {
     call
 }
 
+/// The standard macros ask for traits that no future has.
+fn is_compared_or_printed(value: Node<'_>) -> bool {
+    let invocation = value.ancestors().take(5).find(|it| it.kind() == "macro_invocation");
+    invocation.is_some_and(|it| {
+        Name::of(it.text_of("macro")).is_among(PLAIN_MACROS)
+            && it
+                .child("token_tree")
+                .is_some_and(|tokens| tokens.macro_arguments().any(|it| with_brackets(it) == value))
+    })
+}
+
 /// Whether the value is awaited, and what is done with the outcome.
 fn result_use(value: Node<'_>, follows_variables: bool) -> (bool, ResultUse) {
     let value = with_brackets(value);
     let parent = value.parent();
     let result = match parent.kind() {
         "await_expression" => return (true, result_use(parent, follows_variables).1),
+        _ if is_compared_or_printed(value) => ResultUse::Operand,
         "expression_statement" if parent.text().ends_with(';') => ResultUse::Ignored,
         "return_expression" | "block" => ResultUse::Returned(None),
         "field_expression" if matches!(parent.text_of("field"), "boxed" | "fuse" | "instrument" | "then") => {

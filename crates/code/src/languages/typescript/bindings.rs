@@ -73,10 +73,18 @@ pub(super) fn typed_value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> ExprId {
     let (declared, value) = (b.instance(node.get("type")), node.get("value"));
     if let Some(value) = value.filter(|_| declared != ExprId::UNKNOWN) {
         b.expect(value, declared);
+        note_result_kept_as(b, value, declared);
     }
     match value {
         Some(function) if is_function(function) => function.id(),
         _ => b.first([declared, value.id()]),
+    }
+}
+
+/// Should the function become async, the place's type tells whether a promise will do.
+fn note_result_kept_as<'t>(b: &mut Builder<'t>, value: Node<'t>, place: ExprId) {
+    if value.kind() == "call_expression" {
+        b.conversion(value, place);
     }
 }
 
@@ -92,6 +100,7 @@ pub(super) fn assignment<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     if imports::common_js_export(b, left, right) {
         return;
     }
+    note_result_kept_as(b, right, left.id());
     if left.kind() == "identifier" {
         assign_declared_earlier(b, left, right);
     } else if left.text_of("object") == "this" {

@@ -69,6 +69,10 @@ pub(super) fn field<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         let lookup = b.signature::<ExprId>([], node.get("type"));
         return b.member_with_reach(b.current(), Name::INDEX, Space::VALUE, lookup, Reach::Everywhere);
     }
+    let is_guarded = node.child("accessibility_modifier").is_some_and(|it| it.text() != "public");
+    if let Some(name) = node.get("name").filter(|_| is_guarded && !node.has("static")) {
+        b.guarded_field(name);
+    }
     let value = typed_value(b, node);
     b.member(b.current(), node.get("name").map_or("", Node::unquoted), Space::VALUE, value);
 }

@@ -12,7 +12,7 @@ pub(super) const SHAPES: Shapes = Shapes {
     plain_names: &["string", "number", "boolean"],
     plain_values: &[
         (Plain::Text, "String join stringify toString trim toLowerCase toUpperCase"),
-        (Plain::Float, "Infinity NaN Number indexOf length now parseFloat parseInt"),
+        (Plain::Float, "Infinity NaN Number abs ceil floor indexOf length max min now parseFloat parseInt round"),
     ],
     global_names: "AbortController AggregateError Blob CustomEvent Error Event EventTarget File FormData Headers Map \
         Promise Request Response Set TextDecoder TextEncoder URL URLSearchParams WeakMap WebSocket afterEach alert \
