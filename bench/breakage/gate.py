@@ -29,6 +29,9 @@ def try_each(workspace: Workspace, home: Server, scored: Score) -> list[Trial]:
         if broken == {Aspect.INTERFACES} and not breaks_an_interface(workspace, mutation, own):
             own = [it for it in own if it.aspect is not Aspect.INTERFACES]
             broken = frozenset()
+        # Warnings are given only where nothing else fails, so the compiler is shown this change alone.
+        if not broken and mutation.kind == "made async" and workspace.new_errors(mutation.edits):
+            broken = frozenset([Aspect.RESULTS])
         if broken or {it.truth for it in own} == {Truth.FITS}:
             trials.append(Trial(str(mutation), broken, workspace.fails_gate(home, mutation.edits)))
     return trials

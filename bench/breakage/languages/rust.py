@@ -112,11 +112,13 @@ class Rust(Language):
             CARGO_TARGET_DIR=str(scratch / "target"),
             CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS="fallback",
             # A package that denies warnings would fail for a function that is no longer used.
-            RUSTFLAGS="--cap-lints=allow",
+            RUSTFLAGS="--cap-lints=allow --force-warn=unused_must_use",
         )
         errors = []
         for message in (json.loads(line).get("message", {}) for line in done.stdout.splitlines()):
-            for span in message["spans"] if message.get("level") == "error" else []:
+            # A call that is never awaited compiles, with a warning, and never runs.
+            objects = message.get("level") == "error" or "implementer of `Future`" in message.get("message", "")
+            for span in message["spans"] if objects else []:
                 # From inside another crate's macro, out to where this one uses it.
                 is_primary = span["is_primary"]
                 while span["expansion"] and not span["file_name"].startswith(("src/", "tests/", "examples/")):
