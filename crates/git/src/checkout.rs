@@ -1,6 +1,6 @@
 //! A git checkout, or a plain folder, as the analysis sees a repository.
 
-use crate::objects::{Batch, run, run_with_input};
+use crate::objects::{Batch, Readers, run, run_with_input};
 use crate::{Error, History, Limits, list_files};
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -11,12 +11,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::OnceLock;
+use std::time::Instant;
 
 pub struct Checkout {
     root: PathBuf,
     is_git: bool,
     limits: Limits,
-    contents: Mutex<Vec<Batch>>,
+    opened: Instant,
+    contents: Arc<Readers>,
     names: Mutex<Vec<Batch>>,
     /// The working tree, and where on disk each of its blobs is.
     on_disk: OnceLock<Option<(Tree, HashMap<String, PathBuf>)>>,
@@ -47,7 +49,8 @@ impl Checkout {
             root,
             is_git,
             limits,
-            contents: Mutex::default(),
+            opened: Instant::now(),
+            contents: Arc::default(),
             names: Mutex::default(),
             on_disk: OnceLock::new(),
             submodules: OnceLock::new(),
@@ -55,9 +58,9 @@ impl Checkout {
         }
     }
 
-    /// Goes by what others have learnt of the same repository's commits.
-    pub fn sharing(self, history: Arc<History>) -> Self {
-        Self { history, ..self }
+    /// Uses what others have learnt of the same repository's commits, and their readers of its files.
+    pub fn sharing(self, history: Arc<History>, contents: Arc<Readers>) -> Self {
+        Self { history, contents, ..self }
     }
 
     /// A folder that the user named. One that is no repository will be read whole, so its size is checked now.
@@ -132,15 +135,6 @@ impl Checkout {
             .or(key.aliases.into_iter().find(|alias| !alias.starts_with(FOLDER_ALIAS)))
             .unwrap_or_default()
             .into()
-    }
-
-    /// Each thread borrows a `cat-file` of its own.
-    fn ask<T>(&self, pool: &Mutex<Vec<Batch>>, mode: &str, question: impl FnOnce(&mut Batch) -> T) -> Option<T> {
-        let idle = pool.lock().pop();
-        let mut batch = idle.or_else(|| self.is_git.then(|| Batch::start(&self.root, mode)).flatten())?;
-        let answer = question(&mut batch);
-        pool.lock().push(batch);
-        Some(answer)
     }
 
     /// HEAD is asked for at each live event, and starting git would take a sixth of that event's time.
@@ -219,16 +213,20 @@ impl Repository for Checkout {
     }
 
     fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
-        let ask =
-            |batch: &mut Batch| paths.iter().map(|path| Some(batch.describe(&format!("{commit}:{path}"))?.0)).collect();
-        self.ask(&self.names, "--batch-check", ask).unwrap_or_else(|| vec![None; paths.len()])
+        // Each thread borrows a `cat-file` of its own.
+        let idle = self.names.lock().pop();
+        let start = || self.is_git.then(|| Batch::start(&self.root, "--batch-check")).flatten();
+        let Some(mut batch) = idle.or_else(start) else { return vec![None; paths.len()] };
+        let ids = paths.iter().map(|path| Some(batch.describe(&format!("{commit}:{path}"))?.0)).collect();
+        self.names.lock().push(batch);
+        ids
     }
 
     fn blob(&self, id: &str) -> Option<Vec<u8>> {
         let on_disk = self.on_disk.get().and_then(Option::as_ref).and_then(|(_, places)| places.get(id));
         // The file may have changed since it was hashed.
         let unchanged = on_disk.and_then(|path| std::fs::read(path).ok()).filter(|bytes| blob_id(bytes) == id);
-        let own = unchanged.or_else(|| self.ask(&self.contents, "--batch", |batch| batch.read(id))?);
+        let own = unchanged.or_else(|| self.is_git.then(|| self.contents.read(&self.root, id, self.opened))?);
         own.or_else(|| self.submodules().iter().find_map(|(_, inner)| inner.blob(id)))
     }
 

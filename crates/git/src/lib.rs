@@ -20,6 +20,7 @@ pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files};
 pub use history::History;
 pub use lines::{Blamed, BlamedFile};
+pub use objects::Readers;
 pub use watch::{Watch, on_change};
 
 use std::path::PathBuf;

@@ -1,9 +1,13 @@
 //! The `git` program, kept from writing, fetching or running anything that the repository configures.
 
+use parking_lot::Mutex;
 use sightline_model::MAX_SCANNED_BYTES;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::time::Instant;
+
+const PIPE_BYTES: usize = 64 << 10;
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
@@ -41,11 +45,33 @@ pub(crate) fn run_with_input(folder: &Path, arguments: &[&str], input: &str) -> 
     Some(String::from_utf8_lossy(&output.ok()?.stdout).into_owned())
 }
 
+/// Idle readers of one repository's files. One that is used again has its packs open, and has unpacked much of what
+/// later versions are made from.
+#[derive(Default)]
+pub struct Readers(Mutex<Vec<Batch>>);
+
+impl Readers {
+    /// A reader that was started before `trusted_since` is not believed if it finds nothing: its folder may have
+    /// been replaced.
+    pub(crate) fn read(&self, folder: &Path, blob: &str, trusted_since: Instant) -> Option<Vec<u8>> {
+        loop {
+            let idle = self.0.lock().pop();
+            let mut batch = idle.or_else(|| Batch::start(folder, "--batch"))?;
+            let content = batch.read(blob);
+            if content.is_some() || batch.started >= trusted_since {
+                self.0.lock().push(batch);
+                return content;
+            }
+        }
+    }
+}
+
 /// A running `git cat-file`, which answers one question after another.
 pub(crate) struct Batch {
     child: Child,
     questions: ChildStdin,
     answers: BufReader<ChildStdout>,
+    started: Instant,
 }
 
 impl Batch {
@@ -53,7 +79,8 @@ impl Batch {
     pub fn start(folder: &Path, mode: &str) -> Option<Self> {
         let mut child =
             git(folder).args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
-        Some(Self { questions: child.stdin.take()?, answers: BufReader::new(child.stdout.take()?), child })
+        let answers = BufReader::with_capacity(PIPE_BYTES, child.stdout.take()?);
+        Some(Self { questions: child.stdin.take()?, answers, child, started: Instant::now() })
     }
 
     /// The id and size of the blob that `name` stands for.
@@ -67,7 +94,7 @@ impl Batch {
         }
     }
 
-    pub fn read(&mut self, blob: &str) -> Option<Vec<u8>> {
+    fn read(&mut self, blob: &str) -> Option<Vec<u8>> {
         let (_, size) = self.describe(blob)?;
         let mut content = (&mut self.answers).take(size + 1);
         if size > MAX_SCANNED_BYTES {
@@ -85,5 +112,29 @@ impl Drop for Batch {
         // It may already have exited, and then there is nothing to stop.
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn repository_with(folder: &Path, text: &str) -> String {
+        std::fs::create_dir(folder).unwrap();
+        run(folder, &["init"]).unwrap();
+        run_with_input(folder, &["hash-object", "-w", "--stdin"], text).unwrap().trim().to_owned()
+    }
+
+    #[test]
+    fn a_reader_whose_folder_was_replaced_gives_way_to_a_new_one() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("shop");
+        let readers = Readers::default();
+        let blob = repository_with(&folder, "before");
+        assert_eq!(readers.read(&folder, &blob, Instant::now()).unwrap(), b"before");
+
+        std::fs::remove_dir_all(&folder).unwrap();
+        let blob = repository_with(&folder, "after");
+        assert_eq!(readers.read(&folder, &blob, Instant::now()).unwrap(), b"after");
     }
 }

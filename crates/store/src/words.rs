@@ -25,11 +25,14 @@ fn stands_alone(letter: char) -> bool {
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut done = 0;
     std::iter::from_fn(move || {
+        // Most text is ASCII, which needs no decoding.
+        let bytes = text.as_bytes();
+        done += bytes[done..].iter().position(|byte| !byte.is_ascii() || byte.is_ascii_alphanumeric())?;
         let start = done + text[done..].find(char::is_alphanumeric)?;
-        let rest = &text[start..];
-        let first = rest.chars().next()?;
+        let ascii_end = start + bytes[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let rest = &text[ascii_end..];
         let end = rest.find(|letter: char| !letter.is_alphanumeric() || stands_alone(letter)).unwrap_or(rest.len());
-        done = start + end.max(first.len_utf8());
+        done = (ascii_end + end).max(text.ceil_char_boundary(start + 1));
         Some((start, &text[start..done]))
     })
 }
@@ -48,7 +51,8 @@ fn plain(word: &str) -> String {
 }
 
 fn push_plain(text: &mut String, word: &str) {
-    let word = &word[..word.char_indices().nth(MAX_WORD_LETTERS).map_or(word.len(), |(at, _)| at)];
+    let cut = || word.char_indices().nth(MAX_WORD_LETTERS).map_or(word, |(at, _)| &word[..at]);
+    let word = if word.len() > MAX_WORD_LETTERS { cut() } else { word };
     if word.is_ascii() {
         let start = text.len();
         text.push_str(word);
