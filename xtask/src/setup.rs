@@ -1,12 +1,17 @@
 //! Installs what is missing, or says which command would.
 
-use crate::process::{command, root, run, succeeds_within, target_folder};
+use crate::process::{command, output, root, run, succeeds_within, target_folder};
 use crate::programs::{postgres_folders, postgres_install_command};
 use crate::wasm_toolchain::{self, FALLBACK_VERSION, TARGET, Toolchain};
 use anyhow::{Context, Result, bail, ensure};
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::process::Command;
+use std::thread::{self, available_parallelism};
 use std::time::Duration;
+
+/// For rustc's jemalloc: huge pages that it keeps, in place of many small ones that it asks for again and again.
+const RUSTC_ALLOCATOR: &str = "thp:always,narenas:1,dirty_decay_ms:-1";
 
 fn has(program: &str) -> bool {
     which::which(program).is_ok()
@@ -14,7 +19,7 @@ fn has(program: &str) -> bool {
 
 /// Installs system packages where that takes no password; `advice` is for everywhere else.
 fn install(what: &str, debian_packages: &str, advice: &str) -> Result<()> {
-    let is_root = rustix::process::geteuid().is_root();
+    let is_root = output(&mut command("id -u"))?.trim() == "0";
     let can_sudo = || command("sudo -n true").output().is_ok_and(|it| it.status.success());
     ensure!(has("apt-get") && (is_root || can_sudo()), "{what} is missing. Install it, then try again:\n  {advice}");
     eprintln!("xtask: {what} is missing; installing it");
@@ -78,13 +83,28 @@ pub fn build_release() -> Result<PathBuf> {
 }
 
 /// Runs a cargo command that builds the server with this profile.
-pub fn build(profile: &str, cargo: &mut Command) -> Result<()> {
+pub fn build(profile: &str, server_side: &mut Command) -> Result<()> {
     // The server's build script would start this late, and leave a core idle while it waited.
     let (mut browser_side, _) = essentials()?.build(&target_folder(), profile);
-    let mut head_start = browser_side.arg("--quiet").current_dir(root()).spawn().context("cannot run cargo")?;
-    let built = run(cargo.env_remove("SIGHTLINE_SKIP_BUNDLE"));
-    ensure!(head_start.wait()?.success(), "the browser side did not build");
-    built
+    // More compilers than cores spoil each other's caches. Each cargo has one job besides these.
+    let jobs = jobserver::Client::new(available_parallelism()?.get().saturating_sub(2))?;
+    for cargo in [&mut browser_side, server_side] {
+        jobs.configure(cargo);
+        if cfg!(target_os = "linux") {
+            cargo.env("MALLOC_CONF", RUSTC_ALLOCATOR);
+        }
+    }
+    thread::scope(|scope| {
+        let browser_built = scope.spawn(|| {
+            let status = browser_side.arg("--quiet").current_dir(root()).status().context("cannot run cargo");
+            jobs.release_raw()?;
+            status
+        });
+        let server_built = run(server_side.env_remove("SIGHTLINE_SKIP_BUNDLE"));
+        let browser_built = browser_built.join().unwrap_or_else(|panic| resume_unwind(panic));
+        ensure!(browser_built?.success(), "the browser side did not build");
+        server_built
+    })
 }
 
 /// The tests run the real `go vet`.

@@ -1,11 +1,11 @@
 //! Call edges against answer keys made by compilers: by package, and by the rule that made the edge.
 
 use super::Bench;
-use crate::process::output;
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::process::Command;
+use xtask::process::output;
 
 #[derive(Clone, Copy, Default)]
 struct Score {

@@ -1,12 +1,12 @@
 //! `cargo xtask test`: the quick checks first, so that a slip is found in seconds.
 
-use crate::process::{command, root, run, target_folder};
 use crate::python::Python;
-use crate::setup;
 use crate::sql::Schema;
-use crate::wasm_toolchain::TARGET;
 use anyhow::{Result, ensure};
 use std::process::Command;
+use xtask::process::{command, root, run, target_folder};
+use xtask::setup;
+use xtask::wasm_toolchain::TARGET;
 
 pub fn run_all() -> Result<()> {
     let toolchain = setup::essentials()?;

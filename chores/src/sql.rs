@@ -2,8 +2,6 @@
 //! Postgres's description of each statement is kept in `crates/store/.sqlx`.
 
 use crate::cluster::{Cluster, USER};
-use crate::process::{command, root, run};
-use crate::programs::postgres_folders;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -12,6 +10,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
+use xtask::process::{command, root, run};
+use xtask::programs::postgres_folders;
 
 /// An empty database with every migration applied.
 pub struct Schema {

@@ -3,11 +3,12 @@
 mod accuracy;
 mod speed;
 
-use crate::process::{command, output, root};
-use crate::{dist, setup, wasm_toolchain};
+use crate::dist;
 use anyhow::{Context, Result, bail};
 use std::path::PathBuf;
 use std::process::Command;
+use xtask::process::{command, output, root};
+use xtask::{setup, wasm_toolchain};
 
 type Part = (&'static str, fn(&Bench) -> Result<()>);
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{OLDEST_GLIBC, SUMMARY, VERSION, copy};
-use crate::process::{command, output, root, run};
+use xtask::process::{command, output, root, run};
 
 const COMPLETIONS: [(&str, &str); 3] = [
     ("bash", "bash-completion/completions/sightline"),

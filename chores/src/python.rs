@@ -1,11 +1,11 @@
 //! The Python environment of the tests, and the checks of everything that is written in Python.
 
-use crate::process::{command, root, run};
-use crate::{setup, wasm_toolchain};
 use anyhow::Result;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use xtask::process::{command, root, run};
+use xtask::{setup, wasm_toolchain};
 
 /// What these depend on is pinned in `CONSTRAINTS`; a new package works before it is listed there.
 const PACKAGES: &[&str] = &[
@@ -33,7 +33,7 @@ const PACKAGES: &[&str] = &[
     "tree-sitter-rust==0.24.2",
     "tree-sitter-typescript==0.23.2",
 ];
-const CONSTRAINTS: &str = "xtask/python-constraints.txt";
+const CONSTRAINTS: &str = "chores/python-constraints.txt";
 const INSTALLER: &str = "uv==0.13.15";
 /// The versions that all of the packages support.
 const INTERPRETER: &str = ">=3.11,<3.14";

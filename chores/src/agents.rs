@@ -1,8 +1,8 @@
 //! `cargo xtask agents`: plays scripted sessions through the real clients. The work is done in `agents/`.
 
-use crate::process::command;
-use crate::{setup, wasm_toolchain};
 use anyhow::{Result, ensure};
+use xtask::process::command;
+use xtask::{setup, wasm_toolchain};
 
 pub fn run(arguments: &[String]) -> Result<()> {
     setup::python()?;

@@ -1,12 +1,12 @@
 //! Time and memory on Django, as ratios. Each figure of ours is the median of several whole-process runs.
 
 use super::Bench;
-use crate::process::{command, output};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
+use xtask::process::{command, output};
 
 const EDITED: &str = "django/db/models/query.py";
 const RUNS: usize = 21;

@@ -10,9 +10,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::{command, root, run, target_folder};
 use crate::python::{self, Python};
-use crate::setup;
+use xtask::process::{command, root, run, target_folder};
+use xtask::setup;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SUMMARY: &str = "Shows what a coding agent changed, why, what it breaks and what was checked";
@@ -40,7 +40,7 @@ pub fn binary() -> Result<PathBuf> {
     let programs = python::tools("linker", &LINKER)?;
     let target = format!("{ARCH}-unknown-linux-gnu");
     let mut cargo = command(&format!("cargo zigbuild {BUILD_OPTIONS} --target {target}.{OLDEST_GLIBC}"));
-    let tuning = root().join("xtask/src/dist/tune_tree_sitter.h");
+    let tuning = root().join("chores/src/dist/tune_tree_sitter.h");
     cargo.env(format!("CFLAGS_{}", target.replace('-', "_")), format!("-include {tuning:?}"));
     cargo.env("CC_SHELL_ESCAPED_FLAGS", "1");
     setup::build("packaged", cargo.env("PATH", python::path_with(&programs)?))?;
