@@ -12,6 +12,7 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,23 @@ def test_without_its_database_a_server_answers_503_and_then_recovers(make_home):
     with host.stream("/api/sessions/s/stream") as stream:
         second.post("/api/events", {**event, "tool_name": "through_the_other_server"})
         assert any(b"through_the_other_server" in line for line in stream)
+
+
+def test_a_delta_that_cannot_be_stored_is_taken_back_from_an_open_page(make_home):
+    server = make_home().start()
+    server.post("/api/events", {"session_id": "s", "seq": 0, "tool_name": "kept"})
+    server.get("/api/sessions/s")
+    server.psql("--command", "ALTER TABLE steps ADD CHECK (number < 2)")
+    with server.stream("/api/sessions/s/deltas") as stream:
+        messages = (json.loads(line.removeprefix(b"data:")) for line in stream if line.startswith(b"data:"))
+        deltas = (message["Delta"] for message in messages if "Delta" in message)
+        assert next(deltas)["summary"]["steps"] == 1
+        server.post("/api/events", {"session_id": "s", "seq": 1, "tool_name": "refused"})
+        assert next(deltas)["summary"]["steps"] == 2
+        stored = next(deltas)
+        assert "Whole" in stored["report"]
+        assert stored["summary"]["steps"] < 2
+        assert any("refused its analysis" in (it["summary"].get("error") or "") for it in chain([stored], deltas))
 
 
 def test_overload_is_refused_with_a_time_to_return(server):

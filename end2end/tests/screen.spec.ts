@@ -163,6 +163,47 @@ test("a drawing that comes back looks as on a new page, and a page at rest asks 
   await expect.poll(framesAskedFor).toBe(0);
 });
 
+test("a step that was worked out ahead is as on a new page, with what has come since", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  const looks = async () => (await drawnNodes(page)).map((node) => JSON.stringify(node)).sort();
+  const read = async (step: number) => {
+    await expect(details).toHaveAttribute("data-step", String(step));
+    await expect(page.locator("[data-revision]")).toBeVisible();
+    await page.waitForTimeout(300);
+    return [await details.innerText(), await looks()];
+  };
+  await open(page, sightline.url("/sessions/s?step=3"));
+  const fresh = await read(3);
+  await open(page, sightline.url("/sessions/s?step=2"));
+  await read(2);
+  await page.keyboard.press("j");
+  expect(await read(3)).toEqual(fresh);
+
+  await page.keyboard.press("k");
+  await read(2);
+  await page.keyboard.press("k");
+  await read(1);
+  await page.keyboard.press("j");
+  await read(2);
+  await sightline.post(edit(cwd, "The tax rate is in cents.", "def total(self, rate)", "def total(self)"));
+  await expect(page.locator("#step-6")).toBeVisible();
+  await page.keyboard.press("j");
+  const updated = await read(3);
+  expect(updated).not.toEqual(fresh);
+  await open(page, sightline.url("/sessions/s?step=3"));
+  expect(await read(3)).toEqual(updated);
+});
+
+test("a draft does not follow the reader to another step", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  await page.locator("#step-1").click();
+  await details.getByText("Add a note").click();
+  await details.getByRole("textbox").fill("About step 1");
+  await page.locator("#step-2").click();
+  await expect(details).toHaveAttribute("data-step", "2");
+  await expect(details.locator("textarea")).toHaveValue("");
+});
+
 test("a pane is resized by pointer or key, and keeps its width", async ({ page, sightline }) => {
   const { details } = await begin(page, sightline);
   const width = async () => Math.round((await details.boundingBox())?.width ?? 0);

@@ -1,6 +1,6 @@
 // Shows a drawing in Cytoscape. Positions come with the drawing; colours from the style sheet.
 import cytoscape from "/pkg/cytoscape.js";
-import { setGeometry } from "./renderer.js";
+import { restoreStyled, setGeometry } from "./renderer.js";
 
 /**
  * @typedef {{ text: string, href: string }} Action
@@ -242,14 +242,33 @@ class Drawn {
     const wanted = elements({ nodes, edges });
     this.extent = nodes.length > 0 ? extentOfDrawing({ nodes, edges }) : undefined;
     const wantedIds = new Set(wanted.map(({ data }) => data.id));
+    this.putAway(this.graph.elements().filter((it) => !wantedIds.has(it.id())));
+    this.bringIn(this.missingOf(wanted));
     this.graph.batch(() => {
-      this.putAway(this.graph.elements().filter((it) => !wantedIds.has(it.id())));
-      this.bringIn(wanted.filter(({ data }) => !this.graph.hasElementWithId(data.id ?? "")));
       wanted.forEach((it) => this.patch(it));
       this.light(this.lit);
     });
     this.actions.replaceChildren();
     if (refit) this.fit(MIN_READABLE_ZOOM);
+  }
+
+  /**
+   * Styles and measures what a drawing would add, and keeps it among the spares.
+   * @param {string} drawing
+   */
+  prepare(drawing) {
+    const shown = this.graph.elements();
+    const missing = this.missingOf(elements(JSON.parse(drawing)));
+    this.bringIn(missing);
+    missing.forEach((it) => this.patch(it));
+    const added = this.graph.elements().difference(shown);
+    added.nodes().boundingBox();
+    this.putAway(added);
+  }
+
+  /** @param {Wanted[]} wanted */
+  missingOf(wanted) {
+    return wanted.filter(({ data }) => !this.graph.hasElementWithId(data.id ?? ""));
   }
 
   /** @param {cytoscape.CollectionReturnValue} unwanted */
@@ -276,7 +295,7 @@ class Drawn {
         if (spare) returning.merge(spare);
         else unknown.push({ ...element, data: { ...element.data } });
       }
-      returning.restore();
+      restoreStyled(returning);
       this.graph.add(unknown);
     }
   }
@@ -366,6 +385,11 @@ export class Canvas {
   show(drawing, refit) {
     if (this.drawn) this.drawn.show(drawing, refit);
     else this.waiting = drawing;
+  }
+
+  /** @param {string} drawing */
+  prepare(drawing) {
+    this.drawn?.prepare(drawing);
   }
 
   /** @param {string[]} ids */

@@ -24,6 +24,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn show(this: &Canvas, drawing: &str, refit: bool);
     #[wasm_bindgen(method)]
+    fn prepare(this: &Canvas, drawing: &str);
+    #[wasm_bindgen(method)]
     fn fit(this: &Canvas);
     #[wasm_bindgen(method)]
     fn save(this: &Canvas);
@@ -58,9 +60,16 @@ impl Drop for Mounted {
     }
 }
 
+fn as_json(drawing: &Drawing) -> Option<String> {
+    serde_json::to_string(drawing).inspect_err(|error| leptos::logging::error!("{error}")).ok()
+}
+
 #[component]
 pub(crate) fn GraphPane(
     drawing: Memo<Drawing>,
+    /// The drawing that is likely to be shown next.
+    #[prop(optional)]
+    upcoming: Option<Signal<Option<Drawing>>>,
     #[prop(optional)] pointer: Option<Pointer>,
     /// The ways to look at the drawing.
     children: Children,
@@ -72,8 +81,7 @@ pub(crate) fn GraphPane(
     let is_listed = Memo::new(move |_| place.get("view") == "list");
     Effect::new(move |shown: Option<Option<Address>>| {
         let element = container.get()?;
-        let drawing =
-            serde_json::to_string(&*drawing.read()).inspect_err(|error| leptos::logging::error!("{error}")).ok()?;
+        let drawing = as_json(&drawing.read())?;
         // New steps move the camera only in "follow"; a new selection is the user's own doing.
         let selection = untrack(|| place.with("edge", ""));
         let refit = follows.get_untracked() || shown.flatten().as_ref() != Some(&selection);
@@ -92,6 +100,13 @@ pub(crate) fn GraphPane(
         Some(selection)
     });
     let with_canvas = move |act: &dyn Fn(&Canvas)| mounted.with_value(|it| it.iter().for_each(|it| act(&it.canvas)));
+    if let Some(upcoming) = upcoming {
+        Effect::new(move || {
+            if let Some(drawing) = upcoming.get().as_ref().and_then(as_json) {
+                with_canvas(&|canvas| canvas.prepare(&drawing));
+            }
+        });
+    }
     if let Some(Pointer { lit, .. }) = pointer {
         Effect::new(move || {
             let ids = lit.get();

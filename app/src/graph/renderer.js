@@ -8,6 +8,7 @@ import { soon } from "../browser.js";
  * @typedef {object} Renderer
  * @property {() => void} startRenderLoop
  * @property {() => void} redraw
+ * @property {() => void} onUpdateEleCalcs Its callers keep bitmaps current.
  * @property {(context: CanvasRenderingContext2D, elements: unknown) => void} drawLayeredElements
  * @property {(context: CanvasRenderingContext2D, elements: unknown) => void} drawElements
  * @property {() => void} flushRenderedStyleQueue
@@ -17,7 +18,7 @@ import { soon } from "../browser.js";
 
 /**
  * @typedef {{ parse: (name: string, value: unknown, overridesRules: boolean) => unknown }} Sheet
- * @typedef {{ _private: { style: Record<string, unknown> }, dirtyBoundingBoxCache: () => void }} Styled
+ * @typedef {{ _private: { style: Record<string, unknown>, styleDirty: boolean }, dirtyBoundingBoxCache: () => void }} Styled
  */
 
 /** @type {WeakSet<Renderer>} */
@@ -27,6 +28,7 @@ export function drawOnDemand() {
   const extension = /** @type {(type: string, name: string) => unknown} */ (cytoscape)("renderer", "canvas");
   const renderer = /** @type {{ prototype: Renderer }} */ (extension).prototype;
   renderer.startRenderLoop = () => {};
+  renderer.onUpdateEleCalcs = () => {};
   renderer.drawLayeredElements = renderer.drawElements;
   renderer.redraw = function () {
     if (outdated.has(this)) return;
@@ -51,4 +53,15 @@ export function setGeometry(element, geometry) {
   const styled = /** @type {Styled} */ (/** @type {unknown} */ (element));
   for (const [name, value] of Object.entries(geometry)) styled._private.style[name] = sheet.parse(name, value, true);
   styled.dirtyBoundingBoxCache();
+}
+
+/**
+ * Does what `elements.restore()` would, without working out the style again of those that have one.
+ * @param {cytoscape.CollectionReturnValue} elements
+ */
+export function restoreStyled(elements) {
+  const states = elements.map((it) => /** @type {Styled} */ (/** @type {unknown} */ (it))._private);
+  const styled = states.filter((it) => !it.styleDirty);
+  elements.restore();
+  for (const state of styled) state.styleDirty = false;
 }

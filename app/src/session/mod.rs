@@ -1,5 +1,6 @@
 //! The session screen: verdict, strip and tabs on top; below them the graph, the changes, the conversation or the cost.
 
+mod ahead;
 mod conversation;
 mod cost;
 #[cfg(feature = "ssr")]
@@ -87,11 +88,13 @@ fn screen_of(state: SessionState, scope: Memo<Address>, change: Option<Answer>) 
 
 fn graph(state: SessionState) -> AnyView {
     let drawing = Memo::new(move |_| state.shown.read().scene.drawing.clone());
+    let upcoming = Signal::derive(move || state.upcoming.read().as_ref().map(|it| it.scene.drawing.clone()));
+    ahead::keep_upcoming(state);
     view! {
         <div class="panes">
             <timeline::Steps state />
             {splitter("timeline", "left")}
-            <GraphPane drawing pointer=pointing::for_graph(state)><tools::Tools state /></GraphPane>
+            <GraphPane drawing upcoming pointer=pointing::for_graph(state)><tools::Tools state /></GraphPane>
             {splitter("details", "right")}
             <panels::DetailsPane state />
         </div>

@@ -17,6 +17,8 @@ pub(super) struct SessionState {
     pub selection: Memo<Selection>,
     pub outline: RwSignal<Outline>,
     pub shown: RwSignal<Shown>,
+    /// Worked out ahead, from the session as it is now.
+    pub upcoming: RwSignal<Option<Shown>>,
     /// Why what is shown is not what is selected.
     pub failure: RwSignal<Option<String>>,
     pub scrolled: RwSignal<Option<Scrolled>>,
@@ -79,6 +81,7 @@ impl SessionState {
             selection,
             outline: RwSignal::new(first.outline),
             shown: RwSignal::new(Shown { selection: opened_with, scene: first.scene }),
+            upcoming: RwSignal::new(None),
             failure: RwSignal::new(None),
             scrolled: RwSignal::new(None),
             lit,
@@ -125,6 +128,7 @@ impl SessionState {
         self.live.listen(url, move |text| match parse(&text) {
             Ok(message) => {
                 self.replica.maybe_update(|replica| replica.take(message));
+                self.upcoming.write_untracked().take();
                 set_if_new(self.live.is_lost, false);
             }
             Err(message) => self.failure.set(Some(message)),
@@ -160,8 +164,11 @@ impl SessionState {
                 Some(projection) => {
                     self.requests
                         .update_value(|it| *it = Requests { sent: it.sent, settled: it.sent, ..Default::default() });
-                    let view = View::new(projection, &replica.annotations, &selection);
-                    let scene = view.map(|view| view.own_scene());
+                    let ready = self.upcoming.write_untracked().take_if(|it| it.selection == selection);
+                    let scene = match ready {
+                        Some(ready) => Ok(ready.scene),
+                        None => View::new(projection, &replica.annotations, &selection).map(|view| view.own_scene()),
+                    };
                     self.show(selection, scene.map_err(|error| error.to_string()));
                 }
                 None if earlier.is_none() && self.shown.read_untracked().selection == selection => {}

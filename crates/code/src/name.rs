@@ -57,8 +57,29 @@ impl Key {
         Self(product as u64 ^ (product >> 64) as u64)
     }
 
+    /// Keys are hashes, so a key's value says about where it stands. A binary search would miss the cache at each step.
+    pub(crate) fn is_among(self, sorted: &[Self]) -> bool {
+        let (below, above) = sorted.split_at(((self.0 as u128 * sorted.len() as u128) >> 64) as usize);
+        above.iter().find(|&&it| it >= self) == Some(&self) || below.iter().rfind(|&&it| it <= self) == Some(&self)
+    }
+
     /// Descends through the parts of a `/`-separated path.
     pub(crate) fn path(self, path: &str) -> Self {
         path.split('/').filter(|part| !part.is_empty()).fold(self, |key, part| key.child(Name::of(part)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_found_however_unevenly_the_keys_lie() {
+        let candidates = [0, 1, 2, 1 << 62, 1 << 63, u64::MAX - 1, u64::MAX].map(Key);
+        for chosen in 0..1 << candidates.len() {
+            let keys: Vec<Key> =
+                (0..candidates.len()).filter(|it| chosen >> it & 1 == 1).map(|it| candidates[it]).collect();
+            assert_eq!(candidates.map(|key| key.is_among(&keys)), candidates.map(|key| keys.contains(&key)));
+        }
     }
 }

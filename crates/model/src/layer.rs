@@ -152,7 +152,11 @@ impl Layer {
 
     /// In the order in which they appeared.
     pub fn of_kind(&self, kind: SymbolKind, step: u32) -> impl Iterator<Item = &Node> {
-        positions(&self.by_kind, &kind).iter().filter_map(move |&first| self.node(self.nodes[first].item.id, step))
+        let firsts = positions(&self.by_kind, &kind).iter().map(|&position| &self.nodes[position]);
+        firsts.take_while(move |first| first.from <= step).filter_map(move |first| match first.holds_at(step) {
+            true => Some(&*first.item),
+            false => self.node(first.item.id, step),
+        })
     }
 
     pub fn nodes(&self, step: u32) -> impl Iterator<Item = &Node> {

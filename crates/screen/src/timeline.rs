@@ -231,16 +231,18 @@ impl Timeline {
         let is_selected =
             |slot: &Slot<'_>| matches!(slot, Slot::Step { step, .. } if Some(step.number) == selection.step);
         let selected = placed().find(|(_, slot)| is_selected(slot)).map(|(top, _)| top);
-        // Leaving a short fold closes it, and must not take the window back.
+        // Leaving a short fold closes it, and must move neither end of the window.
+        let is_outer = |slot: &Slot<'_>| !matches!(slot, Slot::Step { is_in_fold: true, .. });
         let anchor = |selected: u32| {
-            let is_outer = |slot: &Slot<'_>| !matches!(slot, Slot::Step { is_in_fold: true, .. });
             let above = placed().take_while(|&(top, _)| top <= selected).filter(|(_, slot)| is_outer(slot));
             let outer = above.last().map_or(selected, |(top, _)| top);
             outer + (selected - outer) / STRIDE * STRIDE
         };
         let middle = around.or(selected.map(anchor)).unwrap_or(0) / STRIDE * STRIDE;
         let first = middle.saturating_sub(WINDOW / 2).min(height.saturating_sub(WINDOW));
-        let shown = placed().skip_while(|&(top, _)| top < first).take_while(|&(top, _)| top < first + WINDOW);
+        let from_first = || placed().skip_while(|&(top, _)| top < first);
+        let nested = from_first().take(WINDOW as usize).filter(|(_, slot)| !is_outer(slot)).count() as u32;
+        let shown = from_first().take_while(|&(top, _)| top < first + WINDOW + nested.min(STRIDE));
         let noted_step = |it: &Correction| if let Entry::StepNote { step, .. } = it.entry { Some(step) } else { None };
         let noted = in_force(&annotations.corrections).into_iter().filter_map(noted_step).collect();
         let rows = shown.map(|(top, slot)| TimelineRow { top, height: slot.height(), content: slot.content(&noted) });

@@ -106,12 +106,24 @@ fn a_fold_never_hides_a_failure_or_the_selection() {
 
     let chosen = selection("step=900");
     let shown = outline(&projection, &chosen);
-    assert!(step_rows(&shown).contains(&900) && shown.timeline.rows.len() <= 160);
+    assert!(step_rows(&shown).contains(&900) && shown.timeline.rows.len() <= 180);
     assert_eq!(shown.bars.len(), 200);
     assert_eq!(shown.bars.iter().filter(|&&tone| tone == Tone::Failed).count(), 1);
 
     let fold = Fold { kind: FoldKind::Looks, first: 701, last: 1000, edits: 0, is_open: true };
     assert_eq!(fold.toggled(&chosen), selection(""));
+}
+
+#[test]
+fn leaving_a_short_fold_moves_neither_end_of_the_window() {
+    let mut steps: Vec<ProjectedStep> = (1..=2000).map(|number| reading(number, "total")).collect();
+    steps.iter_mut().skip(7).step_by(8).for_each(|step| step.row.kind = ActionKind::Edit);
+    let projection = Projection::from(delta(1, steps));
+    let ends = |query: &str| {
+        let rows = outline(&projection, &selection(query)).timeline.rows;
+        [rows.first(), rows.last()].map(|row| row.unwrap().content.clone())
+    };
+    assert_eq!(ends("step=999"), ends("step=1000"));
 }
 
 #[test]

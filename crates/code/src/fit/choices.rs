@@ -4,10 +4,7 @@
 use super::calls::Call;
 use super::{Fault, Standing};
 use crate::facts::Flags;
-
-/// Go builds a file whose name ends in one of these for that platform alone.
-const PLATFORMS: &str = "386 aix amd64 android arm arm64 darwin dragonfly freebsd illumos ios js linux loong64 mips \
-    mips64 mips64le mipsle netbsd openbsd plan9 ppc64 ppc64le riscv64 s390x solaris wasip1 wasm windows";
+use crate::languages::is_go_for_one_platform;
 
 impl Call<'_> {
     /// Takes its standing against each definition that it reaches.
@@ -48,10 +45,7 @@ impl Call<'_> {
 
     fn is_in_every_build(&self) -> bool {
         let is_kept_to_some = match self.file.language.family {
-            "go" => {
-                let stem = self.file.path.trim_end_matches(".go").trim_end_matches("_test");
-                stem.rsplit_once('_').is_some_and(|(_, last)| PLATFORMS.split_whitespace().any(|it| it == last))
-            }
+            "go" => is_go_for_one_platform(&self.file.path),
             _ => self.file.facts.def(self.site.owner).is(Flags::TEST),
         };
         !is_kept_to_some && !self.shape().is_in_some_builds

@@ -2,42 +2,35 @@
 
 use super::Fault;
 use super::calls::Call;
+use super::position::{Position, of_other_type};
 use crate::contract::{Contract, Count, Parameter};
 use crate::project::DefRef;
 use crate::resolve::declared::Declared;
 
 /// A position at which a parameter has made way for one of another type.
-pub(super) struct Displaced<'a> {
-    position: usize,
-    was: &'a Parameter,
-    now: &'a Parameter,
-}
+pub(super) struct Displaced<'a>(Position<'a>);
 
 /// A parameter that was merely renamed is not among them.
 pub(super) fn displaced<'a>(now: &'a Contract, was: &'a Contract) -> impl Iterator<Item = Displaced<'a>> {
-    let at = |position| Some(Displaced { position, was: was.at_position(position)?, now: now.at_position(position)? });
     let has = |contract: &Contract, wanted: &Parameter| contract.parameters().iter().any(|it| it.name == wanted.name);
-    let differ = |it: &Displaced<'_>| {
-        let are_named = !it.was.name.is_empty() && !it.now.name.is_empty();
-        are_named && it.was.name != it.now.name && it.was.written_type != it.now.written_type
-    };
-    (0..now.parameters().len()).filter_map(at).filter(differ).filter(move |it| has(now, it.was) || has(was, it.now))
+    let differ = |it: &Position<'_>| !it.was.name.is_empty() && !it.now.name.is_empty() && it.was.name != it.now.name;
+    of_other_type(now, was).filter(differ).filter(move |it| has(now, it.was) || has(was, it.now)).map(Displaced)
 }
 
 impl Displaced<'_> {
-    /// `receivers` is how many of the call's arguments stand before those for the parameters.
     pub fn fault(&self, function: DefRef, call: &Call<'_>, earlier: &Call<'_>, receivers: usize) -> Option<Fault> {
+        let Position { index, was, now } = self.0;
         let is_counted_alike = [call, earlier].iter().all(|it| it.shape().count == Count::Exact)
             && call.shape().positional == earlier.shape().positional;
-        let argument = |call: &Call<'_>| call.arguments().get(self.position + receivers).copied();
+        let argument = |call: &Call<'_>| self.0.argument(call, receivers);
         let passed = argument(call).filter(|_| is_counted_alike)?;
         let mut declared = Declared::new(call.project, call.file);
-        let may_suit = match self.now.plain_type {
+        let may_suit = match now.plain_type {
             Some(wanted) => declared.is_of_kind(passed, wanted) && !declared.may_be_null(passed),
-            None => !declared.asks_for_own_type(function, self.position) || declared.may_be_null(passed),
+            None => !declared.asks_for_own_type(function, index) || declared.may_be_null(passed),
         };
         let trace_before = Declared::new(earlier.project, earlier.file).trace(argument(earlier)?)?;
         (!may_suit && declared.trace(passed) == Some(trace_before))
-            .then(|| Fault::Displaced { meant_for: self.was.name.to_string(), parameter: self.now.name.to_string() })
+            .then(|| Fault::Displaced { meant_for: was.name.to_string(), parameter: now.name.to_string() })
     }
 }

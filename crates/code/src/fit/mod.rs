@@ -6,6 +6,7 @@ mod calls;
 mod choices;
 mod comparison;
 mod displaced;
+mod position;
 mod retyped;
 
 pub(crate) use arguments::miscount;

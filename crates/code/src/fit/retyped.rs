@@ -2,40 +2,34 @@
 
 use super::Fault;
 use super::calls::Call;
-use crate::contract::{Contract, Count, Parameter, Plain};
+use super::position::{Position, of_other_type};
+use crate::contract::{Contract, Count, Plain};
 use crate::facts::ExprId;
 use crate::languages::shapes::Numbers;
 use crate::name::Name;
 use crate::resolve::declared::Declared;
 
 /// A position at which one built-in type has given way to another.
-pub(super) struct Retyped<'a> {
-    position: usize,
-    was: &'a Parameter,
-    now: &'a Parameter,
-}
+pub(super) struct Retyped<'a>(Position<'a>);
 
 pub(super) fn retyped<'a>(now: &'a Contract, was: &'a Contract) -> impl Iterator<Item = Retyped<'a>> {
-    let at = |position| Some(Retyped { position, was: was.at_position(position)?, now: now.at_position(position)? });
-    let are_plain = |it: &Retyped<'_>| it.was.plain_type.is_some() && it.now.plain_type.is_some();
-    (0..now.parameters().len()).filter_map(at).filter(are_plain).filter(|it| it.was.written_type != it.now.written_type)
+    of_other_type(now, was).filter(|it| it.was.plain_type.is_some() && it.now.plain_type.is_some()).map(Retyped)
 }
 
 impl Retyped<'_> {
-    /// `receivers` is how many of the call's arguments stand before those for the parameters.
     pub fn fault(&self, call: &Call<'_>, earlier: &Call<'_>, receivers: usize) -> Option<Fault> {
-        let argument = |call: &Call<'_>| call.arguments().get(self.position + receivers).copied();
+        let argument = |call: &Call<'_>| self.0.argument(call, receivers);
         let is_spread = [call, earlier].iter().any(|it| it.shape().count == Count::Open);
         let is_refused = !is_spread && self.refuses(call, argument(call)?, earlier, argument(earlier));
-        is_refused.then(|| Fault::WrongType { parameter: self.now.name.to_string() })
+        is_refused.then(|| Fault::WrongType { parameter: self.0.now.name.to_string() })
     }
 
     fn refuses(&self, call: &Call<'_>, passed: ExprId, earlier: &Call<'_>, passed_before: Option<ExprId>) -> bool {
         let shapes = &call.file.language.shapes;
         let mut declared = Declared::new(call.project, call.file);
-        let Some((was, wanted)) = self.was.plain_type.zip(self.now.plain_type) else { return false };
+        let Some((was, wanted)) = self.0.was.plain_type.zip(self.0.now.plain_type) else { return false };
         if !was.excludes(wanted) {
-            let is_of_the_old_type = declared.type_name(passed).map(Name::of) == Some(self.was.written_type);
+            let is_of_the_old_type = declared.type_name(passed).map(Name::of) == Some(self.0.was.written_type);
             return shapes.numbers != Numbers::Widen && is_of_the_old_type;
         }
         // Python's `bool` is an `int`.

@@ -128,7 +128,7 @@ impl CodeGraph {
             let read = &resolution.findings.keys_read;
             match invalidated.keys.len() {
                 _ if invalidated.everything => true,
-                few if few * 8 < read.len() => invalidated.keys.iter().any(|key| read.binary_search(key).is_ok()),
+                few if few * 8 < read.len() => invalidated.keys.iter().any(|key| key.is_among(read)),
                 _ => read.iter().any(|key| invalidated.keys.contains(key)),
             }
         };

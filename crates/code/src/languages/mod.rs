@@ -23,7 +23,7 @@ use crate::name::Name;
 use crate::project::Manifest;
 use crate::resolve::{Imported, Probe};
 use crate::syntax::{Embedded, Grammar, Node, Shortcuts};
-pub(crate) use go::OWN_NAME as GO_PACKAGE_NAME;
+pub(crate) use go::{OWN_NAME as GO_PACKAGE_NAME, is_for_one_platform as is_go_for_one_platform};
 use shapes::Shapes;
 use sightline_model::text::file_name;
 use std::sync::{Arc, LazyLock, OnceLock};

@@ -44,6 +44,7 @@ pub struct Analyst {
     has_work: Notify,
     /// Watched sessions that have new records, which need not wait until the store has been asked for its queue.
     grown: Mutex<HashSet<SessionId>>,
+    has_grown: Notify,
     analyses: Semaphore,
     /// A session is analysed or loaded by one task at a time.
     turns: Mutex<HashMap<SessionId, Weak<tokio::sync::Mutex<()>>>>,
@@ -74,6 +75,7 @@ impl Analyst {
             active_checkouts: broadcast::channel(256).0,
             has_work: Notify::new(),
             grown: Mutex::default(),
+            has_grown: Notify::new(),
             // One more than the queue takes, for whoever is waiting for a session.
             analyses: Semaphore::new(queue::workers() + 1),
             turns: Mutex::default(),
@@ -129,8 +131,10 @@ impl Analyst {
     pub(crate) fn wake_for(&self, session: &SessionId) {
         if self.projections.has(session) {
             self.grown.lock().insert(session.clone());
+            self.has_grown.notify_one();
+        } else {
+            self.wake();
         }
-        self.wake();
     }
 
     /// `store` is the asker's.

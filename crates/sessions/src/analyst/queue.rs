@@ -88,11 +88,7 @@ impl Analyst {
         let mut leftovers: HashSet<SessionId> = self.stale_sessions().await.into_iter().collect();
         loop {
             workers.has_progressed = false;
-            for session in self.grown.lock().drain() {
-                if workers.tasks.len() < self::workers() && !workers.have(&session) {
-                    workers.begin(&self, session, false);
-                }
-            }
+            self.begin_grown(&mut workers);
             let mut begun = 0;
             for session in self.stale_sessions().await {
                 workers.make_room().await;
@@ -111,10 +107,35 @@ impl Analyst {
                 flood.measure(Instant::now(), self.measures.records.load(Ordering::Relaxed));
                 continue;
             }
+            self.wait_for_work(&mut workers).await;
+        }
+    }
+
+    /// Returns whether all could be begun. The store's queue has the others.
+    fn begin_grown(self: &Arc<Self>, workers: &mut Workers) -> bool {
+        let mut are_all_begun = true;
+        for session in self.grown.lock().drain() {
+            if workers.tasks.len() < self::workers() && !workers.have(&session) {
+                workers.begin(self, session, false);
+            } else {
+                are_all_begun = false;
+            }
+        }
+        are_all_begun
+    }
+
+    /// Until it is worth asking the store for its queue again.
+    async fn wait_for_work(self: &Arc<Self>, workers: &mut Workers) {
+        let sweep = tokio::time::Instant::now() + SWEEP;
+        loop {
             tokio::select! {
-                () = workers.wait_for_progress() => {}
-                () = self.has_work.notified() => {}
-                () = tokio::time::sleep(SWEEP) => {}
+                () = workers.wait_for_progress() => return,
+                () = self.has_work.notified() => return,
+                () = tokio::time::sleep_until(sweep) => return,
+                () = self.has_grown.notified() => {}
+            }
+            if !self.begin_grown(workers) {
+                return;
             }
         }
     }

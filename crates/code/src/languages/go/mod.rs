@@ -3,6 +3,7 @@
 mod declarations;
 mod expressions;
 mod modules;
+mod platforms;
 mod routes;
 mod shapes;
 
@@ -10,6 +11,7 @@ use super::{Language, Rules, defaults};
 use crate::extract::Builder;
 use crate::syntax::Node;
 pub(crate) use modules::OWN_NAME;
+pub(crate) use platforms::is_for_one_platform;
 
 pub(super) static GO: Language = Language {
     name: "go",
