@@ -194,14 +194,27 @@ test("a step that was worked out ahead is as on a new page, with what has come s
   expect(await read(3)).toEqual(updated);
 });
 
-test("a draft does not follow the reader to another step", async ({ page, sightline }) => {
+test("another subject is shown from its top, without the draft or the open folds of the last", async ({ page, sightline }) => {
   const { details } = await begin(page, sightline);
+  await expect(page.locator("[data-revision]")).toBeVisible();
+  await page.setViewportSize({ width: 1200, height: 420 });
+  const scrolled = () => details.evaluate((it) => it.scrollTop);
   await page.locator("#step-1").click();
   await details.getByText("Add a note").click();
   await details.getByRole("textbox").fill("About step 1");
-  await page.locator("#step-2").click();
-  await expect(details).toHaveAttribute("data-step", "2");
+  expect(await scrolled()).toBeGreaterThan(0);
+  await page.locator("#step-3").click();
+  await expect(details).toHaveAttribute("data-step", "3");
+  await expect.poll(scrolled).toBe(0);
   await expect(details.locator("textarea")).toHaveValue("");
+
+  await details.evaluate((it) => it.querySelectorAll<HTMLDetailsElement>("details:not(:has(.keys))").forEach((fold) => (fold.open = true)));
+  await page.keyboard.press("Escape");
+  await expect(details).toContainText("Verdict");
+  const openFolds = () => details.locator("details[open] > summary").allInnerTexts();
+  const afterStep = await openFolds();
+  await open(page, sightline.url("/sessions/s"));
+  expect(afterStep).toEqual(await openFolds());
 });
 
 test("a pane is resized by pointer or key, and keeps its width", async ({ page, sightline }) => {

@@ -23,7 +23,7 @@ use leptos::prelude::*;
 use sightline_screen::Selection;
 use sightline_screen::panels::Details;
 
-/// What a panel is about. While that stays, so do its open folds and its scroll.
+/// What a panel is about. While that stays, so does its scroll.
 fn subject(selection: &Selection) -> Selection {
     Selection {
         // A symbol can be watched over time.
@@ -40,18 +40,24 @@ fn subject(selection: &Selection) -> Selection {
 pub(super) fn DetailsPane(state: SessionState) -> impl IntoView {
     let pane = NodeRef::<Aside>::new();
     let subject = Memo::new(move |_| subject(&state.shown.read().selection));
+    // All steps share one panel, so a fold that was opened stays open from step to step.
+    let which_panel = Memo::new(move |_| Selection::with(&subject.read(), |it| it.step = it.step.and(Some(0))));
     Effect::new(move |earlier: Option<()>| {
-        subject.track();
+        // A memo that is tracked and never read is never worked out, and so never changes.
+        which_panel.with(|_| ());
         // The reader may have opened a fold before the page came alive.
         set_if_new(state.wants_long_lists, earlier.is_none() && is_present(".details details[open]"));
+    });
+    let scroll_to_top = move || {
         // Scrolling lays the page out, which the frame has to do anyway.
-        if let Some(pane) = pane.get() {
+        if let Some(pane) = pane.get_untracked() {
             request_animation_frame(move || pane.set_scroll_top(0));
         }
-    });
-    // The outer closure builds a panel afresh for a new subject; the inner one patches it in place.
+    };
+    Effect::watch(move || subject.get(), move |_, _, _| scroll_to_top(), false);
+    // The outer closure builds another panel afresh; the inner one patches it in place.
     let content = move || {
-        subject.track();
+        which_panel.with(|_| ());
         move || match state.failure.get() {
             Some(message) => failure(&message),
             None => panel(state, &state.shown.read()),
