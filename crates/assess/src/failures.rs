@@ -13,8 +13,8 @@ pub(crate) fn findings<'a>(facts: &'a Facts<'a>, runs: &Runs<'a>) -> Vec<Finding
     let standing =
         failed.filter(|&(at, failure)| !runs.own[at + 1..].iter().any(|later| supersedes(facts, later, failure)));
     let mut findings: Vec<Finding> = standing
-        .filter_map(|(_, failure)| match failure.run.check.kind {
-            CheckKind::Lint => of_linter(facts, failure.run),
+        .filter_map(|(at, failure)| match failure.run.check.kind {
+            CheckKind::Lint => of_linter(facts, failure.run, &runs.own[at + 1..]),
             _ => of_check(facts, runs, failure),
         })
         .collect();
@@ -56,12 +56,15 @@ pub(crate) fn outer_name(failing: &str) -> &str {
     if name.contains(' ') { failing } else { name.rsplit([':', '.']).next().unwrap_or(name) }
 }
 
-fn of_linter(facts: &Facts<'_>, run: &Run) -> Option<Finding> {
+fn of_linter(facts: &Facts<'_>, run: &Run, later: &[PlacedRun<'_>]) -> Option<Finding> {
     let is_as_linted = |path: &&String| {
         let last_edit = facts.file(path).and_then(|file| file.edits.last());
         last_edit.is_some_and(|edit| run.follows(edit.step))
     };
-    let files: Vec<&String> = run.check.failing_files.iter().filter(is_as_linted).collect();
+    let has_passed =
+        |path: &str| later.iter().any(|it| it.is(CheckKind::Lint, TestStatus::Passed) && it.goes_over(path));
+    let files: Vec<&String> =
+        run.check.failing_files.iter().filter(is_as_linted).filter(|it| !has_passed(it)).collect();
     let message = format!("{} still fails on {}", code(&run.check.command), list(files.iter().map(|it| it.as_str())));
     let finding = finding(FindingRule::OtherFailure, message, "Mend what it reports, and run it again.");
     Some(Finding { path: Some((*files.first()?).clone()), ..about(run, finding) })

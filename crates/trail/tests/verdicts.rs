@@ -210,6 +210,9 @@ fn a_linter_that_fails_on_a_changed_file_is_amber() {
     let lint = |file: &str| exits(1, "ruff check", &format!("{file}:3:1: E501 Line too long\nFound 1 error."));
     assert_eq!(python(&[body_edit(), passing(), lint("cart.py")]), ["other-failure"]);
     assert_eq!(python(&[body_edit(), passing(), lint("mail.py")]), GREEN);
+    let passes = |file: &str| sh(&format!("ruff check {file}"), "All checks passed!");
+    assert_eq!(python(&[body_edit(), passing(), lint("cart.py"), passes("cart.py")]), GREEN);
+    assert_eq!(python(&[body_edit(), passing(), lint("cart.py"), passes("mail.py")]), ["other-failure"]);
 }
 
 #[test]
