@@ -12,6 +12,13 @@ use std::time::Duration;
 
 /// For rustc's jemalloc: huge pages that it keeps, in place of many small ones that it asks for again and again.
 const RUSTC_ALLOCATOR: &str = "thp:always,narenas:1,dirty_decay_ms:-1";
+/// Inlining and vectorising take a quarter of the optimiser's time. A profile has no setting for them.
+const SPARING_OPTIMISATION: [&str; 4] = [
+    "-Cllvm-args=--inline-threshold=10",
+    "-Cllvm-args=--inlinehint-threshold=75",
+    "-Cno-vectorize-loops",
+    "-Cno-vectorize-slp",
+];
 
 fn has(program: &str) -> bool {
     which::which(program).is_ok()
@@ -78,7 +85,8 @@ fn wasm() -> Result<Toolchain> {
 
 /// Returns the binary.
 pub fn build_release() -> Result<PathBuf> {
-    build("release", &mut command("cargo build --locked --release --package sightline"))?;
+    let mut cargo = command("cargo build --locked --release --package sightline");
+    build("release", cargo.arg("--config").arg(format!("build.rustflags={SPARING_OPTIMISATION:?}")))?;
     Ok(target_folder().join("release/sightline"))
 }
 
