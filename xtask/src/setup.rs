@@ -12,10 +12,11 @@ use std::time::Duration;
 
 /// For rustc's jemalloc: huge pages that it keeps, in place of many small ones that it asks for again and again.
 const RUSTC_ALLOCATOR: &str = "thp:always,narenas:1,dirty_decay_ms:-1";
-/// Inlining and vectorising take a quarter of the optimiser's time. A profile has no setting for them.
-const SPARING_OPTIMISATION: [&str; 4] = [
+/// Inlining, unrolling and vectorising take a quarter of the optimiser's time. A profile has no setting for them.
+const SPARING_OPTIMISATION: [&str; 5] = [
     "-Cllvm-args=--inline-threshold=10",
     "-Cllvm-args=--inlinehint-threshold=75",
+    "-Cllvm-args=--unroll-threshold=0",
     "-Cno-vectorize-loops",
     "-Cno-vectorize-slp",
 ];
@@ -85,7 +86,7 @@ fn wasm() -> Result<Toolchain> {
 
 /// Returns the binary.
 pub fn build_release() -> Result<PathBuf> {
-    let mut cargo = command("cargo build --locked --release --package sightline");
+    let mut cargo = command("cargo build --locked --release --package sightline --features same-features");
     build("release", cargo.arg("--config").arg(format!("build.rustflags={SPARING_OPTIMISATION:?}")))?;
     Ok(target_folder().join("release/sightline"))
 }
