@@ -12,11 +12,11 @@ use std::time::Duration;
 
 /// For rustc's jemalloc: huge pages that it keeps, in place of many small ones that it asks for again and again.
 const RUSTC_ALLOCATOR: &str = "thp:always,narenas:1,dirty_decay_ms:-1";
-/// Inlining, unrolling and vectorising take a quarter of the optimiser's time. A profile has no setting for them.
+/// The optimiser then has a third less to do. A profile's `opt-level = "s"` would be no substitute: see `Cargo.toml`.
 const SPARING_OPTIMISATION: [&str; 5] = [
+    "-Cllvm-args=--force-attribute=optsize",
     "-Cllvm-args=--inline-threshold=10",
-    "-Cllvm-args=--inlinehint-threshold=75",
-    "-Cllvm-args=--unroll-threshold=0",
+    "-Cllvm-args=--inlinehint-threshold=50",
     "-Cno-vectorize-loops",
     "-Cno-vectorize-slp",
 ];
