@@ -1,10 +1,14 @@
 // What the session screen has to keep: a person's words, their place, and their choice.
-import { expect } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { drawnAs, drawnNodes, open, test } from "./server.ts";
 import { begin, follow, goTo, labels, tap } from "./shop.ts";
 
 function edit(cwd: string, reasoning: string, old_string: string, new_string: string) {
   return { session_id: "s", cwd, timestamp: new Date(), reasoning, tool_name: "edit", input: { path: "cart.py", old_string, new_string } };
+}
+
+async function looks(page: Page) {
+  return (await drawnNodes(page)).map((node) => JSON.stringify(node)).sort();
 }
 
 test("a deep link leads to its view after signing in", async ({ page, sightline }) => {
@@ -134,22 +138,21 @@ test("a drawing that comes back looks as on a new page, and a page at rest asks 
     await expect(details).toHaveAttribute("data-step", String(step));
     await expect.poll(pixels).not.toBe(before);
   };
-  const looks = async () => (await drawnNodes(page)).map((node) => JSON.stringify(node)).sort();
   await show(3);
-  const first = await looks();
+  const first = await looks(page);
   await show(1);
   await show(3);
-  expect(await looks()).toEqual(first);
+  expect(await looks(page)).toEqual(first);
 
   await show(1);
   const light = await pixels();
   await page.emulateMedia({ colorScheme: "dark" });
   await expect.poll(pixels).not.toBe(light);
   await show(3);
-  const dark = await looks();
+  const dark = await looks(page);
   expect(dark).not.toEqual(first);
   await page.reload();
-  await expect.poll(looks).toEqual(dark);
+  await expect.poll(() => looks(page)).toEqual(dark);
 
   await expect(page.locator("[data-revision]")).toBeVisible();
   const framesAskedFor = () => page.evaluate(async () => {
@@ -165,12 +168,11 @@ test("a drawing that comes back looks as on a new page, and a page at rest asks 
 
 test("a step that was worked out ahead is as on a new page, with what has come since", async ({ page, sightline }) => {
   const { cwd, details } = await begin(page, sightline);
-  const looks = async () => (await drawnNodes(page)).map((node) => JSON.stringify(node)).sort();
   const read = async (step: number) => {
     await expect(details).toHaveAttribute("data-step", String(step));
     await expect(page.locator("[data-revision]")).toBeVisible();
     await page.waitForTimeout(300);
-    return [await details.innerText(), await looks()];
+    return [await details.innerText(), await looks(page)];
   };
   await open(page, sightline.url("/sessions/s?step=3"));
   const fresh = await read(3);

@@ -2,7 +2,6 @@
 
 use super::state::{SessionState, Shown};
 use leptos::prelude::*;
-use sightline_screen::View;
 use std::time::Duration;
 
 /// Long enough for the step that is shown to reach the screen, and for a key that is held down to repeat.
@@ -28,8 +27,6 @@ fn upcoming(state: SessionState, goes_back: bool) -> Option<Shown> {
     let moves = state.outline.read_untracked().moves;
     let step = if goes_back { moves.previous } else { moves.next }?;
     let selection = state.selection.read_untracked().scrubbed_to(step);
-    let replica = state.replica.read_untracked();
-    let projection = replica.projection.as_ref().filter(|_| !selection.needs_repository())?;
-    let scene = View::new(projection, &replica.annotations, &selection).ok()?.own_scene();
+    let scene = state.replica.read_untracked().scene(&selection)?.ok()?;
     Some(Shown { selection, scene })
 }

@@ -8,7 +8,7 @@ use crate::queries::{UNREACHABLE, get, parse};
 use leptos::prelude::*;
 use sightline_model::{SessionId, url_encode};
 use sightline_screen::conversation::Opening;
-use sightline_screen::{Lit, Outline, Pointed, Replica, Scene, Screen, Selection, View};
+use sightline_screen::{Lit, Outline, Pointed, Replica, Scene, Screen, Selection};
 
 #[derive(Clone, Copy)]
 pub(super) struct SessionState {
@@ -160,15 +160,11 @@ impl SessionState {
             self.live.updates.track();
             let selection = self.selection.get();
             let replica = self.replica.read();
-            match replica.projection.as_ref().filter(|_| !selection.needs_repository()) {
-                Some(projection) => {
+            let ready = self.upcoming.write_untracked().take_if(|it| it.selection == selection);
+            match ready.map(|it| Ok(it.scene)).or_else(|| replica.scene(&selection)) {
+                Some(scene) => {
                     self.requests
                         .update_value(|it| *it = Requests { sent: it.sent, settled: it.sent, ..Default::default() });
-                    let ready = self.upcoming.write_untracked().take_if(|it| it.selection == selection);
-                    let scene = match ready {
-                        Some(ready) => Ok(ready.scene),
-                        None => View::new(projection, &replica.annotations, &selection).map(|view| view.own_scene()),
-                    };
                     self.show(selection, scene.map_err(|error| error.to_string()));
                 }
                 None if earlier.is_none() && self.shown.read_untracked().selection == selection => {}

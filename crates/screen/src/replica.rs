@@ -1,6 +1,6 @@
 //! The browser's copy of a session, and the messages that keep it current.
 
-use crate::Annotations;
+use crate::{Annotations, NoSuchStep, Scene, Selection, View};
 use serde::{Deserialize, Serialize};
 use sightline_model::{Delta, ProjectedStep, Projection};
 use std::sync::Arc;
@@ -59,6 +59,12 @@ impl Replica {
                 true
             }
         }
+    }
+
+    /// `None` if the server has to make it.
+    pub fn scene(&self, selection: &Selection) -> Option<Result<Scene, NoSuchStep>> {
+        let projection = self.projection.as_ref().filter(|_| !selection.needs_repository())?;
+        Some(View::new(projection, &self.annotations, selection).map(|view| view.own_scene()))
     }
 
     /// From which a stream has to go on.

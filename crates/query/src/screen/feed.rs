@@ -23,19 +23,24 @@ struct Feeder {
 impl Feeder {
     async fn next(&mut self) -> Option<Vec<Feed>> {
         let update = match self.renewal {
-            Some(due) => timeout_at(due, self.updates.next()).await.unwrap_or(Some(Update::Corrected)),
+            Some(due) => match timeout_at(due, self.updates.next()).await {
+                Ok(update) => update,
+                Err(_elapsed) => return self.renew().await,
+            },
             None => self.updates.next().await,
         };
-        let Update::Delta(delta) = update? else {
-            self.renewal = None;
-            let renewed = current_annotations(self.reader.clone(), self.session.clone()).await;
-            let (_, message) = renewed.inspect_err(|error| tracing::info!(%error, "a page's stream ends")).ok()?;
-            return Some(vec![message]);
-        };
+        let Update::Delta(delta) = update? else { return self.renew().await };
         if outdates_annotations(&delta, &mut self.repository) {
             self.renewal.get_or_insert(Instant::now() + RENEWAL_PAUSE);
         }
         Some(Feed::carrying(delta))
+    }
+
+    async fn renew(&mut self) -> Option<Vec<Feed>> {
+        self.renewal = None;
+        let renewed = current_annotations(self.reader.clone(), self.session.clone()).await;
+        let (_, message) = renewed.inspect_err(|error| tracing::info!(%error, "a page's stream ends")).ok()?;
+        Some(vec![message])
     }
 }
 
