@@ -97,6 +97,9 @@ pub(crate) fn normalise_keywords(value: &mut Value) {
 
 /// Replaces the escapes that JSON allows and Postgres does not: NUL, and half a surrogate pair.
 pub fn clean_escapes(text: &str) -> std::borrow::Cow<'_, str> {
+    if !text.contains("\\u") {
+        return text.into();
+    }
     let unit = |at: usize| text.get(at..at + 6)?.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex, 16).ok());
     let (mut cleaned, mut copied, mut at) = (String::new(), 0, 0);
     while let Some(offset) = text.get(at..).and_then(|rest| rest.find('\\')) {

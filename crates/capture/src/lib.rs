@@ -15,6 +15,7 @@ mod prices;
 mod prompts;
 mod reader;
 mod redact;
+mod secret_cues;
 mod subagents;
 mod tools;
 mod transcript;

@@ -1,6 +1,7 @@
 //! The one redactor. It is deterministic, gives the same result when run again, and keeps line numbers,
 //! so that redacted edits can be replayed on redacted files.
 
+use crate::secret_cues::{Cue, cues_in, prefixes};
 use aho_corasick::AhoCorasick;
 use regex::{Captures, Regex};
 use serde_json::Value;
@@ -18,64 +19,6 @@ const KEY_LINE_GAP: usize = 200;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
-}
-
-/// Finds any of the words, in either case, in one pass.
-fn finder(words: &[&[&str]]) -> AhoCorasick {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(words.concat()).expect("the words are constants")
-}
-
-fn may_name_a_secret(text: &str) -> bool {
-    static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&[&NAME_PARTS]));
-    NAMES.is_match(text)
-}
-
-fn may_hold_a_secret(text: &str) -> bool {
-    static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        finder(&[&NAME_PARTS, &ISSUERS, &prefixes(), &SCHEMES, &PROGRAMS, &["://", BOT_CUE, KEY_HEADER]])
-    });
-    CUES.is_match(text)
-}
-
-const NAME_PARTS: [&str; 8] = ["passw", "passp", "_pass", "_pwd", "secret", "token", "key", "credential"];
-const SCHEMES: [&str; 5] = ["earer ", "Basic ", ": Bot ", ": Token ", ": token "];
-const PROGRAMS: [&str; 4] = ["curl ", "mysql", "sshpass ", "Cookie: "];
-const BOT_CUE: &str = ":AA";
-const KEY_HEADER: &str = "PRIVATE KEY";
-
-/// Every match of `ISSUED` has one of these in it.
-const ISSUERS: [&str; 19] = [
-    "sk-",
-    "k_live_",
-    "k_test_",
-    "k_prod_",
-    "AKIA",
-    "ASIA",
-    "xox",
-    "AIza",
-    "SG.",
-    "eyJ",
-    "hooks.slack.com",
-    "xapp-",
-    "discord.com/api",
-    "webhook.office.com",
-    "MTA",
-    "MTE",
-    "MTI",
-    "MTM",
-    "MTQ",
-];
-
-/// A word that begins with one of these and goes on for 20 characters is a key. The SDK has the same list.
-const PREFIXES: &str = "AGE-SECRET-KEY-1 ABSK AKCp ATATT HRKU- LTAI PMAK- CLOJARS_ EZAK EZTK FLWSECK GR1348941 \
-    bedrock-api-key- dapi doo_v1_ dop_v1_ dor_v1_ dp.pt. dt0c01. duffel_live_ duffel_test_ fm1a_ fm1r_ fm2_ fo1_ \
-    gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glagent- glc_ glcbt- gldt- glffct- glft- glimt- gloas- glpat- glptt- glrt- \
-    glsa_ glsoat- gsk_ hf_ hvb. hvs. lin_api_ npm_ ntn_ ops_eyJ p8e- pnu_ pplx- pscale_oauth_ pscale_pw_ pscale_tkn_ \
-    pul- pypi-Ag rdme_ rubygems_ sgp_ sha256~ shippo_live_ shippo_test_ shpat_ shpca_ shppa_ shpss_ sntrys_ sntryu_ \
-    sq0atp- whsec_ xai- xkeysib- ya29.";
-
-fn prefixes() -> Vec<&'static str> {
-    PREFIXES.split_whitespace().collect()
 }
 
 /// Keys that have a shape of their own.
@@ -136,10 +79,7 @@ static KEY_MATERIAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:\\n)?([A-Za-z0-9+/]{40,}={0,2}|[A-Za-z0-9+/]{8,}={1,2})"));
 
 pub fn redact(text: &str) -> Cow<'_, str> {
-    if !may_hold_a_secret(text) {
-        return text.into();
-    }
-    let mut spans = secrets(text);
+    let mut spans: Vec<Range<usize>> = cues_in(text).into_iter().flat_map(|cue| secrets(text, cue)).collect();
     if spans.is_empty() {
         return text.into();
     }
@@ -154,41 +94,29 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     (redacted + &text[copied..]).into()
 }
 
-fn secrets(text: &str) -> Vec<Range<usize>> {
-    let mut spans = Vec::new();
-    // A hook has a few milliseconds, so a pattern is compiled only once a text has a word that it needs.
-    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    if has(&ISSUERS) {
-        spans.extend(ISSUED.find_iter(text).map(|it| it.range()).filter(|it| is_issued(text, it)));
-    }
-    spans.extend(prefixed_keys(text));
-    if has(&SCHEMES) {
-        spans.extend(captured(&AUTHORIZATION, text, |it| looks_random(it) || it.ends_with('=')));
-    }
-    if has(&PROGRAMS) {
-        spans.extend(captured(&ARGUMENT, text, |it| !is_rest_of_an_option(it)));
-        for header in COOKIES.find_iter(text) {
-            let later = captured(&LATER_COOKIE, header.as_str(), looks_random);
-            spans.extend(later.map(|it| header.start() + it.start..header.start() + it.end));
+fn secrets(text: &str, cue: Cue) -> Vec<Range<usize>> {
+    match cue {
+        Cue::Issuer => ISSUED.find_iter(text).map(|it| it.range()).filter(|it| is_issued(text, it)).collect(),
+        Cue::Prefix => prefixed_keys(text),
+        Cue::Scheme => captured(&AUTHORIZATION, text, |it| looks_random(it) || it.ends_with('=')).collect(),
+        Cue::Program => captured(&ARGUMENT, text, |it| !is_rest_of_an_option(it)).chain(later_cookies(text)).collect(),
+        Cue::Url if !text.contains('@') => Vec::new(),
+        Cue::Url => captured(&URL_PASSWORD, text, |_| true).chain(captured(&URL_USER, text, looks_random)).collect(),
+        Cue::Bot => captured(&BOT_TOKEN, text, |_| true).collect(),
+        Cue::SigningKey => captured(&SIGNING_KEY, text, |it| !is_plain_word(it)).collect(),
+        Cue::Name => {
+            let assigned = NAMED.captures_iter(text).filter(|it| is_assigned_secret(text, it));
+            assigned.filter_map(|it| Some(it.name("value")?.range())).collect()
         }
+        Cue::KeyHeader => captured(&PRIVATE_KEY, text, |_| true).flat_map(|block| key_lines(text, block)).collect(),
     }
-    if has(&["://"]) && has(&["@"]) {
-        spans.extend(captured(&URL_PASSWORD, text, |_| true).chain(captured(&URL_USER, text, looks_random)));
-    }
-    if has(&[BOT_CUE]) {
-        spans.extend(captured(&BOT_TOKEN, text, |_| true));
-    }
-    if has(&["SECRET_KEY"]) {
-        spans.extend(captured(&SIGNING_KEY, text, |it| !is_plain_word(it)));
-    }
-    if may_name_a_secret(text) {
-        let assigned = NAMED.captures_iter(text).filter(|it| is_assigned_secret(text, it));
-        spans.extend(assigned.filter_map(|it| Some(it.name("value")?.range())));
-    }
-    if has(&[KEY_HEADER]) {
-        spans.extend(captured(&PRIVATE_KEY, text, |_| true).flat_map(|block| key_lines(text, block)));
-    }
-    spans
+}
+
+fn later_cookies(text: &str) -> impl Iterator<Item = Range<usize>> {
+    COOKIES.find_iter(text).flat_map(|header| {
+        let later = captured(&LATER_COOKIE, header.as_str(), looks_random);
+        later.map(move |it| header.start() + it.start..header.start() + it.end)
+    })
 }
 
 /// Where the first group matches something that is secret.
@@ -322,7 +250,7 @@ pub fn redact_value(value: &mut Value) {
         Value::Object(entries) => {
             for (key, value) in entries {
                 let is_secret = |text: &str| {
-                    may_name_a_secret(key)
+                    cues_in(key).contains(&Cue::Name)
                         && IS_SECRET_NAME.is_match(key)
                         && redact(&format!("{key}: \"{text}\"")).contains(MARK)
                 };
