@@ -1,8 +1,8 @@
 //! A git checkout, or a plain folder, as the analysis sees a repository.
 
-use crate::objects::{Batch, Readers, run, run_with_input};
-use crate::{Error, History, Limits, list_files};
-use parking_lot::Mutex;
+use crate::history::History;
+use crate::objects::{Readers, run, run_with_input};
+use crate::{Error, Limits, list_files};
 use rayon::prelude::*;
 use sightline_model::MAX_SCANNED_BYTES;
 use sightline_model::{CommitInfo, Repository, Tree, blob_id};
@@ -11,19 +11,22 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::OnceLock;
-use std::time::Instant;
 
 pub struct Checkout {
     root: PathBuf,
     is_git: bool,
     limits: Limits,
-    opened: Instant,
-    contents: Arc<Readers>,
-    names: Mutex<Vec<Batch>>,
     /// The working tree, and where on disk each of its blobs is.
     on_disk: OnceLock<Option<(Tree, HashMap<String, PathBuf>)>>,
     pub(crate) submodules: OnceLock<Vec<(String, Checkout)>>,
-    pub(crate) history: Arc<History>,
+    pub(crate) shared: Arc<Shared>,
+}
+
+/// What the checkouts of one folder can have in common, for as long as no branch moves.
+#[derive(Default)]
+pub struct Shared {
+    pub(crate) history: History,
+    readers: Readers,
 }
 
 const FOLDER_ALIAS: &str = "folder:";
@@ -45,22 +48,11 @@ impl Checkout {
     }
 
     fn at(root: PathBuf, is_git: bool, limits: Limits) -> Self {
-        Self {
-            root,
-            is_git,
-            limits,
-            opened: Instant::now(),
-            contents: Arc::default(),
-            names: Mutex::default(),
-            on_disk: OnceLock::new(),
-            submodules: OnceLock::new(),
-            history: Arc::default(),
-        }
+        Self { root, is_git, limits, on_disk: OnceLock::new(), submodules: OnceLock::new(), shared: Arc::default() }
     }
 
-    /// Uses what others have learnt of the same repository's commits, and their readers of its files.
-    pub fn sharing(self, history: Arc<History>, contents: Arc<Readers>) -> Self {
-        Self { history, contents, ..self }
+    pub fn sharing(self, shared: Arc<Shared>) -> Self {
+        Self { shared, ..self }
     }
 
     /// A folder that the user named. One that is no repository will be read whole, so its size is checked now.
@@ -181,6 +173,9 @@ impl Repository for Checkout {
     }
 
     fn commit_before(&self, time: i64) -> Option<String> {
+        if let Some(commit) = self.listed_commit_before(time) {
+            return Some(commit);
+        }
         let found = self.git(&["rev-list", "--max-count=1", "--first-parent", &format!("--until=@{time}"), "HEAD"])?;
         Some(found.trim().to_owned()).filter(|commit| !commit.is_empty())
     }
@@ -213,20 +208,14 @@ impl Repository for Checkout {
     }
 
     fn blob_ids(&self, commit: &str, paths: &[&str]) -> Vec<Option<String>> {
-        // Each thread borrows a `cat-file` of its own.
-        let idle = self.names.lock().pop();
-        let start = || self.is_git.then(|| Batch::start(&self.root, "--batch-check")).flatten();
-        let Some(mut batch) = idle.or_else(start) else { return vec![None; paths.len()] };
-        let ids = paths.iter().map(|path| Some(batch.describe(&format!("{commit}:{path}"))?.0)).collect();
-        self.names.lock().push(batch);
-        ids
+        paths.iter().map(|path| self.is_git.then(|| self.shared.readers.blob_id(&self.root, commit, path))?).collect()
     }
 
     fn blob(&self, id: &str) -> Option<Vec<u8>> {
         let on_disk = self.on_disk.get().and_then(Option::as_ref).and_then(|(_, places)| places.get(id));
         // The file may have changed since it was hashed.
         let unchanged = on_disk.and_then(|path| std::fs::read(path).ok()).filter(|bytes| blob_id(bytes) == id);
-        let own = unchanged.or_else(|| self.is_git.then(|| self.contents.read(&self.root, id, self.opened))?);
+        let own = unchanged.or_else(|| self.is_git.then(|| self.shared.readers.content(&self.root, id))?);
         own.or_else(|| self.submodules().iter().find_map(|(_, inner)| inner.blob(id)))
     }
 

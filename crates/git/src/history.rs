@@ -12,9 +12,9 @@ const RECENT_COMMITS: usize = 150;
 const COMMITS_PER_SEARCH: usize = 1500;
 const DAY: i64 = 86_400;
 
-/// What the searches in one repository have in common. It holds for as long as no branch moves.
+/// What the searches in one repository have in common.
 #[derive(Default)]
-pub struct History {
+pub(crate) struct History {
     /// Of every branch, in git's order.
     newest: OnceLock<Vec<LoggedCommit>>,
     /// By the full name of the branch.
@@ -44,8 +44,21 @@ impl Checkout {
         self.with_parents([self.log(COMMITS_PER_SEARCH, &filter), recent].concat(), branch)
     }
 
+    /// Among HEAD and its first parents. `None` if the commits have not been listed, or the list does not show it.
+    pub(crate) fn listed_commit_before(&self, time: i64) -> Option<String> {
+        let mut commits = self.shared.history.newest.get()?.iter();
+        let mut wanted = self.resolve("HEAD")?;
+        loop {
+            let commit = commits.find(|commit| commit.id == wanted)?;
+            if commit.time <= time {
+                return Some(wanted);
+            }
+            wanted = commit.first_parent.clone()?;
+        }
+    }
+
     fn commits_until(&self, time: Option<i64>, count: usize) -> Vec<LoggedCommit> {
-        let newest = self.history.newest.get_or_init(|| self.log(LISTED_COMMITS, &[]));
+        let newest = self.shared.history.newest.get_or_init(|| self.log(LISTED_COMMITS, &[]));
         let early_enough = newest.iter().filter(|commit| time.is_none_or(|time| commit.time <= time));
         let found: Vec<LoggedCommit> = early_enough.take(count).cloned().collect();
         match time.filter(|_| found.len() < count && newest.len() == LISTED_COMMITS) {
@@ -66,7 +79,7 @@ impl Checkout {
             branch.and_then(|it| self.tip_of(it)).filter(|&tip| Some(tip) != self.resolve("HEAD").as_deref());
         let ancestors = match other_tip {
             Some(tip) => &ancestors_of(tip),
-            None => self.history.ancestors_of_head.get_or_init(|| ancestors_of("HEAD")),
+            None => self.shared.history.ancestors_of_head.get_or_init(|| ancestors_of("HEAD")),
         };
         let distances: HashMap<&str, usize> =
             ancestors.lines().zip(0..).filter(|(id, _)| times.contains_key(*id)).collect();
@@ -76,7 +89,7 @@ impl Checkout {
 
     /// The clone may know a session's branch from its remote alone.
     fn tip_of(&self, branch: &str) -> Option<&str> {
-        let tips = self.history.tips.get_or_init(|| {
+        let tips = self.shared.history.tips.get_or_init(|| {
             let listing =
                 self.git(&["for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes"]);
             let pairs = listing.iter().flat_map(|it| it.lines()).filter_map(|line| line.split_once(' '));
@@ -98,5 +111,42 @@ impl Checkout {
             })
         };
         output.unwrap_or_default().lines().filter_map(commit).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::process::Command;
+
+    #[test]
+    fn the_list_gives_the_commit_before_a_time_that_git_gives() {
+        let folder = tempfile::tempdir().unwrap();
+        let git_at = |day: i64, arguments: &str| {
+            let mut git = Command::new("git");
+            git.current_dir(folder.path()).args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]);
+            git.env("GIT_COMMITTER_DATE", format!("@{} +0000", noon(day))).args(arguments.split(' '));
+            assert!(git.output().unwrap().status.success(), "{arguments}");
+        };
+        git_at(1, "init --initial-branch=main");
+        git_at(1, "commit --allow-empty --message=first");
+        git_at(2, "switch --create side");
+        git_at(3, "commit --allow-empty --message=aside");
+        git_at(2, "switch main");
+        git_at(2, "commit --allow-empty --message=second");
+        git_at(5, "merge side --message=merged");
+        git_at(4, "commit --allow-empty --message=with-a-slow-clock");
+
+        let unlisted = Checkout::open(folder.path()).unwrap();
+        let listed = unlisted.afresh();
+        listed.latest_candidates(noon(9), None);
+        for time in (0..7).map(noon) {
+            assert_eq!(listed.listed_commit_before(time), unlisted.commit_before(time), "at {time}");
+        }
+        assert_eq!(listed.listed_commit_before(noon(3)), unlisted.resolve("HEAD~2"));
+    }
+
+    fn noon(day: i64) -> i64 {
+        (20_000 + day) * DAY + DAY / 2
     }
 }

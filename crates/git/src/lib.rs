@@ -14,13 +14,11 @@ mod submodules;
 mod watch;
 
 pub use branches::BranchRange;
-pub use checkout::{Checkout, plain_remote};
+pub use checkout::{Checkout, Shared, plain_remote};
 pub use checkpoints::{CHECKPOINT_BRANCH, KeptLog};
 pub use diff::{Difference, Version};
 pub use folder::{Limits, list_files};
-pub use history::History;
 pub use lines::{Blamed, BlamedFile};
-pub use objects::Readers;
 pub use watch::{Watch, on_change};
 
 use std::path::PathBuf;

@@ -3,9 +3,9 @@
 use parking_lot::Mutex;
 use sightline_model::MAX_SCANNED_BYTES;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::time::Instant;
 
 const PIPE_BYTES: usize = 64 << 10;
 
@@ -45,46 +45,74 @@ pub(crate) fn run_with_input(folder: &Path, arguments: &[&str], input: &str) -> 
     Some(String::from_utf8_lossy(&output.ok()?.stdout).into_owned())
 }
 
-/// Idle readers of one repository's files. One that is used again has its packs open, and has unpacked much of what
+/// Idle readers of one repository's objects. One that is used again has its packs open, and has unpacked much of what
 /// later versions are made from.
 #[derive(Default)]
-pub struct Readers(Mutex<Vec<Batch>>);
+pub(crate) struct Readers {
+    of_contents: Mutex<Vec<Batch>>,
+    of_ids: Mutex<Vec<Batch>>,
+}
 
 impl Readers {
-    /// A reader that was started before `trusted_since` is not believed if it finds nothing: its folder may have
-    /// been replaced.
-    pub(crate) fn read(&self, folder: &Path, blob: &str, trusted_since: Instant) -> Option<Vec<u8>> {
-        loop {
-            let idle = self.0.lock().pop();
-            let mut batch = idle.or_else(|| Batch::start(folder, "--batch"))?;
-            let content = batch.read(blob);
-            if content.is_some() || batch.started >= trusted_since {
-                self.0.lock().push(batch);
-                return content;
-            }
+    pub fn content(&self, folder: &Path, blob: &str) -> Option<Vec<u8>> {
+        ask(&self.of_contents, folder, "--batch", |batch| batch.read(blob))
+    }
+
+    pub fn blob_id(&self, folder: &Path, commit: &str, path: &str) -> Option<String> {
+        let name = format!("{commit}:{path}");
+        ask(&self.of_ids, folder, "--batch-check", |batch| batch.describe(&name)).map(|(id, _)| id)
+    }
+}
+
+/// Each thread borrows a reader of its own. One that finds nothing is believed if it is new, or still sound.
+fn ask<T>(
+    idle: &Mutex<Vec<Batch>>,
+    folder: &Path,
+    mode: &str,
+    question: impl Fn(&mut Batch) -> Option<T>,
+) -> Option<T> {
+    loop {
+        let used = idle.lock().pop();
+        let is_new = used.is_none();
+        let mut batch = used.or_else(|| Batch::start(folder, mode))?;
+        let answer = question(&mut batch);
+        if answer.is_some() || is_new || batch.is_running_in(folder) {
+            idle.lock().push(batch);
+            return answer;
         }
     }
 }
 
+/// No other folder can get this number while a program is running in it.
+fn inode(folder: &Path) -> Option<u64> {
+    Some(folder.metadata().ok()?.ino())
+}
+
 /// A running `git cat-file`, which answers one question after another.
-pub(crate) struct Batch {
+struct Batch {
     child: Child,
     questions: ChildStdin,
     answers: BufReader<ChildStdout>,
-    started: Instant,
+    folder_inode: u64,
 }
 
 impl Batch {
     /// `mode` is `--batch` for contents, or `--batch-check` for ids alone.
-    pub fn start(folder: &Path, mode: &str) -> Option<Self> {
+    fn start(folder: &Path, mode: &str) -> Option<Self> {
+        let folder_inode = inode(folder)?;
         let mut child =
             git(folder).args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
         let answers = BufReader::with_capacity(PIPE_BYTES, child.stdout.take()?);
-        Some(Self { questions: child.stdin.take()?, answers, child, started: Instant::now() })
+        Some(Self { questions: child.stdin.take()?, answers, child, folder_inode })
+    }
+
+    /// The folder may have been replaced by another of the same name.
+    fn is_running_in(&mut self, folder: &Path) -> bool {
+        inode(folder) == Some(self.folder_inode) && matches!(self.child.try_wait(), Ok(None))
     }
 
     /// The id and size of the blob that `name` stands for.
-    pub fn describe(&mut self, name: &str) -> Option<(String, u64)> {
+    fn describe(&mut self, name: &str) -> Option<(String, u64)> {
         let mut header = String::new();
         self.questions.write_all(format!("{}\n", name.replace('\n', " ")).as_bytes()).ok()?;
         self.answers.read_line(&mut header).ok()?;
@@ -131,10 +159,29 @@ mod tests {
         let folder = home.path().join("shop");
         let readers = Readers::default();
         let blob = repository_with(&folder, "before");
-        assert_eq!(readers.read(&folder, &blob, Instant::now()).unwrap(), b"before");
+        assert_eq!(readers.content(&folder, &blob).unwrap(), b"before");
 
         std::fs::remove_dir_all(&folder).unwrap();
         let blob = repository_with(&folder, "after");
-        assert_eq!(readers.read(&folder, &blob, Instant::now()).unwrap(), b"after");
+        assert_eq!(readers.content(&folder, &blob).unwrap(), b"after");
+    }
+
+    #[test]
+    fn a_reader_that_has_died_gives_way_and_one_that_finds_nothing_stays() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("shop");
+        let readers = Readers::default();
+        let blob = repository_with(&folder, "text");
+        let processes = || readers.of_contents.lock().iter().map(|it| it.child.id()).collect::<Vec<_>>();
+        readers.content(&folder, &blob).unwrap();
+        let first = processes();
+        assert_eq!(readers.content(&folder, &"0".repeat(40)), None);
+        assert_eq!(processes(), first);
+
+        let mut idle = readers.of_contents.lock();
+        idle[0].child.kill().unwrap();
+        idle[0].child.wait().unwrap();
+        drop(idle);
+        assert_eq!(readers.content(&folder, &blob).unwrap(), b"text");
     }
 }

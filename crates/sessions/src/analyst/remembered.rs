@@ -3,7 +3,7 @@
 use super::stored_repository::StoredRepository;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use sightline_git::{Checkout, History, Readers};
+use sightline_git::{Checkout, Shared};
 use sightline_model::{CommitInfo, Repository, RepositoryKey, Tree};
 use std::cell::LazyCell;
 use std::hash::Hash;
@@ -36,8 +36,7 @@ impl<K: Eq + Hash, V: Clone> Answers<K, V> {
 #[derive(Default)]
 pub(crate) struct Memory {
     valid: Option<(String, Instant)>,
-    history: Arc<History>,
-    readers: Arc<Readers>,
+    shared: Arc<Shared>,
     identity: Answers<(), RepositoryKey>,
     real_paths: Answers<String, Option<String>>,
     revisions: Answers<String, Option<String>>,
@@ -68,7 +67,7 @@ impl Remembered {
         let memory = earlier.filter(holds).unwrap_or_else(|| {
             Arc::new(Memory { valid: head.map(|head| (head, Instant::now())), ..Memory::default() })
         });
-        Self { checkout: checkout.sharing(memory.history.clone(), memory.readers.clone()), stored: None, memory }
+        Self { checkout: checkout.sharing(memory.shared.clone()), stored: None, memory }
     }
 
     pub fn identity(&self) -> RepositoryKey {
