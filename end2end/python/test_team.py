@@ -218,6 +218,24 @@ def test_backup_restore_rebuild_and_delete(team, make_home):
     assert other.report("open-session") == team.report("open-session")
 
 
+def test_code_that_another_server_has_deleted_is_stored_again(make_home, tmp_path):
+    """The news of a deletion comes after it, and an analysis may begin in between."""
+    server = make_home().start()
+    commit(tmp_path, {**SHOP, "unread.py": "def never_read():\n    pass\n"})
+
+    def import_on_a_new_commit(session):
+        commit(tmp_path, {f"{session}.py": "pass\n"})
+        (server.home / "log.json").write_text(json.dumps(story(session, str(tmp_path))))
+        server.output("import", "log.json", "--rev", "HEAD")
+        server.report(session)
+
+    import_on_a_new_commit("stores_the_facts")
+    import_on_a_new_commit("reads_them_into_memory")
+    server.psql("--command", "TRUNCATE facts, contents")
+    import_on_a_new_commit("later")
+    assert "def never_read" in server.get("/api/backup")
+
+
 def with_fields_of(released, value):
     """Leaves out the fields that have been added since a release."""
     if isinstance(released, dict):

@@ -19,7 +19,8 @@ mod shell;
 mod watched;
 
 pub use anchors::{Locator, find_in_file};
-pub use base::layer::{BaseCache, NoCache, ParsedFile, build_graph};
+pub use base::TextCache;
+pub use base::layer::{BaseCache, FactsKey, NoCache, ParsedFile, build_graph};
 pub use project::{Analysis, Cause, LookBack, unified};
 pub use running::Running;
 pub use sightline_assess::Coverage;

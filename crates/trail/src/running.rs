@@ -26,7 +26,6 @@ impl Running {
         let replayed = marks.run(&script, &plan, context.repository, &script.steps, watched::sighted(&script));
         let earlier = project::Earlier { steps: &steps, steps_played_alike: marks.steps_alike };
         let analysis = project::project(&script, &plan, replayed, context, &mut walk, Some(earlier));
-        planning.keep_texts(plan);
         *self = Self { steps: script.steps, planning, marks, walk };
         Ok(analysis)
     }
@@ -34,6 +33,6 @@ impl Running {
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         let outputs: usize = self.steps.iter().map(|step| step.text().len()).sum();
-        self.steps.len() * BYTES_FOR_A_STEP + 2 * outputs + self.walk.bytes() + self.planning.bytes()
+        self.steps.len() * BYTES_FOR_A_STEP + 2 * outputs + self.walk.bytes()
     }
 }

@@ -51,7 +51,7 @@ pub struct Analyst {
     /// The analyses that may go on, by the session's key in the store.
     ongoing: Cache<i32, analysis::Ongoing>,
     projections: Cache<SessionId, Latest>,
-    graphs: Arc<base_cache::Graphs>,
+    recent_code: Arc<base_cache::RecentCode>,
     /// By repository and tree id.
     trees: Cache<(RepositoryId, String), Arc<Tree>>,
     repository_ids: Cache<RepositoryKey, RepositoryId>,
@@ -81,7 +81,7 @@ impl Analyst {
             turns: Mutex::default(),
             ongoing: Cache::new(384, IDLE),
             projections: Cache::new(128, IDLE),
-            graphs: Arc::new(Cache::new(128, IDLE)),
+            recent_code: Arc::new(base_cache::RecentCode::new()),
             trees: Cache::new(16, IDLE),
             repository_ids: Cache::new(1, IDLE),
             git_answers: Cache::new(32, IDLE),
@@ -161,7 +161,7 @@ impl Analyst {
     pub fn tidy(&self) {
         self.ongoing.tidy();
         self.projections.tidy();
-        self.graphs.tidy();
+        self.recent_code.tidy();
         self.trees.tidy();
         self.git_answers.tidy();
     }
@@ -170,7 +170,7 @@ impl Analyst {
     fn forget_everything(&self) {
         self.ongoing.clear();
         self.projections.clear();
-        self.graphs.clear();
+        self.recent_code.clear();
         self.trees.clear();
         self.wake();
     }

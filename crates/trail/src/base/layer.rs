@@ -1,5 +1,6 @@
 //! The base layer: the graph of a whole tree, from facts that are parsed once for each content.
 
+use super::TextCache;
 use rayon::prelude::*;
 use sightline_capture::redact;
 use sightline_code::{CodeGraph, Content, Role, decode};
@@ -7,11 +8,22 @@ use sightline_model::Tree;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FactsKey {
+    pub blob: String,
+    /// What it is parsed as; the same blob under another name may be read differently.
+    pub parser: String,
+}
+
+impl FactsKey {
+    fn of(path: &str, blob: &str) -> Option<Self> {
+        Some(Self { parser: parser_for(path)?.into(), blob: blob.into() })
+    }
+}
+
 /// A source file or manifest, read for the first time.
 pub struct ParsedFile {
-    pub blob: String,
-    /// What it was parsed as; the same blob under another name may be read differently.
-    pub parser: String,
+    pub key: FactsKey,
     /// Redacted. `None` for a binary file, and for one that turned out to be no script.
     pub text: Option<Arc<str>>,
     pub content: Content,
@@ -25,12 +37,16 @@ pub trait BaseCache: Sync {
 
     fn keep_graph(&self, _tree: &Arc<Tree>, _graph: &CodeGraph) {}
 
-    /// Facts by blob and parser, for those of the blobs that have been parsed before.
-    fn facts(&self, _blobs: &[&str]) -> HashMap<(String, String), Content> {
+    /// For those that have been parsed before.
+    fn facts(&self, _wanted: &[FactsKey]) -> HashMap<FactsKey, Content> {
         HashMap::new()
     }
 
     fn keep_facts(&self, _files: Vec<ParsedFile>) {}
+
+    fn texts(&self) -> Option<Arc<dyn TextCache>> {
+        None
+    }
 
     /// The renames that the repository's sessions have shown.
     fn renames(&self) -> &[sightline_model::Rename] {
@@ -70,12 +86,11 @@ pub(crate) fn contents(
     let mut contents = Vec::with_capacity(files.len());
     // In batches, so that only so much source text is held at once.
     for batch in files.chunks(1024) {
-        let wanted: Vec<&str> =
-            batch.iter().filter(|(path, _)| parser_for(path).is_some()).map(|(_, blob)| blob.as_str()).collect();
+        let wanted: Vec<FactsKey> = batch.iter().filter_map(|(path, blob)| FactsKey::of(path, blob)).collect();
         let cached = cache.facts(&wanted);
         let parse = |&(path, blob): &(&String, &String)| {
-            let Some(parser) = parser_for(path) else { return (Content::other(), None) };
-            if let Some(content) = cached.get(&(blob.clone(), parser.to_owned())) {
+            let Some(key) = FactsKey::of(path, blob) else { return (Content::other(), None) };
+            if let Some(content) = cached.get(&key) {
                 return (content.clone(), None);
             }
             let Some(bytes) = read(blob) else {
@@ -84,10 +99,7 @@ pub(crate) fn contents(
             let text = readable(&bytes).filter(|text| !Role::is_no_script(path, text));
             let content =
                 text.as_ref().map_or_else(|| Content::parse(path, &bytes), |text| Content::from_text(path, text));
-            (
-                content.clone(),
-                Some(ParsedFile { blob: blob.clone(), parser: parser.into(), text: text.map(Arc::from), content }),
-            )
+            (content.clone(), Some(ParsedFile { key, text: text.map(Arc::from), content }))
         };
         let (found, parsed): (Vec<Content>, Vec<Option<ParsedFile>>) = batch.par_iter().map(parse).unzip();
         cache.keep_facts(parsed.into_iter().flatten().collect());

@@ -21,6 +21,7 @@ use sightline_model::{Base, BaseSource};
 use sightline_model::{Repository, Snapshot, Tree};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+pub use texts::TextCache;
 use texts::Texts;
 
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub(crate) struct Plan {
     pub ignored: BTreeSet<String>,
     /// Contents that exist in no repository: working files with the session's edits undone.
     pub undone: FxHashMap<String, Arc<str>>,
-    pub texts: Texts,
+    texts: Texts,
     pub warnings: Vec<String>,
 }
 
@@ -80,7 +81,6 @@ impl Setting {
 /// What the search for a running session's bases leaves for the next.
 #[derive(Default)]
 pub(crate) struct Planning {
-    texts: Texts,
     roots: RootSearch,
     /// By the first step of its segment.
     searches: FxHashMap<u32, Search>,
@@ -103,16 +103,6 @@ struct Grounds {
     root: usize,
     previous_base: Option<Option<String>>,
     kept_commit: Option<String>,
-}
-
-impl Planning {
-    pub fn keep_texts(&mut self, plan: Plan) {
-        self.texts = plan.texts.handed_on();
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.texts.bytes()
-    }
 }
 
 impl Search {
@@ -198,7 +188,7 @@ pub(crate) fn plan(script: &Script<'_>, context: &Context<'_>, planning: Option<
         None => None,
     };
     let roots = planning.roots.run(script, context.repository, given.as_deref());
-    let mut plan = Plan { roots, texts: std::mem::take(&mut planning.texts), ..Plan::default() };
+    let mut plan = Plan { roots, texts: Texts::new(context.cache.texts()), ..Plan::default() };
     divide(script, &mut plan);
     plan.segments[0].base.branch = script.transcript.branch.clone().filter(|branch| branch != "HEAD");
     let Some(repository) = context.repository else { return Ok(plan) };

@@ -1,7 +1,7 @@
 //! The code graph, kept in step with the replay.
 
 use super::Facts;
-use crate::replay::history::{GAP, History, Stamp};
+use crate::replay::history::{History, Stamp};
 use crate::replay::is_inside;
 use crate::{Locator, base};
 use rayon::prelude::*;
@@ -36,7 +36,7 @@ pub(super) struct Code<'a> {
 
 pub(super) fn text_of(history: &History, index: usize) -> Option<String> {
     let version = &history.versions[index];
-    version.exists.then(|| history.text(version).replace(GAP, ""))
+    version.exists.then(|| history.text_with(version, ""))
 }
 
 fn read_blob(facts: &Facts<'_>, blob: &str) -> Option<Vec<u8>> {

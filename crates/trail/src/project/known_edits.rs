@@ -2,7 +2,7 @@
 
 use super::changes::{Edits, FileDelta, SymbolEdit, are_as_known};
 use super::parses::Parses;
-use crate::replay::history::{GAP, History, Stamp};
+use crate::replay::history::{History, Stamp};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sightline_assess::{EditReach, FileEdit};
@@ -98,7 +98,7 @@ impl KnownEdits {
         let made = runs.into_par_iter().with_max_len(1).flat_map_iter(|run| {
             let mut last = LastParse::default();
             run.iter().map(move |&((path, index), history)| {
-                let text = history.text(&history.versions[index]).replace(GAP, "");
+                let text = history.text_with(&history.versions[index], "");
                 (path, index, parses.outline(path, &text, &mut last))
             })
         });

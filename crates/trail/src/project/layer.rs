@@ -4,7 +4,7 @@ use super::Facts;
 use super::attention::Attentions;
 use super::changes::FileDelta;
 use crate::journal::Journal;
-use crate::replay::history::{GAP, History, Stamp};
+use crate::replay::history::{History, Stamp};
 use crate::script::ScriptStep;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sightline_code::{CodeGraph, Symbol};
@@ -199,7 +199,7 @@ impl<'a> Layer<'a> {
         if let Some((_, blob)) = self.state.blobs.get(&key).filter(|(known, _)| history.has_stamp(index, known)) {
             return blob.clone();
         }
-        let text = history.text(&history.versions[index]).replace(GAP, "⋯");
+        let text = history.text_with(&history.versions[index], "⋯");
         let blob = history.blob.clone().filter(|_| index == 0).unwrap_or_else(|| blob_id(text.as_bytes()));
         self.contents.insert(blob.clone(), text.into());
         self.state.blobs.insert(key, (history.stamp(index), blob.clone()));
