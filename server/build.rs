@@ -12,7 +12,8 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() -> Result<()> {
-    let (root, out) = (PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join(".."), PathBuf::from(env::var("OUT_DIR")?));
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-env-changed=SIGHTLINE_SKIP_BUNDLE");
     for input in [
         "app/src",
@@ -61,7 +62,8 @@ fn build_wasm(root: &Path, out: &Path) -> Result<PathBuf> {
 
 /// Installed beside the build and not in the source tree, which may be cargo's own checkout.
 fn cytoscape(root: &Path, out: &Path) -> Result<PathBuf> {
-    let (folder, lock) = (out.join("npm"), fs::read(root.join("app/package-lock.json"))?);
+    let folder = out.join("npm");
+    let lock = fs::read(root.join("app/package-lock.json"))?;
     let script = folder.join("node_modules/cytoscape/dist/cytoscape.esm.min.mjs");
     if !script.exists() || fs::read(folder.join("package-lock.json")).ok().as_ref() != Some(&lock) {
         fs::create_dir_all(&folder)?;
@@ -80,7 +82,8 @@ fn cytoscape(root: &Path, out: &Path) -> Result<PathBuf> {
 }
 
 fn asset_table(bundle: &Path) -> Result<String> {
-    let (mut files, mut folders) = (Vec::new(), vec![bundle.to_owned()]);
+    let mut files = Vec::new();
+    let mut folders = vec![bundle.to_owned()];
     while let Some(folder) = folders.pop() {
         for entry in folder.read_dir()? {
             let path = entry?.path();
@@ -88,7 +91,8 @@ fn asset_table(bundle: &Path) -> Result<String> {
         }
     }
     files.sort();
-    let (mut table, mut hasher) = (String::new(), std::hash::DefaultHasher::new());
+    let mut table = String::new();
+    let mut hasher = std::hash::DefaultHasher::new();
     for file in files {
         fs::read(&file)?.hash(&mut hasher);
         table += &format!("({:?}, include_bytes!({file:?})),\n", file.strip_prefix(bundle)?);

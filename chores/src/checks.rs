@@ -13,7 +13,8 @@ pub fn run_all() -> Result<()> {
     setup::rust_linters()?;
     setup::go()?;
     setup::node_packages()?;
-    let (python, browser) = (Python::set_up()?, setup::browser()?);
+    let python = Python::set_up()?;
+    let browser = setup::browser()?;
 
     run(&mut command("cargo fmt --all --check"))?;
     python.lint()?;

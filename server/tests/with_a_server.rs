@@ -65,9 +65,11 @@ fn events_shuffled_and_sent_twice_give_the_same_graph() {
     let shop = Home::new();
     shop.make_shop();
     let log = log.replace("/home/dev/shop", shop.path("shop").to_str().unwrap());
-    let (in_order, shuffled) = (shop.server(), Home::new());
+    let in_order = shop.server();
+    let shuffled = Home::new();
     in_order.post_events(&log);
-    let (server, mut events) = (shuffled.server(), log.lines().chain(log.lines()).collect::<Vec<_>>());
+    let server = shuffled.server();
+    let mut events = log.lines().chain(log.lines()).collect::<Vec<_>>();
     fastrand::Rng::with_seed(7).shuffle(&mut events);
     for event in events {
         server.post_events(event);
@@ -96,7 +98,8 @@ fn imports_started_together_with_no_server_all_succeed() {
 
 #[test]
 fn a_longer_file_adds_what_is_new_and_another_file_gets_another_id() {
-    let (home, log) = (Home::new(), std::fs::read_to_string(fixture("claude-code.jsonl")).unwrap());
+    let home = Home::new();
+    let log = std::fs::read_to_string(fixture("claude-code.jsonl")).unwrap();
     let import = |text: &str| {
         home.write("log", text);
         String::from_utf8(home.run(&["import", "log"]).stdout).unwrap()
@@ -125,7 +128,8 @@ fn a_longer_file_adds_what_is_new_and_another_file_gets_another_id() {
 
 #[test]
 fn a_session_is_analysed_again_after_its_checkout_is_gone() {
-    let (home, log) = (Home::new(), std::fs::read_to_string(fixture("codex.jsonl")).unwrap());
+    let home = Home::new();
+    let log = std::fs::read_to_string(fixture("codex.jsonl")).unwrap();
     home.make_shop();
     let expected = home.json(&["report", &fixture("codex.jsonl"), "--repo", "shop", "--json"]);
     home.write("log", &log.lines().take(6).collect::<Vec<_>>().join("\n"));
@@ -206,7 +210,8 @@ fn the_stream_resumes_with_no_gap_and_no_repeat() {
 
 #[test]
 fn a_busy_port_and_an_unreachable_database_are_named() {
-    let (home, taken) = (Home::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let home = Home::new();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     let message = refusal(home.run(&["--no-open", "--port", &port]));
     assert!(message.contains(&format!("port {port}")) && message.contains("--port"), "{message}");
@@ -224,7 +229,8 @@ fn a_busy_port_and_an_unreachable_database_are_named() {
 
 #[test]
 fn a_deep_data_folder_with_spaces_works_and_can_serve_as_an_external_database() {
-    let (home, other) = (Home::new(), Home::new());
+    let home = Home::new();
+    let other = Home::new();
     let deep = home.path(&"a long name ".repeat(10)).join("data");
     let run = |arguments: &[&str]| home.command(arguments).env("SIGHTLINE_DATA_DIR", &deep).output().unwrap();
     let imported = run(&["import", &fixture("codex.jsonl")]);

@@ -215,7 +215,8 @@ fn real_logs_agree_with_their_labels() {
         // Written past the test runner's capture, so that it is seen.
         return std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared/sessions is absent\n").unwrap();
     };
-    let (home, labels) = (Home::new(), serde_json::from_slice::<Vec<Value>>(&labels).unwrap());
+    let home = Home::new();
+    let labels = serde_json::from_slice::<Vec<Value>>(&labels).unwrap();
     for label in
         labels.iter().filter(|label| sightline_capture::format_names().contains(&label["format"].as_str().unwrap()))
     {

@@ -132,7 +132,8 @@ pub fn rust_linters() -> Result<()> {
 
 /// Playwright and the linters for TypeScript and JavaScript.
 pub fn node_packages() -> Result<()> {
-    let (lock, stamp) = (std::fs::read(root().join("package-lock.json"))?, root().join("node_modules/.installed-from"));
+    let lock = std::fs::read(root().join("package-lock.json"))?;
+    let stamp = root().join("node_modules/.installed-from");
     if std::fs::read(&stamp).ok().as_ref() != Some(&lock) {
         run(&mut command("npm ci --ignore-scripts --no-audit --no-fund"))?;
         std::fs::write(stamp, lock)?;

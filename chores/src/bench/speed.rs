@@ -18,7 +18,8 @@ pub(super) fn median(mut values: Vec<f64>) -> f64 {
 
 /// Seconds, and peak resident megabytes where the system tells.
 pub(super) fn measure(command: &mut Command) -> Result<(f64, f64)> {
-    let (started, mut peak) = (Instant::now(), 0.0_f64);
+    let started = Instant::now();
+    let mut peak = 0.0_f64;
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     loop {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
@@ -59,7 +60,10 @@ pub(super) fn print(bench: &Bench) -> Result<()> {
     };
     let number = |value: &Value| value.as_f64().context("a figure is missing");
 
-    let (mut graph, mut memory, mut parse, mut update) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut graph = Vec::new();
+    let mut memory = Vec::new();
+    let mut parse = Vec::new();
+    let mut update = Vec::new();
     for _ in 0..RUNS {
         let (seconds, megabytes) = measure(&mut ours(&["graph"], &django))?;
         graph.push(seconds);
@@ -75,8 +79,8 @@ pub(super) fn print(bench: &Bench) -> Result<()> {
     (0..10).try_for_each(|number| copy(&django, &tenfold.join(number.to_string())))?;
     let scaled = measure(&mut ours(&["graph"], &tenfold))?.0;
     std::fs::remove_dir_all(tenfold)?;
-    let (codegraph, leanest) =
-        (number(&rival("codegraph")?["index_s"])?, number(&rival("code-review-graph")?["index_mb"])?);
+    let codegraph = number(&rival("codegraph")?["index_s"])?;
+    let leanest = number(&rival("code-review-graph")?["index_mb"])?;
 
     println!("\n| On Django | Sightline | Against | Ratio |\n|---|---|---|---|");
     println!(

@@ -86,7 +86,8 @@ impl<'a> Calls<'a> {
             _ => &it.item.owner.qualified_name,
         });
         let is_one_owner = uses.iter().all(|it| it.item.owner == first.item.owner);
-        let (owners, plural) = (list(owners), if is_one_owner { "s" } else { "" });
+        let owners = list(owners);
+        let plural = if is_one_owner { "s" } else { "" };
         let is_its_edit = |it: &&InterfaceEdit<'_>| {
             Some(it.step) == first.step && it.change.old.is_some_and(|old| old.name == first.item.name)
         };

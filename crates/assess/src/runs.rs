@@ -100,7 +100,8 @@ impl<'a> PlacedRun<'a> {
         let has_part = |theirs: &ScopePart| {
             self.scope.iter().any(|own| own == theirs || own.includes_subfolders && holds(own, &theirs.path))
         };
-        let (own, theirs) = (&self.run.check, &other.run.check);
+        let own = &self.run.check;
+        let theirs = &other.run.check;
         own.command == theirs.command
             || own.language.zip(theirs.language).is_none_or(|(a, b)| a == b)
                 && other.scope.iter().all(has_part)

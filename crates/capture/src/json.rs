@@ -101,7 +101,9 @@ pub fn clean_escapes(text: &str) -> std::borrow::Cow<'_, str> {
         return text.into();
     }
     let unit = |at: usize| text.get(at..at + 6)?.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex, 16).ok());
-    let (mut cleaned, mut copied, mut at) = (String::new(), 0, 0);
+    let mut cleaned = String::new();
+    let mut copied = 0;
+    let mut at = 0;
     while let Some(offset) = text.get(at..).and_then(|rest| rest.find('\\')) {
         at += offset;
         at += match unit(at) {

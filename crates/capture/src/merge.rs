@@ -118,7 +118,8 @@ pub(crate) fn weave(mut log: Transcript, mut other: Transcript) -> Transcript {
     }
     let places = matches(&log.items, &other.items);
     let last_match = places.iter().rposition(Option::is_some);
-    let (mut added, mut cursor): (Vec<(usize, Item)>, usize) = (Vec::new(), 0);
+    let mut added: Vec<(usize, Item)> = Vec::new();
+    let mut cursor: usize = 0;
     let has_times = log.items.iter().any(|item| item.time().is_some());
     for (index, (item, place)) in other.items.into_iter().zip(places).enumerate() {
         if let Some(place) = place {

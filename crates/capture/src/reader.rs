@@ -154,7 +154,9 @@ impl Warnings {
 
 impl<'a> LogReader<'a> {
     pub fn open(input: impl Read + Send + 'a) -> Result<Self, ReadError> {
-        let (mut stream, mut head, mut warnings) = (opened(input)?, Vec::new(), Warnings::default());
+        let mut stream = opened(input)?;
+        let mut head = Vec::new();
+        let mut warnings = Warnings::default();
         let (format, first) = loop {
             let entry = stream.next()?.filter(|_| head.len() + warnings.dropped < MAX_LINES_TO_DETECT);
             let Some(entry) = entry else {
@@ -210,8 +212,8 @@ impl<'a> LogReader<'a> {
         Bookmark { identity, position, line }: Bookmark,
         rest: impl Read + Send + 'a,
     ) -> Result<Self, ReadError> {
-        let (format, stream) =
-            (Format::named(&identity.format).ok_or(ReadError::UnknownFormat)?, JsonStream::after(line, rest));
+        let format = Format::named(&identity.format).ok_or(ReadError::UnknownFormat)?;
+        let stream = JsonStream::after(line, rest);
         Ok(Self {
             stream,
             format,
@@ -255,7 +257,8 @@ impl<'a> LogReader<'a> {
 
     /// The next records of one session, up to about 2 MiB.
     pub fn next_batch(&mut self) -> Result<Option<Batch>, ReadError> {
-        let (mut records, mut bytes) = (Vec::new(), 0);
+        let mut records = Vec::new();
+        let mut bytes = 0;
         while bytes < BATCH_BYTES && self.failure.is_none() {
             let Some((line, value)) = self.pending.pop_front() else {
                 match self.stream.next() {

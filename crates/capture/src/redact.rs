@@ -84,7 +84,8 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     spans.sort_by_key(|span| span.start);
-    let (mut redacted, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
     for span in spans {
         if span.start >= copied {
             redacted.extend([&text[copied..span.start], MARK]);
@@ -192,7 +193,9 @@ fn key_lines(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
 
 /// Tells `token = "x9Fq…"` from code such as `token = next_token` and from prose.
 fn is_assigned_secret(text: &str, found: &Captures<'_>) -> bool {
-    let (whole, value, separator) = (found.get_match(), &found["value"], &found["separator"]);
+    let whole = found.get_match();
+    let value = &found["value"];
+    let separator = &found["separator"];
     let before = &text[..whole.start()];
     let before_word = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     let is_option = before[before_word.len()..].starts_with("--");

@@ -10,7 +10,8 @@ fn seeds() -> impl Iterator<Item = fastrand::Rng> {
 fn mangle_bytes(random: &mut fastrand::Rng, text: &str) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
     for _ in 0..random.u8(1..5) {
-        let (from, to) = (random.usize(..=bytes.len()), random.usize(..=bytes.len()));
+        let from = random.usize(..=bytes.len());
+        let to = random.usize(..=bytes.len());
         let piece = bytes[from..bytes.len().min(from + random.usize(..12))].to_vec();
         let odd = ["é", "\n", "\0", "99999999999999999999", "4294967295", "-", "\\ud800"][random.usize(..7)].into();
         bytes.splice(to..bytes.len().min(to + random.usize(..4)), if random.bool() { piece } else { odd });

@@ -86,7 +86,8 @@ fn an_endless_line_is_refused_at_the_limit() {
 
 #[test]
 fn records_hold_no_secret_and_nothing_that_postgres_refuses() {
-    let (key, commit) = (format!("ghp_{}", "A1b2".repeat(9)), "4be1c07aa0f1d2c3b4a5968778695a4b3c2d1e0f");
+    let key = format!("ghp_{}", "A1b2".repeat(9));
+    let commit = "4be1c07aa0f1d2c3b4a5968778695a4b3c2d1e0f";
     let log = fixture("codex.jsonl").replace("1 passed", &format!(r"\u0000 \ud83d {key} {commit} 1 passed"));
     let stored: String = read(log.as_bytes()).0.records.into_iter().map(|Record { body, .. }| body).collect();
     assert!(stored.contains(&format!("\u{fffd} \u{fffd} [REDACTED] {commit} 1 passed")) && !stored.contains(&key));

@@ -102,7 +102,8 @@ fn early_exit(statement: Node<'_>) -> Option<Node<'_>> {
 fn guard<'t>(call: Node<'t>, function: Node<'t>) -> Vec<String> {
     let mut terms = Vec::new();
     for node in std::iter::once(call).chain(call.ancestors()).take_while(|&it| it != function) {
-        let (parent, earlier) = (node.parent(), std::iter::successors(node.previous(), |it| it.previous()));
+        let parent = node.parent();
+        let earlier = std::iter::successors(node.previous(), |it| it.previous());
         // Python's `elif`s stand side by side, and each rules out those before it.
         let ruled_out =
             earlier.filter_map(|it| if it.kind() == "elif_clause" { condition_of(it) } else { early_exit(it) });
@@ -163,11 +164,13 @@ impl<'g> Symbol<'g> {
 
 impl<'g> Reader<'g> {
     fn add_node(&mut self, kind: SymbolKind, name: &str, line: u32) -> NodeId {
-        let (function, qualified_name) = (self.function, format!("{}.{name}", self.function.qualified_name()));
+        let function = self.function;
+        let qualified_name = format!("{}.{name}", self.function.qualified_name());
         let twins = self.detail.nodes.iter().filter(|node| node.qualified_name == qualified_name).count() as u32;
         let id =
             NodeId::symbol(self.repository, function.path(), kind, &qualified_name, function.overload() << 16 | twins);
-        let (path, lines) = (Some(function.path().into()), Some(line));
+        let path = Some(function.path().into());
+        let lines = Some(line);
         self.detail.nodes.push(GraphNode {
             id,
             kind: kind.into(),
@@ -235,7 +238,8 @@ impl<'g> Reader<'g> {
                 .iter()
                 .filter(|call| name.is_some_and(|name| name.line() == call.line && call.other.is_called(name.text())))
             {
-                let (callee, terms) = (call.other.id(self.repository), guard(node, function));
+                let callee = call.other.id(self.repository);
+                let terms = guard(node, function);
                 self.flow(arguments, callee, "passed as an argument");
                 self.detail.guards.extend((!terms.is_empty()).then(|| ((callee, call.line), terms.join(" and "))));
             }

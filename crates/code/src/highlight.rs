@@ -44,7 +44,8 @@ pub fn highlight(path: &str, text: &str, wanted: Range<usize>) -> Vec<Token> {
 
 fn tokens_of(language: &Language, text: &str, wanted: Range<usize>) -> Vec<Token> {
     let Some(tree) = language.grammar().parse(text, None) else { return Vec::new() };
-    let (mut cursor, mut tokens) = (tree.walk(), Vec::new());
+    let mut cursor = tree.walk();
+    let mut tokens = Vec::new();
     loop {
         let node = cursor.node();
         if node.start_byte() < wanted.end && wanted.start < node.end_byte() {

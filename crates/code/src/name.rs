@@ -19,7 +19,8 @@ impl Name {
     /// FNV-1a, which can run at compile time.
     pub const fn of(text: &str) -> Self {
         let bytes = text.as_bytes();
-        let (mut hash, mut at) = (0xcbf2_9ce4_8422_2325_u64, 0);
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        let mut at = 0;
         while at < bytes.len() {
             hash = (hash ^ bytes[at] as u64).wrapping_mul(0x0100_0000_01b3);
             at += 1;

@@ -62,7 +62,8 @@ impl Outline {
             return (Self::default(), None);
         };
         let top_level = prints.first().map(|file| file.body.0);
-        let (mut symbols, mut positions) = (Vec::new(), FxHashMap::default());
+        let mut symbols = Vec::new();
+        let mut positions = FxHashMap::default();
         for (id, print) in facts.def_ids().zip(prints).skip(1).filter(|(id, _)| facts.def(*id).is(Flags::SYMBOL)) {
             let def = facts.def(id);
             positions.insert(id, symbols.len());
@@ -278,7 +279,8 @@ impl<'a> Matcher<'a> {
             }
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut old_taken, mut new_taken) = (vec![false; self.old.len()], vec![false; self.new.len()]);
+        let mut old_taken = vec![false; self.old.len()];
+        let mut new_taken = vec![false; self.new.len()];
         let mut matched = Vec::new();
         for (_, from, to) in scored {
             if !old_taken[from] && !new_taken[to] {
@@ -320,10 +322,12 @@ fn likeness(old: &OutlineSymbol, new: &OutlineSymbol) -> Option<f32> {
     if (old.kind == SymbolKind::Class) != (new.kind == SymbolKind::Class) {
         return None;
     }
-    let (a, b) = (&old.print.shingles, &new.print.shingles);
+    let a = &old.print.shingles;
+    let b = &new.print.shingles;
     let shared = a.iter().filter(|shingle| b.binary_search(shingle).is_ok()).count();
     let similarity = if a == b { 1.0 } else { shared as f32 / (a.len() + b.len() - shared) as f32 };
-    let (same_name, same_file) = (old.name == new.name, old.path == new.path);
+    let same_name = old.name == new.name;
+    let same_file = old.path == new.path;
     let is_likely = match same_name {
         true => similarity >= MOVE_SIMILARITY,
         false if a.len().min(b.len()) >= MIN_SHINGLES => similarity >= RENAME_SIMILARITY,

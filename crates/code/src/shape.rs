@@ -17,7 +17,9 @@ impl Shape {
 
     /// From 0 to 1: the share of their runs that both have, repeats counted.
     pub fn likeness(&self, other: &Self) -> f32 {
-        let (mut mine, mut theirs, mut shared) = (0, 0, 0);
+        let mut mine = 0;
+        let mut theirs = 0;
+        let mut shared = 0;
         while let Some((a, b)) = self.0.get(mine).zip(other.0.get(theirs)) {
             (mine, theirs, shared) =
                 (mine + usize::from(a <= b), theirs + usize::from(b <= a), shared + usize::from(a == b));

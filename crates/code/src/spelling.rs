@@ -65,8 +65,8 @@ pub struct Query<'q> {
 impl<'q> Query<'q> {
     pub fn new(text: &'q str) -> Self {
         let text = text.trim().trim_end_matches("()");
-        let (words, is_qualified) =
-            (words(text).map(without_style).collect(), text.contains(['.', ':', '/', '#', ' ']));
+        let words = words(text).map(without_style).collect();
+        let is_qualified = text.contains(['.', ':', '/', '#', ' ']);
         Self { text, plain: without_style(text), words, is_qualified, name: String::new() }
     }
 
@@ -92,7 +92,8 @@ impl<'q> Query<'q> {
     fn against(&mut self, written: &str) -> Option<f32> {
         self.name.clear();
         self.name.extend(letters(written));
-        let (query, name) = (self.plain.as_str(), self.name.as_str());
+        let query = self.plain.as_str();
+        let name = self.name.as_str();
         let covered = 0.1 * query.len() as f32 / name.len().max(1) as f32;
         let initials = || words(written).filter_map(|word| letters(word).next());
         match name.find(query) {

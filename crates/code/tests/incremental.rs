@@ -42,7 +42,8 @@ fn a_new_export_resolves_the_call_that_waited_for_it() {
 
 fn mutate(random: &mut fastrand::Rng, text: &str, words: &[&str]) -> String {
     let mut lines: Vec<&str> = text.lines().chain([""]).collect();
-    let (a, b) = (random.usize(..lines.len()), random.usize(..lines.len()));
+    let a = random.usize(..lines.len());
+    let b = random.usize(..lines.len());
     let word = words[random.usize(..words.len())];
     match random.u8(..5) {
         0 => _ = lines.remove(a),
@@ -65,8 +66,8 @@ fn random_edits_renames_additions_and_deletions_equal_a_fresh_build() {
             let mut graph = build(&current);
             for round in 0..40 {
                 let (path, original) = &originals[random.usize(..originals.len())];
-                let (other, text) =
-                    (&originals[random.usize(..originals.len())].0, current.get(path).unwrap_or(original));
+                let other = &originals[random.usize(..originals.len())].0;
+                let text = current.get(path).unwrap_or(original);
                 let changes = match random.u8(..10) {
                     0 => vec![(path.clone(), None)],
                     1 => vec![(path.clone(), None), (path.replacen('.', "2.", 1), Some(text.clone()))],

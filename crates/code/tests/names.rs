@@ -38,7 +38,8 @@ fn finds_by_name_qualified_name_and_path() {
 
 #[test]
 fn the_index_follows_updates_and_leaves_clones_alone() {
-    let (base, change) = (shop(), |(path, content)| (path, Some(content)));
+    let base = shop();
+    let change = |(path, content)| (path, Some(content));
     let mut graph = base.clone();
     graph.update(vec![change(file("shop/billing.py", "def refund(): pass\n")), ("web/pay.ts".into(), None)]);
     assert_eq!(graph.spelled_like("charge_card").count(), 0);

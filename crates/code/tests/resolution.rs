@@ -201,11 +201,9 @@ fn changes_are_told_apart_and_renames_are_followed() {
     let after = format!(
         "def doc(a):\n    \"Said.\"\n    return a\ndef wide(\n    a,\n    b,\n):\n    return \"x\"\ndef sign(a, b):\n    return a\ndef edit():\n    return 2\ndef new(lines):\n{body}def get_users():\n    return fetch_all()\n"
     );
-    let (before, after, other) = (
-        Outline::of("a.py", &before),
-        Outline::of("a.py", &after),
-        Outline::of("b.py", "def moved():\n    return tax(2)\n"),
-    );
+    let before = Outline::of("a.py", &before);
+    let after = Outline::of("a.py", &after);
+    let other = Outline::of("b.py", "def moved():\n    return tax(2)\n");
     let changes = changes_between(&[&before], &[&after, &other]);
     let told = changes.iter().map(|it| {
         format!(

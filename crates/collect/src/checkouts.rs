@@ -99,9 +99,10 @@ impl Checkouts {
 
 impl Watched {
     fn start(root: &Path, messages: mpsc::Sender<Message>) -> anyhow::Result<Self> {
-        let (checkout, mut watch) =
-            (Checkout::open(root)?, Watch::start(root, move |paths| _ = messages.send(Message::Changed(paths)))?);
-        let (git_folder, head) = (checkout.git_folder().unwrap_or(root.join(".git")), checkout.resolve("HEAD"));
+        let checkout = Checkout::open(root)?;
+        let mut watch = Watch::start(root, move |paths| _ = messages.send(Message::Changed(paths)))?;
+        let git_folder = checkout.git_folder().unwrap_or(root.join(".git"));
+        let head = checkout.resolve("HEAD");
         [git_folder.clone(), git_folder.join("logs")].iter().for_each(|folder| _ = watch.add(folder));
         if !watch.is_whole {
             tracing::warn!(root = %root.display(), "watched in part; raise fs.inotify.max_user_watches");
@@ -144,7 +145,8 @@ impl Watched {
     fn look(&mut self) -> Option<Delivery> {
         let noticed = milliseconds(SystemTime::now() - self.burst.take()?.0.elapsed());
         let paths = self.watch.own_paths(&self.checkout, &std::mem::take(&mut self.pending));
-        let (head, mut happenings) = (self.checkout.resolve("HEAD"), Vec::new());
+        let head = self.checkout.resolve("HEAD");
+        let mut happenings = Vec::new();
         let mut before = std::mem::replace(&mut self.head, head.clone());
         if let Some(commit) = head.filter(|head| Some(head) != before.as_ref()) {
             if self.checkout.has_just_committed() {

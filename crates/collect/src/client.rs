@@ -83,7 +83,8 @@ impl Client {
         if let Some(client) = Self::configured(&folder) {
             return Ok(client);
         }
-        let (deadline, mut started) = (Instant::now() + START_TIMEOUT, None::<Child>);
+        let deadline = Instant::now() + START_TIMEOUT;
+        let mut started = None::<Child>;
         let log = folder.path().join("server.log");
         while Instant::now() < deadline {
             if let Some(client) = Self::running(&folder)? {
@@ -142,7 +143,8 @@ impl Client {
         let response = self.agent.run(self.agent.configure_request(request).timeout_global(self.patience).build());
         let response = response
             .with_context(|| format!("cannot reach the server at {}; start it, or correct SIGHTLINE_URL", self.url))?;
-        let (status, body) = (response.status(), response.into_body().into_reader());
+        let status = response.status();
+        let body = response.into_body().into_reader();
         if status.is_success() {
             return Ok(body);
         }

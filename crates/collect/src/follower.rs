@@ -75,7 +75,8 @@ impl Follower {
         follower.progress.lock().waiting = past.iter().map(|(path, stamp)| (path.clone(), stamp.1)).collect();
         let (changes, changed) = mpsc::channel();
         let watcher = sightline_git::on_change(move |paths| _ = changes.send(paths))?;
-        let (for_backlog, for_changes) = (follower.clone(), follower.clone());
+        let for_backlog = follower.clone();
+        let for_changes = follower.clone();
         std::thread::spawn(move || for_backlog.read_backlog());
         std::thread::spawn(move || for_changes.read_changes(watcher, &changed, &past.into_iter().collect()));
         Ok(follower)

@@ -36,7 +36,8 @@ pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&L
     if snapshots.is_empty() {
         return Ok(());
     }
-    let (url, repository) = (format!("/api/sessions/{}/code", url_encode(session)), checkout.identity());
+    let url = format!("/api/sessions/{}/code", url_encode(session));
+    let repository = checkout.identity();
     let send = |upload: CodeUpload| {
         client.post_json::<Vec<String>>(&url, &CodeUpload { repository: repository.clone(), ..upload })
     };
@@ -49,14 +50,16 @@ pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&L
         .filter(|(path, blob)| Role::is_read(path) || touched.contains(*path) || is_script(path, blob))
         .map(|(_, blob)| blob)
         .collect();
-    let (mut upload, mut bytes) = (CodeUpload::default(), 0);
+    let mut upload = CodeUpload::default();
+    let mut bytes = 0;
     for blob in send(CodeUpload { offered: offered.into_iter().cloned().collect(), ..CodeUpload::default() })? {
         let read = || Some(sightline_capture::redact(&decode(&checkout.blob(&blob)?)?).into_owned());
         let Some(text) = undone.get(&blob).map(|text| text.to_string()).or_else(read) else { continue };
         bytes += text.len();
         upload.contents.insert(blob, text);
         if bytes > BATCH_BYTES {
-            (_, bytes) = (send(std::mem::take(&mut upload))?, 0);
+            send(std::mem::take(&mut upload))?;
+            bytes = 0;
         }
     }
     let bases = snapshots.into_iter().map(|it| BaseTree { commit: it.commit, files: (*it.tree).clone() }).collect();

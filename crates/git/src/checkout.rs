@@ -229,8 +229,8 @@ impl Repository for Checkout {
 
     fn ignored(&self, paths: &[&str]) -> Vec<String> {
         if !self.is_git {
-            let (tree, is_there) =
-                (self.working_tree().unwrap_or_default(), |path: &str| self.root.join(path).is_file());
+            let tree = self.working_tree().unwrap_or_default();
+            let is_there = |path: &str| self.root.join(path).is_file();
             return paths
                 .iter()
                 .filter(|path| is_there(path) && !tree.contains_key(**path))

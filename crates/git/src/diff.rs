@@ -43,7 +43,8 @@ impl Checkout {
         arguments.extend(["-z", "--raw", "--no-abbrev"].into_iter().chain(AS_PATCH));
         arguments.extend([base].into_iter().chain(head).chain(["--"]));
         let output = run(self.root(), &arguments)?;
-        let (mut rest, mut differences) = (output.as_str(), Vec::new());
+        let mut rest = output.as_str();
+        let mut differences = Vec::new();
         while rest.starts_with(':') {
             let mut field = || rest.split_once('\0').map(|(field, after)| (field, rest = after).0);
             let [old_mode, new_mode, old_blob, new_blob, status] = field()?[1..].split(' ').collect::<Vec<_>>()[..]
@@ -55,7 +56,8 @@ impl Checkout {
             let version = |path: &str, mode: &str, blob: &str| {
                 (mode != "000000").then(|| Version { path: path.into(), mode: mode.into(), blob: object_id(blob) })
             };
-            let (old, new) = (version(old_path, old_mode, old_blob), version(new_path, new_mode, new_blob));
+            let old = version(old_path, old_mode, old_blob);
+            let new = version(new_path, new_mode, new_blob);
             differences.push(Difference { old, new, edits: Vec::new() });
         }
         let mut edits = edits_by_path(rest.trim_start_matches('\0'));

@@ -50,7 +50,8 @@ pub fn list_files(root: &Path, limits: Limits, is_source: fn(&str) -> bool) -> R
             !(NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
                 || entry.file_type().is_some_and(|it| it.is_dir()) && is_foreign(entry.path()))
         });
-    let (mut files, mut source_bytes) = (Vec::new(), 0);
+    let mut files = Vec::new();
+    let mut source_bytes = 0;
     for entry in walker.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file())) {
         let parts = entry.path().strip_prefix(root).unwrap_or(entry.path()).iter().map(|part| part.to_string_lossy());
         let path = parts.collect::<Vec<_>>().join("/");

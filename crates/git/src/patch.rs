@@ -52,7 +52,8 @@ fn hunk(header: &str) -> Option<PatchHunk> {
 
 pub(crate) fn unquote(name: &str) -> String {
     let Some(inner) = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) else { return name.into() };
-    let (mut bytes, mut plain) = (inner.bytes(), Vec::new());
+    let mut bytes = inner.bytes();
+    let mut plain = Vec::new();
     while let Some(byte) = bytes.next() {
         plain.push(match if byte == b'\\' { bytes.next() } else { None } {
             Some(first @ b'0'..=b'3') => bytes.by_ref().take(2).fold(first - b'0', |sum, digit| sum << 3 | digit & 7),

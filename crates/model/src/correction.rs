@@ -265,7 +265,8 @@ pub type Rename = (Target, Target);
 
 /// A symbol and the others that it has been or has become, nearest first.
 pub fn lineage(symbol: Target, renames: &[Rename]) -> Vec<Target> {
-    let (mut names, mut next) = (vec![symbol], 0);
+    let mut names = vec![symbol];
+    let mut next = 0;
     while let Some(id) = names.get(next).map(|it| it.id) {
         for (known, other) in renames.iter().flat_map(|(old, new)| [(old, new), (new, old)]) {
             if known.id == id && names.iter().all(|it| it.id != other.id) {

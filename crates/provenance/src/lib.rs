@@ -174,7 +174,8 @@ impl<'a> Inquiry<'a> {
             let Some(&SessionWriting { ref session, step, .. }) = owner.map(|it| self.writings[it]) else { continue };
             let path = if side == Side::Added { &line.file.path } else { &line.file.old_path };
             let origin = LineOrigin { session_id: session.clone(), step, request: None, reason: None };
-            let (start_line, end_line) = (*line.numbers.start(), *line.numbers.end());
+            let start_line = *line.numbers.start();
+            let end_line = *line.numbers.end();
             match credits.last_mut() {
                 Some(last) if last.path == *path && last.end_line + 1 == start_line && last.origin == origin => {
                     last.end_line = end_line;

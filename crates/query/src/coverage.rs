@@ -10,7 +10,8 @@ pub use sightline_assess::Coverage;
 
 /// For each file, whether each line with code on it was run.
 fn parse(report: &str) -> Result<BTreeMap<String, BTreeMap<u32, bool>>> {
-    let (mut files, mut current) = (BTreeMap::<String, BTreeMap<u32, bool>>::new(), None);
+    let mut files = BTreeMap::<String, BTreeMap<u32, bool>>::new();
+    let mut current = None;
     for (number, line) in (1..).zip(report.trim_start_matches('\u{feff}').lines()) {
         let (key, value) = line.trim().split_once(':').unwrap_or_default();
         if key.eq_ignore_ascii_case("SF") {

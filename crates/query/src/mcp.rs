@@ -55,7 +55,9 @@ impl Handler {
     /// It keeps no session, so any server can take any request. Host and Origin have been checked before it.
     pub fn over_http(self) -> StreamableHttpService<Self, NeverSessionManager> {
         let mut config = StreamableHttpServerConfig::default();
-        (config.legacy_session_mode, config.json_response, config.allowed_hosts) = (false, true, Vec::new());
+        config.legacy_session_mode = false;
+        config.json_response = true;
+        config.allowed_hosts = Vec::new();
         StreamableHttpService::new(move || Ok(self.clone()), Arc::default(), config)
     }
 

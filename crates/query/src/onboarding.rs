@@ -90,8 +90,8 @@ fn components(code: &Code) -> Vec<String> {
         depths =
             (0..paths.len()).map(|at| depths[at] + usize::from(part(at, &depths).as_ref() == Some(largest))).collect();
     }
-    let (owners, mut uses): (Vec<_>, _) =
-        ((0..paths.len()).map(|at| part(at, &depths)).collect(), BTreeMap::<(&String, &String), u32>::new());
+    let owners: Vec<_> = (0..paths.len()).map(|at| part(at, &depths)).collect();
+    let mut uses = BTreeMap::<(&String, &String), u32>::new();
     for (&(from, to), weight) in &all.ties {
         owners[from]
             .as_ref()

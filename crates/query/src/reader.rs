@@ -53,6 +53,7 @@ impl Reader {
     /// Lets go of what has been idle.
     pub fn tidy(&self) {
         self.codes.tidy();
+        crate::similar::tidy();
         self.sessions.analyst.tidy();
     }
 

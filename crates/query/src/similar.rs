@@ -3,33 +3,34 @@
 use crate::View;
 use crate::tools::{Answer, cite};
 use crate::{Code, Result};
-use parking_lot::Mutex;
 use rayon::prelude::*;
 use sightline_code::{Shape, Symbol};
 use sightline_model::SymbolKind;
 use sightline_model::text::one_line;
 use sightline_model::{NodeId, Search, SessionSummary};
+use sightline_sessions::cache::{Cache, IDLE};
 use sightline_trail::ANALYSIS_VERSION;
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 const MIN_LIKENESS: f32 = 0.5;
-const MAX_CACHED_FILES: usize = 20_000;
+const BYTES_FOR_A_FILE: usize = 200;
 
 /// By repository, content and path.
-static SHAPES: LazyLock<Mutex<HashMap<NodeId, Arc<[Shape]>>>> = LazyLock::new(Mutex::default);
+static SHAPES: LazyLock<Cache<NodeId, Arc<[Shape]>>> = LazyLock::new(|| Cache::new(64, IDLE));
+
+/// Lets go of the shapes that have been idle.
+pub(crate) fn tidy() {
+    SHAPES.tidy();
+}
 
 /// Of each of a file's `contents`.
 fn shapes(code: &Code, file: Symbol<'_>) -> Arc<[Shape]> {
     let key = NodeId::of(&[&code.repository, code.tree.get(file.path()).map_or("", String::as_str), file.path()]);
-    let known = SHAPES.lock().get(&key).cloned();
-    known.unwrap_or_else(|| {
-        let (shapes, mut cache): (Arc<[Shape]>, _) =
-            (file.shapes(&code.text(file.path()).unwrap_or_default()).into(), SHAPES.lock());
-        if cache.len() >= MAX_CACHED_FILES {
-            cache.clear();
-        }
-        cache.entry(key).or_insert(shapes).clone()
+    SHAPES.get(&key).unwrap_or_else(|| {
+        let shapes: Arc<[Shape]> = file.shapes(&code.text(file.path()).unwrap_or_default()).into();
+        let bytes: usize = shapes.iter().map(|shape| size_of::<Shape>() + shape.size() * size_of::<u32>()).sum();
+        SHAPES.put(key, shapes.clone(), BYTES_FOR_A_FILE + bytes);
+        shapes
     })
 }
 

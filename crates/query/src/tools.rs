@@ -139,7 +139,8 @@ impl Answer {
         for round in 0..400 {
             for ((_, lines, _), taken) in self.0.iter().zip(&mut taken).filter(|(_, taken)| **taken == round) {
                 if let Some(left) = lines.get(round).and_then(|line| room.checked_sub(line.len() + 3)) {
-                    (room, *taken) = (left, round + 1);
+                    room = left;
+                    *taken = round + 1;
                 }
             }
         }
@@ -319,7 +320,8 @@ fn impact(view: &View, symbol: Symbol<'_>, arguments: &Arguments, answer: &mut A
     };
     let changed: Vec<Symbol<'_>> = [symbol].into_iter().chain(symbol.contents().filter(|_| symbol.is_file())).collect();
     let impact = Impact::of(&changed, Direction::Upstream, depth);
-    let (production, tests): (Vec<_>, Vec<_>) = (impact.production().collect(), impact.tests().collect());
+    let production: Vec<_> = impact.production().collect();
+    let tests: Vec<_> = impact.tests().collect();
     let certainty = if !impact.unknown.is_empty() {
         " The impact is UNKNOWN beyond this."
     } else if impact.is_cut {

@@ -112,9 +112,9 @@ pub fn files(projection: &Projection, graph: &Graph, calls: &HashMap<u32, WholeC
         graph.edges.iter().filter_map(|edge| Some((edge, sets.get(&edge.from).zip(sets.get(&edge.to))?)))
     {
         let kind = json!(edge.kind).as_str().unwrap_or_default().to_lowercase();
-        let (name, end) = (format!("{from}_{kind}_{to}"), |role: &str, set: &str| {
-            format!("  {role}:\n    domain: {DOMAIN}\n    kind: entity_set\n    name: {set}\n")
-        });
+        let name = format!("{from}_{kind}_{to}");
+        let end =
+            |role: &str, set: &str| format!("  {role}:\n    domain: {DOMAIN}\n    kind: entity_set\n    name: {set}\n");
         let spec = format!("{}{}  entity_link_type: {kind}\n", end("src", from), end("dest", to));
         files
             .entry(format!("link/entity_set_link/{name}.yaml"))

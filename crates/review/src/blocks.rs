@@ -70,7 +70,9 @@ pub(crate) fn split<'c>(change: &'c Change, impact: &[Impact], max_bytes: usize)
     let mut pieces = Vec::new();
     for (group, file) in (0..).zip(&change.files) {
         for hunk in &file.hunks {
-            let (mut rows, mut symbol, mut bytes) = (Vec::<&Row>::new(), None::<&OutlineSymbol>, 0);
+            let mut rows = Vec::<&Row>::new();
+            let mut symbol = None::<&OutlineSymbol>;
+            let mut bytes = 0;
             for row in hunk {
                 let own = symbol_of(file, row).filter(|_| row.is_changed());
                 // A rewrite's removed lines stay with the lines that replace them.
@@ -114,11 +116,13 @@ fn piece<'c>(
     group: u32,
     impact: &[Impact],
 ) -> Option<Piece<'c>> {
-    let (changed, path) = (rows.iter().copied().filter(|it| it.is_changed()).collect::<Vec<_>>(), &file.entry.path);
+    let changed = rows.iter().copied().filter(|it| it.is_changed()).collect::<Vec<_>>();
+    let path = &file.entry.path;
     let ends = |number: fn(&Row) -> Option<u32>| {
         changed.iter().find_map(|it| number(it)).zip(changed.iter().rev().find_map(|it| number(it)))
     };
-    let (added, removed_lines) = (ends(|row| row.new), ends(|row| row.old));
+    let added = ends(|row| row.new);
+    let removed_lines = ends(|row| row.old);
     let after = || {
         rows.iter()
             .skip_while(|it| !it.is_changed())

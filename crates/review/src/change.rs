@@ -51,8 +51,8 @@ impl Change {
         let tree = checkout.tree(&base).context("git could not list the base")?;
         let files: Vec<Edited> = differences.into_iter().map(|it| Edited::of(&checkout, it)).collect();
         let before = build_graph(&tree, &|blob| checkout.blob(blob), &NoCache);
-        let (mut after, moved) =
-            (before.clone(), files.iter().filter_map(|it| Some((it.entry.renamed_from.clone()?, None))));
+        let mut after = before.clone();
+        let moved = files.iter().filter_map(|it| Some((it.entry.renamed_from.clone()?, None)));
         let content = |it: &Edited| match (it.entry.change, &it.texts[1]) {
             (ChangeKind::Delete, _) => None,
             (_, text) => Some(
@@ -86,7 +86,8 @@ impl Change {
 
     /// Fills in what follows from a finding's place.
     pub(crate) fn anchored(&self, mut finding: Finding) -> Finding {
-        let (file, is_new) = (self.file(&finding.path), finding.side == Side::New);
+        let file = self.file(&finding.path);
+        let is_new = finding.side == Side::New;
         let text = self
             .text(finding.side, if is_new { &finding.path } else { self.old_path(&finding.path) })
             .unwrap_or_default();
@@ -117,8 +118,8 @@ impl Change {
 impl Edited {
     fn of(checkout: &Checkout, Difference { old, new, mut edits }: Difference) -> Self {
         let text = |version: &Option<Version>| Some(decode(&checkout.read(version.as_ref()?)?)?.into_owned());
-        let (texts, path) =
-            ([text(&old), text(&new)], new.as_ref().or(old.as_ref()).map(|it| it.path.clone()).unwrap_or_default());
+        let texts = [text(&old), text(&new)];
+        let path = new.as_ref().or(old.as_ref()).map(|it| it.path.clone()).unwrap_or_default();
         let [old_lines, new_lines] =
             texts.each_ref().map(|it| it.as_deref().unwrap_or_default().lines().collect::<Vec<_>>());
         // Git gives no lines for a file that it does not track, or takes for binary.
@@ -165,7 +166,8 @@ fn hunks(old: &[&str], new: &[&str], edits: &[(Range<usize>, Range<usize>)]) -> 
         Some(Row { old: number(at_old), new: number(at_new), text: sightline_capture::redact(text).into() })
     };
     let hunk = |near: &[(Range<usize>, Range<usize>)]| {
-        let (mut rows, mut at) = (Vec::new(), near[0].1.start.saturating_sub(CONTEXT_LINES));
+        let mut rows = Vec::new();
+        let mut at = near[0].1.start.saturating_sub(CONTEXT_LINES);
         for (removed, added) in near {
             rows.extend(
                 (at..added.start).filter_map(|at| row((at + removed.start).checked_sub(added.start), Some(at))),

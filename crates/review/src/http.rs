@@ -79,12 +79,10 @@ impl Service {
             if self.secret.len() >= 4 && !response.status().is_success() {
                 text = text.replace(&self.secret, "[key]");
             }
-            let (status, header) =
-                (response.status().as_u16(), |name: &str| response.headers().get(name).and_then(|it| it.to_str().ok()));
-            let (number, now) = (
-                |name| header(name).and_then(|it| it.trim().parse::<f64>().ok()),
-                SystemTime::now().duration_since(UNIX_EPOCH)?,
-            );
+            let status = response.status().as_u16();
+            let header = |name: &str| response.headers().get(name).and_then(|it| it.to_str().ok());
+            let number = |name| header(name).and_then(|it| it.trim().parse::<f64>().ok());
+            let now = SystemTime::now().duration_since(UNIX_EPOCH)?;
             let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0.0));
             let asked = number("retry-after").or(reset.map(|at| at - now.as_secs_f64() + 1.0));
             let back_off = f64::from(1 << attempt) / 4.0 * (1.0 + f64::from(now.subsec_micros()) / 2e6);

@@ -156,8 +156,8 @@ impl<'a> Llm<'a> {
         [system, user]: [&str; 2],
         limit: usize,
     ) -> Result<T, Fault> {
-        let (estimate, budget) =
-            (used(model, ((system.len() + user.len()) / BYTES_PER_TOKEN) as u64, limit as u64), self.settings.budget);
+        let estimate = used(model, ((system.len() + user.len()) / BYTES_PER_TOKEN) as u64, limit as u64);
+        let budget = self.settings.budget;
         self.reserve(charge(budget, &estimate))?;
         let (path, mut body) = match self.provider.api {
             Api::OpenAi => (

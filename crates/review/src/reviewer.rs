@@ -172,7 +172,8 @@ fn ask(
     examples: &str,
     batch: &[Question<'_>],
 ) -> Vec<(usize, Result<Answer, Fault>)> {
-    let (text, words) = (json!({"type": "string"}), |words: &[&str]| json!({"type": "string", "enum": words}));
+    let text = json!({"type": "string"});
+    let words = |words: &[&str]| json!({"type": "string", "enum": words});
     let items: Vec<&str> = whole.items.iter().map(String::as_str).collect();
     let categories = [&["correctness"], &items[..], &["style"][..usize::from(llm.settings.style)]].concat();
     let remark = object(json!({
@@ -219,7 +220,8 @@ fn ask(
 impl Remark {
     /// How well a row answers to the quote: whole lines first, then the side that was named, then changed lines.
     pub(crate) fn fit(&self, row: &crate::Row) -> Option<(bool, bool, bool)> {
-        let (quote, text) = (self.quote.lines().map(str::trim).find(|it| !it.is_empty())?, row.text.trim());
+        let quote = self.quote.lines().map(str::trim).find(|it| !it.is_empty())?;
+        let text = row.text.trim();
         let unsigned = quote.strip_prefix(row.sign()).map_or(quote, str::trim);
         let is_on_side = self.side.eq_ignore_ascii_case("old") == (row.sign() == '-');
         (!unsigned.is_empty() && text.contains(unsigned)).then_some((

@@ -9,15 +9,16 @@ use crate::{Finding, Review, Severity, Side, Status};
 
 /// The results on lines that the change added.
 pub(crate) fn read(change: &Change, text: &str) -> Result<Vec<Finding>> {
-    let (log, mut findings) = (serde_json::from_str::<Value>(text)?, Vec::new());
+    let log = serde_json::from_str::<Value>(text)?;
+    let mut findings = Vec::new();
     for run in log["runs"].as_array().context("it has no `runs`")? {
         for result in run["results"].as_array().into_iter().flatten() {
             let place = &result["locations"][0]["physicalLocation"];
             let uri =
                 percent_encoding::percent_decode_str(place["artifactLocation"]["uri"].as_str().unwrap_or_default())
                     .decode_utf8_lossy();
-            let (uri, line) =
-                (format!("/{}", uri.replace('\\', "/")), place["region"]["startLine"].as_u64().unwrap_or(1) as u32);
+            let uri = format!("/{}", uri.replace('\\', "/"));
+            let line = place["region"]["startLine"].as_u64().unwrap_or(1) as u32;
             let file = change
                 .files
                 .iter()

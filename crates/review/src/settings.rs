@@ -80,10 +80,10 @@ impl Settings {
                 format!("SIGHTLINE_REVIEW_LINTERS: `{name}` is not one of {}", Linter::ALL.map(Linter::name).join(", "))
             })
         };
-        let (provider, confidence) =
-            (provider(&get, number("LLM_CONTEXT", 16_000.0)? as usize)?, number("REVIEW_CONFIDENCE", 0.8)?);
-        let (amount, is_money) =
-            (number("REVIEW_BUDGET", 2e6)?, get("REVIEW_BUDGET").is_some_and(|it| it.contains('$')));
+        let provider = provider(&get, number("LLM_CONTEXT", 16_000.0)? as usize)?;
+        let confidence = number("REVIEW_CONFIDENCE", 0.8)?;
+        let amount = number("REVIEW_BUDGET", 2e6)?;
+        let is_money = get("REVIEW_BUDGET").is_some_and(|it| it.contains('$'));
         let is_priced = provider.as_ref().is_none_or(|it| it.cheap.prices.and(it.strong.prices).is_some());
         ensure!(
             is_priced || !is_money,

@@ -91,8 +91,8 @@ fn fix_for(line: &str, fix: &str) -> Option<String> {
 }
 
 fn refuted_by_graph(change: &Change, finding: &Finding, remark: &Remark) -> Option<String> {
-    let (file, name) =
-        (change.after.file(&finding.path)?, remark.name.trim_matches(['`', '(', ')', ' ']).rsplit(['.', ':']).next()?);
+    let file = change.after.file(&finding.path)?;
+    let name = remark.name.trim_matches(['`', '(', ')', ' ']).rsplit(['.', ':']).next()?;
     let mut symbols = [file].into_iter().chain(file.contents());
     match remark.claim.to_lowercase().as_str() {
         "unused" => {

@@ -101,7 +101,8 @@ pub struct Needs {
 }
 
 pub fn needs(transcript: &Transcript, repository: &dyn Repository, rev: Option<&str>) -> Result<Needs, Error> {
-    let (script, repository) = (script::Script::of(transcript), Some(repository));
+    let script = script::Script::of(transcript);
+    let repository = Some(repository);
     let plan = base::plan(&script, &Context { repository, rev, ..Context::default() }, None)?;
     let touched =
         replay::run(&script, &plan, repository, &script.steps, &[]).files.keys().map(|it| it.to_string()).collect();

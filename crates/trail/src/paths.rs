@@ -42,7 +42,8 @@ pub(crate) fn resolve(cwd: &str, path: &str) -> String {
 /// The rest of `path` below `folder`. On macOS, `/private/tmp` and `/tmp` are one place.
 pub(crate) fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let plain = |path: &str| if path.starts_with("/private/") { "/private".len() } else { 0 };
-    let (path, folder) = (&path[plain(path)..], folder[plain(folder)..].trim_end_matches('/'));
+    let path = &path[plain(path)..];
+    let folder = folder[plain(folder)..].trim_end_matches('/');
     let (start, rest) = path.split_at_checked(folder.len())?;
     match Some(rest).filter(|_| start == folder || is_on_drive(folder) && start.eq_ignore_ascii_case(folder))? {
         rest if rest.is_empty() || folder.is_empty() && !is_absolute(rest) => Some(rest),

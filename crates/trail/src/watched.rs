@@ -42,7 +42,8 @@ pub(crate) struct Sighted {
 
 fn claim(step: &ScriptStep, file: &str) -> Option<Claim> {
     let covers = |path: &str| {
-        let (fixed, path) = (path.split(['*', '?', '{']).next().unwrap_or(path), paths::resolve(&step.cwd, path));
+        let fixed = path.split(['*', '?', '{']).next().unwrap_or(path);
+        let path = paths::resolve(&step.cwd, path);
         if fixed.len() < path.len() && path.starts_with(fixed) {
             file.starts_with(fixed)
         } else {

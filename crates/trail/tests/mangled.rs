@@ -29,7 +29,8 @@ const COMMANDS: [(&str, &str); 9] = [
 fn mangle(random: &mut fastrand::Rng, text: &str) -> String {
     let mut letters: Vec<char> = text.chars().chain([' ']).collect();
     for _ in 0..random.u8(..4) {
-        let (from, to) = (random.usize(..letters.len()), random.usize(..letters.len()));
+        let from = random.usize(..letters.len());
+        let to = random.usize(..letters.len());
         match random.bool() && letters.len() > 1 {
             true => _ = letters.remove(from),
             false => letters.insert(to, letters[from]),

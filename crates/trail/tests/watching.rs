@@ -14,7 +14,8 @@ const BEGAN: i64 = 1_800_000_000_000;
 /// Each write is its text, and its milliseconds after the call began.
 fn report(mut call: Value, duration: Option<u32>, writes: &[(&str, i64)]) -> Report {
     (call["timestamp"], call["duration_ms"]) = (json!(BEGAN), json!(duration));
-    let (mut transcript, repository) = (transcript(&[call]), Commits(vec![vec![("cart.py", BEFORE)]]));
+    let mut transcript = transcript(&[call]);
+    let repository = Commits(vec![vec![("cart.py", BEFORE)]]);
     transcript.observations.extend(writes.iter().map(|&(text, delay)| Observation {
         time: BEGAN + delay,
         root: "/shop".into(),

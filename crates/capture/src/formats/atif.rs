@@ -42,7 +42,8 @@ fn read<'a>(head: &Value, steps: impl Iterator<Item = &'a Value>) -> Transcript 
     let extra = &head["agent"]["extra"];
     let mut transcript = Transcript { cwd: extra["cwd"].owned().or(extra["cwds"][0].owned()), ..Transcript::default() };
     for (index, step) in steps.enumerate() {
-        let (message, time) = (step["message"].content(), step["timestamp"].time());
+        let message = step["message"].content();
+        let time = step["timestamp"].time();
         if step["is_copied_context"] != true {
             let model = step["model_name"].as_str().unwrap_or(head["agent"]["model_name"].text());
             transcript.add_usage(&step["metrics"], &USAGE, model);
@@ -57,7 +58,8 @@ fn read<'a>(head: &Value, steps: impl Iterator<Item = &'a Value>) -> Transcript 
             "system" => transcript.add_context(&message),
             unknown => transcript.count_unknown(unknown, step),
         }
-        let (calls, results) = (step["tool_calls"].items(), step["observation"]["results"].items());
+        let calls = step["tool_calls"].items();
+        let results = step["observation"]["results"].items();
         for (position, record) in calls.iter().enumerate() {
             let unlinked = || results.get(position).or(results.last()).filter(|it| it["source_call_id"].is_null());
             let result = results.iter().find(|it| it["source_call_id"] == record["tool_call_id"]).or_else(unlinked);

@@ -33,9 +33,11 @@ const FAMILIES: [&str; 9] =
 fn interpret(lines: &[Value]) -> Transcript {
     let completions = lines.iter().filter(|line| line["type"] == "tool.execution_complete");
     let results: HashMap<&str, &Value> = completions.map(|line| (line["data"]["toolCallId"].text(), line)).collect();
-    let (mut transcript, mut called) = (Transcript::default(), HashSet::new());
+    let mut transcript = Transcript::default();
+    let mut called = HashSet::new();
     for (time, line) in by_time(lines) {
-        let (data, subagent) = (&line["data"], line["data"]["parentToolCallId"].owned());
+        let data = &line["data"];
+        let subagent = data["parentToolCallId"].owned();
         match line["type"].text() {
             "session.start" => {
                 let context = &data["context"];

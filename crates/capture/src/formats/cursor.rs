@@ -20,7 +20,8 @@ pub(super) const FORMAT: Format = Format {
 };
 
 fn interpret(lines: &[Value]) -> Transcript {
-    let (mut transcript, mut calls) = (Transcript::default(), 0);
+    let mut transcript = Transcript::default();
+    let mut calls = 0;
     for line in lines {
         let content = &line["message"]["content"];
         match line["role"].text() {

@@ -45,7 +45,8 @@ fn interpret(records: &[Value]) -> Transcript {
     let messages = messages.into_iter().take_while(|(_, it)| undone.is_none() || it["info"]["id"].as_str() != undone);
     let mut called = std::collections::HashSet::new();
     for (_, message) in messages {
-        let (time, is_user) = (message["info"]["time"]["created"].time(), message["info"]["role"] == "user");
+        let time = message["info"]["time"]["created"].time();
+        let is_user = message["info"]["role"] == "user";
         // A fork copies its parent's messages, with the times that they had.
         let inherited = time.zip(info["time"]["created"].time()).is_some_and(|(sent, forked)| sent < forked);
         if !inherited {
@@ -84,8 +85,10 @@ fn progress(message: &Value) -> usize {
 
 /// Its plugin tells of a call in the same shape.
 pub(super) fn call(part: &Value) -> Call {
-    let (state, metadata) = (&part["state"], &part["state"]["metadata"]);
-    let (time, exit_code) = (state["time"]["start"].time(), metadata["exit"].as_i64().map(|code| code as i32));
+    let state = &part["state"];
+    let metadata = &state["metadata"];
+    let time = state["time"]["start"].time();
+    let exit_code = metadata["exit"].as_i64().map(|code| code as i32);
     let output = has_ended(part).then(|| Output {
         printed: None,
         is_unfinished: false,

@@ -50,7 +50,8 @@ fn interpret(records: &[Value]) -> Transcript {
     // A call that could not be understood is not logged, and its error has no cause.
     let is_lone_error = |event: &Value| event["observation"] == "error" && event["cause"].is_null();
     for event in events.iter().filter(|event| event["observation"].is_null() || is_lone_error(event)) {
-        let (arguments, time) = (&event["args"], event["timestamp"].time());
+        let arguments = &event["args"];
+        let time = event["timestamp"].time();
         match event["action"].text() {
             _ if is_lone_error(event) => transcript.add_context(event["content"].text()),
             _ if event["tool_call_metadata"].is_object() => {

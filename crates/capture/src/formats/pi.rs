@@ -33,8 +33,8 @@ fn interpret(lines: &[Value]) -> Transcript {
     let forked = header["timestamp"].time().filter(|_| !header.any(&["parentSession", "branchedFrom"]).is_null());
     let results: HashMap<&str, &Value> =
         lines.iter().filter_map(|it| Some((it["message"]["toolCallId"].as_str()?, it))).collect();
-    let (mut transcript, mut called) =
-        (Transcript { cwd: header["cwd"].owned(), ..Transcript::default() }, HashSet::new());
+    let mut transcript = Transcript { cwd: header["cwd"].owned(), ..Transcript::default() };
+    let mut called = HashSet::new();
     for (time, line) in by_time(lines) {
         let message = &line["message"];
         match (line["type"].text(), message["role"].text()) {
@@ -79,7 +79,8 @@ fn call(block: &Value, result: Option<&Value>) -> Call {
         failed: line["message"]["isError"] == true,
         exit_code: None,
     });
-    let (id, tool) = (block["id"].text().into(), block["name"].text().into());
+    let id = block["id"].text().into();
+    let tool = block["name"].text().into();
     let call = Call { id, tool, input: block["arguments"].clone(), output, ..Call::default() };
     let mut call = tools::understand(call, &Value::Null, Margins::NONE);
     if let ([Operation::Shell { .. }], Some(output)) = (&call.operations[..], &mut call.output) {

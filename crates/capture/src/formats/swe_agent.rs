@@ -71,7 +71,8 @@ fn split(mut document: Value) -> Vec<Value> {
 }
 
 fn interpret(records: &[Value]) -> Transcript {
-    let (mut transcript, mut window) = (Transcript::default(), Window::default());
+    let mut transcript = Transcript::default();
+    let mut window = Window::default();
     let head = records.iter().rfind(|record| record["history"].is_array()).unwrap_or(&Value::Null);
     add_benchmark_prompt(&mut transcript, &first_prompt(head), None);
     transcript.add_usage(&head["info"]["model_stats"], &USAGE, "");
@@ -80,8 +81,8 @@ fn interpret(records: &[Value]) -> Transcript {
         let state = serde_json::from_str(step["state"].text()).unwrap_or_else(|_| step["state"].clone());
         transcript.cwd = transcript.cwd.take().or(state["working_dir"].owned());
         transcript.say(step["thought"].text(), None);
-        let (action, text) =
-            (step["action"].text().trim().replace("\r\n", "\n"), step["observation"].text().replace("\r\n", "\n"));
+        let action = step["action"].text().trim().replace("\r\n", "\n");
+        let text = step["observation"].text().replace("\r\n", "\n");
         let call = Call {
             id: format!("step-{index}"),
             cwd: std::mem::replace(&mut cwd, state["working_dir"].owned()),
@@ -102,8 +103,8 @@ struct Window {
 
 impl Window {
     fn understand(&mut self, mut call: Call, action: &str) -> Call {
-        let (text, tool) =
-            (call.output.take().unwrap_or_default().text, action.split_whitespace().next().unwrap_or_default());
+        let text = call.output.take().unwrap_or_default().text;
+        let tool = action.split_whitespace().next().unwrap_or_default();
         let words = shlex::split(action).unwrap_or_default();
         let word = |index: usize| words.get(index).cloned().unwrap_or_default();
         let is_refused = REFUSALS.iter().any(|start| text.trim_start().starts_with(start));
@@ -161,7 +162,8 @@ impl Window {
 fn line_edit(action: &str) -> Option<FileChange> {
     let (line, body) = action.split_once('\n')?;
     let (first, last) = line.split_whitespace().nth(1)?.split_once(':')?;
-    let (after, last) = (first.parse::<u32>().ok()?.saturating_sub(1), last.parse::<u32>().ok()?);
+    let after = first.parse::<u32>().ok()?.saturating_sub(1);
+    let last = last.parse::<u32>().ok()?;
     Some(FileChange::Lines {
         after,
         replaced: last.saturating_sub(after),
@@ -171,7 +173,8 @@ fn line_edit(action: &str) -> Option<FileChange> {
 
 /// `str_replace_editor VERB PATH --NAME VALUE…`, as the object that other agents give the same tool.
 fn editor_input(words: &[String]) -> Value {
-    let (mut input, mut rest) = (json!({"command": words.get(1), "path": words.get(2)}), words.iter().skip(3));
+    let mut input = json!({"command": words.get(1), "path": words.get(2)});
+    let mut rest = words.iter().skip(3);
     while let Some(flag) = rest.next() {
         match flag.strip_prefix("--") {
             Some("view_range") => input["view_range"] = json!([rest.next(), rest.next()]),

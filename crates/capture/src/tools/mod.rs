@@ -67,9 +67,11 @@ fn operations(call: &Call, result: &Value) -> Vec<Operation> {
     if doubt::is_remote(&call.input) {
         return Vec::new();
     }
-    let (input, name) = (&call.input, call.tool.to_lowercase().replace(['_', '-'], ""));
+    let input = &call.input;
+    let name = call.tool.to_lowercase().replace(['_', '-'], "");
     let named = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    let (path, folder) = (input.any(&PATH).owned(), input.any(&FOLDER).owned());
+    let path = input.any(&PATH).owned();
+    let folder = input.any(&FOLDER).owned();
     let range = input["view_range"].items();
     let line =
         range.first().unwrap_or(input.any(&["target_line", "line", "start_line", "startLine", "offset"])).number();
@@ -110,7 +112,8 @@ fn operations(call: &Call, result: &Value) -> Vec<Operation> {
             None if result["content"].is_string() || reads && !result.is_object() && !call.result_is_unknown => {
                 let is_whole = line.is_none() && input.any(&["limit", "end_line", "endLine", "head", "tail"]).is_null();
                 let lines = call.output.as_ref().map_or(0, |output| output.text.lines().count() as u32);
-                let (first_line, total_lines) = (line.unwrap_or(1), is_whole.then_some(lines));
+                let first_line = line.unwrap_or(1);
+                let total_lines = is_whole.then_some(lines);
                 Operation::Read { path, first_line, total_lines, numbered: false }
             }
             None => Operation::Inspect { path, line },
@@ -137,7 +140,8 @@ fn bookkeeping(name: &str, input: &Value) -> Option<Operation> {
 }
 
 fn change(call: &Call, named: &dyn Fn(&[&str]) -> bool) -> Option<FileChange> {
-    let (input, verb) = (&call.input, call.input["command"].text());
+    let input = &call.input;
+    let verb = call.input["command"].text();
     let replacement = |it: &Value| {
         let all = it.any(&["replace_all", "replaceAll", "allow_multiple"]) == true
             || it["expected_replacements"].number().is_some_and(|count| count > 1);

@@ -90,7 +90,9 @@ fn split_excerpt(text: &str) -> Option<(&str, &str)> {
 
 /// Hits that are grouped under `File: PATH` or `PATH:`, as `L3: text` or `Line 3: text`.
 pub(super) fn tidy_hits(text: &mut String, folder: Option<&str>) {
-    let (mut file, mut lines, mut is_grouped) = (None, Vec::new(), false);
+    let mut file = None;
+    let mut lines = Vec::new();
+    let mut is_grouped = false;
     for line in text.lines() {
         let row = line.strip_prefix("  Line ").or(line.strip_prefix('L'));
         let row = row.and_then(|row| [": ", "- "].iter().find_map(|margin| split_margin(row, margin)));

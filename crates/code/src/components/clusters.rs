@@ -36,13 +36,15 @@ pub(super) fn named(files: &[Symbol<'_>], ties: &Ties) -> Vec<Option<(String, St
 
 /// Moves each node to the neighbouring group that gains the most modularity, until none moves.
 fn improve(size: usize, links: impl Iterator<Item = (usize, usize, f64)>) -> Vec<usize> {
-    let (mut neighbours, mut degrees) = (vec![Vec::new(); size], vec![0.0; size]);
+    let mut neighbours = vec![Vec::new(); size];
+    let mut degrees = vec![0.0; size];
     for (a, b, weight) in links.flat_map(|(a, b, weight)| [(a, b, weight), (b, a, weight)]) {
         degrees[a] += weight;
         neighbours[a].extend((a != b).then_some((b, weight)));
     }
-    let (total, mut group_degrees, mut groups) =
-        (degrees.iter().sum::<f64>(), degrees.clone(), (0..size).collect::<Vec<_>>());
+    let total = degrees.iter().sum::<f64>();
+    let mut group_degrees = degrees.clone();
+    let mut groups = (0..size).collect::<Vec<_>>();
     for _ in 0..MAX_ROUNDS {
         let mut has_moved = false;
         for node in (0..size).filter(|&node| !neighbours[node].is_empty()) {

@@ -9,7 +9,8 @@ const UNVISITED: ExprId = ExprId(u32::MAX);
 const MAX_ALIAS_CHAIN: usize = 200;
 
 pub(super) fn compact(mut facts: FileFacts, site_positions: &[u32], variables: &Variables) -> FileFacts {
-    let (exprs, lists) = (std::mem::take(&mut facts.exprs), std::mem::take(&mut facts.lists));
+    let exprs = std::mem::take(&mut facts.exprs);
+    let lists = std::mem::take(&mut facts.lists);
     let mut copier = Copier {
         moved: vec![UNVISITED; exprs.len()],
         exprs: Vec::with_capacity(exprs.len()),

@@ -85,7 +85,8 @@ impl<'t> Builder<'t> {
     }
 
     fn refer(&mut self, id: ExprId, name: &str, space: Space, at: u32, may_be_free: bool) {
-        let (name, current) = (Name::of(name), self.current());
+        let name = Name::of(name);
+        let current = self.current();
         // Defaults, annotations and supertypes belong to the scope around the definition.
         let from = if at < self.place(current).body_range().start { self.def(current).parent } else { current };
         if may_be_free {

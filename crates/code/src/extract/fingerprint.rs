@@ -19,13 +19,15 @@ pub(crate) struct Fingerprint {
 }
 
 pub(super) fn of(builder: &Builder<'_>, left_out: &[(u32, Name)]) -> Vec<Fingerprint> {
-    let (tree, facts) = (builder.tree, &builder.facts);
+    let tree = builder.tree;
+    let facts = &builder.facts;
     let mut prints = vec![Fingerprint::default(); facts.defs.len()];
     let lines: Vec<&str> = tree.lines().collect();
     let mut node_owner = vec![DefId::FILE; tree.len() as usize];
     let mut line_owner = vec![DefId::FILE; lines.len()];
     for id in facts.def_ids().skip(1).filter(|&id| facts.def(id).is(Flags::SYMBOL)) {
-        let (outer, def) = (builder.place(id).outer, facts.def(id));
+        let outer = builder.place(id).outer;
+        let def = facts.def(id);
         node_owner[outer.index as usize..outer.after() as usize].fill(id);
         let end = (def.end_line as usize).min(lines.len());
         if def.kind.is_callable() {
@@ -51,7 +53,8 @@ pub(super) fn of(builder: &Builder<'_>, left_out: &[(u32, Name)]) -> Vec<Fingerp
     let mut last_token = vec![Name::default(); facts.defs.len()];
     let mut index = 1;
     while index < tree.len() {
-        let (node, owner) = (tree.node(index), node_owner[index as usize]);
+        let node = tree.node(index);
+        let owner = node_owner[index as usize];
         let place = builder.place(owner);
         let is_text = node.after() == index + 1 || matches!(node.kind(), "string_content" | "format_specifier");
         let is_left_out = (builder.language.is_documentation)(node) || node.is_macro_body();

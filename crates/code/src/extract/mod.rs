@@ -207,7 +207,8 @@ impl<'t> Builder<'t> {
     }
 
     pub fn open_named(&mut self, kind: DefKind, mut flags: Flags, place: Place<'t>, name: &str) -> DefId {
-        let (id, parent) = (DefId(self.facts.defs.len() as u32), self.current());
+        let id = DefId(self.facts.defs.len() as u32);
+        let parent = self.current();
         let prefix = &self.def(parent).qualified_name;
         let qualified_name = match (prefix.is_empty(), name.is_empty()) {
             (true, _) => name.into(),

@@ -151,7 +151,8 @@ impl Comparison<'_> {
             (Outcome::Reaches(_), _) => Standing::Fits,
             (Outcome::Absent(Absence::Certain), Some(Outcome::Exists)) => {
                 let owner = definition(self.versions.now, DefRef { file: self.file.id, def: DefId::FILE });
-                let (name, standing) = (imported.name.to_string(), Standing::Broken(Fault::Gone));
+                let name = imported.name.to_string();
+                let standing = Standing::Broken(Fault::Gone);
                 return Some(Use {
                     kind: UseKind::Import,
                     owner,

@@ -114,7 +114,8 @@ impl<'g> Symbol<'g> {
     }
 
     fn related_while(self, direction: Direction, keep: impl Fn(Symbol<'g>, Rule) -> bool) -> Vec<Symbol<'g>> {
-        let (mut found, mut next) = (vec![self], 0);
+        let mut found = vec![self];
+        let mut next = 0;
         let mut met = rustc_hash::FxHashSet::from_iter([self]);
         while let Some(&symbol) = found.get(next) {
             let neighbours = symbol.edges(direction).filter(|(_, edge)| edge.kind == EdgeKind::Implements);

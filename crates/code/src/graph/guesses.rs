@@ -113,8 +113,12 @@ impl CodeGraph {
 impl<'g> Symbol<'g> {
     /// Unresolved calls that could be to this symbol: the caller, the line, and the rule that rates the guess.
     pub(super) fn guessed_callers(self, lists_namesakes: bool) -> impl Iterator<Item = (Symbol<'g>, u32, Rule)> {
-        let (graph, def, family) = (self.graph, self.facts(), self.file.language.family);
-        let (guesses, name, module) = (&graph.guesses, Name::of(&def.name), self.file.module(DefId::FILE));
+        let graph = self.graph;
+        let def = self.facts();
+        let family = self.file.language.family;
+        let guesses = &graph.guesses;
+        let name = Name::of(&def.name);
+        let module = self.file.module(DefId::FILE);
         let mut calls = guesses.entries(move |it| it.unresolved.get(&name).filter(|_| !self.is_file())).peekable();
         let namesakes = || guesses.entries(|it| it.methods.get(&name)).filter(|it| it.1 == family).take(2).count();
         let is_top_level = def.parent == DefId::FILE;

@@ -65,7 +65,8 @@ impl CodeGraph {
 
     /// The symbols and files with this name, qualified name or path; by path and line.
     pub fn named(&self, name: &str) -> Vec<Symbol<'_>> {
-        let (file, last) = (file_name(name), name.rsplit('.').next().unwrap_or(name));
+        let file = file_name(name);
+        let last = name.rsplit('.').next().unwrap_or(name);
         let mut found: Vec<Symbol<'_>> = self.spelled_like(file).collect();
         if last != file {
             found.extend(self.spelled_like(last));

@@ -160,7 +160,8 @@ impl<'g> Symbol<'g> {
 
     /// The lines on which its own code calls something by this name, and reaches nothing in the project.
     pub fn lines_left_calling(self, name: &str) -> Vec<u32> {
-        let (wanted, links) = (Name::of(name), self.outgoing());
+        let wanted = Name::of(name);
+        let links = self.outgoing();
         let is_resolved = |line: u32| links.iter().any(|link| link.line == line && link.other.is_called(name));
         let sites = self.file.facts.sites.iter().filter(|it| it.owner == self.def && it.name == wanted);
         sites.map(|site| site.line).filter(|&line| !is_resolved(line)).collect()

@@ -10,7 +10,8 @@ use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
 
 pub(super) fn changed_keys(old: Option<&File>, new: Option<&File>) -> Vec<Key> {
-    let (mut old, new) = (old.map(digests).unwrap_or_default(), new.map(digests).unwrap_or_default());
+    let mut old = old.map(digests).unwrap_or_default();
+    let new = new.map(digests).unwrap_or_default();
     let mut changed: Vec<Key> =
         new.into_iter().filter(|(key, digest)| old.remove(key) != Some(*digest)).map(|(key, _)| key).collect();
     changed.extend(old.into_keys());
@@ -87,7 +88,8 @@ impl<'a> Walker<'a> {
     }
 
     fn digest(&mut self, start: Item, seed: impl Hash) -> u64 {
-        let (facts, mut hasher) = (&self.file.facts, FxHasher::default());
+        let facts = &self.file.facts;
+        let mut hasher = FxHasher::default();
         seed.hash(&mut hasher);
         self.walk += 1;
         self.queue.clear();

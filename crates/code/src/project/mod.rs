@@ -77,7 +77,8 @@ impl File {
 
     /// What the file adds to the index. An entry with a name stands for the members of that name.
     fn postings(&self) -> Vec<(Key, DefId, Option<Name>)> {
-        let (facts, family) = (&self.facts, self.language.family);
+        let facts = &self.facts;
+        let family = self.language.family;
         let mut postings = Vec::new();
         for id in facts.def_ids().filter(|_| matches!(self.body, Body::Source(_) | Body::Skipped { .. })) {
             let def = facts.def(id);

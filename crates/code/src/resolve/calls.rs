@@ -123,7 +123,8 @@ impl<'p> Resolver<'p> {
         let foremost = if rules.resolves_by_precedence { self.foremost(function, file, args) } else { Vec::new() };
         let is_sifted = !foremost.is_empty();
         for overload in foremost.into_iter().chain(function.overloads.iter().filter(|_| !is_sifted)) {
-            let (def, args) = (self.def(overload.def), self.arguments(function, overload, file, args));
+            let def = self.def(overload.def);
+            let args = self.arguments(function, overload, file, args);
             // Bare signatures say more about the result than the implementation behind them. A prototype does not.
             let says_more = !def.is(Flags::SYMBOL) && !rules.has_prototypes;
             let mut score = 1000 * i32::from(is_sifted || def.accepts(args.len())) + 100 * i32::from(says_more);
@@ -256,7 +257,8 @@ impl<'p> Resolver<'p> {
             }
             Value::Function(function) => {
                 let Overload { def, bindings, .. } = &function.overloads[0];
-                let (params, result) = (this.values(def.file, this.def(*def).params), this.def(*def).result);
+                let params = this.values(def.file, this.def(*def).params);
+                let result = this.def(*def).result;
                 let result = this.value(def.file, result);
                 Some(params.iter().chain([&result]).map(|part| part.substitute(bindings)).collect())
             }

@@ -12,7 +12,8 @@ impl Resolver<'_> {
     }
 
     fn are_copies(&self, one: DefRef, other: DefRef) -> bool {
-        let (first, second) = (self.file(one.file), self.file(other.file));
+        let first = self.file(one.file);
+        let second = self.file(other.file);
         self.def(one).key == self.def(other).key
             && first.area != second.area
             && first.module_path == second.module_path

@@ -117,7 +117,8 @@ impl Resolver<'_> {
             Expr::Receiver(closure) => self.expected_parameters(def(closure)).0,
             Expr::Expected { call, position } => self.expected_argument(file, call, position as usize),
             Expr::View { of, shape } => {
-                let (of, shape) = (self.value(file, of), self.value(file, shape));
+                let of = self.value(file, of);
+                let shape = self.value(file, shape);
                 self.view(of, &shape)
             }
             Expr::Guarded(guard) => match self.value(file, guard) {

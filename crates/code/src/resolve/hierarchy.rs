@@ -67,7 +67,8 @@ impl<'p> Resolver<'p> {
                     hierarchy.has_library_base = true;
                 }
                 Value::Object(base, args) if *base != class => {
-                    let (inherited, bindings) = (self.hierarchy(*base), self.bind_type_args(*base, args));
+                    let inherited = self.hierarchy(*base);
+                    let bindings = self.bind_type_args(*base, args);
                     // A base that two parents share comes after both, as in Python's MRO.
                     let is_shared =
                         |it: &Holder| it.def != class && inherited.holders.iter().any(|other| other.def == it.def);
@@ -165,7 +166,8 @@ impl<'p> Resolver<'p> {
     pub(super) fn bind_holder(&mut self, holder: DefRef, view: &Value) -> Bindings {
         match view {
             _ if self.def(holder).kind == DefKind::Extension => {
-                let (pattern, mut bindings) = (self.value(holder.file, self.def(holder).result), Bindings::default());
+                let pattern = self.value(holder.file, self.def(holder).result);
+                let mut bindings = Bindings::default();
                 self.unify(holder.file, &pattern, view, &mut bindings);
                 bindings
             }

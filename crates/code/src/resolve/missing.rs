@@ -158,7 +158,8 @@ impl<'p> Resolver<'p> {
     /// Lombok fills in whichever members a class lacks. A Python decorator is suspected when it is new.
     fn may_generate_members(&self, class: DefRef) -> bool {
         let wrappers = |def: &Def| def.contract.as_ref().and_then(|it| it.wrappers);
-        let (file, def) = (self.file(class.file), self.def(class));
+        let file = self.file(class.file);
+        let def = self.def(class);
         let old_file = self.earlier.and_then(|it| it.at(&file.path));
         let old = old_file.and_then(|it| it.facts.counterpart(def));
         wrappers(def).is_some() && (file.language.family != "python" || old.and_then(wrappers) != wrappers(def))

@@ -311,7 +311,8 @@ impl<'p> Resolver<'p> {
         let home = self.home;
         let mut linked = FxHashSet::from_iter([home.id]);
         for (position, dependency) in home.facts.dependencies.iter().enumerate() {
-            let (item, module) = (self.value(home.id, dependency.item), self.value(home.id, dependency.module));
+            let item = self.value(home.id, dependency.item);
+            let module = self.value(home.id, dependency.module);
             let files: Vec<FileId> = match (&item, &module) {
                 (Value::Module(key), _) | (_, Value::Module(key)) => self.files_of(*key, &item),
                 (_, Value::File(file)) => vec![*file],

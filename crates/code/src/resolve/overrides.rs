@@ -160,7 +160,8 @@ impl Resolver<'_> {
 
     /// False only where the parameter lists are known to differ.
     pub(super) fn same_parameters(&mut self, a: DefRef, b: DefRef) -> bool {
-        let (a, b) = (self.values(a.file, self.def(a).params), self.values(b.file, self.def(b).params));
+        let a = self.values(a.file, self.def(a).params);
+        let b = self.values(b.file, self.def(b).params);
         a.len() == b.len()
             && a.iter().zip(b.iter()).all(|pair| match pair {
                 (Value::Object(a, _), Value::Object(b, _)) => a == b,

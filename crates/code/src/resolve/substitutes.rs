@@ -50,7 +50,8 @@ impl Resolver<'_> {
     }
 
     fn falls_short_of(&self, own: DefRef, overridden: DefRef) -> Option<bool> {
-        let (mine, theirs) = (self.contract(own)?, self.contract(overridden)?);
+        let mine = self.contract(own)?;
+        let theirs = self.contract(overridden)?;
         let is_special = |it| self.def(it).is(Flags::CONSTRUCTOR | Flags::STATIC | Flags::GETTER);
         if is_special(own) || is_special(overridden) || mine.wrappers.is_some() || theirs.wrappers.is_some() {
             return None;

@@ -47,7 +47,8 @@ struct Kind {
 impl Grammar {
     pub fn new(language: tree_sitter::Language, shortcuts: Shortcuts) -> Self {
         let kinds = (0..language.node_kind_count() as u16).map(|id| {
-            let (name, named) = (language.node_kind_for_id(id).unwrap_or_default(), language.node_kind_is_named(id));
+            let name = language.node_kind_for_id(id).unwrap_or_default();
+            let named = language.node_kind_is_named(id);
             let dropped = match named {
                 true => name.ends_with("comment") || matches!(name, "line_continuation" | "string_end"),
                 false => matches!(name, "(" | ")" | "[" | "]" | "{" | "}" | "," | ";" | "." | "\"" | "'" | "\n"),

@@ -63,7 +63,8 @@ impl<'t> Node<'t> {
 
     /// Children, keywords and operators included.
     pub fn tokens(self) -> impl Iterator<Item = Node<'t>> {
-        let (tree, end) = (self.tree, self.after());
+        let tree = self.tree;
+        let end = self.after();
         let at = move |index: u32| (index < end).then(|| tree.node(index));
         std::iter::successors(at(self.index + 1), move |node| at(node.after()))
     }

@@ -9,7 +9,8 @@ use std::path::Path;
 
 pub(super) fn with_toml_server(text: &str, name: &str, server: Option<&Value>) -> Result<String> {
     use toml_edit::{Array, InlineTable, Item, Table, value};
-    let (mut document, mut implied): (toml_edit::DocumentMut, _) = (text.parse()?, Table::new());
+    let mut document: toml_edit::DocumentMut = text.parse()?;
+    let mut implied = Table::new();
     implied.set_implicit(true);
     let servers = document
         .entry("mcp_servers")
@@ -52,7 +53,8 @@ pub(super) fn edited(file: &Path, edit: impl FnOnce(&str) -> Result<String>) -> 
 /// Through a link, and with the file's own permissions. With `keeps_copy`, the first change leaves the original beside it.
 pub(super) fn replace(file: &Path, text: &str, keeps_copy: bool) -> Result<()> {
     let file = file.canonicalize().unwrap_or(file.into());
-    let (draft, copy) = (file.with_added_extension("sightline-new"), file.with_added_extension("before-sightline"));
+    let draft = file.with_added_extension("sightline-new");
+    let copy = file.with_added_extension("before-sightline");
     let write = || {
         fs::create_dir_all(file.parent().unwrap_or(&file))?;
         if keeps_copy

@@ -42,7 +42,8 @@ pub fn lines_of_stream(input: impl Read + Send + 'static) -> Receiver<Line> {
 /// A file may grow, be written over or be replaced, so these never end.
 pub fn lines_of_file(path: PathBuf) -> Receiver<Line> {
     in_background(move |sender| {
-        let (mut offset, mut sealed) = (0, Some(Vec::new()));
+        let mut offset = 0;
+        let mut sealed = Some(Vec::new());
         let mut catch_up = || -> anyhow::Result<()> {
             let mut file = File::open(&path)?;
             if sealed.is_none() || seal(&file, offset) != sealed {

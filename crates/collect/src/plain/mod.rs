@@ -74,7 +74,8 @@ impl Reader {
             Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|^\u{feff}")?,
             Regex::new(r"^(?:\[?[\d/-]*[T ]?\d\d:\d\d[\d:.,+Z-]*\]? +)?(?:\[?(?:INFO|DEBUG)\]?:? +)?")?,
         ];
-        let (envelope, seq) = (json!({"session_id": session, "cwd": cwd}), jiff::Timestamp::now().as_microsecond());
+        let envelope = json!({"session_id": session, "cwd": cwd});
+        let seq = jiff::Timestamp::now().as_microsecond();
         Ok(Self { patterns, noise, envelope, place: NodeId::default(), seq, open: None })
     }
 
@@ -87,7 +88,8 @@ impl Reader {
     pub fn take(&mut self, line: Line) -> Option<Value> {
         let Line::Text(line) = line else {
             let ended = self.step_so_far();
-            (self.place, self.open) = (NodeId::default(), None);
+            self.place = NodeId::default();
+            self.open = None;
             return ended;
         };
         self.place = NodeId::of(&[&self.place.to_string(), &line]);
@@ -103,8 +105,8 @@ impl Reader {
             return None;
         };
         let group = KINDS.iter().find(|it| it.0 == kind).map_or("", |it| it.1);
-        let (text, mut event) =
-            (found.name(group).or(found.get(1)).map_or("", |it| it.as_str().trim()), self.envelope.clone());
+        let text = found.name(group).or(found.get(1)).map_or("", |it| it.as_str().trim());
+        let mut event = self.envelope.clone();
         (event["call_id"], event["timestamp"]) = (json!(self.place), jiff::Timestamp::now().to_string().into());
         match group {
             "text" => event[kind] = text.into(),
@@ -122,7 +124,8 @@ impl Reader {
         if open.given.replace(output.len()) == Some(output.len()) {
             return None;
         }
-        (open.times_given, self.seq) = (open.times_given + 1, self.seq + 1);
+        open.times_given += 1;
+        self.seq += 1;
         let mut event = open.event.clone();
         let id = NodeId::of(&[event["call_id"].as_str().unwrap_or_default(), output]);
         (event["seq"], event["event_id"]) = (json!(self.seq), json!(id));

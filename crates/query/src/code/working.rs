@@ -141,7 +141,8 @@ impl Working {
         }
         *self.paths.lock() = tree.iter().map(|(path, blob)| (blob.clone(), self.checkout.root().join(path))).collect();
         graph.update(changes.into_iter().map(|(path, now)| (path, now.map(|(_, content)| content))).collect());
-        (self.code, self.corrected) = (Arc::new(self.code.with(graph, tree)), None);
+        self.code = Arc::new(self.code.with(graph, tree));
+        self.corrected = None;
     }
 
     fn corrected(&mut self, remarks: &Remarks) -> Arc<Code> {

@@ -497,9 +497,8 @@ impl CustomInstance {
 
     /// For a node, the relations that begin or end at it.
     async fn relations(&self, context: &Context<'_>) -> Result<Vec<CustomInstance>> {
-        let (own, Some(view)) = (Some(format!("{}:{}", self.r#type, self.name)), &self.view) else {
-            return Ok(Vec::new());
-        };
+        let Some(view) = &self.view else { return Ok(Vec::new()) };
+        let own = Some(format!("{}:{}", self.r#type, self.name));
         Self::all(Loads::of(context), view, |it| it.from == own || it.to == own).await
     }
 }

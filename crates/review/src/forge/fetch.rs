@@ -43,10 +43,8 @@ impl Forge {
             );
             Ok(())
         };
-        let (base, kind) = (
-            format!("refs/bases/{}", request.number),
-            if self.kind == Kind::GitHub { "pull" } else { "merge-requests" },
-        );
+        let base = format!("refs/bases/{}", request.number);
+        let kind = if self.kind == Kind::GitHub { "pull" } else { "merge-requests" };
         let fetch = |refspec: &str| git(&["fetch", "--quiet", "--no-tags", "--end-of-options", "origin", refspec]);
         git(&["init", "--quiet"])?;
         git(&["config", "--end-of-options", "remote.origin.url", &request.clone_url])?;

@@ -62,7 +62,8 @@ fn introduced(
         || lint(Side::Old, paths.iter().map(|it| change.old_path(it)).collect()),
         || lint(Side::New, paths.clone()),
     );
-    let (mut new, old) = (new?, old.unwrap_or_default());
+    let mut new = new?;
+    let old = old.unwrap_or_default();
     for (key, _) in old {
         new.iter().position(|it| it.0 == key).map(|at| new.remove(at));
     }
@@ -109,7 +110,8 @@ pub(crate) fn test(change: &Change, command: &str) -> Result<Option<Finding>> {
     let last: Vec<&str> = output.lines().chain(errors.lines()).rev().take(8).collect();
     let message = format!("The tests fail: {}", one_line(&last.into_iter().rev().collect::<Vec<_>>().join(" "), 800));
     let path = change.files.first().map(|it| it.entry.path.clone()).unwrap_or_default();
-    let (category, source) = ("correctness".into(), "tests".into());
+    let category = "correctness".into();
+    let source = "tests".into();
     Ok((code != 0).then(|| {
         change.anchored(Finding {
             path,

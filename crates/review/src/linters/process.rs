@@ -16,7 +16,8 @@ const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// Its environment is what the command sets, and none of our secrets. Gives the exit code, standard output and standard error.
 pub(super) fn execute(command: &mut Command, folder: &Path, limit: Duration) -> Result<(i32, String, String)> {
-    let (outputs, home) = ([tempfile::tempfile()?, tempfile::tempfile()?], tempfile::tempdir()?);
+    let outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
+    let home = tempfile::tempdir()?;
     let kept = ["PATH", "LANG"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     let own: Vec<_> =
         command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))).collect();
@@ -52,8 +53,8 @@ pub(super) fn execute(command: &mut Command, folder: &Path, limit: Duration) -> 
 
 /// Links are written as the plain files that git keeps them as, so none leads out of the copy.
 pub(super) fn copy(change: &Change, side: Side, is_wanted: impl Fn(&str) -> bool) -> Result<tempfile::TempDir> {
-    let (folder, edited) =
-        (tempfile::Builder::new().prefix("review").tempdir()?, change.files.iter().filter(|_| side == Side::New));
+    let folder = tempfile::Builder::new().prefix("review").tempdir()?;
+    let edited = change.files.iter().filter(|_| side == Side::New);
     let is_replaced = |path: &str| edited.clone().any(|it| it.old_path() == path);
     let kept = change
         .tree

@@ -266,11 +266,14 @@ fn snapshot_of(repository: &dyn Repository, commit: &str) -> Option<Snapshot> {
 /// Starts a segment after each checkout, pull, merge or rebase, and where edits move to another worktree.
 fn divide(script: &Script<'_>, plan: &mut Plan) {
     plan.segments.push(Segment { first_step: 1, cause: "the start of the session".into(), ..Segment::default() });
-    let (mut main, mut has_edits, switches) = (None, false, crate::watched::switches(script));
+    let mut main = None;
+    let mut has_edits = false;
+    let switches = crate::watched::switches(script);
     for step in &script.steps {
         let last = &plan.segments[plan.segments.len() - 1];
         if let Some((_, commit)) = switches.iter().rfind(|it| it.0 == step.number && last.first_step < step.number) {
-            let (cause, target) = ("a checkout by someone else".into(), Some((*commit).to_owned()));
+            let cause = "a checkout by someone else".into();
+            let target = Some((*commit).to_owned());
             plan.segments.push(Segment {
                 first_step: step.number,
                 cause,

@@ -259,7 +259,8 @@ pub(super) fn announces(sentence: &str) -> bool {
 /// The position of the sentence with which a paragraph turns from the work before, or 0.
 pub(super) fn start_of_the_next_work(sentences: &[String]) -> usize {
     let is_turning = |position: &usize| {
-        let (sentence, later) = (&sentences[*position], &sentences[*position + 1..]);
+        let sentence = &sentences[*position];
+        let later = &sentences[*position + 1..];
         MOVING_ON.is_match(sentence)
             && (sentence.contains(" also ") || !POINTING_BACK.is_match(sentence))
             && later.iter().all(|it| narrates(it) && !POINTING_BACK.is_match(it))

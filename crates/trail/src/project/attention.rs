@@ -60,7 +60,10 @@ impl<'a> Attentions<'a> {
         let ids = self.line_ids(path, history, index);
         let mentioned = self.mentioned_lines(path, history);
         let (first, last) = if symbol.is_file() { (1, u32::MAX) } else { symbol.lines() };
-        let (mut seen, mut total, mut is_mentioned, mut unseen_later) = (Seen::default(), 0, false, false);
+        let mut seen = Seen::default();
+        let mut total = 0;
+        let mut is_mentioned = false;
+        let mut unseen_later = false;
         for (number, &id) in (1..).zip(ids.iter()).take(last as usize).skip(first as usize - 1) {
             if history.line(id).trim_ascii_end().is_empty() {
                 continue;

@@ -249,7 +249,8 @@ impl<'a> Changes<'a> {
         let is_code = |line: &&str| {
             self.outline(delta.path, delta.after).symbols.is_empty() || !line.starts_with(['#', '/', '*'])
         };
-        let (before, after) = (rest(delta.before), rest(delta.after));
+        let before = rest(delta.before);
+        let after = rest(delta.after);
         (!before.into_iter().filter(is_code).eq(after.into_iter().filter(is_code))).then_some(Extent::Body)
     }
 }
@@ -295,13 +296,12 @@ impl FileDelta<'_> {
     }
 
     pub fn summary(&self) -> ChangedFile {
-        let (before, after) = (&self.history.versions[self.before], &self.history.versions[self.after]);
+        let before = &self.history.versions[self.before];
+        let after = &self.history.versions[self.after];
         let operations = capture_diff_slices(Algorithm::Myers, &self.history.lines(before), &self.history.lines(after));
         let changed = || operations.iter().filter(|it| !matches!(it, DiffOp::Equal { .. }));
-        let (added, removed) = (
-            changed().map(|it| it.new_range().len() as u32).sum(),
-            changed().map(|it| it.old_range().len() as u32).sum(),
-        );
+        let added = changed().map(|it| it.new_range().len() as u32).sum();
+        let removed = changed().map(|it| it.old_range().len() as u32).sum();
         ChangedFile { path: self.path.into(), change: self.kind(), content_known: after.is_exact, added, removed }
     }
 }

@@ -167,7 +167,8 @@ impl<'a> Code<'a> {
     }
 
     fn correct(&mut self, facts: &Facts<'a>, segment: usize) {
-        let (context, snapshot) = (facts.context, facts.plan.segments[segment].snapshot.as_ref());
+        let context = facts.context;
+        let snapshot = facts.plan.segments[segment].snapshot.as_ref();
         let file = |path: &str| match self.state.loaded.get(path) {
             Some(&(index, _)) => text_of(&facts.replayed.files[path], index),
             None => Some(facts.plan.text_of(snapshot?.tree.get(path)?, context.repository)?.to_string()),

@@ -152,8 +152,8 @@ impl<'a> Layer<'a> {
     }
 
     fn node_of(&mut self, symbol: Symbol<'_>, step: u32) -> Node {
-        let (seen, mut node) =
-            (self.attentions.of(symbol, step, step), symbol.to_node(self.facts.context.repository_id));
+        let seen = self.attentions.of(symbol, step, step);
+        let mut node = symbol.to_node(self.facts.context.repository_id);
         let history = self.facts.replayed.files.get(symbol.path());
         let content = match history.map(|history| (history, history.version_at(step))) {
             Some((history, index)) => {
@@ -172,8 +172,9 @@ impl<'a> Layer<'a> {
         };
         let seen_lines = seen.lines.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
         let at_least = if self.state.mentioned.has(&node.id) { Attention::Mentioned } else { Attention::Unseen };
-        let (attention, stale, shown_to_subagent) =
-            (Some(seen.attention.max(at_least)), seen.is_stale, seen.by_subagent);
+        let attention = Some(seen.attention.max(at_least));
+        let stale = seen.is_stale;
+        let shown_to_subagent = seen.by_subagent;
         node.session = Some(
             SessionFacts { attention, stale, shown_to_subagent, content, seen_lines, ..SessionFacts::default() }.into(),
         );
@@ -260,7 +261,8 @@ impl<'a> Layer<'a> {
     }
 
     fn put_indirect_callers(&mut self, symbol: Symbol<'_>, step: u32) -> Vec<(EdgeKey, String)> {
-        let (id, mut indirect) = (self.id(symbol), Vec::new());
+        let id = self.id(symbol);
+        let mut indirect = Vec::new();
         for link in symbol.found_callers() {
             let caller =
                 Some(self.id(link.caller)).filter(|&it| self.has(it)).unwrap_or_else(|| self.include(link.caller));
@@ -275,7 +277,8 @@ impl<'a> Layer<'a> {
 
     fn refresh_file(&mut self, path: &str, graph: &CodeGraph, step: u32) {
         let mut missing = self.state.members.get(path).cloned().unwrap_or_default();
-        let (mut edges, mut present) = (BTreeMap::<EdgeKey, Edge>::new(), Vec::new());
+        let mut edges = BTreeMap::<EdgeKey, Edge>::new();
+        let mut present = Vec::new();
         for symbol in graph.file(path).into_iter().flat_map(|file| std::iter::once(file).chain(file.contents())) {
             let id = self.id(symbol);
             if !missing.remove(&id) {

@@ -213,7 +213,8 @@ fn preview(text: &str) -> String {
     if text.len() <= 2 * HALF + 200 {
         return text.trim_end().into();
     }
-    let (head, tail) = (&text[..text.floor_char_boundary(HALF)], &text[text.ceil_char_boundary(text.len() - HALF)..]);
+    let head = &text[..text.floor_char_boundary(HALF)];
+    let tail = &text[text.ceil_char_boundary(text.len() - HALF)..];
     format!(
         "{head}\n… {} left out …\n{}",
         count(text[head.len()..text.len() - tail.len()].lines().count(), "line"),

@@ -74,7 +74,8 @@ impl Builder<'_, '_> {
     fn answered(&mut self, Answer { subject, relation, places }: Answer) {
         let subject = self.place(&subject);
         for place in &places {
-            let (other, line) = (self.place(place), place.site.or(place.line));
+            let other = self.place(place);
+            let line = place.site.or(place.line);
             let (kind, ends) = match relation {
                 Relation::Found => continue,
                 Relation::Callers => (EdgeKind::Calls, other.zip(subject)),

@@ -90,7 +90,8 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn changes(&mut self, files: &[FileDelta<'a>]) {
-        let (changes, record) = (&self.facts.changes, &self.facts.replayed.steps[self.step.number as usize - 1]);
+        let changes = &self.facts.changes;
+        let record = &self.facts.replayed.steps[self.step.number as usize - 1];
         self.detail.files = files.iter().map(|file| self.layer.edited_file(file)).collect();
         let mut symbols = changes.symbols(files);
         // A class is changed whenever a method is added; the method is the news.
@@ -148,10 +149,8 @@ impl<'a> Builder<'a, '_> {
         if definition.is_none() && self.layer.has(target.id) {
             return;
         }
-        let (name, line) = (
-            target.name.rsplit('.').next().filter(|_| kind != SymbolKind::File).unwrap_or(&target.name),
-            definition.and_then(|it| it.line),
-        );
+        let name = target.name.rsplit('.').next().filter(|_| kind != SymbolKind::File).unwrap_or(&target.name);
+        let line = definition.and_then(|it| it.line);
         let node = Node {
             id: target.id,
             kind: kind.into(),
@@ -173,7 +172,9 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn change(&mut self, change: StepChange) {
-        let (id, step, target) = (NodeId::change(self.id, change.target.id), self.step.number, &change.target);
+        let id = NodeId::change(self.id, change.target.id);
+        let step = self.step.number;
+        let target = &change.target;
         let commit = self.facts.commit_of(self.step, &target.path).map(str::to_owned);
         let content = self.detail.files.iter().find(|it| it.path == target.path).and_then(|it| it.before.clone());
         let node = Node {

@@ -9,8 +9,10 @@ const MAX_DIFF_LINES: usize = 600;
 pub fn unified((old, old_start): (Vec<&str>, usize), (new, new_start): (Vec<&str>, usize)) -> String {
     let mut lines: Vec<String> = Vec::new();
     for hunk in similar::group_diff_ops(capture_diff_slices(Algorithm::Patience, &old, &new), 3) {
-        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let (from, to) = (first.old_range().start..last.old_range().end, first.new_range().start..last.new_range().end);
+        let first = &hunk[0];
+        let last = &hunk[hunk.len() - 1];
+        let from = first.old_range().start..last.old_range().end;
+        let to = first.new_range().start..last.new_range().end;
         lines.push(format!("@@ -{},{} +{},{} @@", from.start + old_start, from.len(), to.start + new_start, to.len()));
         for operation in &hunk {
             let signed = |sign: char, side: &[&str]| {

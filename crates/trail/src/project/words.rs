@@ -60,8 +60,10 @@ impl<'a> Words<'a> {
             self.state.focus.enter(&target.path);
             self.state.focus.touch(&target.path, &target.name, !detail.changes.is_empty());
         }
-        let (changes, repository) = (&self.facts.changes, self.facts.context.repository_id);
-        let (files, symbols) = (changes.at(step.number), changes.symbols(changes.at(step.number)));
+        let changes = &self.facts.changes;
+        let repository = self.facts.context.repository_id;
+        let files = changes.at(step.number);
+        let symbols = changes.symbols(changes.at(step.number));
         for old in symbols.iter().filter_map(|it| it.renamed_from().or(it.old.filter(|_| it.new.is_none()))) {
             self.state.loose.add(
                 step.number,
@@ -158,7 +160,8 @@ impl<'a> Words<'a> {
         step: u32,
         layer: &mut Layer<'_>,
     ) -> (Target, f32, &'static str) {
-        let (repository, spelling) = (self.facts.context.repository_id, &name.spelling);
+        let repository = self.facts.context.repository_id;
+        let spelling = &name.spelling;
         let id = NodeId::doubtful(repository, spelling);
         let confidence = if is_apart { 1.0 } else { candidates.first().map_or(UNHEARD, |best| best.1) };
         let candidates =
@@ -168,7 +171,8 @@ impl<'a> Words<'a> {
             candidates: candidates.collect(),
             ..SessionFacts::default()
         };
-        let (name, qualified_name) = (spelling.clone(), spelling.clone());
+        let name = spelling.clone();
+        let qualified_name = spelling.clone();
         layer.put_node(
             Node {
                 id,

@@ -114,7 +114,8 @@ impl Classifier {
     }
 
     fn renamed(&self, line: &str) -> String {
-        let (mut renamed, mut done) = (String::new(), 0);
+        let mut renamed = String::new();
+        let mut done = 0;
         for (at, word, new) in words(line).filter_map(|(at, word)| Some((at, word, self.renames.get(word)?))) {
             renamed.extend([&line[done..at], new]);
             done = at + word.len();

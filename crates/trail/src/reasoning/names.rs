@@ -138,7 +138,8 @@ impl Found {
 
     fn tokens(&mut self, text: &str, is_code: bool) {
         for token in TOKEN.find_iter(text).filter(|it| it.len() <= MAX_NAME_BYTES && !it.as_str().contains("://")) {
-            let (before, after) = (&text[..token.start()], &text[token.end()..]);
+            let before = &text[..token.start()];
+            let after = &text[token.end()..];
             let written = token.as_str().trim_end_matches(['.', '-', '/']).replace('\\', "/");
             let (path, inside) =
                 written.split_once("::").unwrap_or((written.split('#').next().unwrap_or_default(), ""));
@@ -172,7 +173,8 @@ impl Found {
             sense == Sense::File || spelling.starts_with(|it: char| it.is_alphabetic() || "_$".contains(it));
         let fits = (2..=MAX_NAME_BYTES).contains(&spelling.len()) && self.names.len() < MAX_NAMES_IN_A_STEP;
         if starts_well && fits && !self.names.iter().any(|it| it.spelling == spelling && it.sense == sense) {
-            let (origin, passage) = (self.origin, self.passage);
+            let origin = self.origin;
+            let passage = self.passage;
             self.names.push(Name { spelling: spelling.into(), origin, sense, is_marked, passage });
         }
     }
@@ -185,7 +187,8 @@ fn is_file(path: &str) -> bool {
 
 /// "the `total` method", "function `total`", "total 函数".
 fn sense_between(before: &str, after: &str) -> Sense {
-    let (before, after) = (before.trim_end_matches([' ', '*']), after.trim_start_matches([' ', '*']));
+    let before = before.trim_end_matches([' ', '*']);
+    let after = after.trim_start_matches([' ', '*']);
     let next = after.split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default();
     let previous = before.rsplit(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default();
     let follows = |word: &&str| {

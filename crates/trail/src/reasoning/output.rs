@@ -30,7 +30,8 @@ static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)(?:(?:^|[ \t→:])(?://[/!]?|#|/\*\*?)|(?:^|[\t→]) +\*) (.+)$"));
 
 pub(super) fn names(step: &ScriptStep, record: &StepRecord) -> Vec<Name> {
-    let (text, operations) = (step.text(), &step.call.operations);
+    let text = step.text();
+    let operations = &step.call.operations;
     if step.continues.is_some() || text.is_empty() || operations.iter().any(|it| matches!(it, Operation::Definition(_)))
     {
         return Vec::new();

@@ -80,8 +80,8 @@ impl Thoughts {
         // Of a long deliberation, the end is what the step carries out.
         intentions.drain(..intentions.len().saturating_sub(MAX_OF_A_KIND));
         own.extend(sorted(&speech.closing));
-        let (mut alternatives, mut findings) =
-            (pick(&own, Sort::Alternative), pick(&sorted(&speech.after), Sort::Finding));
+        let mut alternatives = pick(&own, Sort::Alternative);
+        let mut findings = pick(&sorted(&speech.after), Sort::Finding);
         alternatives.truncate(MAX_OF_A_KIND);
         findings.truncate(MAX_OF_A_KIND);
         Self { intentions, alternatives, findings }
@@ -93,7 +93,8 @@ pub(crate) fn sentences(text: &str) -> Vec<String> {
     let mut sentences = Vec::new();
     for line in prose(text).filter(|line| !line.starts_with('|')) {
         let line = MARKUP.replace(line, "").replace("**", "");
-        let (mut start, mut is_code) = (0, false);
+        let mut start = 0;
+        let mut is_code = false;
         for (at, letter) in line.char_indices() {
             is_code ^= letter == '`';
             let end = at + letter.len_utf8();

@@ -54,7 +54,9 @@ pub(crate) struct Answer {
 }
 
 pub(crate) fn answer(step: &ScriptStep) -> Option<Answer> {
-    let (tool, input, operations) = (&step.call.tool, &step.call.input, &step.call.operations);
+    let tool = &step.call.tool;
+    let input = &step.call.input;
+    let operations = &step.call.operations;
     let is_command =
         operations.iter().any(|it| matches!(it, Operation::Shell { command, .. } if COMMAND.is_match(command)));
     let is_read_already = operations.iter().any(|it| matches!(it, Operation::Definition(_) | Operation::Edit(_)));

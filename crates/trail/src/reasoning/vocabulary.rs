@@ -177,7 +177,8 @@ fn in_file(path: &str, history: &History, is_wanted: impl Fn(Word) -> bool) -> C
 
 /// Whether the word between these two is being given a value or a type.
 fn binds(before: &str, after: &str, is_go: bool) -> bool {
-    let (previous, next) = (before.split_whitespace().next_back().unwrap_or_default(), after.trim_start());
+    let previous = before.split_whitespace().next_back().unwrap_or_default();
+    let next = after.trim_start();
     let defines_function =
         next.starts_with('=') && (next.contains("=>") || next.contains("function") || next.contains("use"));
     if ["class", "type", "case", "->", "extends"].contains(&previous) || previous.ends_with(':') || defines_function {

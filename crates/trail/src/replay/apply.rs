@@ -51,9 +51,11 @@ fn lines_of(text: &str, range: Range<usize>) -> Range<usize> {
 }
 
 pub(crate) fn replace(text: &str, replacements: &[Replacement]) -> Option<Applied> {
-    let (mut text, mut spelled) = (text.to_owned(), Vec::new());
+    let mut text = text.to_owned();
+    let mut spelled = Vec::new();
     for Replacement { old, new, all } in replacements {
-        let (old, mut new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+        let old = old.replace("\r\n", "\n");
+        let mut new = new.replace("\r\n", "\n");
         if old.is_empty() {
             text = Some(new.clone()).filter(|_| text.trim().is_empty())?;
         } else if text.contains(&old) {
@@ -61,10 +63,8 @@ pub(crate) fn replace(text: &str, replacements: &[Replacement]) -> Option<Applie
         } else {
             let range = find_loosely(&text, &old)?;
             // The match leaves the layout at its ends in place, so the replacement must not bring its own.
-            let (before, after) = (
-                &old[..old.len() - old.trim_start_matches(is_layout).len()],
-                &old[old.trim_end_matches(is_layout).len()..],
-            );
+            let before = &old[..old.len() - old.trim_start_matches(is_layout).len()];
+            let after = &old[old.trim_end_matches(is_layout).len()..];
             let inner = new.strip_prefix(before).unwrap_or(new.trim_start());
             new = inner.strip_suffix(after).unwrap_or(inner.trim_end()).to_owned();
             text.replace_range(range, &new);
@@ -95,7 +95,9 @@ pub(crate) fn find_lines(lines: &[&str], wanted: &[&str], from: usize, near: Opt
 
 pub(crate) fn patch(text: &str, hunks: &[Hunk]) -> Option<Applied> {
     let mut lines: Vec<&str> = text.lines().collect();
-    let (mut cursor, mut shift, mut written) = (0, 0_isize, Vec::new());
+    let mut cursor = 0;
+    let mut shift = 0_isize;
+    let mut written = Vec::new();
     for hunk in hunks {
         for anchor in &hunk.anchors {
             cursor = lines
@@ -104,7 +106,8 @@ pub(crate) fn patch(text: &str, hunks: &[Hunk]) -> Option<Applied> {
                 .position(|line| line.trim() == anchor)
                 .map_or(cursor, |offset| cursor + offset);
         }
-        let (mut before, mut after) = (hunk.before(), hunk.after());
+        let mut before = hunk.before();
+        let mut after = hunk.after();
         let near = hunk
             .old_start
             .map(|start| (start as usize).saturating_add_signed(shift).saturating_sub(usize::from(!before.is_empty())));

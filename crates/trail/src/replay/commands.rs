@@ -156,7 +156,8 @@ impl Replay<'_> {
 
     /// The known files that a path with wildcards, or a folder, stands for; or else the path itself.
     pub(super) fn expand(&self, path: &str, descend: bool) -> Vec<String> {
-        let (key, has_wildcard) = (self.key(path), path.contains(['*', '?', '{']));
+        let key = self.key(path);
+        let has_wildcard = path.contains(['*', '?', '{']);
         let Some(prefix) = path.strip_suffix(key.trim_start_matches('/')).filter(|_| has_wildcard || descend) else {
             return vec![path.to_owned()];
         };
@@ -202,7 +203,8 @@ impl Replay<'_> {
     }
 
     fn write_by_shell(&mut self, file: &str, pattern: &str, text: &Text, append: bool) {
-        let (key, step) = (self.key(file), self.step.number);
+        let key = self.key(file);
+        let step = self.step.number;
         let in_place = if let Text::Filtered(input, sed) = text {
             matches!(&**input, Text::File(it) if it == pattern).then_some(sed)
         } else {
@@ -213,7 +215,8 @@ impl Replay<'_> {
         }
         let is_missing = self.exists(&key) == Some(false);
         let history = self.history(&key);
-        let (old, is_exact) = (history.text(history.current()), history.current().is_exact);
+        let old = history.text(history.current());
+        let is_exact = history.current().is_exact;
         let is_complete = is_missing || history.is_complete(history.current());
         let new = match in_place {
             // Part of a file is enough for a script that finds its lines in that part.
@@ -266,7 +269,8 @@ impl Replay<'_> {
 
     /// With no paths, everything is put back.
     fn restore(&mut self, files: &[String]) {
-        let (keys, step): (Vec<String>, _) = (files.iter().map(|file| self.key(file)).collect(), self.step.number);
+        let keys: Vec<String> = files.iter().map(|file| self.key(file)).collect();
+        let step = self.step.number;
         let mut restored = Vec::new();
         for (key, history) in self
             .progress

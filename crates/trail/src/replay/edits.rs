@@ -27,7 +27,8 @@ impl Replay<'_> {
             FileChange::Delete => return self.write_whole(&key, None),
             FileChange::Unknown => None,
             FileChange::Undo => {
-                let (step, history) = (self.step.number, self.history(&key));
+                let step = self.step.number;
+                let history = self.history(&key);
                 let undone = history.versions.iter().rposition(|it| it.author == Author::Agent);
                 return undone
                     .into_iter()
@@ -104,7 +105,8 @@ impl Replay<'_> {
     }
 
     pub(super) fn write_whole(&mut self, key: &str, text: Option<&str>) {
-        let (step, is_new) = (self.step.number, self.exists(key) == Some(false) && text.is_some());
+        let step = self.step.number;
+        let is_new = self.exists(key) == Some(false) && text.is_some();
         let history = self.history(key);
         if is_new && history.versions.len() == 1 {
             *history = History::known(None);
@@ -121,7 +123,8 @@ impl Replay<'_> {
     }
 
     pub(super) fn lose_track(&mut self, key: &str, diff: String) {
-        let (step, is_new) = (self.step.number, self.exists(key) == Some(false));
+        let step = self.step.number;
+        let is_new = self.exists(key) == Some(false);
         let history = self.history(key);
         if is_new && history.versions.len() == 1 {
             *history = History::known(None);
@@ -136,7 +139,8 @@ impl Replay<'_> {
         if !source.current().exists || !source.is_complete(source.current()) {
             return self.lose_track(to, String::new());
         }
-        let (text, step) = (source.text(source.current()), self.step.number);
+        let text = source.text(source.current());
+        let step = self.step.number;
         if self.exists(to) == Some(false) && self.history(to).versions.len() == 1 {
             *self.history(to) = History::known(None);
         }
@@ -183,7 +187,8 @@ impl Replay<'_> {
     pub(super) fn adopt(&mut self, key: &str, text: &str, is_whole: bool) {
         let now = self.step.number;
         let history = self.history(key);
-        let (current, old) = (history.current().clone(), history.text(history.current()));
+        let current = history.current().clone();
+        let old = history.text(history.current());
         if old == text && (current.is_exact || !is_whole) {
             return;
         }

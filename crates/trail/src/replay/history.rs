@@ -224,8 +224,11 @@ impl History {
 
     /// Adds a version, or replaces the one that the same step made. Returns the positions of its new lines.
     pub fn write(&mut self, step: u32, author: Author, text: Option<&str>, is_whole: bool) -> Vec<usize> {
-        let (current, new) = (self.current().clone(), text.unwrap_or_default().lines().collect::<Vec<_>>());
-        let (old_ids, mut lines, mut added) = (self.ids(&current), Vec::with_capacity(new.len()), Vec::new());
+        let current = self.current().clone();
+        let new = text.unwrap_or_default().lines().collect::<Vec<_>>();
+        let old_ids = self.ids(&current);
+        let mut lines = Vec::with_capacity(new.len());
+        let mut added = Vec::new();
         for operation in capture_diff_slices(Algorithm::Myers, &self.lines(&current), &new) {
             if let DiffOp::Equal { .. } = operation {
                 lines.extend(&old_ids[operation.old_range()]);

@@ -222,7 +222,8 @@ impl Replay<'_> {
 
     /// Files take the new base's content, but uncommitted work comes along within one worktree.
     fn enter_next_segment(&mut self) {
-        let (old, step) = (&self.plan.segments[self.segment], self.step.number);
+        let old = &self.plan.segments[self.segment];
+        let step = self.step.number;
         self.segment = self.plan.segment_at(step);
         let new = &self.plan.segments[self.segment];
         let (Some(before), Some(after)) = (&old.snapshot, &new.snapshot) else {

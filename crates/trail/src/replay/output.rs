@@ -33,8 +33,11 @@ impl Replay<'_> {
         if self.step.text().is_empty() {
             return;
         }
-        let (mut views, mut searched, mut folders) = (Vec::new(), Vec::new(), vec![step.cwd.clone()]);
-        let (mut is_search, mut diffs_head) = (false, false);
+        let mut views = Vec::new();
+        let mut searched = Vec::new();
+        let mut folders = vec![step.cwd.clone()];
+        let mut is_search = false;
+        let mut diffs_head = false;
         for operation in &step.call.operations {
             match operation {
                 Operation::Search { path, .. } => {
@@ -136,8 +139,8 @@ impl Replay<'_> {
             else {
                 continue;
             };
-            let (key, next_line) =
-                (self.key(&path), text[place.get_match().end()..].lines().nth(1).unwrap_or_default().trim());
+            let key = self.key(&path);
+            let next_line = text[place.get_match().end()..].lines().nth(1).unwrap_or_default().trim();
             let history = self.history(&key);
             let position = number as usize - 1;
             match history
@@ -163,10 +166,8 @@ impl Replay<'_> {
             let key =
                 self.key(&paths::resolve(&self.plan.roots.folders[self.plan.segments[self.segment].root], &edit.path));
             let history = self.history(&key);
-            let (head, is_in_doubt) = (
-                history.versions[history.committed].clone(),
-                !history.current().is_exact || history.looseness != Looseness::Firm,
-            );
+            let head = history.versions[history.committed].clone();
+            let is_in_doubt = !history.current().is_exact || history.looseness != Looseness::Firm;
             // A printed diff recovers what an edit that could not be replayed did.
             let recovers = is_against_head && is_whole && is_in_doubt && history.is_uncommitted();
             match &edit.change {
@@ -222,7 +223,8 @@ impl Replay<'_> {
         }
         let output: Vec<[&str; 2]> =
             self.step.text().lines().map(|line| [line.trim(), without_margin(line).trim()]).collect();
-        let (mut runs, mut next) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut next = 0;
         while let Some(spellings) = output.get(next) {
             let length = |&(view, at): &(usize, usize)| {
                 files[view][at..range(view).end]

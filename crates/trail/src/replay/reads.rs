@@ -66,7 +66,8 @@ impl Replay<'_> {
         }
         let key = self.key(path);
         for run in lines.chunk_by(|a, b| a.0 + 1 == b.0).filter(|run| run[0].0 <= super::history::MAX_LINES) {
-            let (start, mut shown) = (run[0].0 - 1, run.iter().map(|&(_, text)| text).collect::<Vec<_>>());
+            let start = run[0].0 - 1;
+            let mut shown = run.iter().map(|&(_, text)| text).collect::<Vec<_>>();
             let reaches_end = total_lines.is_some_and(|total| start + shown.len() >= total);
             // The empty piece after the last line break is listed as a line.
             shown.pop_if(|last| last.is_empty() && (reaches_end || total_lines.is_none()));

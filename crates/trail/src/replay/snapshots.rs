@@ -16,7 +16,8 @@ impl Replay<'_> {
     pub(super) fn take_in(&mut self, sighted: &Sighted) {
         let Sighted { cause, ref path, .. } = *sighted;
         let text = sighted.text.as_deref();
-        let (key, step) = (self.key(path), self.step.number);
+        let key = self.key(path);
+        let step = self.step.number;
         if !is_inside(&key) || self.exists(&key) == Some(false) && text.is_none() {
             return;
         } else if self.exists(&key) == Some(false) && self.history(&key).versions.len() == 1 {

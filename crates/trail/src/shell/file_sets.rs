@@ -11,8 +11,8 @@ pub(super) struct FileSet {
 }
 
 fn below(folders: &[&str], names: &[&str], cwd: &str) -> Vec<String> {
-    let (folders, names) =
-        (if folders.is_empty() { &["."] } else { folders }, if names.is_empty() { &["*"] } else { names });
+    let folders = if folders.is_empty() { &["."] } else { folders };
+    let names = if names.is_empty() { &["*"] } else { names };
     let pattern =
         |folder: &str, name: &str| match sightline_model::text::file_name(folder).trim_start_matches('.').contains('.')
         {

@@ -23,7 +23,8 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
 /// Paths are as the program spells them.
 pub(crate) fn edits_in_script(program: &str) -> Vec<FileEdit> {
     let mut variables: FxHashMap<&str, String> = FxHashMap::default();
-    let (mut edits, mut replacements) = (Vec::<FileEdit>::new(), Vec::new());
+    let mut edits = Vec::<FileEdit>::new();
+    let mut replacements = Vec::new();
     for found in STATEMENT.captures_iter(program) {
         let value = |group: &str| {
             let written = found.name(group)?.as_str();

@@ -115,7 +115,8 @@ impl View {
 }
 
 pub(crate) fn effects(command: &str, cwd: &str) -> Vec<Effect> {
-    let (mut effects, mut may_have_failed) = (Vec::new(), false);
+    let mut effects = Vec::new();
+    let mut may_have_failed = false;
     let pipelines = parse::pipelines(command, cwd);
     for (position, pipeline) in pipelines.iter().enumerate() {
         may_have_failed &= pipeline.follows_and;

@@ -81,7 +81,8 @@ impl Walker {
     }
 
     fn script(&mut self, source: &str) {
-        let (mut parser, source) = (Parser::new(), source.replace("\r\n", "\n") + "\n");
+        let mut parser = Parser::new();
+        let source = source.replace("\r\n", "\n") + "\n";
         if let Some(tree) =
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(&source, None))
         {
@@ -230,7 +231,8 @@ impl Walker {
 
     /// The text in `range`, with the node's expansions replaced and the escapes of `special` removed.
     fn interpolate(&self, node: Node<'_>, source: &str, range: std::ops::Range<usize>, special: &str) -> String {
-        let (mut result, mut copied) = (String::new(), range.start);
+        let mut result = String::new();
+        let mut copied = range.start;
         for part in children(node)
             .into_iter()
             .filter(|it| it.kind().contains("expansion") || it.kind() == "command_substitution")
@@ -285,7 +287,8 @@ impl Walker {
 
 /// Drops the backslash before the `special` characters, or before any.
 fn unescape(text: &str, special: Option<&str>) -> String {
-    let (mut result, mut letters) = (String::new(), text.chars().peekable());
+    let mut result = String::new();
+    let mut letters = text.chars().peekable();
     while let Some(letter) = letters.next() {
         match letters.next_if(|&next| letter == '\\' && special.is_none_or(|special| special.contains(next))) {
             Some('\n') => {}
@@ -297,7 +300,8 @@ fn unescape(text: &str, special: Option<&str>) -> String {
 
 /// As `printf` and `echo -e` do.
 pub(super) fn expand_escapes(text: &str) -> String {
-    let (mut result, mut letters) = (String::new(), text.chars().peekable());
+    let mut result = String::new();
+    let mut letters = text.chars().peekable();
     while let Some(letter) = letters.next() {
         result.push(match letters.next_if(|next| letter == '\\' && "nt\\'\"".contains(*next)) {
             Some('n') => '\n',

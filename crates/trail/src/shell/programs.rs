@@ -64,8 +64,8 @@ pub(crate) struct Words<'a> {
 impl<'a> Words<'a> {
     /// `valued` lists the options that take the next word.
     pub fn split(words: &'a [String], valued: &[&str]) -> Self {
-        let (mut split, mut words) =
-            (Self { options: Vec::new(), operands: Vec::new() }, words.iter().map(String::as_str));
+        let mut split = Self { options: Vec::new(), operands: Vec::new() };
+        let mut words = words.iter().map(String::as_str);
         while let Some(word) = words.next() {
             let attached = valued.iter().find(|it| it.len() == 2 && word.len() > 2 && word.starts_with(**it));
             match (word.split_once('=').filter(|_| word.starts_with("--")), attached) {
@@ -205,7 +205,8 @@ impl Flow<'_> {
 
     fn run(&mut self, command: &Command, decides_exit_code: bool) {
         let Some((program, rest)) = unwrapped(&command.words).split_first() else { return };
-        let (name, words) = (file_name(program), Words::split(rest, &[]));
+        let name = file_name(program);
+        let words = Words::split(rest, &[]);
         match name {
             "cat" | "nl" | "bat" | "less" | "more" => {
                 self.open(&Words::split(rest, if name == "nl" { &["-b", "-w", "-s", "-v"] } else { &[] }).operands);

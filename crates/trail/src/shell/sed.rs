@@ -105,10 +105,14 @@ impl Sed {
         }
         let records: Vec<&str> =
             if self.slurps { vec![input.strip_suffix('\n').unwrap_or(input)] } else { input.lines().collect() };
-        let (mut output, mut range_starts) = (String::new(), vec![None; self.commands.len()]);
+        let mut output = String::new();
+        let mut range_starts = vec![None; self.commands.len()];
         for (index, record) in records.iter().enumerate() {
             let place = (index as u32 + 1, index + 1 == records.len());
-            let (mut line, mut appended, mut next, mut quits) = (Some((*record).to_owned()), String::new(), 0, false);
+            let mut line = Some((*record).to_owned());
+            let mut appended = String::new();
+            let mut next = 0;
+            let mut quits = false;
             while let (Some(command), Some(text), false) = (self.commands.get(next), &mut line, quits) {
                 let is_selected = command.selects(text, place, &mut range_starts[next]) != command.negated;
                 next += 1;
@@ -266,12 +270,14 @@ impl Parser<'_> {
 
     fn substitution(&mut self) -> Option<Verb> {
         let delimiter = self.rest.next()?;
-        let (pattern, written) = (self.delimited(delimiter)?, self.delimited(delimiter)?);
+        let pattern = self.delimited(delimiter)?;
+        let written = self.delimited(delimiter)?;
         let flags = self.take_while(|letter| letter.is_ascii_alphanumeric());
         if !flags.chars().all(|flag| "gpiIsm1".contains(flag)) {
             return None;
         }
-        let (mut replacement, mut letters) = (String::new(), written.chars().peekable());
+        let mut replacement = String::new();
+        let mut letters = written.chars().peekable();
         while let Some(letter) = letters.next() {
             match (
                 letter,
@@ -298,8 +304,8 @@ impl Parser<'_> {
     /// In basic syntax `(` is a letter and `\(` opens a group; everywhere else it is the other way round.
     fn regex(&self, pattern: &str, modes: &str) -> Option<Box<Regex>> {
         let mut source = if modes.is_empty() { String::new() } else { format!("(?{modes})") };
-        let (mut letters, is_swapped) =
-            (pattern.chars().peekable(), |letter: char| !self.is_extended && "(){}+?|".contains(letter));
+        let mut letters = pattern.chars().peekable();
+        let is_swapped = |letter: char| !self.is_extended && "(){}+?|".contains(letter);
         while let Some(letter) = letters.next() {
             let is_at_start = source.is_empty() || source.ends_with(['(', '|']) && !source.ends_with("\\(");
             match letter {

@@ -230,7 +230,8 @@ fn read(lines: &[&Value]) -> Transcript {
 
 fn call(block: &Value, time: Option<Timestamp>, result: Option<(&Value, &Value)>) -> Call {
     let output = result.map(|(block, _)| {
-        let (text, failed) = (block["content"].content(), block["is_error"] == true);
+        let text = block["content"].content();
+        let failed = block["is_error"] == true;
         let stated = text.strip_prefix("Exit code ").and_then(|rest| rest.lines().next()?.trim().parse().ok());
         Output { exit_code: if failed { stated } else { Some(0) }, failed, ..Output::of(text) }
     });

@@ -11,7 +11,8 @@ pub(super) fn in_order(lines: &[Value]) -> Vec<&Value> {
         lines.iter().enumerate().filter_map(|(at, line)| Some((line["uuid"].as_str()?, at))).collect();
     let mut keys: Vec<Option<(Option<Timestamp>, usize)>> = vec![None; lines.len()];
     for start in 0..lines.len() {
-        let (mut chain, mut next) = (Vec::new(), Some(start));
+        let mut chain = Vec::new();
+        let mut next = Some(start);
         while let Some(at) = next.filter(|&at| keys[at].is_none()) {
             keys[at] = Some((None, 0));
             chain.push(at);

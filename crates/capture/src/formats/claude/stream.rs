@@ -38,7 +38,8 @@ fn interpret(lines: &[Value]) -> Transcript {
 
 fn as_in_a_log(line: &mut Value) {
     if line["subtype"] == "task_notification" {
-        let (task, summary) = (line["task_id"].text(), line["summary"].text());
+        let task = line["task_id"].text();
+        let summary = line["summary"].text();
         line["content"] = json!(format!("<task-notification><task-id>{task}</task-id><summary>{summary}</summary>"));
     } else if let Some(result) = line.get_mut("tool_use_result") {
         line["toolUseResult"] = result.take();

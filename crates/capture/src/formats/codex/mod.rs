@@ -67,8 +67,12 @@ fn interpret(lines: &[Value]) -> Transcript {
     let has_prompt_events = lines.iter().any(|(_, line)| prompt_in_event(&line["payload"]).is_some());
     let completed = items::Completed::of(&lines, &outputs);
 
-    let (mut transcript, mut tools, mut called) = (Transcript::default(), tools::Tools::default(), HashSet::new());
-    let (mut cwd, mut fork, mut inherited) = (None, None, false);
+    let mut transcript = Transcript::default();
+    let mut tools = tools::Tools::default();
+    let mut called = HashSet::new();
+    let mut cwd = None;
+    let mut fork = None;
+    let mut inherited = false;
     let mut turn_starts = Vec::new();
     let mut meter = usage::Meter::default();
     for &(time, line) in &lines {

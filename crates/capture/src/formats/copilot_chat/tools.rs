@@ -89,7 +89,8 @@ fn unfenced(text: &str) -> &str {
 
 fn hits(text: &str) -> String {
     let hit = |found: &str| {
-        let (path, line) = (enclosed(found, "path=\"", "\"")?, enclosed(found, " line=", ">")?);
+        let path = enclosed(found, "path=\"", "\"")?;
+        let line = enclosed(found, " line=", ">")?;
         Some(format!("{path}:{line}:{}\n", found.lines().nth(1)?))
     };
     text.split("<match ").skip(1).filter_map(hit).collect()

@@ -80,7 +80,8 @@ fn interpret(records: &[Value]) -> Transcript {
     for (changes, message) in history(records) {
         changes.into_iter().for_each(|change| change_history(&mut transcript, change, &places));
         let Some(message) = message else { continue };
-        let (text, time) = (message["content"].content(), message["timestamp"].time());
+        let text = message["content"].content();
+        let time = message["timestamp"].time();
         places.insert(message["id"].text(), transcript.items.len());
         answered.extend(message["content"].items().iter().filter_map(|part| part["functionResponse"]["id"].as_str()));
         match message["type"].text() {
@@ -152,8 +153,8 @@ pub(super) fn prompt(transcript: &mut Transcript, text: &str, id: &str, time: Op
 
 /// The log has no working directory, but an edit's result spells out a path that its input gave in short.
 fn root(record: &Value) -> Option<String> {
-    let (full, short) =
-        (record["resultDisplay"]["filePath"].as_str()?.replace('\\', "/"), record["args"]["file_path"].as_str()?);
+    let full = record["resultDisplay"]["filePath"].as_str()?.replace('\\', "/");
+    let short = record["args"]["file_path"].as_str()?;
     Some(full.strip_suffix(short.replace('\\', "/").trim_start_matches("./"))?.strip_suffix('/')?.to_owned())
 }
 

@@ -153,8 +153,8 @@ impl Hook {
             "afterShellExecution" => ("Shell", json!({"command": payload["command"]})),
             _ => (payload["tool_name"].text(), payload["tool_input"].clone()),
         };
-        let (result, error) =
-            (payload.any(&["tool_response", "tool_output", "output"]), payload.any(&["error", "error_message"]));
+        let result = payload.any(&["tool_response", "tool_output", "output"]);
+        let error = payload.any(&["error", "error_message"]);
         let has_ended = self.moment() == Moment::AfterTool;
         let call = Call {
             id: payload["tool_use_id"].text().into(),
@@ -193,7 +193,8 @@ impl Hook {
 
 /// The hook has the structured result, and not the text that the model was shown.
 fn claude_output(result: &Value, error: &Value) -> Output {
-    let (mut output, file) = (tools::output(result, error), &result["file"]);
+    let mut output = tools::output(result, error);
+    let file = &result["file"];
     if let Some(content) = file["content"].as_str() {
         let lines = (file["startLine"].as_u64().unwrap_or(1).min(1 << 32)..).zip(content.lines());
         output.text = lines.map(|(number, line)| format!("{number}\t{line}\n")).collect();

@@ -111,7 +111,8 @@ fn interpret(events: &[Value]) -> Transcript {
     let mut transcript = Transcript::default();
     let mut called = HashSet::new();
     for &event in &events {
-        let (attributes, time) = (&event["attributes"], began(event));
+        let attributes = &event["attributes"];
+        let time = began(event);
         let (agent, name) = event["name"].text().split_once('.').unwrap_or_default();
         transcript.format = agent.replace('_', "-");
         transcript.cwd = transcript.cwd.take().or(attributes.any(&["process.working_directory", "cwd"]).owned());

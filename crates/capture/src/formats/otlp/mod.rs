@@ -96,7 +96,8 @@ fn flatten(export: &Value) -> Vec<Value> {
             let of_events = span["events"].items().iter().flat_map(|event| event["attributes"].items());
             let pairs =
                 resource["resource"]["attributes"].items().iter().chain(of_events).chain(span["attributes"].items());
-            let (id, code) = (|key: &str| span[key].text().trim().to_lowercase(), &span["status"]["code"]);
+            let id = |key: &str| span[key].text().trim().to_lowercase();
+            let code = &span["status"]["code"];
             let time = |key: &str| span[key].time().map(|time| time.to_string());
             spans.push(json!({
                 "trace": id("traceId"), "span": id("spanId"), "parent": id("parentSpanId"), "name": span["name"],
@@ -147,9 +148,12 @@ fn interpret(spans: &[Value]) -> Transcript {
             .owned()
             .unwrap_or_else(|| span["span"].text().into())
     };
-    let (mut transcript, mut called, mut last_prompt) = (Transcript::default(), HashSet::new(), String::new());
+    let mut transcript = Transcript::default();
+    let mut called = HashSet::new();
+    let mut last_prompt = String::new();
     for &span in &spans {
-        let (attributes, time) = (&span["attributes"], span["start"].time());
+        let attributes = &span["attributes"];
+        let time = span["start"].time();
         let above = std::iter::successors(Some(span), |it| by_id.get(it["parent"].text()).copied()).skip(1).take(100);
         let subagent = above.into_iter().find(|it| is_tool(it)).map(call_id);
         transcript.cwd = transcript.cwd.take().or(attributes.any(&["process.working_directory", "cwd"]).owned());

@@ -47,7 +47,8 @@ impl Encoding {
     }
 
     pub fn success(self, rejected_spans: usize) -> Vec<u8> {
-        let (rejected_spans, error_message) = (rejected_spans as i64, "a span needs a traceId and a spanId".to_owned());
+        let rejected_spans = rejected_spans as i64;
+        let error_message = "a span needs a traceId and a spanId".to_owned();
         match (self, rejected_spans) {
             (Self::Json, 0) => b"{}".into(),
             (Self::Json, _) => {

@@ -63,7 +63,8 @@ pub(super) fn parameters<'t>(
     list: Option<Node<'t>>,
     place: Option<Place<'t>>,
 ) -> (Vec<ExprId>, bool) {
-    let (mut types, mut variadic) = (Vec::new(), false);
+    let mut types = Vec::new();
+    let mut variadic = false;
     for declaration in list.into_iter().flat_map(Node::children) {
         let of_type = declaration.get("type").id();
         variadic = declaration.kind() == "variadic_parameter_declaration";

@@ -50,7 +50,8 @@ pub(super) fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         "map_type" => b.builtin("__Map", [node.get("key"), node.get("value")]),
         "channel_type" => b.builtin("__Map", [node.get("value")]),
         "function_type" => {
-            let (params, result) = (parameters(b, node.get("parameters"), None).0, result_type(b, node, None));
+            let params = parameters(b, node.get("parameters"), None).0;
+            let result = result_type(b, node, None);
             b.signature(params, result)
         }
         _ => return,

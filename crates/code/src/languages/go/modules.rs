@@ -16,7 +16,8 @@ pub(super) fn package<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let name = node.first().map_or("", Node::text);
     b.set_package(name);
     b.member(DefId::FILE, OWN_NAME, Space::ANY, node);
-    let (holder, package) = (b.open(DefKind::Class, Flags::NONE, Place::anonymous(node)), b.import("."));
+    let holder = b.open(DefKind::Class, Flags::NONE, Place::anonymous(node));
+    let package = b.import(".");
     b.member(holder, name, Space::ANY, package);
 }
 

@@ -48,7 +48,8 @@ pub(super) fn class<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     }
     b.set_bases(def, bases);
     for component in node.inside("parameters") {
-        let (field, accessor) = (b.instance(component.get("type")), b.signature::<ExprId>([], component.get("type")));
+        let field = b.instance(component.get("type"));
+        let accessor = b.signature::<ExprId>([], component.get("type"));
         b.member(def, component.text_of("name"), Space::FIELD, field);
         if !node
             .inside("body")
@@ -107,7 +108,8 @@ pub(super) fn method<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 }
 
 fn parameters<'t>(b: &mut Builder<'t>, def: DefId, list: Vec<Node<'t>>) {
-    let (mut types, mut variadic) = (Vec::new(), false);
+    let mut types = Vec::new();
+    let mut variadic = false;
     for parameter in list.into_iter().filter(|it| it.kind() != "receiver_parameter") {
         variadic = parameter.kind() == "spread_parameter";
         let of_type =

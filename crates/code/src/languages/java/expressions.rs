@@ -60,7 +60,8 @@ fn compound<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
             b.call_site(plain.last().unwrap_or(plain), node);
         }
         "explicit_constructor_invocation" => {
-            let (keyword, class) = (node.get("constructor")?, b.enclosing(|def| def.kind == DefKind::Class)?);
+            let keyword = node.get("constructor")?;
+            let class = b.enclosing(|def| def.kind == DefKind::Class)?;
             let class = if keyword.kind() == "this" {
                 b.add(Expr::Def(class))
             } else {

@@ -94,7 +94,8 @@ fn destructure<'t>(
 }
 
 pub(super) fn assignment<'t>(b: &mut Builder<'t>, node: Node<'t>) {
-    let (left, annotation) = (node.get("left"), node.get("type"));
+    let left = node.get("left");
+    let annotation = node.get("type");
     let right = node.get("right").filter(|right| right.kind() != "none");
     b.same(node, right);
     let value = match annotation {
@@ -141,8 +142,8 @@ pub(super) fn alias<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         "except_clause" => classes(b, node.first()),
         "case_pattern" => ExprId::UNKNOWN,
         _ => {
-            let (entered, awaited) =
-                (b.through(node.first(), &["__enter__"]), b.through(node.first(), &["__aenter__"]));
+            let entered = b.through(node.first(), &["__enter__"]);
+            let awaited = b.through(node.first(), &["__aenter__"]);
             b.first([entered, awaited])
         }
     };

@@ -12,7 +12,9 @@ fn place(node: Node<'_>) -> Place<'_> {
 }
 
 pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {
-    let (place, holder, name) = (place(node), b.current(), node.text_of("name"));
+    let place = place(node);
+    let holder = b.current();
+    let name = node.text_of("name");
     let decorators = place.outer.children().filter(|child| child.kind() == "decorator");
     let decorators: Vec<&str> = decorators.filter_map(Node::first).map(last_name).collect();
     let has = |decorator: &str| decorators.contains(&decorator);
@@ -48,11 +50,14 @@ pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 
 fn parameters(b: &mut Builder<'_>, def: DefId, mut receiver: Option<ExprId>, takes_fixtures: bool) {
     let place = b.place(def);
-    let (mut types, mut required, mut variadic) = (Vec::new(), 0, false);
+    let mut types = Vec::new();
+    let mut required = 0;
+    let mut variadic = false;
     for parameter in place.node.inside("parameters").filter(|it| !it.kind().ends_with("separator")) {
         let target = if parameter.kind() == "typed_parameter" { parameter.first() } else { parameter.get("name") };
         let target = target.unwrap_or(parameter);
-        let (name, declared) = (target.text().trim_start_matches('*'), b.instance(parameter.get("type")));
+        let name = target.text().trim_start_matches('*');
+        let declared = b.instance(parameter.get("type"));
         let value = match target.kind() {
             "list_splat_pattern" => {
                 variadic = true;
@@ -87,7 +92,8 @@ pub(super) fn class<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let is_protocol =
         node.inside("superclasses").any(|base| last_name(base.get("value").unwrap_or(base)) == "Protocol");
     let def = b.open(DefKind::Class, Flags::SYMBOL | Flags::INTERFACE.when(is_protocol), place(node));
-    let (mut bases, mut params) = (Vec::new(), Vec::new());
+    let mut bases = Vec::new();
+    let mut params = Vec::new();
     for base in node.inside("superclasses").filter(|base| base.kind() != "keyword_argument") {
         let args = base.all("subscript").map(Operand::id);
         if matches!(last_name(base.get("value").unwrap_or(base)), "Generic" | "Protocol" | "ABC" | "object") {

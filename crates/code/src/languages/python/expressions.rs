@@ -47,8 +47,8 @@ pub(super) fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             b.container(node.kind(), &[element])
         }
         "dictionary" => {
-            let (keys, values) =
-                (b.union(node.children().map(|it| it.get("key"))), b.union(node.children().map(|it| it.get("value"))));
+            let keys = b.union(node.children().map(|it| it.get("key")));
+            let values = b.union(node.children().map(|it| it.get("value")));
             b.container("dict", &[keys, values])
         }
         "list_comprehension" | "set_comprehension" | "generator_expression" => {

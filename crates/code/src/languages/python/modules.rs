@@ -32,7 +32,8 @@ pub(super) fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 
 pub(super) fn import_from<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let path = node.text_of("module_name");
-    let (module, top) = (b.import(path), path.split('.').next().unwrap_or(path));
+    let module = b.import(path);
+    let top = path.split('.').next().unwrap_or(path);
     if node.has("wildcard_import") {
         b.wildcard(module, Reach::Everywhere);
         note_import(b, path, node, module);

@@ -9,7 +9,8 @@ fn keyword<'t>(call: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
 }
 
 pub(super) fn find<'t>(b: &mut Builder<'t>, call: Node<'t>) -> Option<()> {
-    let (verb, mut arguments) = (last_name(call), call.inside("arguments"));
+    let verb = last_name(call);
+    let mut arguments = call.inside("arguments");
     let is_decorator = call.parent().kind() == "decorator";
     if !is_decorator && !matches!(verb, "path" | "re_path" | "add_url_rule" | "add_api_route") {
         return None;

@@ -57,7 +57,8 @@ fn visit<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         // A bare word is a local variable if one is bound, and a call otherwise.
         "identifier" if !matches!(node.role(), "method" | "name" | "left") || node.parent().kind() == "binary" => {
             let named = b.name(node.text(), Space::VALUE, node.start());
-            let (called, variable) = (b.through_call(named), b.earlier_value(node.text(), node.start()));
+            let called = b.through_call(named);
+            let variable = b.earlier_value(node.text(), node.start());
             b.call_site(node, called);
             let value = b.first([variable, called]);
             b.same(node, value);
@@ -105,7 +106,8 @@ fn method<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 }
 
 fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
-    let (name, receiver) = (node.get("method")?, node.get("receiver"));
+    let name = node.get("method")?;
+    let receiver = node.get("receiver");
     let callee = match (name.text(), receiver) {
         ("require" | "require_relative", None) => {
             let feature = node.inside("arguments").next().filter(|it| it.kind() == "string")?.unquoted();

@@ -59,7 +59,8 @@ pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
         }
         "index_expression" if node.last()?.kind() == "range_expression" => node.first().id(),
         "index_expression" => {
-            let (builtin, own) = (b.index(node.first()), b.through(node.first(), &["index"]));
+            let builtin = b.index(node.first());
+            let own = b.through(node.first(), &["index"]);
             b.first([builtin, own])
         }
         "reference_expression" => node.get("value").id(),

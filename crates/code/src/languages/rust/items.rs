@@ -76,10 +76,8 @@ pub(super) fn function<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 pub(super) fn closure<'t>(b: &mut Builder<'t>, node: Node<'t>) {
     let def = b.open(DefKind::Function, Flags::NONE, Place::anonymous(node));
     for (position, parameter) in node.inside("parameters").enumerate() {
-        let (declared, inferred) = (
-            b.instance(parameter.get("type").filter(|_| parameter.kind() == "parameter")),
-            b.add(Expr::Parameter(def, position as u32)),
-        );
+        let declared = b.instance(parameter.get("type").filter(|_| parameter.kind() == "parameter"));
+        let inferred = b.add(Expr::Parameter(def, position as u32));
         let value = b.first([declared, inferred]);
         patterns::bind(b, parameter.get("pattern").or(Some(parameter)), value, b.place(def).body_range());
     }

@@ -8,7 +8,8 @@ use crate::syntax::Node;
 use std::ops::Range;
 
 pub(super) fn binding<'t>(b: &mut Builder<'t>, node: Node<'t>) {
-    let (pattern, value) = (node.get("pattern"), node.get("value"));
+    let pattern = node.get("pattern");
+    let value = node.get("value");
     match node.kind() {
         "let_declaration" => {
             let assigned = inference::from_later_use(b, node).unwrap_or(value.id());
@@ -25,13 +26,14 @@ pub(super) fn binding<'t>(b: &mut Builder<'t>, node: Node<'t>) {
             bind(b, pattern, value.id(), node.end()..body.map_or_else(|| scope_end(node, &["match_arm"]), Node::end));
         }
         "for_expression" => {
-            let (direct, converted) =
-                (b.through(value, &["next", "unwrap"]), b.through(value, &["into_iter", "next", "unwrap"]));
+            let direct = b.through(value, &["next", "unwrap"]);
+            let converted = b.through(value, &["into_iter", "next", "unwrap"]);
             let element = b.first([converted, direct]);
             bind(b, pattern, element, value.map_or(node.start(), Node::end)..node.end());
         }
         _ => {
-            let (pattern, subject) = (pattern.and_then(Node::first), node.parent().parent().get("value"));
+            let pattern = pattern.and_then(Node::first);
+            let subject = node.parent().parent().get("value");
             bind(b, pattern, subject.id(), pattern.map_or(node.start(), Node::end)..node.end());
         }
     }

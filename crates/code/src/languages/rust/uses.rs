@@ -31,7 +31,8 @@ pub(super) fn path_root(b: &mut Builder<'_>, text: &str) -> ExprId {
     if text == "crate" {
         return b.import("crate");
     }
-    let (mut module, mut levels) = (b.module(), text.matches("super").count());
+    let mut module = b.module();
+    let mut levels = text.matches("super").count();
     while levels > 0 && module != DefId::FILE {
         module = b.def(module).parent;
         levels -= usize::from(b.def(module).kind == DefKind::Module);

@@ -70,7 +70,8 @@ pub(super) fn destructure<'t>(
 
 /// The declared type if it says anything, and else the initial value.
 pub(super) fn typed_value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> ExprId {
-    let (declared, value) = (b.instance(node.get("type")), node.get("value"));
+    let declared = b.instance(node.get("type"));
+    let value = node.get("value");
     if let Some(value) = value.filter(|_| declared != ExprId::UNKNOWN) {
         b.expect(value, declared);
         note_result_kept_as(b, value, declared);

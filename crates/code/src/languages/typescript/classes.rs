@@ -92,7 +92,8 @@ pub(super) fn object<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         Flags::NONE,
         Place { name: name.filter(|it| it.kind() == "identifier"), ..Place::of(node) },
     );
-    let (mut spread, mut functions) = (Vec::new(), Vec::new());
+    let mut spread = Vec::new();
+    let mut functions = Vec::new();
     for entry in node.children() {
         let (key, value) = match entry.kind() {
             "pair" => (entry.get("key").map_or("", Node::unquoted), entry.get("value").unwrap_or(entry)),

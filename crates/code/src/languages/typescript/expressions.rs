@@ -115,7 +115,8 @@ fn is_used_as_value(node: Node<'_>) -> bool {
 }
 
 fn member<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
-    let (object, property) = (node.get("object")?, node.get("property")?);
+    let object = node.get("object")?;
+    let property = node.get("property")?;
     match property.text() {
         "prototype" => b.set(node, Expr::Instance(object.id())),
         name => b.set(node, Expr::Member { of: object.id(), name: Name::of(name), space: Space::VALUE }),
@@ -133,7 +134,8 @@ fn with_type_arguments<'t>(b: &mut Builder<'t>, callee: Node<'t>, call: Node<'t>
 }
 
 fn call<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<()> {
-    let (function, first) = (node.get("function")?, node.inside("arguments").next());
+    let function = node.get("function")?;
+    let first = node.inside("arguments").next();
     if matches!(function.text(), "require" | "import") {
         let module = imports::required(b, node, first.filter(|it| it.kind() == "string")?);
         b.same(node, module);

@@ -29,7 +29,8 @@ pub(super) fn declaration<'t>(b: &mut Builder<'t>, node: Node<'t>) {
 }
 
 pub(super) fn method<'t>(b: &mut Builder<'t>, node: Node<'t>) {
-    let (holder, written) = (b.current(), node.get("name").map_or("", Node::unquoted));
+    let holder = b.current();
+    let written = node.get("name").map_or("", Node::unquoted);
     let is_constructor = written == "constructor";
     let name = match written {
         "" => Name::CALL,
@@ -53,7 +54,8 @@ pub(super) fn expression<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         || super::frameworks::function_behind(call) == Some(node);
     let holder = if is_wrapped { call.parent() } else { node.parent() };
     let mut place = Place::of(node);
-    let (mut kind, mut this) = (DefKind::Function, ExprId::UNKNOWN);
+    let mut kind = DefKind::Function;
+    let mut this = ExprId::UNKNOWN;
     match holder.kind() {
         "variable_declarator" => {
             place.name = holder.get("name").filter(|it| it.kind() == "identifier");
@@ -115,7 +117,9 @@ fn describe(b: &mut Builder<'_>, def: DefId, this: Option<ExprId>) {
         b.local("this", Space::VALUE, this, node.start()..node.end());
     }
     type_parameters(b, def, node);
-    let (mut types, mut required, mut variadic) = (Vec::new(), 0, false);
+    let mut types = Vec::new();
+    let mut required = 0;
+    let mut variadic = false;
     for parameter in node.inside("parameters").chain(node.get("parameter")) {
         let pattern = parameter.get("pattern").unwrap_or(parameter);
         let declared = b.instance(parameter.get("type"));

@@ -50,7 +50,8 @@ pub(super) fn import<'t>(b: &mut Builder<'t>, node: Node<'t>) {
         match part.kind() {
             "identifier" => {
                 bind_both(b, part.text(), Reach::ThisFile, |b, space| {
-                    let (default, whole) = (b.access(module, "default", space), b.access(module, WHOLE_EXPORT, space));
+                    let default = b.access(module, "default", space);
+                    let whole = b.access(module, WHOLE_EXPORT, space);
                     b.first([default, whole, module])
                 });
                 let meanings = ["default", WHOLE_EXPORT].map(|name| b.access(module, name, Space::ANY));

@@ -41,7 +41,8 @@ pub(super) fn value<'t>(b: &mut Builder<'t>, node: Node<'t>) -> Option<ExprId> {
             b.add(Expr::TypeOf(this))
         }
         "lookup_type" => {
-            let (object, key) = (b.instance(node.first()), node.last()?);
+            let object = b.instance(node.first());
+            let key = node.last()?;
             let member = if key.kind() == "literal_type" {
                 b.access(object, key.unquoted(), Space::VALUE)
             } else {

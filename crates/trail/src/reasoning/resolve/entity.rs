@@ -18,7 +18,9 @@ pub(crate) struct Entity<'g> {
 
 impl<'g> From<Symbol<'g>> for Entity<'g> {
     fn from(it: Symbol<'g>) -> Self {
-        let (name, qualified_name, path) = (it.name(), it.qualified_name(), it.path());
+        let name = it.name();
+        let qualified_name = it.qualified_name();
+        let path = it.path();
         Self { symbol: Some(it), name, qualified_name, path, kind: it.kind(), id: NodeId::default() }
     }
 }
@@ -90,6 +92,7 @@ impl Loose {
 }
 
 fn entity<'g>((target, kind): &'g (Target, SymbolKind)) -> Entity<'g> {
-    let (name, qualified_name) = (last_part(target), &target.name);
+    let name = last_part(target);
+    let qualified_name = &target.name;
     Entity { symbol: None, name, qualified_name, path: &target.path, kind: *kind, id: target.id }
 }

@@ -62,7 +62,8 @@ impl<'g> Resolver<'g> {
         let Some((&last, qualifiers)) = parts.split_last() else { return Resolution::Nothing };
         let (exact, restyled): (Vec<_>, Vec<_>) =
             self.spelled_like(last).filter(|it| !it.is_file()).partition(|it| it.name == last);
-        let (is_taken, occurs) = (!exact.is_empty(), self.vocabulary.usage(last).occurs());
+        let is_taken = !exact.is_empty();
+        let occurs = self.vocabulary.usage(last).occurs();
         let ranked = self.rank(exact, name, qualifiers, beside);
         if !ranked.is_empty() {
             return self.choose(ranked, name);
@@ -127,7 +128,8 @@ impl<'g> Resolver<'g> {
         let mut fits: Vec<(Entity<'g>, Fit)> = namesakes.into_iter().map(|it| (it, self.fit(it, qualifiers))).collect();
         let best_fit = fits.iter().map(|it| it.1).max().unwrap_or(Fit::Not);
         fits.retain(|it| it.1 == best_fit && best_fit != Fit::Not);
-        let (traces_users, last) = (fits.len() <= MAX_TO_TRACE, name.last());
+        let traces_users = fits.len() <= MAX_TO_TRACE;
+        let last = name.last();
         let ranked =
             fits.into_iter().map(|(entity, fit)| Ranked { entity, fit, heat: self.heat(entity, traces_users) });
         let mut ranked: Vec<Ranked<'g>> = ranked.filter(|it| self.is_plausible(it, name, last)).collect();
@@ -214,7 +216,8 @@ impl<'g> Resolver<'g> {
     fn file(&self, name: &Name) -> Resolution<'g> {
         let ends_with =
             |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.is_empty() || it.ends_with('/'));
-        let (written, last) = (name.spelling.as_str(), name.last());
+        let written = name.spelling.as_str();
+        let last = name.last();
         let is_anchored = crate::paths::is_absolute(written);
         let files = self.spelled_like(last).filter(|it| it.is_file() && it.name == last);
         let files = files.filter(|it| ends_with(it.path, written) || is_anchored && ends_with(written, it.path));

@@ -81,7 +81,8 @@ impl<'a> Arguments<'a> {
 }
 
 pub(super) fn meaning(words: &[Word]) -> Meaning {
-    let (program, rest) = (&words[0], &words[1..]);
+    let program = &words[0];
+    let rest = &words[1..];
     let name = program.text.to_lowercase();
     let mut arguments = Arguments::of(rest);
     let makes_a_folder = arguments.get(&["itemtype"]).is_some_and(|kind| kind.text.to_lowercase().starts_with('d'));
