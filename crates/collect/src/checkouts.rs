@@ -4,7 +4,7 @@ use crate::{Client, Delivery, Refusal, Spool, milliseconds};
 use sightline_capture::{Happening, Observation};
 use sightline_code::{MAX_SOURCE_BYTES, decode};
 use sightline_git::{Checkout, Watch};
-use sightline_model::{Repository, blob_id};
+use sightline_model::{Repository, SessionId, blob_id};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -18,7 +18,7 @@ const IDLE: Duration = Duration::from_secs(15 * 60);
 const MAX_FILES: usize = 500;
 
 enum Message {
-    Keep(String, PathBuf),
+    Keep(SessionId, PathBuf),
     Changed(Vec<PathBuf>),
 }
 
@@ -29,7 +29,7 @@ struct Watched {
     checkout: Checkout,
     git_folder: PathBuf,
     /// Each with its last sign of life.
-    sessions: BTreeMap<String, Instant>,
+    sessions: BTreeMap<SessionId, Instant>,
     head: Option<String>,
     /// The blob id of each file as it was last reported; `None` if it was gone.
     reported: HashMap<String, Option<String>>,
@@ -50,8 +50,9 @@ impl Checkouts {
     }
 
     /// Says that a session is active in a checkout.
-    pub fn keep(&self, session: &str, root: &Path) {
-        self.0.send(Message::Keep(session.into(), root.into())).ok();
+    pub fn keep(&self, session: &SessionId, root: &Path) {
+        // The thread that receives never ends.
+        self.0.send(Message::Keep(session.clone(), root.into())).ok();
     }
 
     fn run(&self, messages: &mpsc::Receiver<Message>, client: &Client, spool: &Spool) {
@@ -88,7 +89,7 @@ impl Checkouts {
                 !watched.sessions.is_empty()
             });
             for delivery in all.values_mut().filter(|it| it.is_due()).filter_map(Watched::look) {
-                let sent = client.post_json::<Vec<String>>("/api/records", &delivery).map(drop);
+                let sent = client.post_json::<Vec<SessionId>>("/api/records", &delivery).map(drop);
                 let kept =
                     sent.or_else(|error| if Refusal::is_final(&error) { Err(error) } else { spool.keep(&delivery) });
                 kept.inspect_err(|error| tracing::warn!("changes to files were not delivered: {error:#}")).ok();
@@ -103,7 +104,11 @@ impl Watched {
         let mut watch = Watch::start(root, move |paths| _ = messages.send(Message::Changed(paths)))?;
         let git_folder = checkout.git_folder().unwrap_or(root.join(".git"));
         let head = checkout.resolve("HEAD");
-        [git_folder.clone(), git_folder.join("logs")].iter().for_each(|folder| _ = watch.add(folder));
+        for folder in [git_folder.clone(), git_folder.join("logs")] {
+            if !watch.add(&folder) && folder.exists() {
+                tracing::warn!(folder = %folder.display(), "not watched, so commits and checkouts may be noticed late");
+            }
+        }
         if !watch.is_whole {
             tracing::warn!(root = %root.display(), "watched in part; raise fs.inotify.max_user_watches");
         }
@@ -120,8 +125,8 @@ impl Watched {
     }
 
     /// A session that is new here is told of the files that differ from HEAD, with the times at which they were written.
-    fn welcome(&mut self, session: &str) {
-        if self.sessions.insert(session.into(), Instant::now()).is_none() {
+    fn welcome(&mut self, session: &SessionId) {
+        if self.sessions.insert(session.clone(), Instant::now()).is_none() {
             self.reported.clear();
             self.note(self.checkout.dirty_paths().iter().map(|path| self.checkout.root().join(path)).collect());
         }
@@ -173,8 +178,9 @@ impl Watched {
         }
         happenings.append(&mut files);
         let root = self.checkout.location()?;
-        let batch = |session: &String| {
-            let others: Vec<String> = self.sessions.keys().filter(|other| *other != session).cloned().collect();
+        let batch = |session: &SessionId| {
+            let others: Vec<String> =
+                self.sessions.keys().filter(|other| *other != session).map(SessionId::to_string).collect();
             let observe = |(time, happening): &(i64, Happening)| Observation {
                 time: *time,
                 root: root.clone(),

@@ -125,7 +125,11 @@ impl DataFolder {
     }
 
     pub fn withdraw(&self) {
-        fs::remove_file(self.0.join("server.json")).ok();
+        if let Err(error) = fs::remove_file(self.0.join("server.json"))
+            && error.kind() != std::io::ErrorKind::NotFound
+        {
+            tracing::warn!(%error, "server.json could not be removed");
+        }
     }
 }
 

@@ -140,12 +140,19 @@ impl Follower {
                 };
                 paths.extend(self.changed(&roots).into_iter().filter(is_live).map(|(path, _)| path));
                 let stamps = serde_json::to_string(&*self.stamps.lock()).unwrap_or_default();
-                if stamps != saved && self.folder.replace(&self.memory, &stamps).is_ok() {
-                    saved = stamps;
+                if stamps != saved {
+                    match self.folder.replace(&self.memory, &stamps) {
+                        Ok(()) => saved = stamps,
+                        Err(error) => tracing::warn!("logs will be read again after a restart: {error:#}"),
+                    }
                 }
                 due = Instant::now() + RESCAN;
             }
-            paths.iter().for_each(|path| _ = self.follow(path));
+            for path in &paths {
+                if let Err(error) = self.follow(path) {
+                    tracing::debug!(log = %path.display(), "it will be tried again: {error:#}");
+                }
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sightline_capture::Batch;
 use sightline_git::Checkout;
-use sightline_model::{About, RepositoryKey, Source};
+use sightline_model::{About, RepositoryKey, SessionId, Source};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -42,7 +42,7 @@ pub struct Sender {
     /// The clone to use in place of the folders that the sessions name.
     repo: Option<PathBuf>,
     /// Each session's checkout, and when its code was last sent.
-    known: Mutex<HashMap<String, (PathBuf, Option<Instant>)>>,
+    known: Mutex<HashMap<SessionId, (PathBuf, Option<Instant>)>>,
     /// By checkout.
     identities: Mutex<HashMap<PathBuf, RepositoryKey>>,
 }
@@ -57,7 +57,7 @@ impl Sender {
     }
 
     /// Returns each batch's session. `log` is what they were read from.
-    pub fn send(&self, delivery: Delivery, log: Option<&Log>) -> Result<Vec<String>> {
+    pub fn send(&self, delivery: Delivery, log: Option<&Log>) -> Result<Vec<SessionId>> {
         let confined = delivery.batches.iter().filter(|_| self.about.you.is_confined());
         for checkout in confined.filter_map(|batch| self.checkout_of(batch.clone())) {
             let mut identities = self.identities.lock();
@@ -66,10 +66,10 @@ impl Sender {
                 identities.entry(checkout.root().into()).or_insert_with(|| checkout.identity()),
             )?;
         }
-        let sessions: Vec<String> = self.client.post_json("/api/records", &delivery)?;
+        let sessions: Vec<SessionId> = self.client.post_json("/api/records", &delivery)?;
         for (session, batch) in sessions.iter().zip(delivery.batches).filter(|_| self.checkouts.is_some()) {
             self.look_after(session, batch, log)
-                .inspect_err(|error| tracing::warn!(session, "its code was not sent: {error:#}"))
+                .inspect_err(|error| tracing::warn!(%session, "its code was not sent: {error:#}"))
                 .ok();
         }
         Ok(sessions)
@@ -83,7 +83,7 @@ impl Sender {
         }
     }
 
-    fn look_after(&self, session: &str, batch: Batch, log: Option<&Log>) -> Result<()> {
+    fn look_after(&self, session: &SessionId, batch: Batch, log: Option<&Log>) -> Result<()> {
         let known = self.known.lock().get(session).cloned();
         let find = || Some((self.checkout_of(batch)?.root().to_owned(), None));
         let Some((root, mut shared)) = known.or_else(find) else { return Ok(()) };
@@ -93,7 +93,7 @@ impl Sender {
             crate::share(&self.client, session, &Checkout::open(&root)?, log, None)?;
             shared = Some(Instant::now());
         }
-        self.known.lock().insert(session.into(), (root, shared));
+        self.known.lock().insert(session.clone(), (root, shared));
         Ok(())
     }
 }

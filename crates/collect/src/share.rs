@@ -5,7 +5,7 @@ use crate::{Client, Refusal};
 use anyhow::{Context as _, Result};
 use sightline_code::{Role, decode};
 use sightline_git::Checkout;
-use sightline_model::{BaseTree, CodeUpload, Person, RepositoryKey, url_encode};
+use sightline_model::{BaseTree, CodeUpload, Person, RepositoryKey, SessionId, url_encode};
 use sightline_model::{Repository, Snapshot};
 use sightline_trail::Needs;
 use std::collections::BTreeSet;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 const BATCH_BYTES: usize = 8 << 20;
 
-fn needs(session: &str, checkout: &Checkout, log: Option<&Log>, rev: Option<&str>) -> Result<Needs> {
+fn needs(session: &SessionId, checkout: &Checkout, log: Option<&Log>, rev: Option<&str>) -> Result<Needs> {
     let Some(log) = log else {
         // Hooks and events tell of a session as it begins, so it starts from HEAD.
         let commit = checkout.resolve("HEAD");
@@ -25,13 +25,19 @@ fn needs(session: &str, checkout: &Checkout, log: Option<&Log>, rev: Option<&str
         });
     };
     let mut sessions = log.read()?.sessions;
-    let own = sessions.iter().position(|(id, _)| id == session).unwrap_or(0);
+    let own = sessions.iter().position(|(id, _)| id == session.as_str()).unwrap_or(0);
     let sources: Vec<_> = sessions.drain(..).nth(own).map(|(_, source)| source).into_iter().collect();
     Ok(sightline_trail::needs(&sightline_capture::transcript(&sources), checkout, rev)?)
 }
 
 /// Source files, manifests and the files that the session touched are sent, redacted. Ignored files never are.
-pub fn share(client: &Client, session: &str, checkout: &Checkout, log: Option<&Log>, rev: Option<&str>) -> Result<()> {
+pub fn share(
+    client: &Client,
+    session: &SessionId,
+    checkout: &Checkout,
+    log: Option<&Log>,
+    rev: Option<&str>,
+) -> Result<()> {
     let Needs { snapshots, undone, touched, ignored } = needs(session, checkout, log, rev)?;
     if snapshots.is_empty() {
         return Ok(());

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use notify::Watcher;
 use sha2::{Digest, Sha256};
 use sightline_capture::{Batch, LogReader};
+use sightline_model::SessionId;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
@@ -129,7 +130,7 @@ impl Spool {
         Ok(())
     }
 
-    fn deliver(&self, files: &[PathBuf], send: &impl Fn(Delivery) -> Result<Vec<String>>) -> Result<()> {
+    fn deliver(&self, files: &[PathBuf], send: &impl Fn(Delivery) -> Result<Vec<SessionId>>) -> Result<()> {
         let mut batches: Vec<Batch> = Vec::new();
         for file in files {
             for batch in read(file).or_else(|error| self.set_aside(file, &error).map(|()| Vec::new()))? {
@@ -140,7 +141,7 @@ impl Spool {
             }
         }
         match (send(Delivery::of(batches)), files) {
-            (Ok(_), _) => files.iter().for_each(|file| _ = fs::remove_file(file)),
+            (Ok(_), _) => files.iter().for_each(|file| remove_delivered(file)),
             (Err(error), [file]) if Refusal::is_final(&error) => self.set_aside(file, &error)?,
             (Err(error), _) if Refusal::is_final(&error) => {
                 files.chunks(1).try_for_each(|file| self.deliver(file, send))?
@@ -151,7 +152,7 @@ impl Spool {
     }
 
     /// Delivers all that waits. An error means that the server is away, and the rest still waits.
-    pub fn drain(&self, send: impl Fn(Delivery) -> Result<Vec<String>>) -> Result<()> {
+    pub fn drain(&self, send: impl Fn(Delivery) -> Result<Vec<SessionId>>) -> Result<()> {
         let files = self.waiting();
         let mut start = 0;
         while start < files.len() {
@@ -168,7 +169,7 @@ impl Spool {
     }
 
     /// Delivers each file as it appears, and never returns unless it cannot begin.
-    pub fn keep_draining(&self, send: impl Fn(Delivery) -> Result<Vec<String>>) -> Result<()> {
+    pub fn keep_draining(&self, send: impl Fn(Delivery) -> Result<Vec<SessionId>>) -> Result<()> {
         make(&self.folder).with_context(|| format!("cannot make {}", self.folder.display()))?;
         let (changes, changed) = std::sync::mpsc::sync_channel(1);
         let mut watcher = sightline_git::on_change(move |_| _ = changes.try_send(()))?;
@@ -178,9 +179,21 @@ impl Spool {
         loop {
             match self.drain(&send) {
                 Ok(()) => _ = changed.recv_timeout(RETRY),
-                Err(_) => std::thread::sleep(RETRY),
+                Err(error) => {
+                    tracing::debug!("the spool waits: {error:#}");
+                    std::thread::sleep(RETRY);
+                }
             }
         }
+    }
+}
+
+/// Another program may have delivered and removed it too.
+fn remove_delivered(file: &Path) {
+    if let Err(error) = fs::remove_file(file)
+        && error.kind() != std::io::ErrorKind::NotFound
+    {
+        tracing::warn!(file = %file.display(), %error, "it was delivered but cannot be removed, and will be sent again");
     }
 }
 

@@ -1,6 +1,6 @@
 //! A page's address. All that is selected is in it, so any view is a URL.
 
-use sightline_model::{NodeId, RepositoryId, Target, url_encode};
+use sightline_model::{NodeId, RepositoryId, SessionId, Target, url_encode};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
@@ -20,15 +20,15 @@ impl Address {
         Self { path: path.into(), ..Self::default() }
     }
 
-    pub fn of_session(id: &str) -> Self {
+    pub fn of_session(id: &SessionId) -> Self {
         Self::at(&format!("/sessions/{}", url_encode(id)))
     }
 
-    pub fn of_step(session: &str, step: u32) -> Self {
+    pub fn of_step(session: &SessionId, step: u32) -> Self {
         Self::of_session(session).with("step", step)
     }
 
-    pub fn of_message(session: &str, message: u32) -> Self {
+    pub fn of_message(session: &SessionId, message: u32) -> Self {
         Self::of_session(session).with("tab", "conversation").with("message", message)
     }
 

@@ -2,7 +2,7 @@
 
 use crate::columns::column;
 use crate::{News, Result, Store, audit};
-use sightline_model::{AuditAction, SessionId};
+use sightline_model::{AuditAction, RepositoryId, SessionId};
 use std::collections::BTreeSet;
 
 const MAX_IDLE_DAYS: u32 = 100_000;
@@ -36,13 +36,14 @@ impl Store {
         audit::record(&mut transaction, by, AuditAction::DeletedSession, &column(&gone, |row| row.id.clone())).await?;
         transaction.commit().await?;
         for repository in BTreeSet::from_iter(gone.into_iter().filter_map(|row| row.repository_id)) {
-            self.sweep(&repository).await?;
+            self.sweep(&repository.into()).await?;
         }
         self.announce(&News::Deleted).await
     }
 
     /// Removes the trees, contents, facts and symbols of a repository that nothing refers to.
-    async fn sweep(&self, repository: &str) -> Result<()> {
+    async fn sweep(&self, repository: &RepositoryId) -> Result<()> {
+        let repository = repository.as_str();
         let statements = [
             sqlx::query!("SELECT FROM pg_advisory_xact_lock(hashtext($1))", repository),
             sqlx::query!(

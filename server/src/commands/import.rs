@@ -5,7 +5,7 @@ use crate::cli::CodeOptions;
 use anyhow::{Context, Result, bail, ensure};
 use sightline_capture::{ReadError, Whereabouts};
 use sightline_collect::logs::Log;
-use sightline_collect::{Client, Delivery, check_scope, setting};
+use sightline_collect::{Client, Delivery, Refusal, check_scope, setting};
 use sightline_git::{CHECKPOINT_BRANCH, Checkout};
 use sightline_model::text::count;
 use sightline_model::{About, Imported, Person, Report, url_encode};
@@ -87,7 +87,11 @@ fn send_with_code(client: &Client, holder: &Person, log: &Log, code: &CodeOption
         match client.get::<Report>(&format!("/api/sessions/{}/report", url_encode(&session.session_id))) {
             Ok(report) => (session.verdict, session.warnings) = (report.assessment.verdict, report.warnings),
             // The token may not read, and the verdict that it was given knew nothing of the code.
-            Err(_) => *has_verdict = false,
+            Err(error) if error.downcast_ref::<Refusal>().is_some_and(|it| it.status == 403) => *has_verdict = false,
+            Err(error) => {
+                eprintln!("warning: {} is stored, but has no verdict: {error:#}", session.session_id);
+                *has_verdict = false;
+            }
         }
     }
     Ok(sessions)

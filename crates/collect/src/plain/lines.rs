@@ -60,9 +60,16 @@ pub fn lines_of_file(path: PathBuf) -> Receiver<Line> {
             sealed = seal(&file, offset);
             Ok(())
         };
+        let mut has_warned = false;
         loop {
-            // It may be away for a moment, while it is rotated.
-            catch_up().ok();
+            match catch_up() {
+                Ok(()) => has_warned = false,
+                // It may be away for a moment, while it is rotated.
+                Err(error) if !std::mem::replace(&mut has_warned, true) => {
+                    tracing::warn!(file = %path.display(), "it cannot be read now, and will be tried again: {error:#}");
+                }
+                Err(_already_told) => {}
+            }
             std::thread::sleep(POLL);
         }
     })
