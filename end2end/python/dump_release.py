@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from interface import interface
+from interface import answered_fields, interface
 from running_server import ROOT, SHOP, commit, story, temporary_home
 
 with temporary_home(team="true", review_linters="none") as home:
@@ -29,3 +29,5 @@ with temporary_home(team="true", review_linters="none") as home:
     (ROOT / f"fixtures/stored/{version}.sql").write_text(dump)
     (ROOT / f"fixtures/stored/{version}.json").write_text(json.dumps(home.report("stored")) + "\n")
     (ROOT / f"fixtures/stored/{version}.names").write_text("".join(f"{name}\n" for name in sorted(interface(home))))
+    (ROOT / f"fixtures/stored/{version}.fields").write_text("".join(f"{it}\n" for it in sorted(answered_fields(home))))
+    (ROOT / f"fixtures/stored/{version}.backup").write_text(home.get("/api/backup").replace(str(home.home), "/home/dev"))

@@ -1,5 +1,6 @@
 """Every name that a program may rely on, as the binary itself lists them."""
 
+import json
 import re
 
 # What these give belongs to the pages of the same version.
@@ -51,3 +52,28 @@ def tools(server):
 
 def interface(server):
     return {*commands(server), *routes(server), *graphql(server), *tools(server)}
+
+
+def paths_in(value, path=""):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{path}.{key}"
+            yield from paths_in(inner, f"{path}.{key}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from paths_in(inner, f"{path}[]")
+
+
+def first_event(server, path):
+    with server.stream(path) as lines:
+        return json.loads(next(line for line in lines if line.startswith(b"data:")).removeprefix(b"data:"))
+
+
+def answered_fields(server):
+    """Those of a server that holds a release's stored data. The OpenAPI description does not list them all."""
+    session = "/api/sessions/stored"
+    routes = [session, *(f"{session}/{part}" for part in ["report", "graph", "corrections"])]
+    routes += [f"/api/{rest}" for rest in ["about", "sessions", "reviews/1", "templates", "tokens", "search?q=total"]]
+    answers = {route: server.get(route) for route in routes}
+    answers[f"{session}/stream"] = first_event(server, f"{session}/stream")
+    return {f"{route} {path}" for route, answer in answers.items() for path in paths_in(answer)}

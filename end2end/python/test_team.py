@@ -206,6 +206,10 @@ def test_backup_restore_rebuild_and_delete(team, make_home):
     team.output("backup", backup)
     (team.home / "cut.jsonl").write_text("".join(backup.read_text().splitlines(keepends=True)[:-3]))
     assert other.run("restore", team.home / "cut.jsonl").returncode == 2
+    lines = backup.read_text().splitlines(keepends=True)
+    session = next(line for line in lines if line.startswith('{"table":"sessions"'))
+    (team.home / "twice.jsonl").write_text("".join(lines).replace(session, session * 2))
+    assert "duplicate key" in other.run("restore", team.home / "twice.jsonl").stderr
     other.output("restore", backup)
     assert other.run("restore", backup).returncode == 2
     other.output("rebuild")
@@ -234,40 +238,6 @@ def test_code_that_another_server_has_deleted_is_stored_again(make_home, tmp_pat
     server.psql("--command", "TRUNCATE facts, contents")
     import_on_a_new_commit("later")
     assert "def never_read" in server.get("/api/backup")
-
-
-def with_fields_of(released, value):
-    """Leaves out the fields that have been added since a release."""
-    if isinstance(released, dict):
-        return {key: with_fields_of(released[key], value[key]) for key in released}
-    if isinstance(released, list):
-        return [with_fields_of(old, new) for old, new in zip(released, value, strict=True)]
-    return value
-
-
-def test_the_stored_data_of_each_release_opens(make_home):
-    """Each dump is a whole database, as `pg_dump` wrote it, with the report that its release gave."""
-    dumps = sorted((ROOT / "fixtures/stored").glob("*.sql"))
-    assert dumps
-    for dump in dumps:
-        host = make_home().start()
-        host.psql("--command", "CREATE DATABASE stored")
-        host.psql("--file", dump, database="stored")
-        home = make_home(database_url=host.postgres_url("stored"), team="true").start()
-        projections = []
-        for _ in range(2):
-            projections.append([home.report("stored"), home.get("/api/sessions/stored/graph"), home.steps("stored")])
-            released = json.loads(dump.with_suffix(".json").read_text())["changed"]
-            assert with_fields_of(released, home.report("stored")["changed"]) == released
-            assert [it["entry"]["text"] for it in home.get("/api/sessions/stored/corrections")] == ["In cents."]
-            assert home.get("/api/reviews/1")["review"]["findings"]
-            assert [it["name"] for it in home.get("/api/tokens") + home.get("/api/templates")] == [
-                "kept",
-                "Add a parameter",
-            ]
-            home.output("rebuild")
-        assert projections[0] == projections[1], "the analysis gives something else now; raise ANALYSIS_VERSION"
-        home.stop()
 
 
 def test_retention_deletes_idle_sessions_and_a_newer_database_is_refused(make_home, shop):

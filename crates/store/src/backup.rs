@@ -37,6 +37,9 @@ const TABLES: [&str; 23] = [
     "viewed_hunks",
     "audit_log",
 ];
+/// A database that is restored into has no rows of these, so a clash of keys shows that the backup is damaged.
+/// In the other tables a row that is there stays: it may have tokens and types, and a backup may have a record twice.
+const KNOWN_TO_BE_EMPTY: [&str; 5] = ["sessions", "sources", "bases", "corrections", "reviews"];
 const BATCH_BYTES: usize = 4 << 20;
 
 #[derive(serde::Deserialize)]
@@ -198,7 +201,6 @@ async fn finish_restoring(connection: &mut PgConnection) -> Result<()> {
     pack_plain_records(connection).await
 }
 
-/// A row that is there already stays: an empty database may have tokens and types, and a backup a record twice.
 async fn insert(connection: &mut PgConnection, table: &str, rows: &[String]) -> Result<()> {
     let query = sqlx::query_scalar!(
         r#"SELECT string_agg(quote_ident(attname), ',') AS "columns!" FROM pg_attribute
@@ -207,8 +209,9 @@ async fn insert(connection: &mut PgConnection, table: &str, rows: &[String]) -> 
         rows[0]
     );
     let columns = query.fetch_one(&mut *connection).await?;
+    let on_clash = if KNOWN_TO_BE_EMPTY.contains(&table) { "" } else { "ON CONFLICT DO NOTHING" };
     let sql = format!(
-        "INSERT INTO {table} ({columns}) SELECT {columns} FROM json_populate_recordset(NULL::{table}, $1::json) ON CONFLICT DO NOTHING"
+        "INSERT INTO {table} ({columns}) SELECT {columns} FROM json_populate_recordset(NULL::{table}, $1::json) {on_clash}"
     );
     sqlx::query(AssertSqlSafe(sql)).bind(format!("[{}]", rows.join(","))).execute(connection).await?;
     Ok(())
