@@ -46,7 +46,9 @@ test("the demo plays live and shows the callers that the agent broke", async ({ 
   });
 
   await test.step("the verdict and timeline need no script", async () => {
-    const plain = await (await browser.newContext({ javaScriptEnabled: false })).newPage();
+    // That is how Chromium reports a script that it was told not to run.
+    sightline.expectedFailures.push(/^csp .*\/pkg\/sightline\.js$/);
+    const plain = await sightline.watch(await browser.newContext({ javaScriptEnabled: false })).newPage();
     await plain.goto(sightline.url(new URL(page.url()).pathname));
     await expect(plain.locator(".headlines .verdict")).toContainText("Broken");
     await expect(plain.locator(".step")).toHaveCount(14);

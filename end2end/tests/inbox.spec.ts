@@ -70,12 +70,13 @@ test("a dropped log is tied to its clone on the page", async ({ page, sightline 
 test("on a team's server a second person sees the first one's review, and is offered what the role may do", async ({ page, sightline, browser }) => {
   await branch(sightline, "--team");
   await open(page, sightline.url("/settings"));
+  sightline.expectedFailures.push(/^401 .*\/sessions\/tax\?tab=changes$/);
   const signIn = async (name: string, role: string) => {
     await page.getByLabel("Name", { exact: true }).fill(name);
     await page.getByLabel("Role").selectOption(role);
     await page.getByRole("button", { name: "Make token" }).click();
     await expect(page.getByRole("row", { name: new RegExp(`^${name}`) })).toContainText(role);
-    const own = await (await browser.newContext()).newPage();
+    const own = await sightline.watch(await browser.newContext()).newPage();
     await own.goto(`${sightline.link.origin}/sessions/tax?tab=changes`);
     await own.getByLabel("Token").fill(await page.locator(".answer .code").innerText());
     await own.getByRole("button", { name: "Sign in" }).click();
@@ -104,6 +105,7 @@ test("on a team's server a second person sees the first one's review, and is off
   await open(viewer, `${sightline.link.origin}${BRANCH}&pane=sessions`);
   await expect(viewer.getByRole("main")).toContainText("Reviewed by qa-reviewer");
 
+  sightline.expectedFailures.push(/^401 /);
   await answering(page, "accept", () => page.getByRole("row", { name: /^qa-viewer/ }).getByRole("button", { name: "Revoke" }).click());
   await expect(page.getByRole("row", { name: /^qa-viewer/ })).toContainText("revoked");
   expect((await viewer.reload())?.status()).toBe(401);

@@ -106,6 +106,64 @@ test("a merged name leads to its target", async ({ page, sightline }) => {
   await expect(details.getByRole("heading").first()).toContainText("Cart.total");
 });
 
+test("namesakes say where they stand, and each stop and turn of a route can be reached", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  const write = (number: number) => ({ tool_name: "write", input: { path: `part_${number}.py`, content: `def fetch():\n    return ${number}\n` } });
+  const events = [{ prompt: "Begin with one." }, write(0), { prompt: "Now the others." }, ...Array.from({ length: 20 }, (_, index) => write(index + 1))];
+  await sightline.post(...events.map((event, seq) => ({ session_id: "wide", cwd, seq, ...event })));
+  await open(page, sightline.url("/sessions/wide"));
+  await expect(details.getByRole("listitem").filter({ hasText: "fetch" }).first()).toContainText(/part_\d+\.py/);
+
+  await open(page, sightline.url("/sessions/wide?mode=path"));
+  await details.getByText("2 shorter stops").click();
+  await expect(details.getByRole("listitem").filter({ hasText: "changed · step" })).toHaveCount(20);
+  await details.getByText("Turn 2; choose another").click();
+  await follow(page, "1. Begin with one.");
+  await expect(details.getByRole("listitem").filter({ hasText: "changed · step" })).toHaveCount(1);
+});
+
+test("the whole queue and the whole history can be reached, and a name kept apart says so", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  const names = Array.from({ length: 30 }, (_, number) => `missing_name_${number}`);
+  await sightline.post(...names.map((name, number) => edit(cwd, `Now \`${name}()\` needs cents.`, `return ${number + 1}`, `return ${number + 2}`)));
+  const notes = Array.from({ length: 101 }, (_, number) => ({ kind: "note", symbol: "Cart.total", text: `Note ${number}.` }));
+  for (const note of notes) await sightline.send("/api/sessions/s/corrections", note);
+  await open(page, sightline.url("/sessions/s?panel=corrections"));
+  await expect(details.getByRole("button", { name: "Keep apart" })).toHaveCount(30);
+  await expect(details).not.toContainText("Note 0.");
+  await follow(page, "1 older");
+  await expect(details).toContainText("Note 0.");
+
+  await follow(page, "missing_name_7");
+  await expect(details).not.toContainText("Doubtful names");
+  await details.getByRole("button", { name: "Keep apart" }).click();
+  await expect(details).toContainText("Kept missing_name_7 apart");
+  await expect(details.getByRole("button", { name: "Merge" })).toHaveCount(0);
+});
+
+test("the inside of a long function says how much of it is drawn", async ({ page, sightline }) => {
+  const { cwd, details } = await begin(page, sightline);
+  const body = Array.from({ length: 50 }, (_, number) => `    value_${number + 1} = value_${number} + 1\n`).join("");
+  const content = `def long_chain(value_0):\n${body}    return value_50\n`;
+  await sightline.post({ session_id: "s", cwd, timestamp: new Date(), tool_name: "write", input: { path: "chain.py", content } });
+  await follow(page, "long_chain");
+  await follow(page, "Zoom in");
+  await expect(details).toContainText(/40 of \d+ nodes are drawn/);
+});
+
+test("impact opens over an edge, and stepping keeps what is assumed", async ({ page, sightline }) => {
+  const { details } = await begin(page, sightline);
+  await follow(page, "Cart.total");
+  await details.getByRole("link", { name: /broken|never seen/ }).first().click();
+  await expect(details.getByRole("heading").first()).toContainText("→");
+  await page.keyboard.press("i");
+  await expect(details).toContainText(/1 hop away/i);
+  await details.getByRole("link", { name: /deleted/i }).click();
+  await page.keyboard.press("j");
+  await expect(page).toHaveURL(/step=1/);
+  await expect(page).toHaveURL(/assume=/);
+});
+
 test("the browser steps, filters and follows a live session with no request", async ({ page, sightline }) => {
   const { cwd, details } = await begin(page, sightline);
   await expect(page.locator("[data-revision]")).toBeVisible();

@@ -1,6 +1,7 @@
 // Each test gets the real binary, with its own Postgres, and fails on any console error, panic or failed request.
-import { expect, test as base, type Page } from "@playwright/test";
+import { expect, test as base, type BrowserContext, type Page } from "@playwright/test";
 import { AxeBuilder } from "@axe-core/playwright";
+import { onFault } from "./faults.mjs";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -18,6 +19,13 @@ export class Sightline {
   link = new URL("http://127.0.0.1:0");
   /** Requests that a test makes fail on purpose, as `STATUS URL` or `ERROR URL`. */
   readonly expectedFailures: RegExp[] = [];
+  readonly faults: string[] = [];
+
+  /** The test's own context is watched from the start. Any other must be passed here. */
+  watch(context: BrowserContext) {
+    onFault(context, this.expectedFailures, (fault: string) => this.faults.push(fault));
+    return context;
+  }
 
   async start(command: "serve" | "demo", ...flags: string[]) {
     chmodSync(this.home, 0o711);
@@ -62,36 +70,27 @@ export class Sightline {
     return `${this.link.origin}${path}${path.includes("?") ? "&" : "?"}${this.link.searchParams}`;
   }
 
+  async send(path: string, body: object) {
+    const headers = { Authorization: `Bearer ${this.link.searchParams.get("token")}`, "Content-Type": "application/json" };
+    const response = await fetch(`${this.link.origin}${path}`, { method: "POST", headers, body: JSON.stringify(body) });
+    expect(response.status).toBeLessThan(300);
+    return response.json();
+  }
+
   async post(...events: object[]) {
-    const headers = { Authorization: `Bearer ${this.link.searchParams.get("token")}` };
-    const response = await fetch(`${this.link.origin}/api/events`, { method: "POST", headers, body: JSON.stringify(events) });
-    expect(await response.json()).toMatchObject({ accepted: events.length });
+    expect(await this.send("/api/events", events)).toMatchObject({ accepted: events.length });
   }
 }
 
 export const test = base.extend<{ sightline: Sightline }>({
   sightline: async ({ context }, use) => {
-    const errors: string[] = [];
     const sightline = new Sightline();
-    const failed = (request: string) => {
-      if (!sightline.expectedFailures.some((expected) => expected.test(request))) errors.push(request);
-    };
-    context.on("weberror", (error) => errors.push(error.error().message));
-    context.on("console", (message) => {
-      // The handlers below name the request.
-      if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) errors.push(message.text());
-    });
-    context.on("response", (response) => response.status() >= 400 && failed(`${response.status()} ${response.url()}`));
-    context.on("requestfailed", (request) => {
-      // Leaving a page aborts its stream.
-      const cause = request.failure()?.errorText;
-      if (cause !== "net::ERR_ABORTED") failed(`${cause} ${request.url()}`);
-    });
+    sightline.watch(context);
     await use(sightline);
     await Promise.all(context.pages().map((page) => page.close()));
     sightline.stop();
     rmSync(sightline.home, { recursive: true });
-    expect(errors).toEqual([]);
+    expect(sightline.faults).toEqual([]);
   },
 });
 

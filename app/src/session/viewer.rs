@@ -41,6 +41,11 @@ pub(super) fn button(text: &str, to: &Selection, is_on: bool) -> AnyView {
     option("button", prose(text), to.href(), is_on)
 }
 
+/// Where a symbol stands, if its name does not tell it from the others in its list.
+pub(super) fn place_among<'a>(symbol: &NamedSymbol, mut list: impl Iterator<Item = &'a NamedSymbol>) -> Slot {
+    list.any(|other| other.name == symbol.name && other.id != symbol.id).then(|| muted(&symbol.place()))
+}
+
 impl Viewer<'_> {
     pub fn link(&self, to: Option<Selection>, Link { text, class, hint, about }: Link<'_>) -> AnyView {
         let (Some(state), Some(to)) = (self.state, to) else { return hinted(class, text, hint) };

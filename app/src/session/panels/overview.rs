@@ -4,7 +4,7 @@ use super::corrections::remark;
 use crate::erasing::Erase;
 use crate::parts::*;
 use crate::session::forms::clone_form;
-use crate::session::viewer::{Link, Viewer};
+use crate::session::viewer::{Link, Viewer, place_among};
 use leptos::prelude::*;
 use sightline_model::text::{count, file_name, one_line};
 use sightline_model::*;
@@ -12,7 +12,6 @@ use sightline_screen::panels::{Gist, ListedChange, Overview, Trouble};
 use sightline_screen::{Address, Pointed, StepGroup, TemplateOffer, markdown};
 
 const MAX_EVIDENCE: usize = 4;
-const MAX_FINDINGS: usize = 100;
 /// For a list that is in plain view, and for one in a fold.
 const FEW_ROWS: usize = 8;
 const MANY_ROWS: usize = 30;
@@ -36,12 +35,13 @@ pub(in crate::session) fn findings_and_changes(viewer: &Viewer<'_>, panel: &Over
         (true, false) => banner(Verdict::Green, &panel.all_clear),
         (false, _) => None,
     };
-    let findings = |findings: &[Finding]| each(findings.iter().take(MAX_FINDINGS).map(|it| finding(viewer, it)));
+    let findings = |findings: &[Finding]| each(findings.iter().map(|it| finding(viewer, it)));
     let note = |note: &Note| {
         vec![viewer.link(note.step.map(|step| viewer.selection.at_step(step)), Link::new("note", &note.message))]
     };
-    let changes =
-        |limit: usize, changes: &[ListedChange]| viewer.rows(limit, changes.iter().map(|it| change(viewer, it)));
+    let changes = |limit: usize, changes: &[ListedChange]| {
+        viewer.rows(limit, changes.iter().map(|it| change(viewer, it, changes)))
+    };
     let check_rows = &mut || viewer.rows(MANY_ROWS, checks.iter().rev().map(|it| check(viewer, it)));
     let file_rows = &mut || viewer.rows(MANY_ROWS, files.iter().map(|it| file(viewer, it)));
     let counted = |name: &str, entries: usize, rows: &mut dyn FnMut() -> Slot| {
@@ -105,7 +105,11 @@ fn check(viewer: &Viewer<'_>, Check { command, status, step, .. }: &Check) -> Ve
     ]
 }
 
-fn change(viewer: &Viewer<'_>, ListedChange { symbol, gist, why }: &ListedChange) -> Vec<AnyView> {
+fn change(
+    viewer: &Viewer<'_>,
+    ListedChange { symbol, gist, why }: &ListedChange,
+    list: &[ListedChange],
+) -> Vec<AnyView> {
     let gist = match *gist {
         Gist::BrokenCallers(callers) => styled("red alarm", &format!("{} broken", count(callers, "caller"))),
         Gist::CallersToCheck(callers) => styled("amber alarm", &format!("{} to check", count(callers, "caller"))),
@@ -117,7 +121,8 @@ fn change(viewer: &Viewer<'_>, ListedChange { symbol, gist, why }: &ListedChange
     let why = why.as_ref().map(|why| {
         hinted("muted", &one_line(&markdown::as_label(&why.text), 140), Some(format!("From {}", why.source.explain())))
     });
-    [viewer.symbol(symbol), gist].into_iter().chain(why).collect()
+    let place = place_among(symbol, list.iter().map(|it| &it.symbol));
+    [viewer.symbol(symbol), gist].into_iter().chain(place).chain(why).collect()
 }
 
 fn file(viewer: &Viewer<'_>, ChangedFile { path, content_known, added, removed, .. }: &ChangedFile) -> Vec<AnyView> {

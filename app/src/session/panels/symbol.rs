@@ -4,7 +4,7 @@ use super::corrections::{doubt, remarks};
 use super::step::chain;
 use crate::forms::Field;
 use crate::parts::*;
-use crate::session::viewer::{Link, Viewer, button};
+use crate::session::viewer::{Link, Viewer, button, place_among};
 use leptos::prelude::*;
 use sightline_model::text::{count, file_name};
 use sightline_model::*;
@@ -131,7 +131,9 @@ fn caller_list(viewer: &Viewer<'_>, callee: NodeId, CallerList { listed, total, 
             None => "muted",
         };
         let call = Link { hint: Some("Show the call".into()), ..Link::new(class, standing) };
-        vec![viewer.symbol(symbol), viewer.link(Some(viewer.selection.on_edge(symbol.id, callee)), call)]
+        let call = viewer.link(Some(viewer.selection.on_edge(symbol.id, callee)), call);
+        let place = place_among(symbol, listed.iter().map(|it| &it.symbol));
+        [viewer.symbol(symbol), call].into_iter().chain(place).collect()
     };
     let more = (listed.len() < *total).then(|| {
         let all = Selection { lists_all_callers: true, ..viewer.selection.clone() };

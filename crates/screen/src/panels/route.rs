@@ -19,7 +19,8 @@ pub struct RoutePanel {
     /// All that have steps.
     pub turns: Vec<TurnChoice>,
     pub stops: Vec<Stop>,
-    pub stops_left_out: usize,
+    /// Those that the graph has no room for.
+    pub other_stops: Vec<Stop>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +67,10 @@ struct Visited<'a> {
 }
 
 impl Visited<'_> {
+    fn stop(&self, fate: Fate, untried: Vec<NamedSymbol>) -> Stop {
+        Stop { symbol: self.entity.named(), step: self.first_edit.unwrap_or(self.first_step), fate, untried }
+    }
+
     /// `near` holds the neighbours of what the turn changed.
     fn fate(&self, Assessment { changed, changed_files, .. }: &Assessment, near: &FxHashSet<NodeId>) -> Fate {
         let entity = self.entity;
@@ -102,15 +107,17 @@ impl<'a> View<'a> {
         let changed =
             turn.assessment.changed.iter().take(MAX_CHANGES_LOOKED_AROUND).filter_map(|it| self.entity(it.id));
         let near = changed.flat_map(|it| self.around(it)).map(|it| it.id).collect();
-        let kept = most_telling(visited.iter().map(|it| (it.fate(&turn.assessment, &near), it)).collect());
+        let all: Vec<_> = visited.iter().map(|it| (it.fate(&turn.assessment, &near), it)).collect();
+        let kept = most_telling(all.clone());
+        let others = all.into_iter().filter(|(_, it)| kept.iter().all(|(_, kept)| kept.entity.id != it.entity.id));
+        let other_stops = others.map(|(fate, it)| it.stop(fate, Vec::new())).collect();
         let mut met = FxHashSet::default();
-        let stops = kept.into_iter().map(|(fate, Visited { entity, first_step, first_edit, .. })| {
+        let stops = kept.into_iter().map(|(fate, visit @ Visited { entity, .. })| {
             let branches = if fate == Fate::DeadEnd || entity.is_test { Vec::new() } else { self.around(*entity) };
             let is_new =
                 |it: &Entity<'a>| !it.is_test && it.path.is_some() && !it.is_file() && !it.attention().is_shown();
             let untried = branches.into_iter().filter(|it| is_new(it) && met.insert((it.path, it.name)));
-            let step = first_edit.unwrap_or(*first_step);
-            Stop { symbol: entity.named(), step, fate, untried: untried.map(Entity::named).collect() }
+            visit.stop(fate, untried.map(Entity::named).collect())
         });
         let turns = self.projection.report().turns.iter();
         let turns = turns.filter(|it| length(it) > 0 && it.first_step <= self.projection.last_step());
@@ -121,7 +128,7 @@ impl<'a> View<'a> {
             prompt: one_line(&turn.prompt, 400),
             turns: turns.map(choice).collect(),
             stops: stops.collect(),
-            stops_left_out: visited.len().saturating_sub(MAX_STOPS),
+            other_stops,
         })
     }
 

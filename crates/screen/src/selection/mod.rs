@@ -172,6 +172,8 @@ impl Selection {
             mode: self.mode,
             turn: self.turn,
             direction: self.direction,
+            assumption: self.assumption,
+            tracked: self.tracked,
             ..self.at_step(step)
         }
     }
