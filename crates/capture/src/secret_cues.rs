@@ -76,7 +76,7 @@ static FINDER: LazyLock<Finder> = LazyLock::new(|| {
         (&["PRIVATE KEY"], Cue::KeyHeader),
     ];
     let words: Vec<_> = lists.iter().flat_map(|&(words, cue)| words.iter().map(move |&word| (word, cue))).collect();
-    // For so many words the library would choose an automaton that is several times slower.
+    // For so many words the library would choose a smaller automaton, which is slower.
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
     Finder { automaton: builder.build(words.iter().map(|(word, _)| word)).expect("the words are constants"), words }

@@ -125,11 +125,16 @@ impl DataFolder {
     }
 
     pub fn withdraw(&self) {
-        if let Err(error) = fs::remove_file(self.0.join("server.json"))
-            && error.kind() != std::io::ErrorKind::NotFound
-        {
-            tracing::warn!(%error, "server.json could not be removed");
-        }
+        remove_or_warn(&self.0.join("server.json"));
+    }
+}
+
+/// It is no fault if the file is gone: another program may have removed it.
+pub(crate) fn remove_or_warn(file: &Path) {
+    if let Err(error) = fs::remove_file(file)
+        && error.kind() != std::io::ErrorKind::NotFound
+    {
+        tracing::warn!(file = %file.display(), %error, "it could not be removed");
     }
 }
 

@@ -3,6 +3,7 @@
 //! The servers that a machine sends to share one folder. A file's name says which it is for: `to-TAG-…`, or the SDK's
 //! `python-TAG-…`, where the tag is a hash of `SIGHTLINE_URL`. Any other file is for the data folder's own server.
 
+use crate::data_folder::remove_or_warn;
 use crate::{Delivery, Refusal};
 use anyhow::{Context, Result};
 use notify::Watcher;
@@ -141,7 +142,7 @@ impl Spool {
             }
         }
         match (send(Delivery::of(batches)), files) {
-            (Ok(_), _) => files.iter().for_each(|file| remove_delivered(file)),
+            (Ok(_), _) => files.iter().for_each(|file| remove_or_warn(file)),
             (Err(error), [file]) if Refusal::is_final(&error) => self.set_aside(file, &error)?,
             (Err(error), _) if Refusal::is_final(&error) => {
                 files.chunks(1).try_for_each(|file| self.deliver(file, send))?
@@ -185,15 +186,6 @@ impl Spool {
                 }
             }
         }
-    }
-}
-
-/// Another program may have delivered and removed it too.
-fn remove_delivered(file: &Path) {
-    if let Err(error) = fs::remove_file(file)
-        && error.kind() != std::io::ErrorKind::NotFound
-    {
-        tracing::warn!(file = %file.display(), %error, "it was delivered but cannot be removed, and will be sent again");
     }
 }
 

@@ -170,14 +170,15 @@ impl History {
 
     /// With a `GAP` for each unknown line.
     pub fn text(&self, version: &Version) -> String {
-        self.text_with(version, GAP)
+        let lines = self.lines(version);
+        let mut text = String::with_capacity(lines.iter().map(|line| line.len() + 1).sum());
+        text.extend(lines.into_iter().flat_map(|line| [line, "\n"]));
+        text
     }
 
     /// With `unknown` for each unknown line.
     pub fn text_with(&self, version: &Version, unknown: &str) -> String {
-        let lines = self.lines(version);
-        let mut text = String::with_capacity(lines.iter().map(|line| line.len() + 1).sum());
-        text.extend(lines.into_iter().flat_map(|line| [line, "\n"]));
+        let text = self.text(version);
         // Looking is much quicker than replacing, and most texts are whole.
         if text.contains(GAP) { text.replace(GAP, unknown) } else { text }
     }
